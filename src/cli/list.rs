@@ -1,0 +1,120 @@
+//! `navyk list` and `navyk show`
+
+use clap::Args;
+use console::style;
+
+use super::{Global, output, report};
+use crate::ops::{self, InputView, SkillView};
+use crate::{Origin, Reach, Result, Rule, escape, words};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk list --all")]
+pub struct List {
+    /// Add the rest of the catalog
+    #[arg(long)]
+    all: bool,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk show review")]
+pub struct Show {
+    /// A skill's name
+    name: String,
+}
+
+fn row(skill: &SkillView) -> Vec<String> {
+    let origin = match (&skill.commit, skill.origin) {
+        (Some(commit), _) => format!("import {}", commit.short()),
+        (None, Origin::Catalog) if !skill.available => "catalog, not added".to_owned(),
+        (None, origin) => origin.to_string(),
+    };
+    let description = escape::line(&words::brief(&skill.description, 100)).into_owned();
+    vec![style(escape::line(&skill.name)).bold().to_string(), style(origin).dim().to_string(), description]
+}
+
+impl List {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let listing =
+            ops::list(&global.project()?, if self.all { Reach::Catalog } else { Reach::Available })?;
+        if global.json {
+            output::json(&listing)?;
+        } else {
+            output::print(&output::table(&listing.skills.iter().map(row).collect::<Vec<_>>()))?;
+            let fatal = listing.error.as_ref().map_or(0, |error| error.diagnostics.len());
+            let (shadowed, others): (Vec<_>, Vec<_>) =
+                listing.diagnostics.iter().skip(fatal).partition(|found| found.rule == Rule::Shadowed);
+            shadowed.iter().for_each(|found| output::note(&found.message));
+            report::warnings(others);
+        }
+        report::skipped(&listing.skipped);
+        listing.error.map_or(Ok(()), Err)
+    }
+}
+
+pub fn input_row(input: &InputView) -> Vec<String> {
+    let mut facts = vec![if input.options.is_empty() {
+        input.kind.to_owned()
+    } else {
+        format!("{}: {}", input.kind, input.options.join(" | "))
+    }];
+    facts.extend(input.required.then(|| "required".to_owned()));
+    let from = input.default_from.as_ref().map(|place| format!(" from {place}")).unwrap_or_default();
+    facts.extend(
+        input
+            .default
+            .as_ref()
+            .map(|value| format!("default \"{}\"{from}", words::brief(&value.to_string(), 60))),
+    );
+    let about = words::brief(&input.description, 300);
+    let text = format!("{}{}{about}", facts.join(", "), if about.is_empty() { "" } else { ". " });
+    vec![format!("  {}", style(escape::line(&input.name)).bold()), escape::line(&text).into_owned()]
+}
+
+impl Show {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let shown = ops::show(&global.project()?, &self.name)?;
+        report::warnings(&shown.diagnostics);
+        if global.json {
+            return output::json(&shown);
+        }
+        let view = &shown.view;
+        let title = view.title.as_ref().map(|title| format!(": {}", escape::line(title))).unwrap_or_default();
+        let mut text = format!(
+            "{}{title}\n{}\n\n",
+            style(escape::line(&view.name)).bold(),
+            escape::block(&view.description)
+        );
+        let facts = [
+            (
+                "origin",
+                format!(
+                    "{}, {}{}",
+                    view.origin,
+                    view.source,
+                    if view.available { "" } else { ", not added" }
+                ),
+            ),
+            ("folder", shown.dir.as_ref().map(|dir| dir.display().to_string()).unwrap_or_default()),
+            ("hides", view.shadows.join("; ")),
+            ("requires", shown.requires.join(", ")),
+            ("steps", shown.chain.join(", ")),
+        ];
+        for (label, fact) in facts.iter().filter(|(_, fact)| !fact.is_empty()) {
+            text += &format!("{:<9} {}\n", style(label).dim(), escape::line(fact));
+        }
+        let mut section = |title: &str, body: &str| {
+            text += &format!("\n{}\n{}\n", style(escape::line(title)).bold().underlined(), body.trim_end())
+        };
+        if !view.inputs.is_empty() {
+            section(
+                "Inputs",
+                &view.inputs.iter().map(|input| input_row(input).join("  ") + "\n").collect::<String>(),
+            );
+        }
+        for instructions in &shown.instructions {
+            section(&format!("Instructions from {}", instructions.from), &escape::block(&instructions.text));
+        }
+        section("Text", &escape::block(shown.body.trim_start_matches('\n')));
+        output::print(&text)
+    }
+}

@@ -1,0 +1,67 @@
+//! Progress bars for fetches that take long enough to need one.
+
+use std::collections::HashMap;
+use std::io::{self, IsTerminal};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::{Watcher, escape};
+
+/// A fetch that ends sooner than this shows nothing.
+const DELAY: Duration = Duration::from_millis(300);
+
+#[derive(Default)]
+pub struct Progress {
+    display: OnceLock<(MultiProgress, Instant)>,
+    /// Holding this is holding the terminal.
+    bars: Mutex<HashMap<String, ProgressBar>>,
+}
+
+impl Progress {
+    fn display(&self) -> &(MultiProgress, Instant) {
+        self.display.get_or_init(|| (MultiProgress::new(), Instant::now()))
+    }
+
+    fn bars(&self) -> MutexGuard<'_, HashMap<String, ProgressBar>> {
+        self.bars.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Watcher for Progress {
+    fn progress(&self, repo: &str, report: &str) {
+        let (display, since) = self.display();
+        let Some((phase, rest)) = report.trim_start_matches("remote: ").split_once(':') else { return };
+        let Some(percent) = rest.split('%').next().and_then(|number| number.trim().parse().ok()) else {
+            return;
+        };
+        if since.elapsed() < DELAY {
+            return;
+        }
+        let start =
+            || {
+                let style =
+                    ProgressStyle::with_template("{prefix:>10.cyan.bold} [{bar:20}] {pos:>3}% {wide_msg}");
+                display.add(ProgressBar::new(100).with_prefix("Fetching").with_style(
+                    style.map_or(ProgressStyle::default_bar(), |style| style.progress_chars("=> ")),
+                ))
+            };
+        let bar = self.bars().entry(repo.to_owned()).or_insert_with(start).clone();
+        bar.set_message(escape::line(&format!("{repo}: {}", phase.to_lowercase())).into_owned());
+        bar.set_position(percent);
+    }
+
+    fn finished(&self, repo: &str) {
+        if let Some(bar) = self.bars().remove(repo) {
+            bar.finish_and_clear();
+        }
+    }
+
+    fn with_terminal(&self, ask: &mut dyn FnMut()) {
+        if io::stderr().is_terminal() {
+            let _terminal = self.bars();
+            self.display().0.suspend(ask);
+        }
+    }
+}

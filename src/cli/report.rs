@@ -1,0 +1,107 @@
+//! Errors and diagnostics, in the manner of rustc.
+
+use std::collections::{BTreeMap, HashSet};
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use console::style;
+
+use super::output;
+use crate::{Diagnostic, Error, Failure, Severity, escape, words};
+
+/// A command that carries on shows this many problems in full.
+const SHOWN: usize = 10;
+/// Of a longer line, only this many bytes around the problem are shown.
+const EXCERPT: usize = 2000;
+
+pub fn render(found: &Diagnostic, coloured: bool) -> String {
+    let level = match found.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let (file, span) = (&found.location.file, &found.location.span);
+    let path = escape::line(&file.path);
+    let mut group = Group::with_title(level.primary_title(escape::line(&found.message)).id(found.rule.id()));
+    // Only the span's first line is shown, cut in three so that escaping cannot move the marks.
+    let line = file.line_at(span.start);
+    let masked = escape::credentials(file.slice(&line));
+    let (start, end) = (span.start - line.start, span.end.min(line.end).max(span.start) - line.start);
+    let piece = |from: usize, to: usize| escape::block(masked.get(from..to).unwrap_or_default()).into_owned();
+    let until = |from: usize, to: usize| {
+        (from..=to.min(from + EXCERPT)).rfind(|&at| masked.is_char_boundary(at)).unwrap_or(from)
+    };
+    let (before, marked) = (piece(0, start), piece(start, until(start, end)));
+    let source = format!("{before}{marked}{}", piece(end, until(end, masked.len())));
+    if file.text.is_empty() {
+        group = group.element(Origin::path(path));
+    } else {
+        let label = found.label.as_deref().map(escape::line);
+        let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);
+        group = group.element(
+            Snippet::source(source).line_start(found.location.position().0).path(path).annotation(mark),
+        );
+    }
+    let group = group.elements(found.help.iter().map(|help| Level::HELP.message(escape::line(help))));
+    let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+    let width =
+        console::Term::stderr().size_checked().map_or(140, |(_, columns)| usize::from(columns).max(60));
+    renderer.term_width(width).render(&[group]) + "\n\n"
+}
+
+/// Shows each distinct problem once, up to a limit.
+pub fn diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
+    let mut seen = HashSet::new();
+    let mut distinct = all.into_iter().filter(|found| {
+        seen.insert((&found.location.file.path, found.location.span.clone(), &found.message))
+    });
+    for found in distinct.by_ref().take(SHOWN) {
+        output::log(&render(found, console::colors_enabled_stderr()));
+    }
+    match distinct.count() {
+        0 => {}
+        rest => output::note(&format!(
+            "{} not shown; `navyk lint` lists them all",
+            words::count(rest, "more problem")
+        )),
+    }
+}
+
+/// Shows problems that did not stop the command.
+pub fn warnings<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
+    diagnostics(&all.into_iter().cloned().map(Diagnostic::tolerated).collect::<Vec<_>>());
+}
+
+/// The closing count of skipped skills, by reason.
+pub fn skipped(failures: &[Failure]) {
+    let mut reasons = BTreeMap::<&str, Vec<&str>>::new();
+    for failure in failures {
+        reasons
+            .entry(failure.diagnostics.first().map_or("", |found| found.rule.id()))
+            .or_default()
+            .push(&failure.name);
+    }
+    let reasons: Vec<_> = reasons
+        .iter()
+        .map(|(rule, names)| format!("{} {rule} ({})", names.len(), words::list(names, "and")))
+        .collect();
+    if !failures.is_empty() {
+        output::note(&format!("skipped {}: {}", words::count(failures.len(), "skill"), reasons.join("; ")));
+    }
+}
+
+pub fn error(error: &Error) {
+    diagnostics(&error.diagnostics);
+    let safe = |text: &str| escape::line(&escape::credentials(text)).into_owned();
+    let mut text = format!(
+        "{}: {}\n",
+        style("error").for_stderr().red().bold(),
+        style(safe(&error.message)).for_stderr().bold()
+    );
+    for detail in &error.details {
+        text += &format!("  {}\n", safe(detail));
+    }
+    for hint in &error.hints {
+        text += &format!("  = {}: {}\n", style("help").for_stderr().cyan().bold(), safe(hint));
+    }
+    output::log(&text);
+}

@@ -1,0 +1,86 @@
+//! `navyk run`
+
+use std::io;
+use std::path::Path;
+
+use clap::Args;
+
+use super::{Global, ask, output, report};
+use crate::{Arguments, Ask, Error, Raw, Result, fs, limits, ops, text};
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  navyk run test,review"
+)]
+pub struct Run {
+    /// A skill, a route, or skills to run in order, as in `test,review`
+    name: String,
+    /// Values for the required inputs in order, then options of choices, then the task; `-` reads stdin
+    #[arg(value_name = "VALUE", allow_negative_numbers = true)]
+    values: Vec<String>,
+    /// Set an input; repeat it for a list
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair)]
+    inputs: Vec<(String, String)>,
+    /// Set an input to a file's text; `-` reads stdin
+    #[arg(long = "input-file", value_name = "K=PATH", value_parser = pair)]
+    input_files: Vec<(String, String)>,
+    /// What to apply the skill to; `-` reads stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: Option<String>,
+}
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+/// The text of the file at `path`, or of stdin for `-`, without its last line end.
+pub fn read_text(global: &Global, path: &Path) -> Result<String> {
+    let (shown, bytes) = match path.to_str() {
+        Some("-") => ("stdin".into(), fs::read_up_to(io::stdin().lock(), 0, limits::PROMPT)),
+        _ => (path.to_string_lossy(), fs::read(&global.directory.join(path), limits::PROMPT)),
+    };
+    let bytes = bytes.map_err(|cause| Error::usage(format!("cannot read {shown}: {cause}")))?;
+    let undecodable = |start: String| {
+        Error::usage(format!("{shown} is not UTF-8 text, from line {}", start.split('\n').count()))
+    };
+    let mut text = text::with_lf(text::decode(&bytes).map_err(undecodable)?.into_owned());
+    text.truncate(text.strip_suffix('\n').unwrap_or(&text).len());
+    Ok(text)
+}
+
+/// `text` itself, or stdin for `-`.
+pub fn text_or_stdin(global: &Global, text: &str) -> Result<String> {
+    if text == "-" { read_text(global, Path::new(text)) } else { Ok(text.to_owned()) }
+}
+
+impl Run {
+    fn arguments(&self, global: &Global) -> Result<Arguments> {
+        let readers =
+            self.values.iter().chain(&self.task).chain(self.input_files.iter().map(|(_, path)| path));
+        if readers.filter(|text| *text == "-").count() > 1 {
+            return Err(Error::usage("`-` is given more than once, and stdin can be read only once"));
+        }
+        let files = self
+            .input_files
+            .iter()
+            .map(|(name, path)| Ok((name.clone(), read_text(global, Path::new(path))?)));
+        let named = self.inputs.iter().cloned().map(Ok).chain(files);
+        Ok(Arguments {
+            named: named
+                .map(|pair| pair.map(|(name, text)| (name, Raw::Text(text))))
+                .collect::<Result<_>>()?,
+            bare: self.values.iter().map(|value| text_or_stdin(global, value)).collect::<Result<_>>()?,
+            task: self.task.as_deref().map(|task| text_or_stdin(global, task)).transpose()?,
+        })
+    }
+
+    pub fn run(self, global: &Global) -> Result<()> {
+        let (project, arguments) = (global.project()?, self.arguments(global)?);
+        let mut question = ask::input;
+        let rendered =
+            ops::run(&project, &self.name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
+        report::warnings(&rendered.diagnostics);
+        if global.json { output::json(&rendered) } else { output::print_exactly(&rendered.prompt) }
+    }
+}

@@ -1,0 +1,120 @@
+//! ai.lock: the commit and the content that each git import is pinned to.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{FOLDER, GitSource};
+use crate::diagnostic::Diagnostic;
+use crate::digest::Digest;
+use crate::git::Commit;
+use crate::name::{RelPath, SkillName};
+use crate::rule::Rule;
+use crate::text::SourceFile;
+use crate::yaml::{self, Node, Reader};
+
+const VERSION: &str = "1";
+const PREAMBLE: &str = "# Written by navyk. Commit this file, and move its pins with `navyk update`.\n";
+
+/// The exact content of a git source.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pin {
+    /// What ai.yaml asks for.
+    pub source: GitSource,
+    /// The commit that it led to.
+    pub commit: Commit,
+    /// The digest of the files there.
+    pub digest: Digest,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lock {
+    /// The repositories that this one extends, nearest first.
+    pub bases: Vec<Pin>,
+    /// Sorted by name.
+    pub skills: Vec<(SkillName, Pin)>,
+}
+
+impl Lock {
+    pub fn read(file: &Arc<SourceFile>, base: &Path) -> Result<Self, Vec<Diagnostic>> {
+        let mut reader = Reader::new(file);
+        let root = super::parse(&mut reader);
+        if let Some(version) =
+            reader.required(&root, "version", "ai.lock").filter(|node| node.text() != Some(VERSION))
+        {
+            let found = file.report(
+                &version.span,
+                Rule::InvalidLock,
+                "ai.lock has a format that this navyk does not know",
+            );
+            return Err(vec![found.label(format!("expected {VERSION}")).help("upgrade navyk")]);
+        }
+        reader.fields(&root, "ai.lock", &["version", "bases", "skills"]);
+        let mut items =
+            |key| root.get(key).map(|node| reader.list(node, "a list of pins")).unwrap_or_default();
+        let (bases, skills) = (items("bases"), items("skills"));
+        let bases = bases
+            .iter()
+            .filter_map(|node| read_pin(&mut reader, node, base, RelPath::parse(FOLDER).ok()))
+            .collect();
+        let named = |node| {
+            let name = reader
+                .required(node, "name", "a pin")
+                .and_then(|name| reader.parsed(name, "`name`", Rule::InvalidLock, SkillName::new));
+            name.zip(read_pin(&mut reader, node, base, None))
+        };
+        let mut lock = Self { bases, skills: skills.iter().filter_map(named).collect() };
+        lock.skills.sort_by(|a, b| a.0.cmp(&b.0));
+        let as_damage = |found: Diagnostic| {
+            let damage =
+                found.location.report(Rule::InvalidLock, format!("ai.lock is damaged: {}", found.summary()));
+            damage.help("restore it from git; after a merge conflict, take either side and run `navyk sync`")
+        };
+        if reader.problems.is_empty() {
+            Ok(lock)
+        } else {
+            Err(reader.problems.into_iter().map(as_damage).collect())
+        }
+    }
+
+    /// The pin of exactly this source, and the name that it was pinned under.
+    pub fn find(&self, source: &GitSource) -> Option<&(SkillName, Pin)> {
+        self.skills.iter().find(|(_, pin)| pin.source.path == source.path && pin.source == *source)
+    }
+
+    /// Adds a pin, in place of any with its name or its source.
+    pub fn set(&mut self, name: SkillName, pin: Pin) {
+        self.skills.retain(|(other, old)| *other != name && old.source != pin.source);
+        self.skills.insert(self.skills.partition_point(|(other, _)| *other < name), (name, pin));
+    }
+
+    pub fn to_text(&self) -> String {
+        let node = |name: Option<&SkillName>, pin: &Pin| {
+            let source = pin.source.fields().into_iter().filter(|(key, _)| name.is_some() || *key != "path");
+            let exact =
+                [("commit", Node::string(&pin.commit)), ("digest", Node::string(&pin.digest.to_string()))];
+            Node::map(name.map(|name| ("name", Node::string(name))).into_iter().chain(source).chain(exact))
+        };
+        let bases = (!self.bases.is_empty())
+            .then(|| ("bases", Node::list(self.bases.iter().map(|pin| node(None, pin)))));
+        let skills = ("skills", Node::list(self.skills.iter().map(|(name, pin)| node(Some(name), pin))));
+        format!(
+            "{PREAMBLE}version: {VERSION}\n{}",
+            yaml::block(&Node::map(bases.into_iter().chain([skills])))
+        )
+    }
+}
+
+fn read_pin(reader: &mut Reader, node: &Node, base: &Path, path: Option<RelPath>) -> Option<Pin> {
+    if !node.is_map() {
+        return reader.mismatch(node, "a pin", "a mapping");
+    }
+    reader.fields(node, "a pin", &["name", "repo", "ref", "path", "commit", "digest"]);
+    let source = GitSource::read(reader, node, "a pin", base, path);
+    let commit = reader.required(node, "commit", "a pin")?;
+    let digest = reader.required(node, "digest", "a pin")?;
+    Some(Pin {
+        commit: reader.parsed(commit, "`commit`", Rule::InvalidLock, Commit::parse)?,
+        digest: reader.parsed(digest, "`digest`", Rule::InvalidLock, |text| Digest::try_from(text))?,
+        source: source?,
+    })
+}

@@ -1,0 +1,114 @@
+//! A repository's own files: ai.yaml, navyk.yaml and ai.lock.
+
+pub mod ai;
+pub mod lock;
+pub mod navyk;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::git::{Reference, Repo};
+use crate::name::RelPath;
+use crate::rule::Rule;
+use crate::skill::MANIFEST;
+use crate::text::SourceFile;
+use crate::yaml::{self, Node, Reader};
+
+pub const FOLDER: &str = ".sourcecraft";
+pub const AI_YAML: &str = ".sourcecraft/ai.yaml";
+pub const NAVYK_YAML: &str = ".sourcecraft/navyk.yaml";
+pub const AI_LOCK: &str = ".sourcecraft/ai.lock";
+
+/// A path in a version of a git repository.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GitSource {
+    /// The repository.
+    pub repo: Repo,
+    /// The version that is asked for.
+    pub reference: Reference,
+    /// A skill's folder or single file.
+    pub path: RelPath,
+}
+
+impl GitSource {
+    /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `base`.
+    pub(crate) fn read(
+        reader: &mut Reader,
+        node: &Node,
+        what: &str,
+        base: &Path,
+        path: Option<RelPath>,
+    ) -> Option<Self> {
+        let repo = reader.required(node, "repo", what);
+        let repo = repo.and_then(|repo| {
+            reader.parsed(repo, "`repo`", Rule::InvalidSource, |text| Repo::parse(text, base))
+        });
+        let reference =
+            node.get("ref").map(|node| reader.parsed(node, "`ref`", Rule::InvalidSource, Reference::parse));
+        let path =
+            path.or_else(|| reader.required(node, "path", what).and_then(|node| read_path(reader, node)));
+        Some(Self { repo: repo?, reference: reference.unwrap_or(Some(Reference::Head))?, path: path? })
+    }
+
+    /// The keys that say this, in the order that navyk writes them.
+    pub(crate) fn fields(&self) -> Vec<(&'static str, Node)> {
+        let fields = [
+            ("repo", Some(self.repo.to_string())),
+            ("path", Some(self.path.to_string())),
+            ("ref", self.reference.written()),
+        ];
+        fields.into_iter().filter_map(|(key, text)| Some((key, Node::string(&text?)))).collect()
+    }
+
+    /// Whether both are the same skill, in whatever version.
+    pub(crate) fn is_same_place(&self, other: &Self) -> bool {
+        self.repo == other.repo && self.path == other.path
+    }
+}
+
+impl fmt::Display for GitSource {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} in {}", self.path, self.repo)
+    }
+}
+
+/// A skill's path. One that ends in SKILL.md means the folder.
+pub fn skill_path(text: &str) -> Result<RelPath, String> {
+    RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
+}
+
+fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
+    reader.parsed(node, "`path`", Rule::UnsafePath, skill_path)
+}
+
+/// Parses a whole file; what is wrong with it goes to the reader.
+fn parse(reader: &mut Reader) -> Node {
+    let file: &Arc<SourceFile> = reader.file;
+    let mut document = yaml::parse(file).unwrap_or_else(|found| {
+        reader.problems.push(found);
+        yaml::Document::default()
+    });
+    reader.problems.append(&mut document.duplicates);
+    document.root
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn no_text_makes_a_reader_panic(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in crate::testing::yaml_soup()) {
+            let (file, base) = (SourceFile::new("f", start + &text), Path::new("/app"));
+            let ai = ai::AiFile::read(&file, base);
+            let entries = ai.entries.iter().flat_map(|entry| &entry.problems);
+            let (config, lock) = (navyk::Config::read(&file, base), lock::Lock::read(&file, base).err());
+            for found in ai.problems.iter().chain(entries).chain(&config.problems).chain(lock.iter().flatten()) {
+                proptest::prop_assert!(file.text.get(found.location.span.clone()).is_some());
+            }
+        }
+    }
+}

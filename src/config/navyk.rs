@@ -1,0 +1,232 @@
+//! navyk.yaml: everything that SourceCraft has no key for.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{FOLDER, GitSource};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::git::Prefix;
+use crate::hosts::Agent;
+use crate::input::Preset;
+use crate::name::{RelPath, SkillName};
+use crate::rule::{Rule, Severity};
+use crate::skill::Step;
+use crate::text::SourceFile;
+use crate::words;
+use crate::yaml::{Entry, Node, Reader};
+
+pub const KEYS: &[&str] = &[
+    "agents",
+    "allow",
+    "extends",
+    "rename",
+    "budget",
+    "max_skills",
+    "include",
+    "overrides",
+    "exclusive_groups",
+    "routes",
+    "lint",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub agents: Vec<&'static Agent>,
+    pub allow: Option<AllowList>,
+    /// The base's `.sourcecraft` folder.
+    pub extends: Option<(GitSource, Location)>,
+    /// Other names for imports. Their references mean nothing.
+    pub rename: Vec<(SkillName, GitSource, Location)>,
+    pub choices: Choices,
+    /// With any, a restriction may have been lost.
+    pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Debug)]
+pub struct AllowList {
+    pub prefixes: Vec<Prefix>,
+    /// The file or the variable that sets it.
+    pub origin: String,
+}
+
+/// The settings for selecting and linting, which a repository inherits from its base.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub budget: Option<usize>,
+    pub max_skills: Option<usize>,
+    pub include: Option<Vec<Step>>,
+    pub overrides: BTreeMap<String, Override>,
+    pub exclusive_groups: Vec<Vec<Step>>,
+    pub routes: BTreeMap<String, Route>,
+    /// `None` turns a rule off.
+    pub lint: BTreeMap<Rule, Option<Severity>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Override {
+    pub priority: Option<u8>,
+    pub enabled: Option<bool>,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug)]
+pub struct Route {
+    /// One skill, or several to run in order.
+    pub steps: Vec<Step>,
+    pub inputs: Vec<Preset>,
+}
+
+impl Choices {
+    /// Lays `nearer` over these.
+    pub fn extend(&mut self, nearer: &Self) {
+        self.budget = nearer.budget.or(self.budget);
+        self.max_skills = nearer.max_skills.or(self.max_skills);
+        self.include = nearer.include.clone().or(self.include.take());
+        for (name, new) in &nearer.overrides {
+            let old = self.overrides.entry(name.clone()).or_insert_with(|| new.clone());
+            *old = Override {
+                priority: new.priority.or(old.priority),
+                enabled: new.enabled.or(old.enabled),
+                ..new.clone()
+            };
+        }
+        self.exclusive_groups.extend(nearer.exclusive_groups.iter().cloned());
+        self.routes.extend(nearer.routes.clone());
+        self.lint.extend(&nearer.lint);
+    }
+
+    pub fn is_enabled(&self, name: &str) -> bool {
+        self.overrides.get(name).and_then(|found| found.enabled) != Some(false)
+    }
+}
+
+impl Config {
+    pub fn read(file: &Arc<SourceFile>, base: &Path) -> Self {
+        let reader = &mut Reader::new(file);
+        let root = super::parse(reader);
+        reader.fields(&root, "navyk.yaml", KEYS);
+        let agents = root.get("agents").map(|node| reader.one_or_many(node, "`agents`")).unwrap_or_default();
+        let groups = root
+            .get("exclusive_groups")
+            .map(|node| reader.list(node, "`exclusive_groups`"))
+            .unwrap_or_default();
+        let mut table = |key: &str| {
+            root.get(key).map(|node| reader.map(node, &format!("`{key}`"))).unwrap_or_default().iter()
+        };
+        let (rename, overrides, routes, lint) =
+            (table("rename"), table("overrides"), table("routes"), table("lint"));
+        Self {
+            agents: agents
+                .iter()
+                .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))
+                .collect(),
+            allow: root.get("allow").map(|node| read_allow(reader, node, base)),
+            extends: root.get("extends").and_then(|node| {
+                let source = read_git(reader, node, "`extends`", &["repo", "ref"], base)?;
+                Some((source, reader.locate(&node.get("repo")?.span)))
+            }),
+            rename: rename.filter_map(|entry| read_rename(reader, entry, base)).collect(),
+            choices: Choices {
+                budget: root.get("budget").and_then(|node| reader.size(node, "`budget`")),
+                max_skills: root.get("max_skills").and_then(|node| reader.size(node, "`max_skills`")),
+                include: root.get("include").map(|node| Step::read_all(reader, Some(node), "`include`")),
+                overrides: overrides.map(|entry| (entry.key.clone(), read_override(reader, entry))).collect(),
+                exclusive_groups: groups.iter().map(|group| read_group(reader, group)).collect(),
+                routes: routes
+                    .filter_map(|entry| Some((entry.key.clone(), read_route(reader, entry)?)))
+                    .collect(),
+                lint: lint.filter_map(|entry| read_severity(reader, entry)).collect(),
+            },
+            problems: std::mem::take(&mut reader.problems),
+        }
+    }
+}
+
+fn read_allow(reader: &mut Reader, node: &Node, base: &Path) -> AllowList {
+    let items = reader.one_or_many(node, "`allow`").iter();
+    let prefixes = items.filter_map(|item| {
+        reader.parsed(item, "a prefix", Rule::InvalidValue, |text| Prefix::parse(text, base))
+    });
+    AllowList { prefixes: prefixes.collect(), origin: reader.file.path.clone() }
+}
+
+fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], base: &Path) -> Option<GitSource> {
+    if node.is_null() {
+        return reader.mismatch(node, what, "a mapping");
+    }
+    let fixed_path = RelPath::parse(FOLDER).ok().filter(|_| !keys.contains(&"path"));
+    reader.fields(node, what, keys).then(|| GitSource::read(reader, node, what, base, fixed_path))?
+}
+
+fn read_rename(reader: &mut Reader, entry: &Entry, base: &Path) -> Option<(SkillName, GitSource, Location)> {
+    let location = reader.locate(&entry.key_span);
+    let name = SkillName::new(&entry.key)
+        .map_err(|why| reader.problems.push(location.report(Rule::InvalidValue, why)))
+        .ok();
+    let source = read_git(reader, &entry.value, "an entry of `rename`", &["repo", "path"], base);
+    Some((name?, source?, location))
+}
+
+fn read_override(reader: &mut Reader, entry: &Entry) -> Override {
+    let node = &entry.value;
+    reader.fields(node, "an override", &["priority", "enabled"]);
+    Override {
+        priority: node.get("priority").and_then(|node| reader.number(node, "`priority`", 0..=100)),
+        enabled: node.get("enabled").and_then(|node| reader.boolean(node, "`enabled`")),
+        location: reader.locate(&entry.key_span),
+    }
+}
+
+fn read_group(reader: &mut Reader, node: &Node) -> Vec<Step> {
+    reader.list(node, "an exclusive group").iter().filter_map(|member| Step::read(reader, member)).collect()
+}
+
+fn read_route(reader: &mut Reader, entry: &Entry) -> Option<Route> {
+    let node = &entry.value;
+    reader.fields(node, "a route", &["skill", "steps", "inputs"]).then_some(())?;
+    let steps = match (node.get("skill"), node.get("steps")) {
+        (Some(skill), None) => Step::read(reader, skill).into_iter().collect(),
+        (None, Some(steps)) if !(steps.is_list() && steps.items().is_empty()) => {
+            Step::read_all(reader, Some(steps), "`steps`")
+        }
+        _ => {
+            let found = reader.file.report(
+                &entry.key_span,
+                Rule::InvalidValue,
+                format!("the route `{}` leads nowhere or two ways", entry.key),
+            );
+            reader.problems.push(found.help("give it either `skill` or `steps`"));
+            return None;
+        }
+    };
+    Some(Route {
+        steps,
+        inputs: node.get("inputs").map(|node| Preset::read_all(reader, node)).unwrap_or_default(),
+    })
+}
+
+fn read_severity(reader: &mut Reader, entry: &Entry) -> Option<(Rule, Option<Severity>)> {
+    let Some(rule) = Rule::from_id(&entry.key) else {
+        let ids = Rule::ALL.iter().map(|rule| rule.id());
+        let found = reader.file.report(
+            &entry.key_span,
+            Rule::UnknownKey,
+            format!("there is no rule `{}`", entry.key),
+        );
+        let found = found.fix(words::near_miss(&entry.key, ids.clone()).map(str::to_owned));
+        reader.problems.push(found.help(
+            words::did_you_mean(&entry.key, ids).unwrap_or("`navyk lint --explain` lists them".into()),
+        ));
+        return None;
+    };
+    let severity = match entry.value.text() {
+        // Tools that read YAML 1.1 rewrite `off` as `false`.
+        Some("off" | "false") => None,
+        Some("note") => Some(Severity::Note),
+        Some("warning") => Some(Severity::Warning),
+        Some("error") => Some(Severity::Error),
+        _ => return reader.mismatch(&entry.value, "a severity", "`off`, `note`, `warning` or `error`"),
+    };
+    Some((rule, severity))
+}

@@ -1,0 +1,5 @@
+//! The `navyk` command.
+
+fn main() -> std::process::ExitCode {
+    navyk::cli::main()
+}

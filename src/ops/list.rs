@@ -1,0 +1,173 @@
+//! `list` and `show`: what is available, from where, and with which settings.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::diagnostic::{Diagnostic, Location};
+use crate::error::{Error, Result};
+use crate::git::Commit;
+use crate::input::{Input, Value};
+use crate::project::Project;
+use crate::resolve::{Failure, Reach, Resolved, Resolver, Standing};
+use crate::rule::Rule;
+use crate::source::Origin;
+
+/// A skill as listings show it.
+#[derive(Clone, Debug, Serialize)]
+pub struct SkillView {
+    /// The name that it is called by.
+    pub name: String,
+    /// Its name for people.
+    pub title: Option<String>,
+    /// What it does and when to use it.
+    pub description: String,
+    /// The kind of source that it comes from.
+    pub origin: Origin,
+    /// Where it comes from, in words.
+    pub source: String,
+    /// An import's commit.
+    pub commit: Option<Commit>,
+    /// False for a catalog skill that the project has neither added nor the stack for.
+    pub available: bool,
+    /// The skills of the same name that it hides.
+    pub shadows: Vec<String>,
+    /// Its inputs.
+    pub inputs: Vec<InputView>,
+}
+
+/// An input as listings show it.
+#[derive(Clone, Debug, Serialize)]
+pub struct InputView {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub kind: &'static str,
+    /// Whether the skill is meaningless without it.
+    pub required: bool,
+    /// The values that it is limited to, if any.
+    pub options: Vec<String>,
+    /// The value that it has when none is given: ai.yaml's, else the skill's.
+    pub default: Option<Value>,
+    /// The file and line that set that default, unless it is the skill's own.
+    pub default_from: Option<String>,
+    /// What it is for.
+    pub description: String,
+}
+
+impl SkillView {
+    pub(crate) fn of(resolved: &Resolved) -> Self {
+        let skill = &resolved.skill;
+        let input = |input: &Input| {
+            let preset = resolved.presets.iter().rfind(|preset| preset.name == input.name);
+            InputView {
+                name: input.name.clone(),
+                kind: input.kind.name(),
+                required: input.required,
+                options: input.kind.options().to_vec(),
+                default: preset.map_or(input.default.clone(), |preset| input.check(&preset.raw).ok()),
+                default_from: preset.map(|preset| preset.value.to_string()),
+                description: input.description.clone(),
+            }
+        };
+        Self {
+            name: skill.name.to_string(),
+            title: skill.title.clone(),
+            description: skill.description.clone(),
+            origin: resolved.origin(),
+            source: resolved.source(),
+            commit: resolved.pin().map(|pin| pin.commit.clone()),
+            available: resolved.standing != Standing::Unlisted,
+            shadows: resolved.shadows.clone(),
+            inputs: skill.inputs.iter().map(input).collect(),
+        }
+    }
+}
+
+/// The outcome of [`list`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Listing {
+    /// Sorted by name.
+    pub skills: Vec<SkillView>,
+    /// Every problem that was met.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The skills that those problems kept out.
+    #[serde(skip)]
+    pub skipped: Vec<Failure>,
+    /// Set when the list cannot be relied on: the settings are unreadable, or `--locked` does not hold.
+    #[serde(skip)]
+    pub error: Option<Error>,
+}
+
+/// Lists the skills within `reach`.
+pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
+    let resolver = Resolver::lenient(project)?;
+    let resolution = resolver.all(reach);
+    let diagnostics: Vec<Diagnostic> =
+        resolver.problems.iter().chain(resolution.problems()).cloned().collect();
+    let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);
+    let error =
+        resolver.verify().err().or_else(|| is_stale.then(|| Error::content("ai.lock lacks some imports")));
+    let skills = resolution.skills.iter().map(|resolved| SkillView::of(resolved)).collect();
+    Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
+}
+
+/// The outcome of [`show`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Shown {
+    /// What a listing would say.
+    #[serde(flatten)]
+    pub view: SkillView,
+    /// The folder that holds its files.
+    pub dir: Option<PathBuf>,
+    /// From 0 to 100.
+    pub priority: u8,
+    /// The skills that come with it.
+    pub requires: Vec<String>,
+    /// The skills that it runs in order.
+    pub chain: Vec<String>,
+    /// What repositories add to its text, in order.
+    pub instructions: Vec<Instructions>,
+    /// Its text, with the tags unfilled.
+    pub body: String,
+    /// Problems that do not stop it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// One `settings.instructions`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Instructions {
+    /// The text.
+    pub text: String,
+    /// Its file and line.
+    pub from: String,
+}
+
+/// Describes one skill, which may be any of the catalog.
+pub fn show(project: &Project, name: &str) -> Result<Shown> {
+    let resolved = Resolver::new(project)?.one(name, Reach::Catalog)?;
+    let selection = &resolved.skill.selection;
+    let instructions = resolved.instructions.iter().map(|template| &template.source);
+    Ok(Shown {
+        view: SkillView::of(&resolved),
+        dir: resolved.folder().map(PathBuf::from),
+        priority: selection.priority,
+        requires: selection.requires.iter().map(|step| step.skill.clone()).collect(),
+        chain: selection.chain.iter().map(|step| step.skill.clone()).collect(),
+        instructions: instructions
+            .map(|text| Instructions {
+                text: text.text().to_owned(),
+                from: Location::new(&text.file, &text.span).to_string(),
+            })
+            .collect(),
+        body: resolved.skill.body().to_owned(),
+        diagnostics: resolved
+            .warnings
+            .iter()
+            .filter(|found| found.rule != Rule::Shadowed)
+            .cloned()
+            .map(Diagnostic::tolerated)
+            .collect(),
+    })
+}

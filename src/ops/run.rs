@@ -1,0 +1,84 @@
+//! `run`: a skill, a route or a sequence, rendered with its values.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::input::{Arguments, InputType, Value, Values};
+use crate::project::Project;
+use crate::prompt::{self, Ask, Audience, Plan};
+use crate::resolve::{Reach, Resolved, Resolver};
+use crate::rule::Rule;
+use crate::source::Origin;
+
+/// A prompt, and what it was made of.
+#[derive(Clone, Debug, Serialize)]
+pub struct Rendered {
+    /// The skill's name, or the route or sequence as it was asked for.
+    pub name: String,
+    /// Where the skill comes from; for a sequence, its first skill.
+    pub origin: Option<Origin>,
+    /// The values that were used.
+    pub inputs: Values,
+    /// The text for the agent.
+    pub prompt: String,
+    /// The folder that holds the skill's files.
+    pub dir: Option<PathBuf>,
+    /// Problems that did not stop it.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Renders the route or skill `name`, or the skills in `a,b` as steps, and locks any new import among them.
+///
+/// Required inputs without a value are put to `ask`; without it they are an error.
+pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<Rendered> {
+    let resolver = Resolver::new(project)?;
+    let plan = plan(&resolver, name)?;
+    let rendered = render(&plan, name, arguments, ask, Audience::Caller)?;
+    resolver.record(plan.skills()).map(|()| rendered)
+}
+
+pub(crate) fn plan(resolver: &Resolver, name: &str) -> Result<Plan> {
+    let lookup = |name: &str| resolver.one(name, Reach::Catalog);
+    if let Some(route) = resolver.choices.routes.get(name) {
+        let steps = route.steps.iter().map(|step| Ok((prompt::find(step, &lookup)?, step.context.clone())));
+        return Plan::sequence(steps.collect::<Result<_>>()?, route.inputs.clone(), &lookup);
+    }
+    let names: Vec<&str> = name.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+    if names.len() < 2 || resolver.exactly(name, Reach::Available)?.is_some() {
+        return Plan::of(resolver.one(name, Reach::Available)?, &lookup);
+    }
+    let steps = names.into_iter().map(|name| lookup(name).map(|resolved: Arc<Resolved>| (resolved, None)));
+    Plan::sequence(steps.collect::<Result<_>>()?, vec![], &lookup)
+}
+
+pub(crate) fn render(
+    plan: &Plan,
+    asked: &str,
+    arguments: &Arguments,
+    ask: Option<Ask>,
+    audience: Audience,
+) -> Result<Rendered> {
+    let name = plan.main().map_or(asked, |resolved| &resolved.skill.name).to_owned();
+    let bound = plan.bind(&name, arguments, ask)?;
+    let mut inputs = bound.values();
+    for input in plan
+        .skills()
+        .flat_map(|resolved| &resolved.skill.inputs)
+        .filter(|input| input.kind == InputType::Bool)
+    {
+        inputs.entry(input.name.clone()).or_insert(Value::Bool(false));
+    }
+    let warnings = plan.warnings(&name).into_iter().filter(|found| found.rule != Rule::Shadowed);
+    Ok(Rendered {
+        prompt: plan.write(&bound, audience)?,
+        origin: plan.skills().next().map(|resolved| resolved.origin()),
+        dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
+        diagnostics: warnings.map(Diagnostic::tolerated).collect(),
+        name,
+        inputs,
+    })
+}

@@ -1,0 +1,71 @@
+//! What the user and the machine allow, as opposed to what a repository asks for.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::error::{Error, Result};
+use crate::git::{Quiet, Watcher};
+
+/// What may be fetched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Network {
+    /// Nothing.
+    Offline,
+    /// Only commits that are already fixed.
+    LockedOnly,
+    /// Whatever is needed.
+    Online,
+}
+
+/// How to open a project.
+#[derive(Clone)]
+pub struct Options {
+    /// The cache's folder, if the machine has one.
+    pub cache: Option<PathBuf>,
+    /// What may be fetched.
+    pub network: Network,
+    /// Fail rather than change ai.yaml or ai.lock.
+    pub locked: bool,
+    /// Comma-separated prefixes that every git source must lie under.
+    pub allow: Option<String>,
+    /// How long a git host may be silent.
+    pub patience: Duration,
+    /// Follows fetches.
+    pub watcher: Arc<dyn Watcher>,
+}
+
+impl Options {
+    /// Reads `NAVYK_CACHE_DIR`, `NAVYK_OFFLINE`, `NAVYK_ALLOW` and `NAVYK_GIT_TIMEOUT`.
+    pub fn from_env() -> Result<Self> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+        let invalid = |name: &str, expected: &str| Error::usage(format!("{name} must be {expected}"));
+        let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| crate::yaml::boolean(&value));
+        let seconds = text("NAVYK_GIT_TIMEOUT")
+            .map_or(Some(60), |value| value.parse::<u16>().ok().filter(|&seconds| seconds > 0));
+        Ok(Self {
+            cache: match variable("NAVYK_CACHE_DIR") {
+                Some(folder) => std::path::absolute(folder).ok(),
+                None => dirs::cache_dir().map(|folder| folder.join("navyk")),
+            },
+            network: if offline.ok_or_else(|| invalid("NAVYK_OFFLINE", "1 or 0"))? {
+                Network::Offline
+            } else {
+                Network::Online
+            },
+            locked: false,
+            allow: text("NAVYK_ALLOW"),
+            patience: Duration::from_secs(
+                seconds.ok_or_else(|| invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"))?.into(),
+            ),
+            watcher: Arc::new(Quiet),
+        })
+    }
+
+    pub(crate) fn cache_folder(&self) -> Result<&Path> {
+        self.cache
+            .as_deref()
+            .ok_or_else(|| Error::environment("this machine has no cache folder").hint("set NAVYK_CACHE_DIR"))
+    }
+}

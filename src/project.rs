@@ -1,0 +1,123 @@
+//! A project: its root, and what its own files say.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::config::ai::AiFile;
+use crate::config::lock::Lock;
+use crate::config::navyk::Config;
+use crate::config::{AI_LOCK, AI_YAML, FOLDER, NAVYK_YAML};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::fs::{self, Root, WriteGuard};
+use crate::name::RelPath;
+use crate::options::Options;
+use crate::source::fetch::Fetcher;
+use crate::source::local::Disk;
+use crate::text::SourceFile;
+
+/// The content of one repository's `.sourcecraft` folder.
+#[derive(Clone, Debug)]
+pub(crate) struct Files {
+    pub ai: AiFile,
+    pub config: Config,
+    pub lock: Result<Lock, Vec<Diagnostic>>,
+}
+
+impl Files {
+    /// Reads each file that `load` has. Relative repositories start from `base`.
+    pub fn read(base: &Path, load: impl Fn(&RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic>) -> Self {
+        let load = |name| load(&RelPath::parse(name).unwrap_or_default());
+        let ai = load(AI_YAML).map(|file| file.map(|file| AiFile::read(&file, base)).unwrap_or_default());
+        let config =
+            load(NAVYK_YAML).map(|file| file.map(|file| Config::read(&file, base)).unwrap_or_default());
+        Self {
+            ai: ai.unwrap_or_else(|found| AiFile { problems: vec![found], ..AiFile::default() }),
+            config: config.unwrap_or_else(|found| Config { problems: vec![found], ..Config::default() }),
+            lock: load(AI_LOCK)
+                .map_err(|found| vec![found])
+                .and_then(|file| file.map_or(Ok(Lock::default()), |file| Lock::read(&file, base))),
+        }
+    }
+
+    /// The lock, for a command that is going to change it.
+    pub fn sound_lock(&self) -> Result<&Lock> {
+        self.lock.as_ref().map_err(|problems| Error::caused_by("cannot read ai.lock", problems.clone()))
+    }
+}
+
+/// A repository's skills and settings, as they were when it was opened.
+#[derive(Clone)]
+pub struct Project {
+    pub(crate) disk: Arc<Disk>,
+    pub(crate) files: Files,
+    pub(crate) options: Options,
+    pub(crate) fetcher: Arc<Fetcher>,
+}
+
+impl Project {
+    /// Opens the project that the folder `start` lies in. This uses no network, and broken files do not
+    /// fail it: they are reported by what needs them.
+    pub fn open(start: &Path, options: Options) -> Result<Self> {
+        let not_a_folder = |cause: &dyn std::fmt::Display| {
+            Error::usage(format!("cannot work in {}: {cause}", start.display()))
+        };
+        let here = Root::new(start).map_err(|cause| not_a_folder(&cause))?;
+        if !here.path().is_dir() {
+            return Err(not_a_folder(&"it is not a folder"));
+        }
+        let root = match here.ancestor(|folder| folder.join(".git").exists()) {
+            Some(top) => {
+                here.ancestor(|folder| folder == top.path() || folder.join(FOLDER).is_dir()).unwrap_or(top)
+            }
+            None => here,
+        };
+        let files = Files::read(root.path(), |path| root.load(path));
+        Ok(Self {
+            disk: Arc::new(Disk::new(root)),
+            files,
+            fetcher: Arc::new(Fetcher::new(options.clone())),
+            options,
+        })
+    }
+
+    /// The project's root folder.
+    pub fn root(&self) -> &Path {
+        self.disk.root.path()
+    }
+
+    /// Waits for the right to write, and reads the project's files again under it.
+    pub(crate) fn begin_writing(&self) -> Result<(Self, WriteGuard)> {
+        let root = &self.disk.root;
+        let guard = WriteGuard::acquire(root)?;
+        guard.sweep(&root.resolve(&RelPath::parse(FOLDER).unwrap_or_default())?);
+        Ok((Self { files: Files::read(root.path(), |path| root.load(path)), ..self.clone() }, guard))
+    }
+
+    /// The project as it would be with `lock`.
+    pub(crate) fn with_lock(&self, lock: Lock) -> Self {
+        Self { files: Files { lock: Ok(lock), ..self.files.clone() }, ..self.clone() }
+    }
+
+    /// Writes `lock` if it differs from the project's. A lock with nothing in it is no file.
+    pub(crate) fn save_lock(&self, lock: &Lock, _guard: &WriteGuard) -> Result<()> {
+        if self.files.sound_lock()? == lock {
+            return Ok(());
+        }
+        self.refuse_if_locked("ai.lock")?;
+        let path = self.disk.root.resolve(&RelPath::parse(AI_LOCK).unwrap_or_default())?;
+        if *lock == Lock::default() {
+            fs::remove(&path)
+        } else {
+            fs::write_atomic(&path, lock.to_text().as_bytes())
+        }
+    }
+
+    pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {
+        let refusal = || {
+            Error::content(format!("{file} would change, which `--locked` forbids"))
+                .hint("run the command without `--locked`, and commit the result")
+        };
+        if self.options.locked { Err(refusal()) } else { Ok(()) }
+    }
+}

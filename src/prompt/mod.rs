@@ -1,0 +1,159 @@
+//! From skills to a prompt: which skills take part, their values, and the text.
+
+mod values;
+mod write;
+
+pub use values::{Ask, Bound};
+pub(crate) use write::Audience;
+
+use std::sync::Arc;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::input::{Input, Preset};
+use crate::limits;
+use crate::resolve::Resolved;
+use crate::rule::Rule;
+use crate::skill::Step;
+use crate::text::Excerpt;
+
+/// Finds the skill that a step or a requirement names.
+pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Arc<Resolved>>;
+
+/// The skills that make up one prompt, in the order of its text.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    parts: Vec<Part>,
+    /// The route's values, which beat those of ai.yaml.
+    presets: Vec<Preset>,
+}
+
+#[derive(Clone, Debug)]
+struct Part {
+    resolved: Arc<Resolved>,
+    role: Role,
+    /// The part that brought it in, whose values it shares.
+    parent: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+enum Role {
+    Main,
+    Required,
+    Step {
+        /// "2", or "2.1" within a step that is itself a chain.
+        number: String,
+        context: Option<Excerpt>,
+    },
+}
+
+impl Plan {
+    /// One skill, with its chain and what it requires.
+    pub(crate) fn of(resolved: Arc<Resolved>, lookup: Lookup) -> Result<Self> {
+        Self::sequence(vec![(resolved, None)], vec![], lookup)
+    }
+
+    /// Skills to run in order, each with its context. A lone one without context is no step.
+    pub(crate) fn sequence(
+        steps: Vec<(Arc<Resolved>, Option<Excerpt>)>,
+        presets: Vec<Preset>,
+        lookup: Lookup,
+    ) -> Result<Self> {
+        let mut plan = Self { parts: vec![], presets };
+        let is_lone = matches!(steps[..], [(_, None)]);
+        for (index, (resolved, context)) in steps.into_iter().enumerate() {
+            let role =
+                if is_lone { Role::Main } else { Role::Step { number: (index + 1).to_string(), context } };
+            plan.add(Part { resolved, role, parent: None }, lookup)?;
+        }
+        // Requirements come last, so that one which is also a step is not there twice.
+        let mut at = 0;
+        while let Some(resolved) = plan.parts.get(at).map(|part| part.resolved.clone()) {
+            for step in &resolved.skill.selection.requires {
+                let required = find(step, lookup)?;
+                if plan.parts.iter().all(|part| part.resolved.skill.name != required.skill.name) {
+                    plan.add(Part { resolved: required, role: Role::Required, parent: Some(at) }, lookup)?;
+                }
+            }
+            at += 1;
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, part: Part, lookup: Lookup) -> Result<()> {
+        let (resolved, at) = (part.resolved.clone(), self.parts.len());
+        if at == limits::PARTS {
+            let message = format!("the prompt would have more than the limit of {} skills", limits::PARTS);
+            return Err(stopped(resolved.skill.location().report(Rule::TooLarge, message)));
+        }
+        let prefix = match &part.role {
+            Role::Step { number, .. } => format!("{number}."),
+            _ => String::new(),
+        };
+        self.parts.push(part);
+        for (index, step) in resolved.skill.selection.chain.iter().enumerate() {
+            let next = find(step, lookup)?;
+            let mut circle: Vec<&str> = self.lineage(at).map(|part| &*part.resolved.skill.name).collect();
+            if let Some(start) = circle.iter().position(|name| **name == *next.skill.name) {
+                circle.truncate(start + 1);
+                circle.reverse();
+                let message = format!(
+                    "the chain goes round in a circle: {} -> {}",
+                    circle.join(" -> "),
+                    next.skill.name
+                );
+                return Err(stopped(
+                    step.location.report(Rule::Cycle, message).help("remove one of these steps"),
+                ));
+            }
+            let role = Role::Step { number: format!("{prefix}{}", index + 1), context: step.context.clone() };
+            self.add(Part { resolved: next, role, parent: Some(at) }, lookup)?;
+        }
+        Ok(())
+    }
+
+    /// The part at `at`, and those that brought it in, innermost first.
+    fn lineage(&self, at: usize) -> impl Iterator<Item = &Part> {
+        std::iter::successors(self.parts.get(at), |part| self.parts.get(part.parent?))
+    }
+
+    /// Every skill that takes part.
+    pub fn skills(&self) -> impl Iterator<Item = &Arc<Resolved>> {
+        self.parts.iter().map(|part| &part.resolved)
+    }
+
+    /// The skill that the prompt is for, unless it is a sequence.
+    pub fn main(&self) -> Option<&Arc<Resolved>> {
+        self.parts.first().filter(|part| matches!(part.role, Role::Main)).map(|part| &part.resolved)
+    }
+
+    /// The inputs of all the skills, each name once. One is required if any skill requires it.
+    pub fn inputs(&self) -> Vec<Input> {
+        let mut inputs: Vec<Input> = vec![];
+        for input in self.skills().flat_map(|resolved| &resolved.skill.inputs) {
+            match inputs.iter_mut().find(|known| known.name == input.name) {
+                Some(known) => known.required |= input.required,
+                None => inputs.push(input.clone()),
+            }
+        }
+        inputs
+    }
+
+    /// What is wrong with the skills' settings and the route's values, short of stopping the prompt.
+    pub(crate) fn warnings(&self, name: &str) -> Vec<Diagnostic> {
+        let inputs = if self.presets.is_empty() { vec![] } else { self.inputs() };
+        let of_route = self.presets.iter().filter_map(|preset| preset.check(name, &inputs).err());
+        self.skills().flat_map(|resolved| resolved.warnings.clone()).chain(of_route).collect()
+    }
+}
+
+/// The skill that `step` names. If there is none, the file is at fault and not the caller.
+pub(crate) fn find(step: &Step, lookup: Lookup) -> Result<Arc<Resolved>> {
+    lookup(&step.skill).map_err(|error| {
+        if error.diagnostics.is_empty() { stopped(step.location.blame(error)) } else { error }
+    })
+}
+
+fn stopped(found: Diagnostic) -> Error {
+    Error::caused_by("cannot build the prompt", vec![found])
+}

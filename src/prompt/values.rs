@@ -1,0 +1,79 @@
+//! Gives the inputs of every skill in a plan their values.
+
+use super::Plan;
+use crate::error::Result;
+use crate::input::{Arguments, Binding, Input, Preset, Raw, Value, Values};
+
+/// Asks the user for a required input. The answer is checked like any other value.
+pub type Ask<'a> = &'a mut dyn FnMut(&Input) -> Result<Raw>;
+
+/// A plan's values.
+#[derive(Clone, Debug, Default)]
+pub struct Bound {
+    /// For each part of the plan.
+    pub(super) values: Vec<Values>,
+    pub(super) task: Option<String>,
+}
+
+impl Bound {
+    /// Every value, by its input's name. Where skills differ, the first one's counts.
+    pub fn values(&self) -> Values {
+        self.values.iter().rev().flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+}
+
+impl Plan {
+    /// Checks every value. A required input without one is asked for, or else is an error.
+    pub(crate) fn bind(&self, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<Bound> {
+        let inputs = self.inputs();
+        let mut given = Binding::new(&inputs, arguments);
+        let mut attempt = self.bind_parts(&given);
+        if let Some(ask) = ask.filter(|_| attempt.0.is_sound()) {
+            for input in &attempt.1 {
+                given.answer(&input.name, &ask(input)?);
+            }
+            attempt = self.bind_parts(&given);
+        }
+        let (all, missing, values) = attempt;
+        all.verify(name, &missing).map(|()| Bound { values, task: given.task })
+    }
+
+    /// Checks the defaults, and leaves every other input open.
+    pub(crate) fn bind_defaults(&self, name: &str) -> Result<Bound> {
+        let (all, _, values) = self.bind_parts(&Binding::new(&[], &Arguments::default()));
+        all.verify(name, &[]).map(|()| Bound { values, task: None })
+    }
+
+    /// Returns all that is wrong, the missing inputs, and each part's values.
+    fn bind_parts<'a>(&'a self, given: &Binding<'a>) -> (Binding<'a>, Vec<&'a Input>, Vec<Values>) {
+        let (mut all, mut missing, mut values) = (given.clone(), Vec::<&Input>::new(), Vec::<Values>::new());
+        for part in &self.parts {
+            let inputs = &part.resolved.skill.inputs;
+            let shared = part.parent.and_then(|parent| values.get(parent));
+            let named = |input: &Input| {
+                let value = given.values.get(&input.name).or_else(|| shared?.get(&input.name))?;
+                Some((input.name.clone(), raw(value)))
+            };
+            let arguments =
+                Arguments { named: inputs.iter().filter_map(named).collect(), ..Arguments::default() };
+            let presets: Vec<&Preset> = part.resolved.presets.iter().chain(&self.presets).collect();
+            let binding = Binding::new(inputs, &arguments).with_defaults(&presets);
+            all.absorb(&binding);
+            for input in binding.missing() {
+                if !all.has_refused(input) && missing.iter().all(|known| known.name != input.name) {
+                    missing.push(input);
+                }
+            }
+            values.push(binding.values);
+        }
+        (all, missing, values)
+    }
+}
+
+/// A checked value, to be checked again by another skill's input of the same name.
+fn raw(value: &Value) -> Raw {
+    match value {
+        Value::List(items) => Raw::Items(items.clone()),
+        _ => Raw::Text(value.to_string()),
+    }
+}

@@ -1,0 +1,216 @@
+//! Writes the text of a prompt.
+
+use super::{Bound, Part, Plan, Role, stopped};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::input::{Input, Values};
+use crate::limits;
+use crate::template::{Output, Template, Unset};
+use crate::text::Excerpt;
+
+/// Who reads a prompt, which decides how it treats values and files.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Audience {
+    /// Whoever gave the values. They arrive unchanged.
+    Caller,
+    /// An agent that runs `` !`command` `` in what it is given.
+    Host,
+    /// An agent that is given the skill before any task, and has to settle the open inputs itself.
+    SystemPrompt,
+    /// The same, from a copy in its skills folder, beside the copies of the other skills.
+    Copy,
+}
+
+struct Writer<'a> {
+    plan: &'a Plan,
+    bound: &'a Bound,
+    audience: Audience,
+    out: Output,
+}
+
+impl Plan {
+    pub(crate) fn write(&self, bound: &Bound, audience: Audience) -> Result<String> {
+        let mut writer = Writer {
+            plan: self,
+            bound,
+            audience,
+            out: Output::new(matches!(audience, Audience::Host | Audience::Copy)),
+        };
+        if self.main().is_none() {
+            writer.out.prose("Carry out these steps in order. Finish each one before you start the next.\n");
+        }
+        writer.children(None, |role| !matches!(role, Role::Required)).map_err(stopped)?;
+        if writer.unset() == Unset::Open {
+            writer.open_inputs();
+        }
+        if let Some(task) = &bound.task {
+            writer.heading(2, "Task");
+            writer.out.value(task);
+            writer.end_line();
+        }
+        match writer.out.text {
+            text if text.len() > limits::PROMPT => {
+                Err(Error::content(format!("the prompt is {}", limits::over(limits::PROMPT))))
+            }
+            text => Ok(text),
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn unset(&self) -> Unset {
+        if matches!(self.audience, Audience::Caller | Audience::Host) { Unset::Empty } else { Unset::Open }
+    }
+
+    fn end_line(&mut self) {
+        if !self.out.text.is_empty() && !self.out.text.ends_with('\n') {
+            self.out.prose("\n");
+        }
+    }
+
+    fn end_paragraph(&mut self) {
+        self.end_line();
+        if !self.out.text.is_empty() && !self.out.text.ends_with("\n\n") {
+            self.out.prose("\n");
+        }
+    }
+
+    fn heading(&mut self, level: usize, title: &str) {
+        self.end_paragraph();
+        self.out.prose(&format!("{} {title}\n\n", "#".repeat(level)));
+    }
+
+    fn children(
+        &mut self,
+        parent: Option<usize>,
+        is_wanted: impl Fn(&Role) -> bool,
+    ) -> Result<(), Diagnostic> {
+        let mut parts = self
+            .plan
+            .parts
+            .iter()
+            .enumerate()
+            .filter(|(_, part)| part.parent == parent && is_wanted(&part.role));
+        parts.try_for_each(|(at, part)| self.part(at, part))
+    }
+
+    /// The inputs and values of the part at `at`; none for the plan itself.
+    fn scope(&self, at: Option<usize>) -> (&[Input], Values) {
+        let inputs =
+            at.and_then(|at| self.plan.parts.get(at)).map_or(&[][..], |part| &part.resolved.skill.inputs);
+        (inputs, at.and_then(|at| self.bound.values.get(at)).cloned().unwrap_or_default())
+    }
+
+    /// Writes a context or a fallback, whose tags name the inputs of the part at `owner`.
+    fn aside(&mut self, text: &Excerpt, owner: Option<usize>) -> Result<(), Diagnostic> {
+        let (inputs, values) = self.scope(owner);
+        let inputs = inputs.to_vec();
+        Template::parse(text.clone(), &inputs)?.render(&inputs, &values, self.unset(), &mut self.out)?;
+        self.end_line();
+        Ok(())
+    }
+
+    fn part(&mut self, at: usize, part: &Part) -> Result<(), Diagnostic> {
+        let (resolved, skill, unset) = (&part.resolved, &part.resolved.skill, self.unset());
+        let values = self.scope(Some(at)).1;
+        match &part.role {
+            Role::Main => {}
+            Role::Required => self.heading(2, &format!("Required skill: {}", skill.name)),
+            Role::Step { number, context } => {
+                self.heading(2, &format!("Step {number}: {}", skill.name));
+                context.iter().try_for_each(|context| self.aside(context, part.parent))?;
+                self.end_paragraph();
+            }
+        }
+        let level = if matches!(part.role, Role::Main) { 2 } else { 3 };
+        self.out.placed.clear();
+        skill.body.render(&skill.inputs, &values, unset, &mut self.out)?;
+        let mut instructions = self.out.continued();
+        for template in &resolved.instructions {
+            instructions.prose(if instructions.text.is_empty() { "" } else { "\n" });
+            template.render(&skill.inputs, &values, unset, &mut instructions)?;
+            instructions.prose(if instructions.text.ends_with('\n') { "" } else { "\n" });
+        }
+        if unset == Unset::Empty {
+            let unplaced = skill.inputs.iter().filter(|input| !instructions.placed.contains(&input.name));
+            let unplaced: Vec<_> = unplaced
+                .filter_map(|input| Some((input, values.get(&input.name).filter(|value| !value.is_empty())?)))
+                .collect();
+            if !unplaced.is_empty() {
+                self.heading(level, "Inputs");
+            }
+            for (input, value) in unplaced {
+                self.item(&input.name, &value.to_string());
+            }
+        }
+        if !skill.selection.tools.is_empty() {
+            self.heading(level, "Tools");
+            self.out.prose("This skill expects these tools. If you lack one, say so.\n\n");
+        }
+        for tool in &skill.selection.tools {
+            let parameters =
+                tool.parameters.as_ref().map(|parameters| format!(" {parameters}")).unwrap_or_default();
+            self.out.prose(
+                format!("- `{}`{parameters}: {}", tool.name, tool.description).trim_end_matches([':', ' ']),
+            );
+            self.end_line();
+        }
+        if !instructions.text.trim().is_empty() {
+            self.heading(level, "Repository instructions");
+            self.out.prose(&instructions.text);
+        }
+        self.files(level, part);
+        self.children(Some(at), |role| matches!(role, Role::Step { .. }))?;
+        if let Some(fallback) = &skill.selection.fallback {
+            self.heading(level, "If a step fails");
+            self.aside(fallback, Some(at))?;
+        }
+        self.children(Some(at), |role| matches!(role, Role::Required))
+    }
+
+    fn item(&mut self, label: &str, value: &str) {
+        self.out.prose(&format!("- {label}:{}", if value.contains('\n') { "\n\n" } else { " " }));
+        self.out.value(value);
+        if value.contains('\n') { self.end_paragraph() } else { self.end_line() }
+    }
+
+    fn files(&mut self, level: usize, part: &Part) {
+        let folder = match (self.audience, &part.role) {
+            (Audience::Copy, Role::Main) => None,
+            (Audience::Copy, _) => Some(format!("../{}", part.resolved.skill.name)),
+            _ => part.resolved.folder().map(|folder| folder.display().to_string()),
+        };
+        if let Some(folder) = folder.filter(|_| part.resolved.has_other_files()) {
+            self.heading(level, "Skill files");
+            self.out.prose("Relative paths in this skill start from its folder: ");
+            self.out.value(&folder);
+            self.end_line();
+        }
+    }
+
+    /// Tells the agent what each input is, and how to come by a value.
+    fn open_inputs(&mut self) {
+        let (inputs, values) = (self.plan.inputs(), self.bound.values());
+        let (filled, open): (Vec<_>, Vec<_>) =
+            inputs.iter().partition(|input| values.contains_key(&input.name));
+        if !inputs.is_empty() {
+            self.heading(2, "Inputs");
+        }
+        if !open.is_empty() {
+            self.out.prose(concat!(
+                "Before you start, take these inputs from the user's request. Ask for a required one that is missing, ",
+                "and for any that does not fit its type. An optional one that is not given is empty, or false. ",
+                "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n",
+            ));
+            open.iter().for_each(|input| self.out.prose(&format!("- {}\n", input.summary())));
+        }
+        if !filled.is_empty() {
+            self.end_paragraph();
+            self.out
+                .prose("These defaults are filled in above. Use another value if the user asks for one.\n\n");
+        }
+        for (input, value) in filled.into_iter().filter_map(|input| Some((input, values.get(&input.name)?))) {
+            self.item(&format!("{}. Default", input.summary().trim_end_matches('.')), &value.to_string());
+        }
+    }
+}

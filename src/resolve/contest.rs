@@ -1,0 +1,135 @@
+//! Picks one claim for each name, and the settings that go with it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::Failure;
+use super::claims::{Claim, Place};
+use crate::config::ai::Entry;
+use crate::diagnostic::Diagnostic;
+use crate::name::{SkillName, fold};
+use crate::rule::Rule;
+use crate::source::Origin;
+
+/// The claim that won a name.
+pub struct Winner<'r> {
+    pub claim: Claim<'r>,
+    /// The entries whose settings apply, the farthest base's first.
+    pub entries: Vec<&'r Entry>,
+    pub shadows: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+    /// What is wrong with its entries.
+    pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+pub struct Outcome<'r> {
+    /// Sorted by name.
+    pub winners: Vec<Winner<'r>>,
+    pub failures: Vec<Failure>,
+    /// Entries whose `source.name` is no skill's name.
+    pub orphans: Vec<(SkillName, Vec<&'r Entry>)>,
+}
+
+impl Winner<'_> {
+    pub fn is_declared(&self) -> bool {
+        !self.entries.is_empty() || !matches!(self.claim.place, Place::Bundled(_))
+    }
+}
+
+/// A repository beats its bases. Within one, local beats import beats bundled, and shallow beats deep.
+fn rank(claim: &Claim) -> impl Ord + use<> {
+    let is_declared = claim.entry.is_some() || !matches!(claim.place, Place::Bundled(_));
+    (is_declared, claim.layer, claim.origin(), Reverse(claim.own_path().map(|path| path.parts().count())))
+}
+
+pub fn decide(claims: Vec<Claim<'_>>) -> Outcome<'_> {
+    let mut by_name = BTreeMap::<SkillName, Vec<Claim>>::new();
+    for claim in claims {
+        by_name.entry(claim.name.clone()).or_default().push(claim);
+    }
+    let mut outcome = Outcome::default();
+    for (name, claims) in by_name {
+        decide_name(name, claims, &mut outcome);
+    }
+    refuse_collisions(&mut outcome);
+    outcome
+}
+
+fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
+    let mut problems: Vec<Diagnostic> =
+        claims.iter().filter_map(|claim| claim.entry).flat_map(|entry| entry.problems.clone()).collect();
+    let (mut offers, others): (Vec<_>, Vec<_>) =
+        claims.into_iter().partition(|claim| claim.origin().is_some());
+    let mut is_broken = false;
+    for claim in &others {
+        if let Place::Broken(causes) = &claim.place {
+            problems.extend(causes.iter().cloned());
+            is_broken = true;
+        }
+    }
+    offers.sort_by_key(|claim| Reverse(rank(claim)));
+    let mut offers = offers.into_iter();
+    let Some(claim) = offers.next().filter(|_| !is_broken) else {
+        return match problems[..] {
+            [] => outcome.orphans.push((name, others.iter().filter_map(|claim| claim.entry).collect())),
+            _ => outcome.failures.push(Failure { name, diagnostics: problems, partial: None }),
+        };
+    };
+    let is_bundled = |claim: &Claim| matches!(claim.place, Place::Bundled(_));
+    let is_same = |other: &Claim| match (&claim.place, &other.place) {
+        (Place::Git(ours), Place::Git(theirs)) => ours.want.source == theirs.want.source,
+        (Place::Local(ours), Place::Local(theirs)) => ours.path == theirs.path,
+        _ => is_bundled(&claim) && is_bundled(other),
+    };
+    let (twins, losers): (Vec<_>, Vec<_>) = offers.partition(is_same);
+    let mut warnings = vec![];
+    for loser in &losers {
+        if rank(loser) == rank(&claim) {
+            let found = loser
+                .location()
+                .report(Rule::DuplicateName, format!("two skills are called `{name}`: {claim} and {loser}"));
+            let is_import = loser.origin() == Some(Origin::Import);
+            problems.push(found.help(if is_import {
+                "remove one, and import it with `navyk add --as NAME`"
+            } else {
+                "rename one of them"
+            }));
+        } else {
+            let has_settings =
+                loser.entry.is_some_and(|entry| entry.instructions.is_some() || !entry.inputs.is_empty());
+            let place = if loser.entry.is_some() && loser.layer == claim.layer { loser } else { &claim };
+            let found =
+                place.location().report(Rule::Shadowed, format!("`{name}` is {claim}, which hides {loser}"));
+            let unused = has_settings.then(|| {
+                format!("the hidden skill's settings do not apply; put them under `source: {{name: {name}}}`")
+            });
+            warnings.push(found.helps(unused).help("rename one of them to keep both"));
+        }
+    }
+    // What a base sets for a name does not reach a skill that a nearer repository put in its place.
+    let named = others.iter().filter(|other| other.layer >= claim.layer || is_bundled(&claim));
+    let mut applying: Vec<&Claim> = twins.iter().chain([&claim]).chain(named).collect();
+    applying.sort_by_key(|claim| (claim.layer, claim.entry.map(|entry| entry.location.span.start)));
+    let entries = applying.iter().filter_map(|claim| claim.entry).collect();
+    let mut shadows: Vec<String> = losers.iter().map(Claim::to_string).collect();
+    shadows.dedup();
+    warnings.dedup_by(|a, b| a.message == b.message);
+    outcome.winners.push(Winner { claim, entries, shadows, warnings, problems });
+}
+
+/// Names that differ only in case or Unicode form would share a folder on most desktops.
+fn refuse_collisions(outcome: &mut Outcome) {
+    let mut first = std::collections::HashMap::new();
+    for at in 0..outcome.winners.len() {
+        let winner = &outcome.winners[at];
+        let earlier = *first.entry(winner.is_declared().then(|| fold(&winner.claim.name))).or_insert(at);
+        if earlier != at && winner.is_declared() {
+            let (a, b) = (&outcome.winners[earlier].claim, &winner.claim);
+            let message = format!("`{}` ({a}) and `{}` ({b}) would share one folder", a.name, b.name);
+            let found = b.location().report(Rule::DuplicateName, message).help("rename one of them");
+            outcome.winners[earlier].problems.push(found.clone());
+            outcome.winners[at].problems.push(found);
+        }
+    }
+}

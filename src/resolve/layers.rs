@@ -1,0 +1,192 @@
+//! The bases that a project extends, and the restrictions that they add up to.
+
+use super::Resolver;
+use crate::config::lock::Pin;
+use crate::config::navyk::{AllowList, Choices};
+use crate::config::{FOLDER, GitSource};
+use crate::diagnostic::Location;
+use crate::error::{Error, IoContext, Result};
+use crate::fs::Root;
+use crate::git::{Prefix, Repo};
+use crate::name::RelPath;
+use crate::options::Network;
+use crate::project::{Files, Project};
+use crate::rule::Rule;
+use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
+use crate::source::fetch::{Use, Want};
+use crate::source::local::Disk;
+use crate::{limits, words};
+
+/// A repository whose skills and settings are inherited.
+pub struct Base {
+    pub pin: Pin,
+    pub files: Files,
+    /// Its local skills, with paths from its root.
+    pub spots: Vec<Spot>,
+    /// The `extends` that names it.
+    pub location: Location,
+}
+
+impl<'p> Resolver<'p> {
+    /// Carries on past broken settings, which it keeps in `problems`.
+    pub(crate) fn lenient(project: &'p Project) -> Result<Self> {
+        let prefixes = |list: &str| {
+            list.split(',')
+                .filter(|item| !item.trim().is_empty())
+                .map(|item| Prefix::parse(item, project.root()))
+                .collect::<Result<_, _>>()
+        };
+        let from_env = project
+            .options
+            .allow
+            .as_deref()
+            .map(prefixes)
+            .transpose()
+            .map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
+        let allow = from_env
+            .map(|prefixes| AllowList { prefixes, origin: "NAVYK_ALLOW".to_owned() })
+            .into_iter()
+            .collect();
+        let mut resolver = Self {
+            project,
+            bases: vec![],
+            choices: Choices::default(),
+            allow,
+            problems: vec![],
+            trusts_allow: true,
+        };
+        loop {
+            let files = resolver.bases.first().map_or(&project.files, |base| &base.files);
+            resolver.problems.extend(files.ai.problems.iter().chain(&files.config.problems).cloned());
+            resolver.allow.extend(files.config.allow.clone());
+            resolver.trusts_allow = files.config.problems.is_empty();
+            let Some((source, location)) = files.config.extends.as_ref().filter(|_| resolver.trusts_allow)
+            else {
+                break;
+            };
+            match resolver.read_base(source, location) {
+                Ok(base) => resolver.bases.insert(0, base),
+                Err(error) => {
+                    resolver.problems.push(location.blame(error));
+                    resolver.trusts_allow = false;
+                    break;
+                }
+            }
+        }
+        let mut choices = Choices::default();
+        resolver.layers().for_each(|(files, _)| choices.extend(&files.config.choices));
+        Ok(Self { choices, ..resolver })
+    }
+
+    /// Each base's files, farthest first, and then the project's own.
+    pub(super) fn layers(&self) -> impl Iterator<Item = (&Files, Option<&Base>)> {
+        self.bases.iter().map(|base| (&base.files, Some(base))).chain([(&self.project.files, None)])
+    }
+
+    /// The pins of the bases, nearest first.
+    pub(crate) fn base_pins(&self) -> Vec<Pin> {
+        self.bases.iter().rev().map(|base| base.pin.clone()).collect()
+    }
+
+    /// Refuses a repository that lies outside any `allow`.
+    pub(crate) fn check_allowed(&self, repo: &Repo) -> Result<()> {
+        let Some(list) =
+            self.allow.iter().find(|list| !list.prefixes.iter().any(|prefix| prefix.covers(repo)))
+        else {
+            return Ok(());
+        };
+        let allowed = match list.prefixes[..] {
+            [] => "no git source".to_owned(),
+            _ => format!("only {}", words::list(list.prefixes.iter().map(|prefix| &prefix.written), "and")),
+        };
+        Err(Error::breaking(Rule::SourceNotAllowed, format!("{repo} is not an allowed source"))
+            .hint(format!("{} allows {allowed}", list.origin)))
+    }
+
+    /// `source`, which stands in the files of `base`, as the project has to name it.
+    pub(super) fn rebased(&self, source: &GitSource, base: Option<&Base>) -> Result<GitSource> {
+        let Some(from) = base.map(|base| &base.pin.source.repo).filter(|_| source.repo.is_relative()) else {
+            return Ok(source.clone());
+        };
+        if !from.is_local() {
+            let message = format!("the base {from} names `{}`, a path that means nothing here", source.repo);
+            return Err(Error::breaking(Rule::InvalidSource, message).hint("the base has to use a URL"));
+        }
+        let repo =
+            Repo::parse(&format!("{from}/{}", source.repo), self.project.root()).map_err(Error::content)?;
+        Ok(GitSource { repo, ..source.clone() })
+    }
+
+    fn read_base(&self, written: &GitSource, location: &Location) -> Result<Base> {
+        let nearer = self.bases.first();
+        let source = self.rebased(written, nearer)?;
+        let is_project = Repo::parse(".", self.project.root()).is_ok_and(|project| project == source.repo);
+        if is_project
+            || self.bases.len() == limits::DEPTH
+            || self.bases.iter().any(|base| base.pin.source.repo == source.repo)
+        {
+            let chain: Vec<_> = self
+                .bases
+                .iter()
+                .rev()
+                .map(|base| &base.pin.source.repo)
+                .chain([&source.repo])
+                .map(Repo::to_string)
+                .collect();
+            let error = Error::breaking(
+                Rule::Cycle,
+                format!("`extends` goes round in a circle: this repository -> {}", chain.join(" -> ")),
+            );
+            return Err(error.hint("remove one `extends`"));
+        }
+        self.check_allowed(&source.repo)?;
+        let pin_in = |files: &'_ Files, source: &GitSource| {
+            Ok(files.sound_lock()?.bases.iter().find(|pin| pin.source == *source).cloned())
+        };
+        let theirs: Option<Result<_>> = nearer.map(|base| pin_in(&base.files, written));
+        let pin = theirs.transpose()?.flatten().or(pin_in(&self.project.files, &source)?);
+        if pin.is_none() && self.project.options.locked {
+            return Err(super::pins::unlocked(&source.repo));
+        }
+        let fetched =
+            self.project.fetcher.obtain_one(Want::new(source, pin.as_ref()), Use::Files, Network::Online)?;
+        let folder = &fetched.snapshot.folder;
+        let load = |path: &RelPath| {
+            let bytes = crate::fs::optional(crate::fs::read(&folder.join(path.file_name()), limits::FILE))
+                .transpose();
+            bytes
+                .map(|bytes| crate::fs::to_source(format!("{}:{path}", fetched.pin.source.repo), bytes))
+                .transpose()
+        };
+        let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?));
+        Ok(Base {
+            files: Files::read(self.project.root(), load),
+            spots: discover::discover(&tree, &RelPath::parse(SKILLS_FOLDER).unwrap_or_default()).spots,
+            pin: fetched.pin,
+            location: location.clone(),
+        })
+    }
+}
+
+/// A copy of a `.sourcecraft` folder, seen from the root of the repository that it came from.
+struct Mounted(Disk);
+
+impl Mounted {
+    fn inside(path: &RelPath) -> RelPath {
+        RelPath::parse(&format!(".{}", path.strip_prefix(FOLDER).unwrap_or_default())).unwrap_or_default()
+    }
+}
+
+impl discover::Tree for Mounted {
+    fn entries(&self, folder: &RelPath) -> Result<Vec<(String, discover::EntryKind)>> {
+        self.0.entries(&Self::inside(folder))
+    }
+
+    fn has_manifest(&self, folder: &RelPath) -> bool {
+        self.0.has_manifest(&Self::inside(folder))
+    }
+
+    fn may_be_skill(&self, file: &RelPath) -> bool {
+        self.0.may_be_skill(&Self::inside(file))
+    }
+}

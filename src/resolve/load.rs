@@ -1,0 +1,196 @@
+//! Reads the winning claims and applies their settings.
+
+use std::sync::Arc;
+
+use super::claims::Place;
+use super::contest::{self, Winner};
+use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing};
+use crate::config::ai::{Entry, Source};
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::name::{RelPath, SkillName};
+
+use crate::rule::{Rule, Severity};
+use crate::skill::{Form, Skill};
+use crate::source::fetch::{Fetched, Want};
+use crate::source::{Home, Origin};
+use crate::template::Template;
+use crate::{parallel, words};
+
+impl Resolver<'_> {
+    pub(crate) fn resolve(&self, query: Query) -> Resolution {
+        let mut out = Resolution::default();
+        let mut claims = self.claims(query, &mut out);
+        claims.retain(|claim| self.choices.is_enabled(&claim.name));
+        let outcome = contest::decide(claims);
+        out.failures = outcome.failures;
+        let wants: Vec<Want> =
+            outcome.winners.iter().filter_map(|winner| self.want(winner)).cloned().collect();
+        let mut fetched = self.project.fetcher.obtain(&wants, query.usage, query.network).into_iter();
+        let paired = outcome
+            .winners
+            .into_iter()
+            .map(|winner| (self.want(&winner).and_then(|_| fetched.next()), winner));
+        for loaded in parallel::map(paired.collect(), 96, |(fetched, winner)| self.load(winner, fetched)) {
+            match loaded {
+                Ok(resolved) if resolved.standing == Standing::Unlisted && query.reach != Reach::Catalog => {}
+                Ok(resolved) => out.skills.push(resolved),
+                Err(failure) => out.failures.push(failure),
+            }
+        }
+        match query.name {
+            None => {
+                outcome.orphans.into_iter().for_each(|(name, entries)| self.adopt(name, &entries, &mut out))
+            }
+            Some(name)
+                if out.skills.iter().any(|resolved| self.has_entry_for_alias(&resolved.skill))
+                    || !outcome.orphans.is_empty() =>
+            {
+                // Which skill a front matter name means can only be told from all of them.
+                let known = self.known();
+                let is_asked = |other: &SkillName| **other == *name;
+                let kept: Vec<_> = out.skills.iter().map(|resolved| resolved.skill.name.clone()).collect();
+                out.skills =
+                    known.skills.into_iter().filter(|resolved| kept.contains(&resolved.skill.name)).collect();
+                out.failures.extend(known.failures.into_iter().filter(|failure| is_asked(&failure.name)));
+            }
+            Some(_) => {}
+        }
+        out.failures.sort_by(|a, b| a.name.cmp(&b.name));
+        out
+    }
+
+    /// What has to be fetched for `winner`.
+    fn want<'w>(&self, winner: &'w Winner) -> Option<&'w Want> {
+        match &winner.claim.place {
+            Place::Git(import) if import.is_locked || !self.project.options.locked => Some(&import.want),
+            _ => None,
+        }
+    }
+
+    fn has_entry_for_alias(&self, skill: &Skill) -> bool {
+        let Some(alias) = skill.declared_name().filter(|alias| **alias != *skill.name) else { return false };
+        let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
+        entries.any(|entry| matches!(&entry.source, Source::Name(name) if **name == *alias))
+    }
+
+    /// Gives entries that name no skill to the one whose front matter has that name.
+    fn adopt(&self, name: SkillName, entries: &[&Entry], out: &mut Resolution) {
+        let Some(at) = out.declaring(&name) else {
+            let hint = words::did_you_mean(&name, out.skills.iter().map(|resolved| &*resolved.skill.name));
+            let hint = hint.unwrap_or_else(|| {
+                "`navyk list --all` shows the names; an import needs `repo` and `path`".to_owned()
+            });
+            let report = |entry: &&Entry| {
+                entry.location.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(&hint)
+            };
+            return out.failures.push(Failure {
+                diagnostics: entries.iter().map(report).collect(),
+                name,
+                partial: None,
+            });
+        };
+        let problems = apply(Arc::make_mut(&mut out.skills[at]), entries);
+        if !problems.is_empty() {
+            let resolved = Arc::unwrap_or_clone(out.skills.remove(at));
+            out.failures.push(Failure {
+                name: resolved.skill.name.clone(),
+                diagnostics: problems,
+                partial: Some(Box::new(resolved)),
+            });
+        }
+    }
+
+    fn load(&self, winner: Winner, fetched: Option<Result<Fetched>>) -> Result<Arc<Resolved>, Failure> {
+        let is_declared = winner.is_declared();
+        let Winner { claim, entries, shadows, warnings, mut problems } = winner;
+        let name = claim.name;
+        let read = match (claim.place, fetched) {
+            (Place::Bundled(bundled), _) => Ok((Form::Folder, bundled.file(), Home::Bundled(bundled))),
+            (Place::Local(spot), _) => self
+                .project
+                .disk
+                .read(&spot)
+                .map(|(real, file)| (spot.form, file, Home::Local { path: spot.path, real })),
+            (Place::Git(import), Some(fetched)) => {
+                fetched.map_err(|error| import.location.blame(error)).and_then(|fetched| {
+                    let (form, file) = fetched.read()?;
+                    Ok((
+                        form,
+                        file,
+                        Home::Git { pin: Box::new(fetched.pin), snapshot: fetched.snapshot, via: import.via },
+                    ))
+                })
+            }
+            (Place::Git(import), None) => Err(import
+                .location
+                .blame(super::pins::unlocked(&import.want.source))
+                .with_severity(Severity::Error)),
+            (Place::Named | Place::Broken(_), _) => {
+                return Err(Failure { name, diagnostics: problems, partial: None });
+            }
+        };
+        let (form, file, home) = match read {
+            Ok(read) => read,
+            Err(found) => {
+                return Err(Failure { name, diagnostics: [problems, vec![found]].concat(), partial: None });
+            }
+        };
+        let (mut skill, found) = Skill::read(name.clone(), form, &file);
+        if let Some(priority) = self.choices.overrides.get(&*name).and_then(|found| found.priority) {
+            skill.selection.priority = priority;
+        }
+        let standing = match home.origin() {
+            _ if is_declared => Standing::Declared,
+            Origin::Catalog if !self.is_included(&skill) => Standing::Unlisted,
+            _ => Standing::Implied,
+        };
+        let mut resolved =
+            Resolved { skill, presets: vec![], instructions: vec![], shadows, warnings, home, standing };
+        // Settings cannot be judged against inputs that may have been misread.
+        problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
+        match problems[..] {
+            [] => Ok(Arc::new(resolved)),
+            _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }),
+        }
+    }
+
+    fn is_included(&self, skill: &Skill) -> bool {
+        match &self.choices.include {
+            Some(included) => included.iter().any(|step| *step.skill == *skill.name),
+            None => self.signature(skill).is_some(),
+        }
+    }
+
+    /// The first of the skill's `files` triggers that the project has.
+    pub(crate) fn signature<'s>(&self, skill: &'s Skill) -> Option<&'s str> {
+        let is_there = |file: &&str| {
+            let real = RelPath::parse(file).ok().and_then(|path| self.project.disk.root.resolve(&path).ok());
+            real.is_some_and(|real| if file.ends_with('/') { real.is_dir() } else { real.exists() })
+        };
+        skill.selection.files.iter().map(String::as_str).find(is_there)
+    }
+}
+
+/// Adds the entries' settings to a skill. Returns what must stop it.
+fn apply(resolved: &mut Resolved, entries: &[&Entry]) -> Vec<Diagnostic> {
+    let (skill, mut problems) = (&resolved.skill, vec![]);
+    for entry in entries {
+        match entry
+            .instructions
+            .clone()
+            .filter(|text| !text.text().trim().is_empty())
+            .map(|text| Template::parse(text, &skill.inputs))
+        {
+            Some(Ok(template)) => resolved.instructions.push(template),
+            Some(Err(found)) => problems.push(found),
+            None => {}
+        }
+        // A bad default stops a run only when nothing overrides it.
+        resolved
+            .warnings
+            .extend(entry.inputs.iter().filter_map(|preset| preset.check(&skill.name, &skill.inputs).err()));
+        resolved.presets.extend(entry.inputs.iter().cloned());
+    }
+    problems
+}

@@ -1,0 +1,78 @@
+//! What ai.lock should say, given what was resolved.
+
+use std::sync::Arc;
+
+use super::{Resolution, Resolved, Resolver};
+use crate::config::ai::Source;
+use crate::config::lock::Lock;
+use crate::error::{Error, Result};
+use crate::options::Network;
+use crate::rule::{Rule, Severity};
+
+/// The refusal under `--locked`.
+pub fn unlocked(what: &impl std::fmt::Display) -> Error {
+    Error::breaking(Rule::StaleLock, format!("{what} is not in ai.lock, and `--locked` forbids adding it"))
+        .hint("run `navyk sync`, and commit ai.lock")
+}
+
+impl Resolver<'_> {
+    fn add_pins<'a>(&self, lock: &mut Lock, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) {
+        lock.bases = self.base_pins();
+        for resolved in skills {
+            if let Some(pin) = resolved.pin()
+                && !lock
+                    .find(&pin.source)
+                    .is_some_and(|(name, old)| *name == resolved.skill.name && old == pin)
+            {
+                lock.set(resolved.skill.name.clone(), pin.clone());
+            }
+        }
+    }
+
+    /// The lock with `resolution`'s imports pinned, and without pins that nothing declares.
+    pub(crate) fn lock_for(&self, resolution: &Resolution) -> Result<Lock> {
+        let mut lock = self.project.files.sound_lock()?.clone();
+        self.add_pins(&mut lock, &resolution.skills);
+        // A pin may belong to an entry that cannot be read, or whose new ref cannot be had.
+        let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
+        let is_unsure = entries.any(|entry| matches!(entry.source, Source::Broken(_)))
+            || resolution.diagnostics.iter().any(|found| found.severity == Severity::Error);
+        if !is_unsure && !lock.skills.is_empty() {
+            let imports = self.imports(Network::Offline);
+            let is_declared = |source: &_| imports.iter().any(|(_, import)| import.want.source == *source);
+            let is_resolved = |name: &str, pin: &_| {
+                resolution.get(name).is_some_and(|resolved| resolved.pin() == Some(pin))
+            };
+            lock.skills.retain(|(name, pin)| {
+                is_resolved(name, pin) || is_declared(&pin.source) || resolution.failure(name).is_some()
+            });
+        }
+        Ok(lock)
+    }
+
+    /// Records those of `skills` that are not locked yet. Other pins stay as they are.
+    pub(crate) fn record<'a>(&self, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) -> Result<()> {
+        let imports: Vec<_> = skills.into_iter().filter(|resolved| resolved.pin().is_some()).collect();
+        if imports.is_empty() && self.bases.is_empty() {
+            return Ok(());
+        }
+        let before = self.project.files.sound_lock()?;
+        let mut lock = before.clone();
+        self.add_pins(&mut lock, imports.iter().copied());
+        if lock == *before {
+            return Ok(());
+        }
+        let (project, guard) = self.project.begin_writing()?;
+        let now = project.files.sound_lock()?;
+        // What another process has pinned meanwhile stays: only `update` moves a pin.
+        let is_untouched = |resolved: &&Arc<Resolved>| {
+            resolved.pin().is_some_and(|pin| now.find(&pin.source) == before.find(&pin.source))
+        };
+        let mut lock = now.clone();
+        self.add_pins(&mut lock, imports.into_iter().filter(is_untouched));
+        if now.bases != before.bases {
+            lock.bases.clone_from(&now.bases);
+        }
+        project.save_lock(&lock, &guard)
+    }
+}

@@ -1,0 +1,74 @@
+//! The system skills and the catalog, embedded in the binary.
+
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+
+use super::Origin;
+use crate::config::GitSource;
+use crate::git::{Reference, Repo};
+use crate::name::RelPath;
+use crate::skill::MANIFEST;
+use crate::skill::discover::SKILLS_FOLDER;
+use crate::text::SourceFile;
+
+static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
+static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
+
+/// A skill in the binary. It is one SKILL.md, with no other files.
+#[derive(Clone, Copy, Debug)]
+pub struct Bundled {
+    pub name: &'static str,
+    pub origin: Origin,
+    pub bytes: &'static [u8],
+}
+
+pub fn all() -> impl Iterator<Item = Bundled> {
+    let of = |origin, root: &'static Dir| {
+        root.dirs().filter_map(move |folder| {
+            Some(Bundled { name: folder.path().to_str()?, origin, bytes: folder.files().next()?.contents() })
+        })
+    };
+    of(Origin::System, &SYSTEM).chain(of(Origin::Catalog, &CATALOG))
+}
+
+pub fn named(name: &str) -> Option<Bundled> {
+    all().find(|bundled| bundled.name == name)
+}
+
+/// The bundled edition that stands for `source`, unless that is locked.
+pub fn edition_of(source: &GitSource) -> Option<Bundled> {
+    let is_unversioned = source.reference == Reference::Head && source.repo.is_catalog();
+    is_unversioned
+        .then(|| named(source.path.file_name()))?
+        .filter(|bundled| bundled.origin == Origin::Catalog)
+}
+
+impl Bundled {
+    pub fn file(&self) -> Arc<SourceFile> {
+        SourceFile::new(
+            format!("navyk:{}/{MANIFEST}", self.name),
+            String::from_utf8_lossy(self.bytes).into_owned(),
+        )
+    }
+
+    /// How ai.yaml names a catalog skill.
+    pub fn catalog_source(&self) -> GitSource {
+        let path = RelPath::parse(&format!("{SKILLS_FOLDER}/{}", self.name)).unwrap_or_default();
+        GitSource { repo: Repo::catalog(), reference: Reference::Head, path }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_bundled_skill_is_one_manifest() {
+        for folder in SYSTEM.dirs().chain(CATALOG.dirs()) {
+            let names: Vec<_> =
+                folder.entries().iter().map(|entry| entry.path().file_name().unwrap()).collect();
+            assert_eq!(names, [MANIFEST]);
+        }
+    }
+}

@@ -1,0 +1,285 @@
+//! Git sources: from the cache when it has them, else from their hosts, each asked once.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::cache::{Cache, FileEntry, Snapshot};
+use crate::config::lock::Pin;
+use crate::config::{FOLDER, GitSource};
+use crate::diagnostic::Diagnostic;
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::git::{Blob, Commit, Objects, Reference, Remote, Repo};
+use crate::name::RelPath;
+use crate::options::{Network, Options};
+use crate::rule::Rule;
+use crate::skill::discover;
+use crate::skill::{Form, MANIFEST};
+use crate::text::SourceFile;
+use crate::{limits, parallel, words};
+
+/// A git source, and as much as is fixed of its content.
+#[derive(Clone, Debug)]
+pub struct Want {
+    pub source: GitSource,
+    pub commit: Option<Commit>,
+    pub digest: Option<Digest>,
+}
+
+impl Want {
+    /// What `pin` fixes, else whatever the source has now.
+    pub fn new(source: GitSource, pin: Option<&Pin>) -> Self {
+        let pin =
+            pin.filter(|pin| !matches!(&source.reference, Reference::Commit(asked) if *asked != pin.commit));
+        let commit = match &source.reference {
+            Reference::Commit(asked) => Some(asked.clone()),
+            _ => pin.map(|pin| pin.commit.clone()),
+        };
+        Self { digest: pin.map(|pin| pin.digest), commit, source }
+    }
+}
+
+/// How much of a cached copy is about to be used, and so has to be checked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Use {
+    /// The skill's own text.
+    Text,
+    /// Every file.
+    Files,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fetched {
+    pub pin: Pin,
+    pub snapshot: Snapshot,
+}
+
+impl Fetched {
+    /// The form of the skill, and the file that describes it.
+    fn main_file(&self) -> Option<(Form, &FileEntry)> {
+        let named = |name: &str| self.snapshot.files.iter().find(|file| *file.path == *name);
+        let path = &self.pin.source.path;
+        named(MANIFEST)
+            .map(|file| (Form::Folder, file))
+            .or_else(|| Some((Form::of(path).1, named(path.file_name())?)))
+    }
+
+    /// The form of the skill and its text. In messages the file is `REPO:PATH`.
+    pub fn read(&self) -> Result<(Form, Arc<SourceFile>), Diagnostic> {
+        let source = &self.pin.source;
+        let (form, path) =
+            self.main_file().map_or((Form::Folder, MANIFEST), |(form, file)| (form, &file.path));
+        let folder = if form == Form::Folder { source.path.clone() } else { source.path.parent() };
+        let shown = format!("{}:{}", source.repo, folder.child(path).unwrap_or_default());
+        Ok((
+            form,
+            crate::fs::to_source(shown, crate::fs::read(&self.snapshot.folder.join(path), limits::FILE))?,
+        ))
+    }
+}
+
+/// Holds each repository's scratch copy for the length of one command.
+pub struct Fetcher {
+    options: Options,
+    remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
+}
+
+impl Fetcher {
+    pub fn new(options: Options) -> Self {
+        Self { options, remotes: Mutex::default() }
+    }
+
+    pub fn cache(&self) -> Result<Cache> {
+        self.options.cache_folder().map(Cache::new)
+    }
+
+    /// Runs `work` on the repository's host.
+    pub fn with_remote<T>(&self, repo: &Repo, work: impl FnOnce(&mut Remote) -> Result<T>) -> Result<T> {
+        if self.options.network == Network::Offline {
+            return Err(not_cached(repo));
+        }
+        let remote = match self
+            .remotes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(repo.identity().to_owned())
+        {
+            std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
+            std::collections::hash_map::Entry::Vacant(slot) => {
+                let remote = Remote::new(
+                    repo.clone(),
+                    self.cache()?.scratch()?,
+                    self.options.watcher.clone(),
+                    self.options.patience,
+                )?;
+                slot.insert(Arc::new(Mutex::new(remote))).clone()
+            }
+        };
+        work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// One result for each of `wants`, in order. Repositories are fetched side by side.
+    pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Fetched>> {
+        let cache = match self.cache() {
+            Ok(cache) => cache,
+            Err(error) => return vec![Err(error); wants.len()],
+        };
+        let network = network.min(self.options.network);
+        let may_fetch = |want: &Want| {
+            network == Network::Online || (network == Network::LockedOnly && want.commit.is_some())
+        };
+        let look_up = |want: &Want| {
+            let last_seen =
+                || cache.last_tip(&want.source.repo, &want.source.reference).filter(|_| !may_fetch(want));
+            let cached = want
+                .commit
+                .clone()
+                .or_else(last_seen)
+                .and_then(|commit| cached(&cache, want, &commit, usage));
+            cached.ok_or_else(|| not_cached(&want.source))
+        };
+        let mut results =
+            parallel::map(wants.iter().collect(), if usage == Use::Files { 8 } else { 64 }, look_up);
+        let mut by_repo = BTreeMap::<&str, Vec<(&Want, &mut Result<Fetched>)>>::new();
+        for (want, result) in
+            wants.iter().zip(&mut results).filter(|(want, result)| result.is_err() && may_fetch(want))
+        {
+            by_repo.entry(want.source.repo.identity()).or_default().push((want, result));
+        }
+        parallel::map_waiting(by_repo.into_values().collect(), |mut group| {
+            let wants: Vec<&Want> = group.iter().map(|(want, _)| *want).collect();
+            let repo = &wants[0].source.repo;
+            let fetched = cache
+                .lock(repo)
+                .and_then(|_turn| self.with_remote(repo, |remote| Ok(fetch(&cache, remote, &wants))));
+            let fetched = fetched.unwrap_or_else(|error| vec![Err(error); wants.len()]);
+            group.iter_mut().zip(fetched).for_each(|((_, result), fetched)| **result = fetched);
+        });
+        results
+    }
+
+    pub fn obtain_one(&self, want: Want, usage: Use, network: Network) -> Result<Fetched> {
+        let source = want.source.clone();
+        self.obtain(&[want], usage, network).pop().unwrap_or_else(|| Err(not_cached(&source)))
+    }
+}
+
+fn not_cached(what: &impl std::fmt::Display) -> Error {
+    Error::environment(format!("{what} is not in the cache, and this command does not fetch it"))
+        .hint("run `navyk sync` once with the network, and without `--offline`")
+}
+
+fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Fetched> {
+    let snapshot = cache.snapshot(&Cache::key(&want.source.repo, commit, &want.source.path))?;
+    let pin = Pin { source: want.source.clone(), commit: commit.clone(), digest: snapshot.digest };
+    let fetched = Fetched { pin, snapshot };
+    let main = fetched.main_file().map(|(_, file)| file).filter(|_| usage == Use::Text);
+    (want.digest.is_none_or(|digest| digest == fetched.pin.digest) && fetched.snapshot.is_intact(main))
+        .then_some(fetched)
+}
+
+/// What is known of one want after its host has named a commit.
+enum Stage {
+    Done(Box<Fetched>),
+    Lacking(Commit),
+}
+
+/// Gets `wants`, all of one repository, into the cache.
+fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetched>> {
+    let mut stage = |want: &Want| {
+        let source = &want.source;
+        let commit = match &want.commit {
+            Some(commit) => commit.clone(),
+            None => {
+                remote
+                    .tip(&source.reference)
+                    .inspect(|tip| cache.note_tip(&source.repo, &source.reference, &tip.commit))?
+                    .commit
+            }
+        };
+        // Another process may have fetched it while this one waited for its turn.
+        match cached(cache, want, &commit, Use::Files) {
+            Some(fetched) => Ok(Stage::Done(Box::new(fetched))),
+            None => check_path(remote, source, &commit).map(|()| Stage::Lacking(commit)),
+        }
+    };
+    let stages: Vec<Result<Stage>> = wants.iter().map(|want| stage(want)).collect();
+    let lacking = wants.iter().zip(&stages).filter_map(|(want, stage)| match stage {
+        Ok(Stage::Lacking(commit)) => Some((commit, &want.source.path)),
+        _ => None,
+    });
+    let mut listings = remote.files(&lacking.collect::<Vec<_>>()).into_iter();
+    let with_listing = |(want, stage)| {
+        let listing = matches!(stage, Ok(Stage::Lacking(_))).then(|| listings.next()).flatten();
+        (want, stage, listing.unwrap_or(Ok(vec![])))
+    };
+    let work: Vec<(&&Want, _, _)> = wants.iter().zip(stages).map(with_listing).collect();
+    let objects = remote.objects_folder();
+    parallel::map(work, 2, |(want, stage, listing)| match stage? {
+        Stage::Done(fetched) => Ok(*fetched),
+        Stage::Lacking(commit) => listing
+            .and_then(|blobs| store(cache, &objects, want, commit, &blobs))
+            .map_err(|error| match error.rule {
+                Some(_) => {
+                    Error { message: format!("cannot import {}: {}", want.source, error.message), ..error }
+                }
+                None => error,
+            }),
+    })
+}
+
+/// Refuses a path that is no skill before any of its files is downloaded.
+fn check_path(remote: &mut Remote, source: &GitSource, commit: &Commit) -> Result<()> {
+    let (revision, path) = (remote.revision(commit)?, &source.path);
+    let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
+    if revision.may_have(&if needs_manifest {
+        path.child(MANIFEST).unwrap_or_default()
+    } else {
+        path.clone()
+    }) {
+        return Ok(());
+    }
+    let spots = discover::discover(&revision, &RelPath::default()).spots;
+    let moved = spots
+        .iter()
+        .find(|spot| *spot.name == *Form::of(path).0)
+        .map(|spot| format!("did you mean `{}`?", spot.path));
+    let hint = moved.or_else(|| words::did_you_mean(path, spots.iter().map(|spot| &*spot.path)));
+    let what = if **path == *FOLDER { "folder" } else { "skill at" };
+    Err(Error::content(format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short()))
+        .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
+}
+
+fn store(
+    cache: &Cache,
+    objects: &std::path::Path,
+    want: &Want,
+    commit: Commit,
+    blobs: &[Blob],
+) -> Result<Fetched> {
+    let reader = Objects::open(objects)?;
+    if blobs.iter().map(|blob| reader.size(blob)).sum::<Result<usize>>()? > limits::FOLDER_BYTES {
+        return Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))));
+    }
+    let draft = cache.draft()?;
+    // A reader serves one thread at a time, so each share of the files gets its own.
+    let write = |share: &[Blob]| {
+        let reader = Objects::open(objects)?;
+        share
+            .iter()
+            .map(|blob| reader.read(blob, |bytes| draft.add(&blob.path, blob.executable, bytes))?)
+            .collect::<Result<Vec<_>>>()
+    };
+    let files = blobs.par_chunks(32).map(write).collect::<Result<Vec<_>>>()?.concat();
+    let snapshot = cache.publish(&Cache::key(&want.source.repo, &commit, &want.source.path), draft, files)?;
+    if want.digest.is_some_and(|digest| digest != snapshot.digest) {
+        let error = Error::breaking(
+            Rule::InvalidLock,
+            format!("commit {} does not have the content that ai.lock pins", commit.short()),
+        );
+        return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
+    }
+    Ok(Fetched { pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest }, snapshot })
+}

@@ -1,0 +1,290 @@
+//! Skills on disk, read without leaving the project.
+
+use std::collections::HashMap;
+use std::fs::{self, Metadata};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use crate::diagnostic::{Diagnostic, Location};
+use crate::error::{Error, IoContext, Result};
+use crate::fs::Root;
+use crate::git::Checkout;
+use crate::limits;
+use crate::name::RelPath;
+use crate::record::RECORD;
+use crate::rule::Rule;
+use crate::skill::discover::{self, EntryKind, Spot, Tree};
+use crate::skill::{self, Form, MANIFEST};
+use crate::text::{self, SourceFile};
+
+/// A file in a local skill's folder.
+#[derive(Debug)]
+pub struct LocalFile {
+    /// From the skill's folder.
+    pub path: RelPath,
+    pub real: PathBuf,
+    pub metadata: Metadata,
+}
+
+/// The files below a root, for the length of one command.
+#[derive(Debug)]
+pub struct Disk {
+    pub root: Root,
+    /// The real places of folders that hold skills, so that their links are followed once.
+    parents: Mutex<HashMap<RelPath, PathBuf>>,
+    ignores: Mutex<HashMap<RelPath, Arc<Gitignore>>>,
+    checkout: OnceLock<Checkout>,
+}
+
+impl Disk {
+    pub fn new(root: Root) -> Self {
+        Self { root, parents: Mutex::default(), ignores: Mutex::default(), checkout: OnceLock::new() }
+    }
+
+    pub fn checkout(&self) -> &Checkout {
+        self.checkout.get_or_init(|| Checkout::read(self.root.path()))
+    }
+
+    fn real(&self, path: &RelPath) -> Result<PathBuf> {
+        let parent = path.parent();
+        let known = self.parents.lock().unwrap_or_else(PoisonError::into_inner).get(&parent).cloned();
+        let folder = match known {
+            Some(folder) => folder,
+            None => {
+                let folder = self.root.resolve(&parent)?;
+                self.parents.lock().unwrap_or_else(PoisonError::into_inner).insert(parent, folder.clone());
+                folder
+            }
+        };
+        let place = if path.is_root() { folder } else { folder.join(path.file_name()) };
+        if place.is_symlink() { self.root.follow(&place) } else { Ok(place) }
+    }
+
+    /// The skills called `name` directly in `folder`. This costs no scan.
+    pub fn direct(&self, folder: &RelPath, name: &str) -> Vec<Spot> {
+        let extensions = std::iter::once("").chain(Form::EXTENSIONS.map(|(extension, _)| extension));
+        let probe = |extension: &str| {
+            let path = folder.child(&format!("{name}{extension}")).ok()?;
+            let kind = kind_of(fs::symlink_metadata(path.under(self.root.path())).ok()?.file_type());
+            discover::identify(self, &path, kind).filter(|spot| *spot.name == *name && self.is_spelled(&path))
+        };
+        extensions.filter_map(probe).collect()
+    }
+
+    /// False where the file system found `path` only by ignoring its case.
+    fn is_spelled(&self, path: &RelPath) -> bool {
+        let place = path.under(self.root.path());
+        cfg!(target_os = "linux")
+            || place.is_symlink()
+            || dunce::canonicalize(&place).is_ok_and(|real| real.ends_with(path.file_name()))
+    }
+
+    /// The skill that `source.path` names.
+    pub fn spot(&self, path: &RelPath) -> Result<Spot> {
+        let real = self.real(path)?;
+        let mut spot = if path.is_root() {
+            let file = self.root.load(&RelPath::default().child(MANIFEST).unwrap_or_default()).ok().flatten();
+            let fallback = real.file_name().unwrap_or_default().to_string_lossy();
+            let name =
+                skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
+            name.map(|name| Spot { name, path: path.clone(), form: Form::Folder })
+        } else {
+            Spot::at(path.clone())
+        }
+        .map_err(Error::content)?;
+        if self.has_manifest(path) {
+            spot.form = Form::Folder;
+        } else if spot.form == Form::Folder || !real.is_file() {
+            let problem = if real.is_dir() {
+                "has no SKILL.md"
+            } else if real.exists() {
+                "is not a .md or .yaml file"
+            } else {
+                "does not exist"
+            };
+            return Err(Error::content(format!("`{path}` {problem}"))
+                .hint("name a skill's folder, from the project's root"));
+        }
+        Ok(spot)
+    }
+
+    /// The real place of a skill's folder or single file, and its text.
+    pub fn read(&self, spot: &Spot) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
+        let shown = spot.file().to_string();
+        let located = self.real(&spot.path).and_then(|real| {
+            let mut file = if spot.form == Form::Folder { real.join(MANIFEST) } else { real.clone() };
+            let mut metadata = fs::symlink_metadata(&file).doing("read", &file)?;
+            if metadata.is_symlink() {
+                file = self.root.follow(&file)?;
+                metadata = fs::metadata(&file)
+                    .map_err(|_| Error::content(format!("{shown} is a link to nothing")))?;
+            }
+            if metadata.is_file() {
+                Ok((real, file))
+            } else {
+                Err(Error::content(format!("{shown} is not a regular file")))
+            }
+        });
+        let (real, file) = located.map_err(|error| Location::path(&shown).blame(error))?;
+        Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
+    }
+
+    fn rules(&self, folder: &RelPath) -> Arc<Gitignore> {
+        let mut known = self.ignores.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = || {
+            let mut builder = GitignoreBuilder::new(".");
+            let files = [".gitignore", ".ignore"].map(|name| folder.under(self.root.path()).join(name));
+            let files: Vec<_> = files
+                .into_iter()
+                .filter(|file| fs::symlink_metadata(file).is_ok_and(|found| found.is_file()))
+                .collect();
+            if files.is_empty() {
+                return Arc::new(Gitignore::empty());
+            }
+            files.iter().for_each(|file| drop(builder.add(file)));
+            Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+        };
+        known.entry(folder.clone()).or_insert_with(read).clone()
+    }
+
+    /// Whether an ignore file names `path` itself, and git does not track it anyway.
+    fn ignores(&self, path: &RelPath, is_folder: bool) -> bool {
+        let mut folder = path.clone();
+        while !folder.is_root() {
+            folder = folder.parent();
+            let below = if folder.is_root() { &**path } else { &path[folder.len() + 1..] };
+            match self.rules(&folder).matched(below, is_folder) {
+                ignore::Match::None => {}
+                verdict => return verdict.is_ignore() && !self.is_tracked(path, is_folder),
+            }
+        }
+        false
+    }
+
+    fn is_tracked(&self, path: &RelPath, is_folder: bool) -> bool {
+        let (tracked, start) =
+            (&self.checkout().tracked, format!("{path}{}", if is_folder { "/" } else { "" }));
+        let next = tracked.get(tracked.partition_point(|file| *file < start));
+        next.is_some_and(|file| *file == start || (is_folder && file.starts_with(&start)))
+    }
+
+    /// The files of the skill in the real folder `folder`, with links followed, sorted by path.
+    /// Ignored files stay behind, unless the skill itself is ignored.
+    pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
+        let manifest = self.root.relative(&folder.join(MANIFEST)).unwrap_or_default();
+        let mut walk = Walk {
+            disk: self,
+            honours_ignores: !self.ignores(&manifest, false),
+            files: vec![],
+            bytes: 0,
+            visited: 0,
+        };
+        walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
+        walk.files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(walk.files)
+    }
+}
+
+struct Walk<'a> {
+    disk: &'a Disk,
+    honours_ignores: bool,
+    files: Vec<LocalFile>,
+    bytes: u64,
+    visited: usize,
+}
+
+impl Walk<'_> {
+    /// Lists the last of the `open` folders, which the skill knows as `path`.
+    fn folder(&mut self, path: &RelPath, open: &mut Vec<PathBuf>) -> Result<()> {
+        let (root, folder) = (&self.disk.root, open.last().cloned().unwrap_or_default());
+        let too_large =
+            |what: String| Err(Error::breaking(Rule::TooLarge, format!("the skill's folder {what}")));
+        if open.len() > limits::DEPTH {
+            return too_large(format!("is nested deeper than the limit of {} levels", limits::DEPTH));
+        }
+        for entry in fs::read_dir(&folder).doing("read", &folder)? {
+            let entry = entry.doing("read", &folder)?;
+            let (mut real, name) = (entry.path(), entry.file_name());
+            let mut metadata = entry.metadata().doing("read", &real)?;
+            let refuse =
+                |why: &str| Error::breaking(Rule::UnsafePath, format!("{} {why}", root.show(&entry.path())));
+            let ignored =
+                |inside: RelPath| self.honours_ignores && self.disk.ignores(&inside, metadata.is_dir());
+            // A skill at a repository's root holds the agents' folders, and so its own copies.
+            let is_output = metadata.is_dir() && real.join(RECORD).exists();
+            if name == ".git" || is_output || root.relative(&real).is_some_and(ignored) {
+                continue;
+            }
+            let child = name
+                .to_str()
+                .and_then(|name| path.child(name).ok())
+                .ok_or_else(|| refuse("has a name that is not portable"))?;
+            if metadata.is_symlink() {
+                real = root.follow(&real)?;
+                metadata = fs::metadata(&real).map_err(|_| refuse("is a link to nothing"))?;
+            }
+            self.visited += 1;
+            if metadata.is_dir() {
+                if open.iter().any(|outer| outer.starts_with(&real)) {
+                    return Err(refuse("links to a folder that holds it"));
+                }
+                open.push(real);
+                self.folder(&child, open)?;
+                open.pop();
+            } else if metadata.is_file() {
+                self.bytes += metadata.len();
+                self.files.push(LocalFile { path: child, real, metadata });
+            }
+            if self.files.len() > limits::FOLDER_FILES || self.visited > 10 * limits::FOLDER_FILES {
+                return too_large(format!("has more than the limit of {} files", limits::FOLDER_FILES));
+            } else if self.bytes > limits::FOLDER_BYTES as u64 {
+                return too_large(format!("is {}", limits::over(limits::FOLDER_BYTES)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn kind_of(kind: fs::FileType) -> EntryKind {
+    match kind {
+        _ if kind.is_dir() => EntryKind::Folder,
+        _ if kind.is_symlink() => EntryKind::Link,
+        _ => EntryKind::File,
+    }
+}
+
+impl Tree for Disk {
+    fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
+        let real = self.root.resolve(folder)?;
+        let entries =
+            crate::fs::optional(fs::read_dir(&real)).doing("read", &real)?.into_iter().flatten().flatten();
+        Ok(entries
+            .filter_map(|entry| {
+                Some((entry.file_name().into_string().ok()?, kind_of(entry.file_type().ok()?)))
+            })
+            .collect())
+    }
+
+    fn has_manifest(&self, folder: &RelPath) -> bool {
+        fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).is_ok()
+    }
+
+    /// One that cannot be read counts, so that the cause is reported.
+    fn may_be_skill(&self, file: &RelPath) -> bool {
+        let bytes = self
+            .real(file)
+            .ok()
+            .filter(|real| real.is_file())
+            .and_then(|real| crate::fs::read(&real, limits::FILE).ok());
+        bytes.is_none_or(|bytes| {
+            text::decode(&bytes)
+                .map_or(true, |text| skill::is_markdown_skill(&text::with_lf(text.into_owned())))
+        })
+    }
+
+    fn is_ignored(&self, folder: &RelPath) -> bool {
+        self.ignores(folder, true)
+    }
+}

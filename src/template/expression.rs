@@ -1,0 +1,200 @@
+//! The expression in a tag. Only it is ever code for MiniJinja; prose and values are data.
+
+use std::sync::LazyLock;
+
+use minijinja::value::ValueKind;
+use minijinja::{Environment, UndefinedBehavior};
+
+use crate::input::{Input, InputType, Value, Values};
+
+static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut engine = Environment::new();
+    engine.set_undefined_behavior(UndefinedBehavior::Strict);
+    engine
+});
+
+/// Input names need not be identifiers, so MiniJinja knows each by this prefix and its index.
+const ALIAS: &str = "navyk_input_";
+
+/// An expression whose variables are all declared inputs.
+#[derive(Clone, Debug)]
+pub struct Expression {
+    /// As written.
+    pub text: String,
+    /// The indices of the inputs that it uses; never empty.
+    pub inputs: Vec<usize>,
+    /// As MiniJinja reads it; `None` for a bare name.
+    code: Option<String>,
+}
+
+impl Expression {
+    pub fn parse(text: &str, inputs: &[Input]) -> Option<Self> {
+        if let Some(index) = inputs.iter().position(|input| input.name == text) {
+            return Some(Self { text: text.to_owned(), inputs: vec![index], code: None });
+        }
+        let code = with_aliases(text, inputs).filter(|_| !text.contains(ALIAS))?;
+        let variables = ENGINE.compile_expression(&code).ok()?.undeclared_variables(false);
+        let index =
+            |variable: &String| variable.strip_prefix(ALIAS)?.parse().ok().filter(|&at| at < inputs.len());
+        let mut used: Vec<usize> = variables.iter().map(index).collect::<Option<_>>()?;
+        used.sort_unstable();
+        (!used.is_empty()).then(|| Self { text: text.to_owned(), inputs: used, code: Some(code) })
+    }
+
+    /// Whether it is one input's name and nothing else.
+    pub fn is_name(&self) -> bool {
+        self.code.is_none()
+    }
+}
+
+/// Replaces the names of inputs where they stand as variables. `None` if there is none.
+fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut code, mut rest, mut found) = (String::new(), text, false);
+    while let Some(first) = rest.chars().next() {
+        let before = code.trim_end();
+        let is_member =
+            before.ends_with(['|', '.']) || before.ends_with(" is") || before.ends_with(" is not");
+        let stands_here = |(_, input): &(usize, &Input)| {
+            let after = rest.strip_prefix(&*input.name).filter(|_| !input.name.is_empty());
+            after.is_some_and(|after| {
+                !after.starts_with(in_word) && (!after.starts_with('=') || after.starts_with("=="))
+            })
+        };
+        let named = inputs.iter().enumerate().filter(stands_here).max_by_key(|(_, input)| input.name.len());
+        if let Some((index, input)) = named.filter(|_| !is_member) {
+            code += &format!("{ALIAS}{index}");
+            (rest, found) = (&rest[input.name.len()..], true);
+            continue;
+        }
+        let length = match first {
+            '"' | '\'' => string_length(rest, first)?,
+            _ if in_word(first) => rest.find(|c| !in_word(c)).unwrap_or(rest.len()),
+            _ => first.len_utf8(),
+        };
+        code += &rest[..length];
+        rest = &rest[length..];
+    }
+    found.then_some(code)
+}
+
+fn string_length(text: &str, quote: char) -> Option<usize> {
+    let mut escaped = false;
+    let closes = |&(_, c): &(usize, char)| {
+        let was_escaped = std::mem::replace(&mut escaped, false);
+        escaped = c == '\\' && !was_escaped;
+        c == quote && !was_escaped
+    };
+    text.char_indices().skip(1).find(closes).map(|(at, _)| at + 1)
+}
+
+/// Evaluates the expressions of one text.
+pub struct Evaluator<'a> {
+    inputs: &'a [Input],
+    values: &'a Values,
+    fuel: u64,
+    /// Set up by the first expression that is more than a name.
+    engine: Option<(Environment<'static>, minijinja::Value)>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(inputs: &'a [Input], values: &'a Values, fuel: u64) -> Self {
+        Self { inputs, values, fuel, engine: None }
+    }
+
+    fn named(&self, expression: &Expression) -> Option<(&'a Input, Option<&'a Value>)> {
+        let input = self.inputs.get(*expression.inputs.first()?)?;
+        Some((input, self.values.get(&input.name)))
+    }
+
+    pub fn text(&mut self, expression: &Expression) -> Result<String, String> {
+        let Some(code) = &expression.code else {
+            return Ok(match self.named(expression) {
+                Some((_, Some(value))) => value.to_string(),
+                Some((input, None)) if input.kind == InputType::Bool => false.to_string(),
+                _ => String::new(),
+            });
+        };
+        self.evaluate(code).and_then(|value| display(&value))
+    }
+
+    pub fn holds(&mut self, expression: &Expression) -> Result<bool, String> {
+        let Some(code) = &expression.code else {
+            return Ok(match self.named(expression).and_then(|(_, value)| value) {
+                Some(Value::Bool(value)) => *value,
+                Some(Value::Number(number, _)) => number.as_f64() != Some(0.0),
+                Some(value) => !value.is_empty(),
+                None => false,
+            });
+        };
+        self.evaluate(code).map(|value| value.is_true())
+    }
+
+    fn evaluate(&mut self, code: &str) -> Result<minijinja::Value, String> {
+        let (engine, context) = self.engine.get_or_insert_with(|| {
+            let mut engine = ENGINE.clone();
+            engine.set_fuel(Some(self.fuel));
+            // An unset input is empty rather than undefined, and `default` should still replace it.
+            let or = |value: minijinja::Value, fallback: minijinja::Value, any_false: Option<bool>| {
+                let unset = value.is_undefined() || value.is_none() || value.len() == Some(0);
+                if unset || (any_false == Some(true) && !value.is_true()) { fallback } else { value }
+            };
+            engine.add_filter("default", or);
+            engine.add_filter("d", or);
+            let pairs = self.inputs.iter().enumerate();
+            let pairs = pairs
+                .map(|(index, input)| (format!("{ALIAS}{index}"), data(input, self.values.get(&input.name))));
+            (engine, minijinja::Value::from_pairs(pairs))
+        });
+        let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&*context));
+        result.map_err(|error| match (error.kind(), error.detail()) {
+            (minijinja::ErrorKind::OutOfFuel, _) => {
+                format!("it needs more than the limit of {} fuel", self.fuel)
+            }
+            (kind, Some(detail)) => format!("{kind}: {detail}"),
+            (kind, None) => kind.to_string(),
+        })
+    }
+}
+
+fn data(input: &Input, value: Option<&Value>) -> minijinja::Value {
+    match (value, &input.kind) {
+        (Some(Value::Text(text)), _) => text.into(),
+        (Some(Value::Bool(value)), _) => (*value).into(),
+        (Some(Value::Number(number, _)), _) => {
+            number.as_i64().map_or_else(|| number.as_f64().into(), Into::into)
+        }
+        (Some(Value::List(items)), _) => items.iter().collect(),
+        (None, InputType::Bool) => false.into(),
+        (None, InputType::Number) => ().into(),
+        (None, InputType::List(_)) => Vec::<minijinja::Value>::new().into(),
+        (None, _) => "".into(),
+    }
+}
+
+/// Renders a result as navyk renders values: bools in lower case, lists with commas, nothing as nothing.
+fn display(value: &minijinja::Value) -> Result<String, String> {
+    let mut out = String::new();
+    write_value(&mut out, value, &mut crate::limits::YAML_NODES.clone()).map(|()| out)
+}
+
+/// Sequences can be lazy and so cost no fuel; `items` is how many may still be visited.
+fn write_value(out: &mut String, value: &minijinja::Value, items: &mut usize) -> Result<(), String> {
+    match value.kind() {
+        ValueKind::Undefined | ValueKind::None => {}
+        ValueKind::Bool => *out += &value.is_true().to_string(),
+        ValueKind::String | ValueKind::Number => *out += &value.to_string(),
+        ValueKind::Seq | ValueKind::Iterable => {
+            for (index, item) in value.try_iter().map_err(|error| error.to_string())?.enumerate() {
+                if *items == 0 || out.len() > crate::limits::PROMPT {
+                    return Err(format!("its result is {}", crate::limits::over(crate::limits::PROMPT)));
+                }
+                *items -= 1;
+                *out += if index == 0 { "" } else { ", " };
+                write_value(out, &item, items)?;
+            }
+        }
+        kind => return Err(format!("a {kind} cannot be shown as text")),
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! Fills a template's tags with values.
+
+use std::collections::BTreeSet;
+
+use super::expression::Evaluator;
+use super::{Expression, Tag, TagKind, Template};
+use crate::diagnostic::Diagnostic;
+use crate::input::{Input, InputType, Values};
+use crate::limits;
+use crate::rule::Rule;
+
+/// What becomes of an input that has no value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unset {
+    /// It is empty, or false.
+    Empty,
+    /// The text names it, and keeps every branch that depends on it, for the agent to settle.
+    Open,
+}
+
+/// A prompt being written, which knows prose from values.
+#[derive(Debug, Default)]
+pub struct Output {
+    pub text: String,
+    /// The inputs whose values the text has stated.
+    pub placed: BTreeSet<String>,
+    /// Whether the reader runs `` !`command` `` and fences opened with `!`, which no value may then form.
+    guards_shell: bool,
+    /// Where the last value ended.
+    value_end: Option<usize>,
+}
+
+impl Output {
+    pub fn new(guards_shell: bool) -> Self {
+        Self { guards_shell, ..Self::default() }
+    }
+
+    /// An empty output for a later part of the same prompt.
+    pub fn continued(&self) -> Self {
+        Self { placed: self.placed.clone(), ..Self::new(self.guards_shell) }
+    }
+
+    pub fn prose(&mut self, text: &str) {
+        if self.value_end.is_some_and(|end| end + 3 > self.text.len()) {
+            self.part_from(text);
+        }
+        self.text += text;
+    }
+
+    pub fn value(&mut self, text: &str) {
+        if !self.guards_shell {
+            return self.text.push_str(text);
+        }
+        self.part_from(text);
+        self.text += &text.replace("!`", "! `").replace("```!", "``` !");
+        self.value_end = Some(self.text.len());
+    }
+
+    /// Adds a space if the end of the text and the start of `next` would together open a command.
+    fn part_from(&mut self, next: &str) {
+        let spans_seam = |mark: &str| {
+            (1..mark.len()).any(|at| self.text.ends_with(&mark[..at]) && next.starts_with(&mark[at..]))
+        };
+        if spans_seam("!`") || spans_seam("```!") {
+            self.text.push(' ');
+        }
+    }
+}
+
+/// An `if` whose `endif` has not been reached.
+#[derive(Default)]
+struct Branching {
+    /// The text around the `if` is being written.
+    reached: bool,
+    /// A branch is certain to be taken, so later ones are not.
+    decided: bool,
+    /// A branch has been left for the agent to choose.
+    in_prose: bool,
+}
+
+impl Template {
+    pub fn render(
+        &self,
+        inputs: &[Input],
+        values: &Values,
+        unset: Unset,
+        out: &mut Output,
+    ) -> Result<(), Diagnostic> {
+        let text = self.source.text();
+        let costly =
+            self.tags.iter().filter_map(Tag::expression).filter(|expression| !expression.is_name()).count();
+        let fuel = limits::TAG_FUEL.min(limits::TEXT_FUEL / (costly as u64).max(1));
+        let mut evaluator = Evaluator::new(inputs, values, fuel);
+        let used = |expression: &Expression| {
+            expression.inputs.iter().filter_map(|&at| inputs.get(at)).collect::<Vec<_>>()
+        };
+        let is_open = |expression| {
+            unset == Unset::Open && used(expression).iter().any(|input| !values.contains_key(&input.name))
+        };
+        let (mut stack, mut writing, mut at) = (Vec::<Branching>::new(), true, 0);
+        for tag in &self.tags {
+            let report = |rule, message: String| {
+                self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
+            };
+            let fail = |why: String| report(Rule::InvalidTag, format!("cannot evaluate this tag: {why}"));
+            // Words that stand for a conditional keep the line that it had to itself.
+            let say = |out: &mut Output, words: &str| {
+                for part in
+                    [&text[tag.cut.start..tag.span.start], "[", words, "]", &text[tag.span.end..tag.cut.end]]
+                {
+                    out.prose(part);
+                }
+            };
+            if writing {
+                out.prose(&text[at..tag.cut.start]);
+            }
+            at = tag.cut.end;
+            if let TagKind::If(_) = tag.kind {
+                stack.push(Branching { reached: writing, ..Branching::default() });
+            }
+            match (&tag.kind, stack.last_mut()) {
+                (TagKind::Value(expression), _) if writing && is_open(expression) => {
+                    say(out, &format!("input: {}", expression.text));
+                }
+                (TagKind::Value(expression), _) if writing => {
+                    out.value(&evaluator.text(expression).map_err(fail)?);
+                    out.placed.extend(used(expression).iter().map(|input| input.name.clone()));
+                }
+                (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(state))
+                    if !state.reached || state.decided =>
+                {
+                    writing = false;
+                }
+                (TagKind::If(condition) | TagKind::Elif(condition), Some(state)) if is_open(condition) => {
+                    let lead = if state.in_prose { "Otherwise, if" } else { "If" };
+                    say(out, &format!("{lead} {}:", in_words(condition, &used(condition))));
+                    (state.in_prose, writing) = (true, true);
+                }
+                (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(state)) => {
+                    writing = tag
+                        .expression()
+                        .map_or(Ok(true), |condition| evaluator.holds(condition))
+                        .map_err(fail)?;
+                    state.decided = writing;
+                    if writing && state.in_prose {
+                        say(out, "Otherwise:");
+                    }
+                    // The branch says all there is to say of a bool; any other value still has to be stated.
+                    let bools = tag
+                        .expression()
+                        .into_iter()
+                        .flat_map(used)
+                        .filter(|input| input.kind == InputType::Bool);
+                    out.placed.extend(bools.map(|input| input.name.clone()));
+                }
+                (TagKind::End, Some(state)) => {
+                    if state.in_prose {
+                        say(out, "End if");
+                    }
+                    writing = state.reached;
+                    stack.pop();
+                }
+                _ => {}
+            }
+            if out.text.len() > limits::PROMPT {
+                return Err(report(
+                    Rule::TooLarge,
+                    format!("the prompt is {}", limits::over(limits::PROMPT)),
+                ));
+            }
+        }
+        out.prose(&text[at..]);
+        Ok(())
+    }
+}
+
+fn in_words(condition: &Expression, used: &[&Input]) -> String {
+    match used {
+        [input] if condition.is_name() && input.kind == InputType::Bool => {
+            format!("input `{}` is true", input.name)
+        }
+        [input] if condition.is_name() => format!("input `{}` is given", input.name),
+        _ => format!("`{}`", condition.text),
+    }
+}

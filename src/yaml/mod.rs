@@ -1,0 +1,112 @@
+//! YAML as a tree with spans, in which every scalar keeps the text that was typed.
+
+mod parse;
+mod reader;
+mod write;
+
+pub use parse::{Document, parse, parse_as};
+pub use reader::Reader;
+pub use write::{block, boolean, flow, is_plain_string, quote, scalar};
+
+use crate::text::Span;
+
+/// A YAML value and where it stands.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    pub span: Span,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// `plain` means neither quoted nor a block. A value that was left out is plain and empty.
+    Scalar {
+        text: String,
+        plain: bool,
+    },
+    List(Vec<Node>),
+    Map(Vec<Entry>),
+}
+
+impl Default for Kind {
+    fn default() -> Self {
+        Self::Scalar { text: String::new(), plain: true }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: String,
+    pub key_span: Span,
+    pub value: Node,
+}
+
+impl Node {
+    /// A string, to be written out.
+    pub fn string(text: &str) -> Self {
+        Self { span: 0..0, kind: Kind::Scalar { text: text.to_owned(), plain: false } }
+    }
+
+    /// A mapping, to be written out.
+    pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
+        let entries =
+            entries.into_iter().map(|(key, value)| Entry { key: key.to_owned(), key_span: 0..0, value });
+        Self { span: 0..0, kind: Kind::Map(entries.collect()) }
+    }
+
+    /// A list, to be written out.
+    pub fn list(items: impl IntoIterator<Item = Node>) -> Self {
+        Self { span: 0..0, kind: Kind::List(items.into_iter().collect()) }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar { text, plain: true } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+    }
+
+    /// A scalar's text, whatever type YAML would give it.
+    pub fn text(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Scalar { text, .. } => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Text for people to read. Of a map of languages that is the English one, else the first.
+    pub fn prose(&self) -> Option<&str> {
+        let translated = || self.get("en").or(self.entries().first().map(|entry| &entry.value))?.text();
+        self.text().or_else(translated).map(str::trim).filter(|text| !text.is_empty())
+    }
+
+    /// A list's items; none for anything else.
+    pub fn items(&self) -> &[Node] {
+        match &self.kind {
+            Kind::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// A mapping's entries; none for anything else.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.kind {
+            Kind::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.kind, Kind::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.kind, Kind::List(_))
+    }
+
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    /// The value of `key`, unless it is null.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
+    }
+}
