@@ -34,6 +34,11 @@ impl Location {
         self.file.position(self.span.start)
     }
 
+    /// Whether both are the same place in the same reading of a file.
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.file, &other.file) && self.span == other.span
+    }
+
     pub(crate) fn report(&self, rule: Rule, message: impl Into<String>) -> Diagnostic {
         Diagnostic(Box::new(Finding {
             rule,

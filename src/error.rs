@@ -75,6 +75,11 @@ impl Error {
         Self { diagnostics, ..Self::new(kind, message) }
     }
 
+    /// The same failure, where what was wrong came from the call and not from a file.
+    pub(crate) fn callers_fault(self) -> Self {
+        Self { kind: self.kind.max(ErrorKind::Usage), ..self }
+    }
+
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self

@@ -57,7 +57,11 @@ pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<A
         }
     };
     match text::decode(bytes.as_ref()) {
-        Ok(text) => Ok(SourceFile::new(shown, text.into_owned())),
+        Ok(text) => Ok(SourceFile::decoded(
+            shown,
+            text.into_owned(),
+            encoding_rs::Encoding::for_bom(bytes.as_ref()).is_some(),
+        )),
         Err(start) => {
             let file = SourceFile::new(shown, start + "\u{fffd}");
             let bad = file.text.len() - '\u{fffd}'.len_utf8()..file.text.len();

@@ -21,6 +21,7 @@
 
 // Each group uses only the groups above it.
 mod diagnostic;
+mod diff;
 mod digest;
 mod error;
 mod escape;
@@ -40,6 +41,7 @@ mod yaml;
 
 mod cache;
 mod config;
+mod draft;
 mod git;
 mod options;
 mod record;
@@ -49,6 +51,7 @@ mod resolve;
 mod source;
 
 mod prompt;
+mod sync;
 
 pub mod ops;
 
@@ -58,6 +61,7 @@ pub mod cli;
 #[cfg(test)]
 mod testing;
 
+pub use cache::Pruned;
 pub use config::GitSource;
 pub use config::lock::Pin;
 pub use diagnostic::{Diagnostic, Finding, Location};
@@ -72,6 +76,7 @@ pub use project::Project;
 pub use prompt::Ask;
 pub use resolve::{Failure, Reach, Resolution, Resolved, Resolver};
 pub use rule::{Rule, Severity};
-pub use skill::{Form, Pattern, Selection, Skill, Step, Tool};
+pub use skill::{Form, Pattern, Powers, Selection, Skill, Step, Tool};
 pub use source::Origin;
+pub use sync::{Action, Change, Conflict, Mode};
 pub use text::{Excerpt, SourceFile};

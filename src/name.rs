@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::error::Error;
+
 /// The form in which two names that a file system may take for one are equal.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() { text.to_ascii_lowercase() } else { text.to_lowercase().nfkc().collect() }
@@ -60,6 +62,18 @@ pub fn spec_violation(name: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// A name that the user has chosen, which has to suit every agent.
+pub fn for_new_skill(name: &str) -> crate::error::Result<SkillName> {
+    let checked = match spec_violation(name) {
+        _ if name.is_empty() => Err("the name is empty".to_owned()),
+        Some(violation) => Err(format!("the name `{name}` {violation}")),
+        None => SkillName::new(name),
+    };
+    checked.map_err(|why| {
+        Error::usage(why).hint("use lowercase letters, digits and hyphens, as in `release-notes`")
+    })
 }
 
 /// A path that stays below the folder it is joined to, with `/` between its parts. Empty for that folder.

@@ -40,9 +40,23 @@ impl Files {
         }
     }
 
+    /// Fails if ai.yaml or navyk.yaml cannot be read as a whole.
+    pub fn verify(&self) -> Result<()> {
+        verify_settings([&self.ai.problems[..], &self.config.problems].concat())
+    }
+
     /// The lock, for a command that is going to change it.
     pub fn sound_lock(&self) -> Result<&Lock> {
         self.lock.as_ref().map_err(|problems| Error::caused_by("cannot read ai.lock", problems.clone()))
+    }
+}
+
+/// Fails with any `problems`, which may have cost settings or restrictions.
+pub(crate) fn verify_settings(problems: Vec<Diagnostic>) -> Result<()> {
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::caused_by("cannot read the project's settings", problems))
     }
 }
 
@@ -91,12 +105,17 @@ impl Project {
         let root = &self.disk.root;
         let guard = WriteGuard::acquire(root)?;
         guard.sweep(&root.resolve(&RelPath::parse(FOLDER).unwrap_or_default())?);
-        Ok((Self { files: Files::read(root.path(), |path| root.load(path)), ..self.clone() }, guard))
+        Ok((self.with_files(Files::read(root.path(), |path| root.load(path))), guard))
+    }
+
+    /// The project as it would be with `files`.
+    pub(crate) fn with_files(&self, files: Files) -> Self {
+        Self { files, disk: self.disk.clone(), options: self.options.clone(), fetcher: self.fetcher.clone() }
     }
 
     /// The project as it would be with `lock`.
     pub(crate) fn with_lock(&self, lock: Lock) -> Self {
-        Self { files: Files { lock: Ok(lock), ..self.files.clone() }, ..self.clone() }
+        self.with_files(Files { lock: Ok(lock), ..self.files.clone() })
     }
 
     /// Writes `lock` if it differs from the project's. A lock with nothing in it is no file.

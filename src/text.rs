@@ -14,12 +14,18 @@ pub struct SourceFile {
     pub path: String,
     /// The file's content.
     pub text: String,
+    /// Whether it started with a byte-order mark.
+    pub(crate) has_mark: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl SourceFile {
     pub(crate) fn new(path: impl Into<String>, text: String) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: with_lf(text), line_starts: OnceLock::new() })
+        Self::decoded(path.into(), text, false)
+    }
+
+    pub(crate) fn decoded(path: String, text: String, has_mark: bool) -> Arc<Self> {
+        Arc::new(Self { path, text: with_lf(text), has_mark, line_starts: OnceLock::new() })
     }
 
     pub(crate) fn slice(&self, span: &Span) -> &str {

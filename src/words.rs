@@ -80,7 +80,16 @@ pub fn did_you_mean<'a>(
 ) -> Option<String> {
     let alike =
         || by_likeness(typed, candidates.clone()).first().filter(|best| best.0 >= 0.8).map(|best| best.1);
-    near_miss(typed, candidates.clone()).or_else(alike).map(|real| format!("did you mean `{real}`?"))
+    let start: String = fold(&brief(typed, 128)).chars().take(3).collect();
+    let mut same_start = candidates
+        .clone()
+        .into_iter()
+        .filter(|real| start.chars().count() == 3 && fold(real).starts_with(&start));
+    let abbreviated = || same_start.next().filter(|_| same_start.next().is_none());
+    near_miss(typed, candidates.clone())
+        .or_else(alike)
+        .or_else(abbreviated)
+        .map(|real| format!("did you mean `{real}`?"))
 }
 
 #[cfg(test)]

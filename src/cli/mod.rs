@@ -1,12 +1,15 @@
 //! The command line: the only code that prints, asks or exits.
 
 mod ask;
+mod edit;
 mod list;
 mod output;
 mod progress;
 mod report;
 mod run;
 mod scaffold;
+mod sync;
+mod update;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -56,10 +59,23 @@ enum Command {
     List(list::List),
     /// Show a skill's inputs, settings and text
     Show(list::Show),
+    /// Import skills from the catalog or a git repository
+    Add(edit::Add),
+    /// Remove skills from ai.yaml, the lock and the agents' folders
+    Remove(edit::Remove),
+    /// Save a skill's default inputs and extra instructions
+    Set(edit::Set),
+    /// Move imports to their newest commits, and show what changes
+    Update(update::Update),
+    /// Fetch what is locked, and fill the agents' folders
+    Sync(sync::Sync),
     /// Create .sourcecraft/ai.yaml
     Init(scaffold::Init),
     /// Create a local skill
     New(scaffold::New),
+    /// Find or trim the cache
+    #[command(subcommand, after_help = "Example:\n  navyk cache prune")]
+    Cache(sync::Cache),
 }
 
 impl Global {
@@ -86,6 +102,12 @@ pub fn main() -> ExitCode {
         Command::Run(command) => command.run(&global),
         Command::List(command) => command.run(&global),
         Command::Show(command) => command.run(&global),
+        Command::Add(command) => command.run(&global),
+        Command::Remove(command) => command.run(&global),
+        Command::Set(command) => command.run(&global),
+        Command::Update(command) => command.run(&global),
+        Command::Sync(command) => command.run(&global),
+        Command::Cache(command) => command.run(&global),
         Command::Init(command) => command.run(&global),
         Command::New(command) => command.run(&global),
     };

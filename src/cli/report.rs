@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use console::style;
 
 use super::output;
-use crate::{Diagnostic, Error, Failure, Severity, escape, words};
+use crate::{Conflict, Diagnostic, Error, Failure, Severity, escape, words};
 
 /// A command that carries on shows this many problems in full.
 const SHOWN: usize = 10;
@@ -87,6 +87,33 @@ pub fn skipped(failures: &[Failure]) {
     if !failures.is_empty() {
         output::note(&format!("skipped {}: {}", words::count(failures.len(), "skill"), reasons.join("; ")));
     }
+}
+
+/// Unified hunks, made safe to show.
+pub fn diff(hunks: &str, coloured: bool) -> String {
+    let paint = |line: &str| {
+        let plain = style(line).force_styling(coloured);
+        let painted = match line.chars().next() {
+            Some('+') => plain.green(),
+            Some('-') => plain.red(),
+            Some('@') => plain.cyan(),
+            _ => plain,
+        };
+        format!("{painted}\n")
+    };
+    escape::block(hunks).lines().map(paint).collect()
+}
+
+pub fn conflict(conflict: &Conflict, severity: &str) {
+    let lead = style(severity).for_stderr().bold();
+    let hunks = diff(conflict.diff.as_deref().unwrap_or_default(), console::colors_enabled_stderr());
+    let help = style("help").for_stderr().cyan().bold();
+    output::log(&format!(
+        "{}: {}\n{hunks}  = {help}: {}\n\n",
+        if severity == "error" { lead.red() } else { lead.yellow() },
+        escape::line(&conflict.message),
+        escape::line(&conflict.help)
+    ));
 }
 
 pub fn error(error: &Error) {

@@ -6,7 +6,7 @@ mod reference;
 mod remote;
 mod repo;
 
-pub use objects::{Blob, Checkout, Objects, Revision};
+pub use objects::{Blob, Checkout, Objects};
 pub use process::{Quiet, Watcher};
 pub use reference::{Commit, Reference};
 pub use remote::{Remote, Tip};

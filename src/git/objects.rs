@@ -173,7 +173,13 @@ impl Revision {
                 Rule::UnsafePath,
                 format!("`{}` is a submodule, which navyk does not fetch", target.path),
             )),
-            LINK => match self.follow(&target.path, walk.missing)? {
+            LINK => match self.follow(&target.path, walk.missing).map_err(|error| match error.rule {
+                None => Error::breaking(
+                    Rule::UnsafePath,
+                    format!("the link `{}` leads nowhere: {}", target.path, error.message),
+                ),
+                Some(_) => error,
+            })? {
                 Some(target) => self.walk(&target, path, walk),
                 None => Ok(()),
             },

@@ -37,6 +37,17 @@ const WANTED_TO_ASK: &[&str] = &[
     "Host key verification failed",
 ];
 
+/// Marks the lines of git's log that say nothing of a failure's cause.
+const NOISE: &[&str] = &[
+    "% (",
+    ", done.",
+    "askpass",
+    "hint:",
+    "Please make sure you have",
+    "and the repository exists",
+    "Could not read from remote",
+];
+
 /// Follows fetches, for a user who is waiting.
 pub trait Watcher: Send + Sync {
     /// Git reported progress on `repo`, as in "Receiving objects:  45% (9/20)".
@@ -152,12 +163,7 @@ impl Git<'_> {
         if child.wait().map_err(failed)?.success() {
             return Ok(String::from_utf8_lossy(&output).into_owned());
         }
-        let is_noise = |line: &str| {
-            line.contains("% (")
-                || line.contains("askpass")
-                || line.ends_with(", done.")
-                || line.starts_with("hint:")
-        };
+        let is_noise = |line: &str| NOISE.iter().any(|phrase| line.contains(phrase));
         let causes = lines(&log).into_iter().filter(|line| !is_noise(line)).take(8);
         Err(Error::environment(format!("cannot fetch {name}"))
             .details(causes.map(|line| escape::credentials(&line).into_owned())))

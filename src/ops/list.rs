@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, Result};
 use crate::git::Commit;
-use crate::input::{Input, Value};
+use crate::input::{Input, Preset, Value};
 use crate::project::Project;
 use crate::resolve::{Failure, Reach, Resolved, Resolver, Standing};
 use crate::rule::Rule;
@@ -56,21 +56,24 @@ pub struct InputView {
     pub description: String,
 }
 
+impl InputView {
+    pub(crate) fn of(input: &Input, presets: &[Preset]) -> Self {
+        let preset = presets.iter().rfind(|preset| preset.name == input.name);
+        Self {
+            name: input.name.clone(),
+            kind: input.kind.name(),
+            required: input.required,
+            options: input.kind.options().to_vec(),
+            default: preset.map_or(input.default.clone(), |preset| input.check(&preset.raw).ok()),
+            default_from: preset.map(|preset| preset.value.to_string()),
+            description: input.description.clone(),
+        }
+    }
+}
+
 impl SkillView {
     pub(crate) fn of(resolved: &Resolved) -> Self {
         let skill = &resolved.skill;
-        let input = |input: &Input| {
-            let preset = resolved.presets.iter().rfind(|preset| preset.name == input.name);
-            InputView {
-                name: input.name.clone(),
-                kind: input.kind.name(),
-                required: input.required,
-                options: input.kind.options().to_vec(),
-                default: preset.map_or(input.default.clone(), |preset| input.check(&preset.raw).ok()),
-                default_from: preset.map(|preset| preset.value.to_string()),
-                description: input.description.clone(),
-            }
-        };
         Self {
             name: skill.name.to_string(),
             title: skill.title.clone(),
@@ -80,7 +83,7 @@ impl SkillView {
             commit: resolved.pin().map(|pin| pin.commit.clone()),
             available: resolved.standing != Standing::Unlisted,
             shadows: resolved.shadows.clone(),
-            inputs: skill.inputs.iter().map(input).collect(),
+            inputs: skill.inputs.iter().map(|input| InputView::of(input, &resolved.presets)).collect(),
         }
     }
 }

@@ -41,13 +41,7 @@ pub fn init(project: &Project) -> Result<Vec<RelPath>> {
 
 /// Creates a local skill, with an example of `triggers` if asked. Returns its file.
 pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
-    if let Some(violation) = name::spec_violation(name) {
-        let error = Error::usage(format!(
-            "the name `{name}` {}",
-            if name.is_empty() { "is empty" } else { violation }
-        ));
-        return Err(error.hint("use lowercase letters, digits and hyphens, as in `release-notes`"));
-    }
+    let name = &*name::for_new_skill(name)?;
     let (project, _guard) = project.begin_writing()?;
     let folder = RelPath::parse(SKILLS_FOLDER).unwrap_or_default();
     let spots = discover::discover(&*project.disk, &folder).spots;

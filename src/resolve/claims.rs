@@ -8,6 +8,7 @@ use crate::diagnostic::{Diagnostic, Location};
 use crate::error::Error;
 use crate::git::Repo;
 use crate::name::{RelPath, SkillName, fold};
+use crate::options::Network;
 use crate::project::Files;
 use crate::record::{RECORD, Record};
 use crate::rule::Rule;
@@ -47,6 +48,17 @@ pub struct Import {
     /// The project's lock has it.
     pub is_locked: bool,
     pub location: Location,
+}
+
+/// A skill that the project has or declares, whether or not it wins its name.
+pub struct Offer {
+    pub name: SkillName,
+    pub folded: String,
+    pub origin: Origin,
+    pub described: String,
+    /// The index of the project's own entry that declares it.
+    pub entry: Option<usize>,
+    pub is_inherited: bool,
 }
 
 impl Resolver<'_> {
@@ -98,7 +110,7 @@ impl Resolver<'_> {
     }
 
     /// Every git source that is declared, whether or not it wins its name.
-    pub(crate) fn imports(&self, network: crate::options::Network) -> Vec<(SkillName, Import)> {
+    pub(crate) fn imports(&self, network: Network) -> Vec<(SkillName, Import)> {
         let claims = self
             .claims(Query { network, ..Query::all(Reach::Declared, Use::Text) }, &mut Resolution::default());
         let import = |claim: Claim| match claim.place {
@@ -106,6 +118,23 @@ impl Resolver<'_> {
             _ => None,
         };
         claims.into_iter().filter_map(import).collect()
+    }
+
+    pub(crate) fn offers(&self) -> Vec<Offer> {
+        let query = Query { network: Network::Offline, ..Query::all(Reach::Declared, Use::Text) };
+        let own = &self.project.files.ai.entries;
+        let offer = |claim: Claim| {
+            let origin = claim.origin().filter(|origin| claim.entry.is_some() || *origin == Origin::Local)?;
+            Some(Offer {
+                folded: fold(&claim.name),
+                described: claim.to_string(),
+                entry: claim.entry.and_then(|entry| own.iter().position(|own| std::ptr::eq(own, entry))),
+                is_inherited: claim.layer < self.bases.len(),
+                name: claim.name,
+                origin,
+            })
+        };
+        self.claims(query, &mut Resolution::default()).into_iter().filter_map(offer).collect()
     }
 
     /// The name that each of the project's own entries goes by, as far as it is known without fetching.

@@ -63,6 +63,7 @@ impl Resolver<'_> {
     /// What has to be fetched for `winner`.
     fn want<'w>(&self, winner: &'w Winner) -> Option<&'w Want> {
         match &winner.claim.place {
+            _ if !winner.problems.is_empty() => None,
             Place::Git(import) if import.is_locked || !self.project.options.locked => Some(&import.want),
             _ => None,
         }
@@ -122,11 +123,11 @@ impl Resolver<'_> {
                     ))
                 })
             }
-            (Place::Git(import), None) => Err(import
+            (Place::Git(import), None) if problems.is_empty() => Err(import
                 .location
                 .blame(super::pins::unlocked(&import.want.source))
                 .with_severity(Severity::Error)),
-            (Place::Named | Place::Broken(_), _) => {
+            _ => {
                 return Err(Failure { name, diagnostics: problems, partial: None });
             }
         };
@@ -145,8 +146,16 @@ impl Resolver<'_> {
             Origin::Catalog if !self.is_included(&skill) => Standing::Unlisted,
             _ => Standing::Implied,
         };
-        let mut resolved =
-            Resolved { skill, presets: vec![], instructions: vec![], shadows, warnings, home, standing };
+        let mut resolved = Resolved {
+            skill,
+            presets: vec![],
+            instructions: vec![],
+            entries: vec![],
+            shadows,
+            warnings,
+            home,
+            standing,
+        };
         // Settings cannot be judged against inputs that may have been misread.
         problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
         match problems[..] {
@@ -190,6 +199,7 @@ fn apply(resolved: &mut Resolved, entries: &[&Entry]) -> Vec<Diagnostic> {
         resolved
             .warnings
             .extend(entry.inputs.iter().filter_map(|preset| preset.check(&skill.name, &skill.inputs).err()));
+        resolved.entries.push(entry.location.clone());
         resolved.presets.extend(entry.inputs.iter().cloned());
     }
     problems

@@ -9,14 +9,14 @@ mod layers;
 mod load;
 mod pins;
 
-pub(crate) use claims::Import;
+pub(crate) use claims::{Import, Offer};
 
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, Result};
 use crate::input::Preset;
 use crate::name::SkillName;
@@ -41,6 +41,8 @@ pub struct Resolved {
     /// What is wrong with its settings, short of stopping it.
     pub warnings: Vec<Diagnostic>,
     pub(crate) instructions: Vec<Template>,
+    /// The entries whose settings apply.
+    pub(crate) entries: Vec<Location>,
     pub(crate) home: Home,
     pub(crate) standing: Standing,
 }
@@ -85,6 +87,10 @@ impl Resolved {
         }
     }
 
+    pub(crate) fn is_inherited(&self) -> bool {
+        matches!(self.home, Home::Git { via: Some(_), .. })
+    }
+
     pub(crate) fn has_other_files(&self) -> bool {
         match (&self.home, self.folder()) {
             (_, None) => false,
@@ -111,6 +117,12 @@ pub struct Failure {
     pub diagnostics: Vec<Diagnostic>,
     /// As much of the skill as could be read, for lint.
     pub(crate) partial: Option<Box<Resolved>>,
+}
+
+impl Failure {
+    pub(crate) fn new(name: SkillName, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { name, diagnostics, partial: None }
+    }
 }
 
 impl From<Failure> for Error {
@@ -213,10 +225,7 @@ impl<'p> Resolver<'p> {
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
-        match self.problems[..] {
-            [] => Ok(()),
-            _ => Err(Error::caused_by("cannot read the project's settings", self.problems.clone())),
-        }
+        crate::project::verify_settings(self.problems.clone())
     }
 
     /// Every skill within `reach`. One that is broken does not stop the others.

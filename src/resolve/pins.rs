@@ -16,7 +16,7 @@ pub fn unlocked(what: &impl std::fmt::Display) -> Error {
 }
 
 impl Resolver<'_> {
-    fn add_pins<'a>(&self, lock: &mut Lock, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) {
+    pub(crate) fn add_pins<'a>(&self, lock: &mut Lock, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) {
         lock.bases = self.base_pins();
         for resolved in skills {
             if let Some(pin) = resolved.pin()

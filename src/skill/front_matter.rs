@@ -14,6 +14,8 @@ pub struct Header {
     /// A mapping, or null.
     pub root: Node,
     pub state: State,
+    /// The text between the fences.
+    pub span: Span,
     /// Plain values that YAML refuses, which were read as if quoted.
     pub repairs: Vec<Repair>,
 }
@@ -94,7 +96,7 @@ fn parse_repairing(reader: &mut Reader, span: Span) -> Result<Header, Diagnostic
     if !repairs.is_empty() {
         unmask(&mut document.root, &repairs);
     }
-    Ok(Header { root: document.root, state: State::Read, repairs })
+    Ok(Header { root: document.root, state: State::Read, span, repairs })
 }
 
 fn indent(line: &str) -> usize {

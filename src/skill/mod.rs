@@ -2,8 +2,10 @@
 
 pub(crate) mod discover;
 pub(crate) mod front_matter;
+pub(crate) mod powers;
 mod selection;
 
+pub use powers::Powers;
 pub use selection::{Pattern, Selection, Step, Tool};
 
 use std::sync::Arc;

@@ -1,12 +1,13 @@
 //! YAML as a tree with spans, in which every scalar keeps the text that was typed.
 
+pub mod edit;
 mod parse;
 mod reader;
 mod write;
 
 pub use parse::{Document, parse, parse_as};
 pub use reader::Reader;
-pub use write::{block, boolean, flow, is_plain_string, quote, scalar};
+pub use write::{block, boolean, flow, quote, scalar};
 
 use crate::text::Span;
 
@@ -91,6 +92,11 @@ impl Node {
             Kind::Map(entries) => entries,
             _ => &[],
         }
+    }
+
+    /// Whether every YAML parser takes it for a string.
+    pub fn is_string(&self) -> bool {
+        matches!(&self.kind, Kind::Scalar { text, plain } if !plain || write::is_plain_string(text))
     }
 
     pub fn is_map(&self) -> bool {

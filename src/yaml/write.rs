@@ -75,12 +75,22 @@ pub fn flow(node: &Node) -> String {
     }
 }
 
+/// Text of several lines as a literal block, whose lines are yet to be indented, if that keeps it exactly.
+fn literal(text: &str) -> Option<String> {
+    let body = text.strip_suffix('\n').unwrap_or(text);
+    let is_kept = |line: &str| {
+        quote(line).len() == line.len() + 2 + line.matches(['"', '\\']).count() && line.trim_end() == line
+    };
+    let fits = body.contains('\n') && body.trim() == body && body.split('\n').all(is_kept);
+    fits.then(|| format!("|{}\n{body}", if body == text { "-" } else { "" }))
+}
+
 /// `node` in block style, ending in a line end.
 pub fn block(node: &Node) -> String {
-    let nested = |node: &Node| block(node).trim_end().replace('\n', "\n  ");
+    let nested = |node: &Node| block(node).trim_end().replace('\n', "\n  ").replace("\n  \n", "\n\n");
     let is_leaf = |node: &Node| node.items().is_empty() && node.entries().is_empty();
     if is_leaf(node) {
-        return flow(node) + "\n";
+        return node.text().and_then(literal).unwrap_or_else(|| flow(node)) + "\n";
     }
     let mut out = String::new();
     for item in node.items() {

@@ -1,0 +1,184 @@
+//! `navyk add`, `navyk remove` and `navyk set`
+
+use clap::{ArgGroup, Args};
+use console::style;
+
+use super::run::{pair, text_or_stdin};
+use super::sync::{Force, aftermath};
+use super::{Global, ask, output, report};
+use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, Offered, Settings};
+use crate::{Error, Raw, Result, escape, words};
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  navyk add issue-summary\n  navyk add github:acme/skills --skill release-notes --ref v2\n  \
+    navyk add https://github.com/acme/skills/tree/main/skills/release-notes"
+)]
+pub struct Add {
+    /// A catalog name, org/repo, github:org/repo, a git URL, a folder's web URL, or a path
+    source: String,
+    /// A skill to take; may be repeated
+    #[arg(long = "skill", value_name = "NAME", conflicts_with_all = ["all", "list"])]
+    skills: Vec<String>,
+    /// Look only in this folder of the source
+    #[arg(long)]
+    path: Option<String>,
+    /// Take every skill; same-named and broken ones are skipped and counted
+    #[arg(long, conflicts_with = "list")]
+    all: bool,
+    /// A branch, a tag or a commit [default: the default branch]
+    #[arg(long = "ref", value_name = "REF")]
+    reference: Option<String>,
+    /// Call the skill by another name
+    #[arg(long = "as", value_name = "NAME")]
+    rename: Option<String>,
+    /// List the source's skills, and add none
+    #[arg(long)]
+    list: bool,
+    #[command(flatten)]
+    force: Force,
+}
+
+fn print_offered(global: &Global, offered: &[Offered]) -> Result<()> {
+    let row = |skill: &Offered| {
+        let (name, path) = (style(escape::line(&skill.name)).bold(), style(escape::line(&skill.path)).dim());
+        vec![
+            name.to_string(),
+            path.to_string(),
+            escape::line(&words::brief(&skill.description, 100)).into_owned(),
+        ]
+    };
+    if global.json {
+        output::json(&serde_json::json!({"skills": offered}))
+    } else {
+        output::print(&output::table(&offered.iter().map(row).collect::<Vec<_>>()))
+    }
+}
+
+fn announce(skill: &AddedSkill) {
+    let commit = skill.commit.as_ref().map(|commit| format!(" at {}", commit.short())).unwrap_or_default();
+    if !skill.is_new {
+        return output::status("Present", &format!("{}{commit}", skill.name));
+    }
+    output::status("Added", &format!("{} from {}{commit}", skill.name, skill.source));
+    let inputs: Vec<String> = skill
+        .inputs
+        .iter()
+        .map(|input| {
+            format!("{} ({}{})", input.name, input.kind, if input.required { ", required" } else { "" })
+        })
+        .collect();
+    let inputs = (!inputs.is_empty()).then(|| format!("inputs: {}", inputs.join(", ")));
+    inputs
+        .into_iter()
+        .chain(skill.powers.lines())
+        .chain(skill.shadowing.clone())
+        .for_each(|line| output::status("", &line));
+}
+
+impl Add {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let project = global.project()?;
+        let options = AddOptions {
+            source: self.source,
+            start: global.directory.clone(),
+            path: self.path,
+            reference: self.reference,
+            rename: self.rename,
+        };
+        if self.list {
+            return print_offered(global, &ops::offered(&project, &options)?);
+        }
+        let mut pick = |offered: &[Offered]| {
+            if !ask::is_possible() {
+                print_offered(global, offered)?;
+                return Err(Error::usage(format!("the source has {} skills", offered.len()))
+                    .hint("choose with `--skill NAME`, or take them all with `--all`"));
+            }
+            let room = console::Term::stderr().size().1.saturating_sub(8).into();
+            let label = |skill: &Offered| {
+                console::truncate_str(
+                    &escape::line(&format!("{}: {}", skill.path, words::brief(&skill.description, room))),
+                    room,
+                    "…",
+                )
+                .into_owned()
+            };
+            let chosen = ask::several("Skills to add", &offered.iter().map(label).collect::<Vec<_>>())?;
+            if chosen.is_empty() { Err(Error::usage("no skill was chosen")) } else { Ok(chosen) }
+        };
+        let choice = match (self.all, &self.skills[..]) {
+            (true, _) => Choice::All,
+            (false, []) => Choice::Pick(&mut pick),
+            (false, names) => Choice::Named(names),
+        };
+        let added = ops::add(&project, &options, choice, self.force.mode())?;
+        added.skills.iter().for_each(announce);
+        if added.dropped_credentials {
+            output::note("the URL's credentials were not saved; later fetches need a git credential helper");
+        }
+        aftermath(&added.sync);
+        for found in &added.diagnostics {
+            output::status(
+                "Skipped",
+                &if found.location.file.text.is_empty() { found.summary() } else { found.to_string() },
+            );
+        }
+        report::skipped(&added.skipped);
+        if global.json { output::json(&added) } else { Ok(()) }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk remove release-notes")]
+pub struct Remove {
+    /// Skills that ai.yaml names
+    #[arg(value_name = "NAME", required = true)]
+    names: Vec<String>,
+    #[command(flatten)]
+    force: Force,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  navyk set review -i focus=security --instructions \"Answer in English.\""
+)]
+#[command(group(ArgGroup::new("change").required(true).multiple(true)))]
+pub struct Set {
+    /// A skill's name
+    name: String,
+    /// Save a default for an input
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, group = "change")]
+    inputs: Vec<(String, String)>,
+    /// Save text to append to the skill's own; `-` reads stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
+    instructions: Option<String>,
+    /// Drop an input's default, or `instructions`
+    #[arg(long, value_name = "K", group = "change")]
+    unset: Vec<String>,
+    #[command(flatten)]
+    force: Force,
+}
+
+fn finish(global: &Global, verb: &str, edited: &Edited) -> Result<()> {
+    edited.skills.iter().for_each(|name| output::status(verb, name));
+    aftermath(&edited.sync);
+    if global.json { output::json(edited) } else { Ok(()) }
+}
+
+impl Remove {
+    pub fn run(self, global: &Global) -> Result<()> {
+        finish(global, "Removed", &ops::remove(&global.project()?, &self.names, self.force.mode())?)
+    }
+}
+
+impl Set {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let settings = Settings {
+            inputs: self.inputs.into_iter().map(|(name, text)| (name, Raw::Text(text))).collect(),
+            instructions: self.instructions.map(|text| text_or_stdin(global, &text)).transpose()?,
+            unset: self.unset,
+        };
+        finish(global, "Saved", &ops::set(&global.project()?, &self.name, &settings, self.force.mode())?)
+    }
+}

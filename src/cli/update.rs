@@ -1,0 +1,146 @@
+//! `navyk update`
+
+use clap::{Args, ValueEnum};
+use console::style;
+
+use super::sync::{Force, aftermath};
+use super::{Global, output, report};
+use crate::ops::{self, FileChange, Move, SkillUpdate, UpdateOptions, Updated};
+use crate::{Action, Error, Mode, Result, escape};
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]
+pub struct Update {
+    /// Imports to move [default: all of them, and the base]
+    #[arg(value_name = "NAME")]
+    names: Vec<String>,
+    /// Move the base that navyk.yaml extends
+    #[arg(long)]
+    base: bool,
+    /// Show the changes, and write nothing
+    #[arg(long, conflicts_with = "force")]
+    dry_run: bool,
+    /// As --dry-run, and exit with 1 if anything is newer
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
+    format: Format,
+    #[command(flatten)]
+    force: Force,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Human,
+    /// For a pull request's description
+    Markdown,
+}
+
+fn moved(pin: &Move) -> String {
+    let from = pin.from.as_ref().map_or("not locked", |commit| commit.short());
+    let tag = pin.moved_tag.as_ref().map(|tag| format!("; the tag `{tag}` has moved")).unwrap_or_default();
+    format!("{from} -> {} in {}{tag}", pin.to.short(), pin.repo)
+}
+
+/// What there is to say of a skill before its diffs.
+fn facts(skill: &SkillUpdate) -> Vec<String> {
+    let headline = match (&skill.pin, skill.action) {
+        (_, Action::Removed) => "no longer inherited".to_owned(),
+        (Some(pin), _) if !skill.is_newer() => format!("{}; same content", moved(pin)),
+        (Some(pin), _) => moved(pin),
+        (None, _) => "changed by the base".to_owned(),
+    };
+    let powers = skill.powers.lines().into_iter().map(|line| format!("new {line}"));
+    std::iter::once(headline).chain(skill.inputs.clone()).chain(powers).collect()
+}
+
+fn file_line(skill: &SkillUpdate, file: &FileChange) -> String {
+    let verb = match file.action {
+        Action::Added => "added",
+        Action::Updated => "changed",
+        Action::Removed => "removed",
+    };
+    let remark = match file.diff.as_deref() {
+        None => " (not text)",
+        Some("") if file.action == Action::Updated => " (mode or line ends)",
+        Some(_) => "",
+    };
+    format!("{verb} {}/{}{remark}", skill.name, file.path)
+}
+
+fn human(updated: &Updated) -> String {
+    let mut out: String = updated
+        .base
+        .iter()
+        .map(|base| format!("{} {}\n", style("base").bold(), escape::line(&moved(base))))
+        .collect();
+    for skill in &updated.skills {
+        let facts: Vec<String> = facts(skill).iter().map(|fact| escape::line(fact).into_owned()).collect();
+        out += &format!("{} {}\n", style(escape::line(&skill.name)).bold(), facts.join("\n  "));
+        for file in &skill.files {
+            out += &format!("{}\n", style(escape::line(&file_line(skill, file))).yellow());
+            out += &report::diff(file.diff.as_deref().unwrap_or_default(), console::colors_enabled());
+        }
+    }
+    out
+}
+
+/// Upstream's words stand only inside code fences, so they cannot mention anyone or hide anything.
+fn markdown(updated: &Updated) -> String {
+    let fenced = |language: &str, text: &str| {
+        let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+        format!("{fence}{language}\n{}\n{fence}\n\n", escape::block(text.trim_end()))
+    };
+    let mut out = String::from("## Skill updates\n\n");
+    out.extend(updated.base.iter().map(|base| format!("### Base\n\n{}", fenced("text", &moved(base)))));
+    for skill in updated.skills.iter().filter(|skill| skill.is_newer()) {
+        let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
+        let summary: Vec<String> =
+            facts(skill).into_iter().chain(skill.files.iter().map(|file| file_line(skill, file))).collect();
+        out += &format!(
+            "### `{}`\n\n{}",
+            skill.name.chars().map(plain).collect::<String>(),
+            fenced("text", &summary.join("\n"))
+        );
+        for (file, diff) in skill
+            .files
+            .iter()
+            .filter_map(|file| Some((file, file.diff.as_ref().filter(|diff| !diff.is_empty())?)))
+        {
+            out += &fenced("diff", &format!("--- a/{0}\n+++ b/{0}\n{diff}", file.path));
+        }
+    }
+    if !updated.held.is_empty() {
+        let causes: Vec<String> = updated.diagnostics.iter().map(ToString::to_string).collect();
+        out += &format!("### Not updated\n\n{}", fenced("text", &causes.join("\n")));
+    } else if !updated.is_newer() {
+        out += "Nothing that agents read has changed.\n";
+    }
+    out
+}
+
+impl Update {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let mode = if self.check || self.dry_run { Mode::Check } else { self.force.mode() };
+        let updated =
+            ops::update(&global.project()?, &UpdateOptions { names: self.names, base: self.base }, mode)?;
+        match self.format {
+            _ if global.json => output::json(&updated)?,
+            Format::Human => output::print(&human(&updated))?,
+            Format::Markdown => output::print(&markdown(&updated))?,
+        }
+        updated.sync.iter().for_each(aftermath);
+        report::diagnostics(&updated.diagnostics);
+        match updated.error() {
+            Some(error) => return Err(error),
+            None if !updated.is_newer() => output::status("Up to date", "no source has anything newer"),
+            None if self.check => {
+                return Err(Error::content("newer versions are available").hint("run `navyk update`"));
+            }
+            None if self.dry_run => output::note("nothing was written"),
+            None => output::status("Updated", crate::config::AI_LOCK),
+        }
+        Ok(())
+    }
+}

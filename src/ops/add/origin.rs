@@ -1,0 +1,180 @@
+//! Makes sense of the SOURCE that was typed or pasted.
+
+use std::path::Path;
+
+use crate::config::skill_path;
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::git::{Reference, Repo};
+use crate::name::RelPath;
+use crate::project::Project;
+use crate::source::bundled::{self, Bundled};
+use crate::words;
+
+#[derive(Debug)]
+pub enum Origin {
+    Bundled(Bundled),
+    /// A folder or a file of the project itself.
+    Local(RelPath),
+    Git(Repo, Within),
+}
+
+/// What a SOURCE says beyond the repository.
+#[derive(Debug, PartialEq)]
+pub enum Within {
+    Known(Option<Reference>, RelPath),
+    /// A ref and a path with nothing between them but one of their slashes.
+    Joined(String),
+}
+
+/// Relative paths start from `start`.
+pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
+    let text = text.trim();
+    if let Some(bundled) = bundled::named(text) {
+        return Ok(Origin::Bundled(bundled));
+    }
+    let is_pathlike = text.starts_with(['.', '/', '\\']) || Path::new(text).is_absolute();
+    let place = start.join(text);
+    // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
+    if is_pathlike
+        || place.join(crate::skill::MANIFEST).exists()
+        || (text.matches('/').count() != 1 && place.exists())
+    {
+        return on_disk(project, &place, Path::new(text).is_absolute());
+    }
+    if !text.contains(['/', ':']) {
+        let hint = words::did_you_mean(text, bundled::all().map(|bundled| bundled.name).collect::<Vec<_>>());
+        let hint = hint.unwrap_or_else(|| {
+            "`navyk list --all` shows the catalog; a repository is `org/name`, `github:org/name` or a URL"
+                .to_owned()
+        });
+        return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
+    }
+    let (repo, within) = remote(text).map_err(Error::usage)?;
+    Ok(Origin::Git(Repo::parse(&repo, project.root()).map_err(Error::usage)?, within))
+}
+
+fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<Origin> {
+    let real = Root::new(place)
+        .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", place.display())))?;
+    let is_repository = |folder: &Path| {
+        folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
+    };
+    let (root, top) = (&project.disk.root, real.ancestor(is_repository));
+    let path_in =
+        |root: &Root| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
+    if root.relative(real.path()).is_some()
+        && top.as_ref().is_none_or(|top| root.path().starts_with(top.path()))
+    {
+        return path_in(root).map(Origin::Local);
+    }
+    let Some(top) = top else {
+        let error =
+            Error::usage(format!("{} is neither in this project nor in a git repository", place.display()));
+        return Err(error.hint("commit it to a repository, or copy it to .sourcecraft/skills/"));
+    };
+    let written =
+        if is_absolute { top.path().display().to_string() } else { relative(root.path(), top.path()) };
+    Ok(Origin::Git(
+        Repo::parse(&written, root.path()).map_err(Error::usage)?,
+        Within::Known(None, path_in(&top)?),
+    ))
+}
+
+/// The way from the folder `from` to `to`, starting with `./` or `../`.
+fn relative(from: &Path, to: &Path) -> String {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().count() - shared;
+    let down = to.iter().skip(shared).map(|part| part.to_string_lossy());
+    let start = if up == 0 { vec![".".into()] } else { vec!["..".into(); up] };
+    start.into_iter().chain(down).collect::<Vec<_>>().join("/")
+}
+
+/// Splits a short name or a URL into the repository and what lies within it.
+fn remote(text: &str) -> Result<(String, Within), String> {
+    let whole = |repo: &str| Ok((repo.to_owned(), Within::Known(None, RelPath::default())));
+    let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+    if text.split('/').next().is_some_and(|host| host.contains('.') && !host.contains(':'))
+        && text.matches('/').count() > 1
+    {
+        return remote(&format!("https://{text}"));
+    }
+    let Some((scheme @ ("https" | "http"), rest)) = text.split_once("://") else {
+        let is_short = !text.strip_prefix("github:").unwrap_or(text).contains(':');
+        return match text.match_indices('/').nth(1).filter(|_| is_short) {
+            Some((at, _)) => Ok((text[..at].to_owned(), Within::Known(None, skill_path(&text[at + 1..])?))),
+            None => whole(text),
+        };
+    };
+    let rest = rest.split('#').next().unwrap_or_default();
+    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
+    let parts: Vec<&str> = rest.split('/').filter(|part| !part.is_empty()).collect();
+    let page = |length: usize, skipped: usize| {
+        let repo = format!("{scheme}://{}.git", parts[..length].join("/").trim_end_matches(".git"));
+        Ok((repo, Within::Joined(decode(&parts[length + skipped..].join("/")))))
+    };
+    let gitlab = parts.windows(2).position(|pair| matches!(pair, ["-", "tree" | "blob" | "raw"]));
+    match (&parts[..], gitlab) {
+        (["sourcecraft.dev" | "www.sourcecraft.dev", org, name, path @ ..], _) => {
+            let revision = query.split('&').find_map(|pair| pair.strip_prefix("rev="));
+            let path = path.strip_prefix(&["browse"]).unwrap_or_default().join("/");
+            let reference = revision.map(|revision| Reference::parse(&decode(revision))).transpose()?;
+            Ok((format!("{org}/{name}"), Within::Known(reference, skill_path(&decode(&path))?)))
+        }
+        (_, Some(at)) => page(at, 2),
+        ([_, _, _, "tree" | "blob" | "raw", _, ..], _) if !rest.ends_with(".git") => page(3, 1),
+        ([_, _, _, "src", "branch" | "tag" | "commit", _, ..], _) => page(3, 2),
+        _ => whole(&format!("{scheme}://{}", rest.trim_end_matches('/'))),
+    }
+}
+
+/// Splits `joined` after the longest branch or tag among `refs` that it starts with, else after its first part.
+pub fn split(joined: &str, refs: &[String]) -> Result<(Reference, RelPath), String> {
+    let joined =
+        ["refs/heads/", "refs/tags/"].iter().find_map(|start| joined.strip_prefix(start)).unwrap_or(joined);
+    let ends = || joined.match_indices('/').map(|(at, _)| at).chain([joined.len()]);
+    let is_ref = |end: &usize| {
+        ["heads", "tags"].iter().any(|kind| refs.contains(&format!("refs/{kind}/{}", &joined[..*end])))
+    };
+    let (reference, path) = joined.split_at(ends().rfind(is_ref).or(ends().next()).unwrap_or_default());
+    Ok((Reference::parse(reference)?, skill_path(path.trim_start_matches('/'))?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pasted_pages_keep_their_host_port_and_subgroups() {
+        let joined = |text: &str| Within::Joined(text.to_owned());
+        let known = |reference: Option<&str>, path| {
+            Within::Known(
+                reference.map(|text| Reference::parse(text).unwrap()),
+                RelPath::parse(path).unwrap(),
+            )
+        };
+        for (text, repo, within) in [
+            (
+                "https://github.com/o/r/tree/main/skills/x",
+                "https://github.com/o/r.git",
+                joined("main/skills/x"),
+            ),
+            (
+                "github.com/o/r/blob/v1/a%20b/SKILL.md#L3",
+                "https://github.com/o/r.git",
+                joined("v1/a b/SKILL.md"),
+            ),
+            (
+                "https://git.test:8443/g/sub/r/-/tree/a/b/x?ref_type=heads",
+                "https://git.test:8443/g/sub/r.git",
+                joined("a/b/x"),
+            ),
+            ("https://sourcecraft.dev/o/r/browse/s/x?rev=tag%3Av2", "o/r", known(Some("tag:v2"), "s/x")),
+            ("https://git.test/g/sub/tree/r.git", "https://git.test/g/sub/tree/r.git", known(None, ".")),
+            ("github:o/r/skills/x", "github:o/r", known(None, "skills/x")),
+            ("git@git.test:g/sub/r.git", "git@git.test:g/sub/r.git", known(None, ".")),
+        ] {
+            assert_eq!(remote(text).unwrap(), (repo.to_owned(), within));
+        }
+    }
+}

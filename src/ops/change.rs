@@ -1,0 +1,180 @@
+//! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
+
+use serde::Serialize;
+
+use crate::config::ai::AiFile;
+use crate::config::lock::Lock;
+use crate::config::navyk::Config;
+use crate::config::{AI_YAML, NAVYK_YAML};
+use crate::diagnostic::Diagnostic;
+use crate::draft::Draft;
+use crate::error::{Error, Result};
+use crate::fs::WriteGuard;
+use crate::hosts::Agent;
+use crate::name::SkillName;
+use crate::project::{Files, Project};
+use crate::resolve::{Failure, Query, Reach, Resolution, Resolver};
+use crate::rule::{Rule, Severity};
+use crate::source::fetch::Use;
+use crate::sync::{Change, Conflict, Mode, Plan};
+
+/// What a sync did, or under [`Mode::Check`] would do.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Synced {
+    /// The folders that the project's agents read. None if no agents are set.
+    pub folders: Vec<&'static str>,
+    /// How many skills each of them should hold.
+    pub skills: usize,
+    /// The copies that differed.
+    pub changes: Vec<Change>,
+    /// What kept copies from being written.
+    pub conflicts: Vec<Conflict>,
+    /// Whether ai.lock differed.
+    pub lock_changed: bool,
+    /// Every problem that was met.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The skills that those problems kept out.
+    #[serde(skip)]
+    pub skipped: Vec<Failure>,
+}
+
+impl Synced {
+    /// Why the folders cannot be trusted to be complete, if they cannot.
+    pub fn error(&self) -> Option<Error> {
+        let lost = self
+            .diagnostics
+            .iter()
+            .filter(|found| found.severity == Severity::Error)
+            .cloned()
+            .collect::<Vec<_>>();
+        let failed = !lost.is_empty() || !self.conflicts.is_empty();
+        failed.then(|| Error { diagnostics: vec![], ..Error::caused_by("some skills were not synced", lost) })
+    }
+}
+
+/// How much a transaction has to resolve when no agents are set.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope<'a> {
+    /// Everything, to fetch and lock it.
+    Everything,
+    /// Nothing. If one of these skills cannot be synced, nothing is written.
+    Skills(&'a [SkillName]),
+}
+
+pub(super) struct Transaction {
+    /// As it is on disk.
+    pub project: Project,
+    pub ai: Draft,
+    pub config: Draft,
+    pub lock: Lock,
+    guard: WriteGuard,
+}
+
+impl Transaction {
+    pub fn begin(project: &Project) -> Result<Self> {
+        let (project, guard) = project.begin_writing()?;
+        project.files.verify()?;
+        let root = &project.disk.root;
+        Ok(Self {
+            ai: Draft::open(root, AI_YAML)?,
+            config: Draft::open(root, NAVYK_YAML)?,
+            lock: project.files.sound_lock()?.clone(),
+            project,
+            guard,
+        })
+    }
+
+    /// The project as it will be.
+    pub fn preview(&self) -> Project {
+        let (old, root) = (&self.project.files, self.project.root());
+        let files = Files {
+            ai: if self.ai.is_changed() { AiFile::read(&self.ai.source(), root) } else { old.ai.clone() },
+            config: if self.config.is_changed() {
+                Config::read(&self.config.source(), root)
+            } else {
+                old.config.clone()
+            },
+            lock: Ok(self.lock.clone()),
+        };
+        self.project.with_files(files)
+    }
+
+    pub fn finish(self, scope: Scope, mode: Mode) -> Result<Synced> {
+        if self.ai.is_changed() {
+            self.project.refuse_if_locked("ai.yaml")?;
+        }
+        let future = self.preview();
+        let resolver = Resolver::new(&future)?;
+        let folders = Agent::covering(&future.files.config.agents);
+        let resolves = scope == Scope::Everything || !folders.is_empty();
+        let resolution = if resolves {
+            resolver.resolve(Query::all(Reach::Declared, Use::Files))
+        } else {
+            Resolution::default()
+        };
+        let lock = resolver.lock_for(&resolution)?;
+        let plan = (!folders.is_empty()).then(|| Plan::new(&resolver, &resolution, mode)).transpose()?;
+        let mut synced = Synced {
+            lock_changed: lock != *self.project.files.sound_lock()?,
+            skipped: resolution.failures.clone(),
+            folders,
+            ..Synced::default()
+        };
+        if let Some(plan) = &plan {
+            (synced.skills, synced.changes, synced.conflicts) =
+                (plan.skills, plan.changes(), plan.conflicts.clone());
+            synced.skipped.extend(plan.failures.iter().cloned());
+        }
+        let causes = resolution
+            .diagnostics
+            .iter()
+            .chain(synced.skipped.iter().flat_map(|failure| &failure.diagnostics))
+            .cloned();
+        let synced_skills = resolution
+            .skills
+            .iter()
+            .filter(|resolved| synced.skipped.iter().all(|failure| failure.name != resolved.skill.name));
+        let warnings = synced_skills
+            .flat_map(|resolved| &resolved.warnings)
+            .filter(|found| found.rule != Rule::Shadowed);
+        synced.diagnostics = causes.chain(warnings.cloned().map(Diagnostic::tolerated)).collect();
+        if let Scope::Skills(names) = scope {
+            refuse_if_stuck(&synced, names)?;
+        }
+        if self.project.options.locked
+            && (synced.lock_changed || synced.diagnostics.iter().any(|found| found.rule == Rule::StaleLock))
+        {
+            let stale =
+                synced.diagnostics.into_iter().filter(|found| found.rule == Rule::StaleLock).collect();
+            return self
+                .project
+                .refuse_if_locked("ai.lock")
+                .map(|()| Synced::default())
+                .map_err(|error| Error { diagnostics: stale, ..error });
+        }
+        if mode != Mode::Check {
+            // At every moment between these writes, `sync` can finish the job from what is on disk.
+            let drafts =
+                if self.ai.has_shrunk() { [&self.ai, &self.config] } else { [&self.config, &self.ai] };
+            drafts.into_iter().try_for_each(Draft::save)?;
+            self.project.save_lock(&lock, &self.guard)?;
+            plan.map(|plan| plan.apply(&self.guard)).transpose()?;
+        }
+        Ok(synced)
+    }
+}
+
+fn refuse_if_stuck(synced: &Synced, names: &[SkillName]) -> Result<()> {
+    if let Some(failure) = synced.skipped.iter().find(|failure| names.contains(&failure.name)) {
+        return Err(Error::from(failure.clone()).hint("nothing was changed"));
+    }
+    let conflicts: Vec<&Conflict> =
+        synced.conflicts.iter().filter(|conflict| names.contains(&conflict.name)).collect();
+    let Some(first) = conflicts.first() else { return Ok(()) };
+    let details = conflicts.iter().flat_map(|conflict| {
+        std::iter::once(&*conflict.message).chain(conflict.diff.iter().flat_map(|diff| diff.lines()))
+    });
+    Err(Error::content(format!("cannot sync `{}`, so nothing was changed", first.name))
+        .details(details.map(str::to_owned))
+        .hint(&first.help))
+}

@@ -1,0 +1,176 @@
+//! `remove` and `set`: edits to the entries of ai.yaml.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::change::{Scope, Synced, Transaction};
+use crate::config::ai::Source;
+use crate::error::{Error, Result};
+use crate::input::{Arguments, Binding, Raw};
+use crate::name::SkillName;
+use crate::project::Project;
+use crate::resolve::{Query, Reach, Resolved, Resolver};
+use crate::source::fetch::Use;
+use crate::source::{Home, bundled};
+use crate::sync::Mode;
+use crate::words;
+use crate::yaml::Node;
+use crate::yaml::edit::{Edit, Key};
+
+/// The outcome of [`remove`] and [`set`].
+#[derive(Clone, Debug, Serialize)]
+pub struct Edited {
+    /// The skills whose entries changed.
+    pub skills: Vec<SkillName>,
+    /// The sync that followed.
+    pub sync: Synced,
+}
+
+/// Removes skills from ai.yaml, the lock and the agents' folders.
+pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited> {
+    let mut transaction = Transaction::begin(project)?;
+    let project = transaction.project.clone();
+    let resolver = Resolver::new(&project)?;
+    let (entries, entry_names) = (&project.files.ai.entries, resolver.entry_names());
+    let (mut doomed, mut skills) = (vec![], vec![]);
+    for name in names {
+        let named: Vec<usize> =
+            (0..entries.len()).filter(|&at| entry_names[at].as_deref() == Some(name)).collect();
+        let Some(first) = named.first() else { return Err(not_declared(&resolver, name, &entry_names)) };
+        skills.extend(entry_names[*first].clone());
+        // Settings under `source.name` stay with a local skill that outlives the import.
+        let is_source = |at: &usize| !matches!(entries[*at].source, Source::Name(_));
+        let outlives =
+            || resolver.offers().iter().any(|offer| *offer.name == **name && offer.entry.is_none());
+        let keeps_settings = named.iter().any(is_source) && outlives();
+        doomed.extend(named.iter().copied().filter(|at| !keeps_settings || is_source(at)));
+    }
+    doomed.sort_unstable();
+    doomed.dedup();
+    for at in doomed.into_iter().rev() {
+        transaction.ai.edit(&[Key::Name("skills"), Key::Index(at)], Edit::Remove)?;
+    }
+    for name in &skills {
+        transaction.config.remove(&[Key::Name("rename"), Key::Name(name)], 1)?;
+    }
+    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills), mode)?, skills })
+}
+
+fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
+    let disable = format!("to hide it, add `overrides: {{{name}: {{enabled: false}}}}` to navyk.yaml");
+    let hint = match resolver.known().get(name).map(|resolved| &resolved.home) {
+        Some(Home::Local { path, .. }) => {
+            format!("it is a local skill: delete {path}, then run `navyk sync`")
+        }
+        Some(Home::Git { .. }) => format!("it is inherited; {disable}"),
+        Some(Home::Bundled(_)) => format!("it is bundled with navyk; {disable}"),
+        None => words::did_you_mean(name, declared.iter().flatten().map(|name| &**name))
+            .unwrap_or_else(|| "`navyk list` shows what there is".to_owned()),
+    };
+    Error::usage(format!("ai.yaml has no entry for `{name}`")).hint(hint)
+}
+
+/// What [`set`] changes.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Defaults, by the name of their input.
+    pub inputs: Vec<(String, Raw)>,
+    /// Replaces the repository's instructions. An empty text removes them.
+    pub instructions: Option<String>,
+    /// Inputs whose defaults go, or `instructions`.
+    pub unset: Vec<String>,
+}
+
+/// Saves defaults and instructions for a skill, once they fit it.
+pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Result<Edited> {
+    let mut transaction = Transaction::begin(project)?;
+    let project = transaction.project.clone();
+    let resolved = to_be_set(&Resolver::new(&project)?, name)?;
+    let skill = &resolved.skill;
+    let binding =
+        Binding::new(&skill.inputs, &Arguments { named: settings.inputs.clone(), ..Arguments::default() });
+    binding.verify(&skill.name, &[])?;
+    let entries = project.files.ai.entries.iter().enumerate();
+    let own: Vec<usize> = entries
+        .filter(|(_, entry)| resolved.entries.iter().any(|place| place.is(&entry.location)))
+        .map(|(at, _)| at)
+        .collect();
+    let path = |at: usize, keys: &[&'static str]| {
+        [Key::Name("skills"), Key::Index(at), Key::Name("settings")]
+            .into_iter()
+            .chain(keys.iter().map(|key| Key::Name(key)))
+            .collect::<Vec<_>>()
+    };
+    let input_path = |at: usize, input| [path(at, &["inputs"]), vec![Key::Name(input)]].concat();
+    let mut clears_instructions = settings.instructions.is_some();
+    for key in &settings.unset {
+        let removed = own
+            .iter()
+            .map(|&at| transaction.ai.remove(&input_path(at, key), 2))
+            .collect::<Result<Vec<_>>>()?;
+        if !removed.contains(&true) && skill.inputs.iter().all(|input| input.name != *key) {
+            if key != "instructions" {
+                let hint = words::did_you_mean(
+                    key,
+                    skill.inputs.iter().map(|input| &*input.name).chain(["instructions"]),
+                );
+                return Err(Error::usage(format!("`{}` has no setting `{key}`", skill.name)).hints(hint));
+            }
+            clears_instructions = true;
+        }
+    }
+    let instructions = settings.instructions.as_deref().filter(|text| !text.is_empty());
+    for &at in
+        own.iter().filter(|at| clears_instructions && (instructions.is_none() || own.last() != Some(at)))
+    {
+        transaction.ai.remove(&path(at, &["instructions"]), 1)?;
+    }
+    let at = own.last().copied().unwrap_or(project.files.ai.entries.len());
+    if own.is_empty() && (instructions.is_some() || !binding.values.is_empty()) {
+        let source = match &resolved.home {
+            Home::Bundled(bundled) => source_of(bundled),
+            _ => Source::Name(skill.name.clone()),
+        };
+        transaction.add_entries(&[source])?;
+    }
+    if let Some(text) = instructions {
+        transaction.ai.edit(&path(at, &["instructions"]), Edit::Set(Node::string(text)))?;
+    }
+    for (input, value) in &binding.values {
+        transaction.ai.edit(&input_path(at, input), Edit::Set(Node::string(&value.to_string())))?;
+    }
+    let future = transaction.preview();
+    // Instructions with a broken tag are the caller's mistake, and must not be saved.
+    Resolver::new(&future)?.one(&skill.name, Reach::Available).map_err(|error| match instructions {
+        Some(_) => error.callers_fault().hint("nothing was changed"),
+        None => error,
+    })?;
+    let skills = vec![skill.name.clone()];
+    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills), mode)?, skills })
+}
+
+/// The skill, even if its present settings stop it: `set` is how they are mended.
+fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<Resolved>> {
+    resolver.one(name, Reach::Available).or_else(|error| {
+        let resolution =
+            resolver.resolve(Query { name: Some(name), ..Query::all(Reach::Available, Use::Text) });
+        resolution.failure(name).and_then(|failure| failure.partial.clone()).map(Arc::from).ok_or(error)
+    })
+}
+
+/// How ai.yaml names a bundled skill.
+pub(super) fn source_of(bundled: &bundled::Bundled) -> Source {
+    match (bundled.origin, SkillName::new(bundled.name)) {
+        (crate::source::Origin::System, Ok(name)) => Source::Name(name),
+        _ => Source::Git(bundled.catalog_source()),
+    }
+}
+
+impl Transaction {
+    pub(super) fn add_entries(&mut self, sources: &[Source]) -> Result<()> {
+        let entries: Vec<Node> =
+            sources.iter().map(|source| Node::map([("source", source.to_node())])).collect();
+        if entries.is_empty() { Ok(()) } else { self.ai.edit(&[Key::Name("skills")], Edit::Append(entries)) }
+    }
+}

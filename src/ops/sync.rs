@@ -1,0 +1,54 @@
+//! `sync`, and the upkeep of the cache.
+
+use std::path::PathBuf;
+
+use super::change::{Scope, Synced, Transaction};
+use crate::cache::{Cache, DAY, Pruned};
+use crate::error::Result;
+use crate::hosts::Agent;
+use crate::project::Project;
+use crate::sync::Mode;
+use crate::yaml::Node;
+use crate::yaml::edit::{Edit, Key};
+
+/// Fetches and locks what the project declares, and fills its agents' folders. `agents` join those in
+/// navyk.yaml. Skills that cannot be synced are reported, and keep their copies.
+pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<Synced> {
+    let mut transaction = Transaction::begin(project)?;
+    transaction.add_agents(agents)?;
+    transaction.finish(Scope::Everything, mode)
+}
+
+impl Transaction {
+    pub(super) fn add_agents(&mut self, agents: &[&'static Agent]) -> Result<()> {
+        let mut all = self.project.files.config.agents.clone();
+        let known = all.len();
+        for agent in agents {
+            all.extend(Some(agent).filter(|agent| !all.contains(agent)));
+        }
+        if all.len() == known {
+            return Ok(());
+        }
+        let (key, names) = ([Key::Name("agents")], |agents: &[&Agent]| {
+            agents.iter().map(|agent| Node::string(agent.name)).collect::<Vec<_>>()
+        });
+        // A lone `agents: claude` is no list to append to.
+        self.config
+            .edit(&key, Edit::Append(names(&all[known..])))
+            .or_else(|_| self.config.edit(&key, Edit::Set(Node::list(names(&all)))))
+    }
+}
+
+/// The cache's folder.
+pub fn cache_dir(project: &Project) -> Result<PathBuf> {
+    project.options.cache_folder().map(PathBuf::from)
+}
+
+/// Removes what has not been used for `days`, apart from what `project` has locked. `None` removes everything.
+pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
+    let locks = project.files.lock.iter().filter(|_| days.is_some());
+    let pins = locks.flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
+    let kept: Vec<String> =
+        pins.map(|pin| Cache::key(&pin.source.repo, &pin.commit, &pin.source.path)).collect();
+    project.fetcher.cache()?.prune(DAY * days.unwrap_or(0), &kept)
+}

@@ -1,0 +1,130 @@
+//! What differs between two versions of a skill, as its agent reads it.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Move;
+use crate::config::lock::Lock;
+use crate::diff;
+use crate::digest::Memo;
+use crate::input::Input;
+use crate::name::{RelPath, SkillName};
+use crate::resolve::{Resolution, Resolved, Resolver};
+use crate::skill::Powers;
+use crate::sync::{Action, SkillCopy};
+
+/// How a skill changes.
+#[derive(Clone, Debug, Serialize)]
+pub struct SkillUpdate {
+    /// The skill.
+    pub name: SkillName,
+    /// Whether it comes, changes or goes.
+    pub action: Action,
+    /// How its pin moves. A skill can also change through its base's settings alone.
+    #[serde(flatten)]
+    pub pin: Option<Move>,
+    /// A line for each input that comes, changes or goes.
+    pub inputs: Vec<String>,
+    /// What it brings that it did not before.
+    pub powers: Powers,
+    /// Its files that differ, with settings applied.
+    pub files: Vec<FileChange>,
+}
+
+/// How a file changes.
+#[derive(Clone, Debug, Serialize)]
+pub struct FileChange {
+    /// From the skill's folder.
+    pub path: RelPath,
+    /// Whether it comes, changes or goes.
+    pub action: Action,
+    /// Unified hunks. `None` for a binary or very large file, and empty if only its mode or line ends differ.
+    pub diff: Option<String>,
+}
+
+impl SkillUpdate {
+    /// Whether there is more to it than a new commit with the same files.
+    pub fn is_newer(&self) -> bool {
+        !self.files.is_empty() || self.pin.as_ref().is_some_and(|pin| pin.content_changed)
+    }
+}
+
+type Side<'a> = (&'a Resolver<'a>, &'a Resolution);
+
+fn action<T>(old: Option<T>, new: Option<T>) -> Action {
+    match (old, new) {
+        (None, _) => Action::Added,
+        (_, None) => Action::Removed,
+        _ => Action::Updated,
+    }
+}
+
+pub fn all(
+    old: Side,
+    new: Side,
+    old_lock: &Lock,
+    is_concerned: impl Fn(&SkillName) -> bool,
+) -> Vec<SkillUpdate> {
+    let names: BTreeSet<&SkillName> =
+        old.1.skills.iter().chain(&new.1.skills).map(|resolved| &resolved.skill.name).collect();
+    let names = names.into_iter().filter(|name| is_concerned(name) && new.1.failure(name).is_none());
+    names.filter_map(|name| one(name, old, new, old_lock)).collect()
+}
+
+fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillUpdate> {
+    let old_pin = old_lock.skills.iter().find(|(locked, _)| locked == name).map(|(_, pin)| pin);
+    // An import that was never locked has no earlier version.
+    let before = old.1.get(name).filter(|resolved| resolved.pin().is_none() || old_pin.is_some());
+    let after = new.1.get(name);
+    let copy = |(resolver, resolution): Side, resolved: Option<&Arc<Resolved>>| {
+        SkillCopy::new(resolver, resolution, resolved?, &Memo::default()).ok()
+    };
+    let (old_copy, new_copy) = (copy(old, before), copy(new, after));
+    let paths: BTreeSet<&RelPath> =
+        old_copy.iter().chain(&new_copy).flat_map(|copy| &copy.files).map(|file| &file.entry.path).collect();
+    let file = |path: &RelPath| {
+        let [old, new] = [&old_copy, &new_copy].map(|copy| copy.as_ref().and_then(|copy| copy.file(path)));
+        (old.map(|file| &file.entry) != new.map(|file| &file.entry)).then(|| {
+            let [before, after] = [old, new].map(|file| file.map_or(Some(vec![]), |file| file.bytes()));
+            FileChange {
+                path: path.clone(),
+                action: action(old, new),
+                diff: before.zip(after).and_then(|(old, new)| diff::unified(&old, &new)),
+            }
+        })
+    };
+    let files: Vec<FileChange> = paths.into_iter().filter_map(file).collect();
+    let pin = after.and_then(|resolved| Move::between(old_pin, resolved.pin()?));
+    let powers = |resolved: Option<&Arc<Resolved>>, copy: &Option<SkillCopy>| {
+        let entries: Vec<_> =
+            copy.iter().flat_map(|copy| &copy.files).map(|file| file.entry.clone()).collect();
+        resolved.map(|resolved| Powers::of(&resolved.skill, &entries)).unwrap_or_default()
+    };
+    let [old_inputs, new_inputs] =
+        [before, after].map(|resolved| resolved.map_or(&[][..], |resolved| &resolved.skill.inputs));
+    (pin.is_some() || !files.is_empty()).then(|| SkillUpdate {
+        name: name.clone(),
+        action: action(before.map(drop).or(old_pin.map(drop)), after.map(drop)),
+        inputs: inputs(old_inputs, new_inputs),
+        powers: powers(after, &new_copy).beyond(&powers(before, &old_copy)),
+        pin,
+        files,
+    })
+}
+
+fn inputs(old: &[Input], new: &[Input]) -> Vec<String> {
+    let shape = |input: &Input| {
+        input.signature()
+            + &input.default.as_ref().map(|value| format!("; default {value}")).unwrap_or_default()
+    };
+    let changed =
+        new.iter().filter_map(|input| match old.iter().find(|old| old.name == input.name).map(shape) {
+            None => Some(format!("new input `{}` ({})", input.name, shape(input))),
+            Some(was) => (was != shape(input))
+                .then(|| format!("input `{}` was ({was}), is ({})", input.name, shape(input))),
+        });
+    let gone = old.iter().filter(|input| new.iter().all(|new| new.name != input.name));
+    changed.chain(gone.map(|input| format!("input `{}` is gone", input.name))).collect()
+}

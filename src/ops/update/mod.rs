@@ -1,0 +1,253 @@
+//! `update`: moves pins to what their sources have now, where the repository's settings still fit.
+
+mod compare;
+
+pub use compare::{FileChange, SkillUpdate};
+
+use serde::Serialize;
+
+use super::change::{Scope, Synced, Transaction};
+use crate::config::lock::{Lock, Pin};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::git::{Commit, Reference};
+use crate::name::SkillName;
+use crate::options::Network;
+use crate::project::Project;
+use crate::resolve::{Failure, Import, Query, Reach, Resolution, Resolver};
+use crate::rule::Rule;
+use crate::source::fetch::{Use, Want};
+use crate::sync::Mode;
+use crate::words;
+
+/// What [`update`] moves. With no names and without `base`, that is everything.
+#[derive(Clone, Debug, Default)]
+pub struct UpdateOptions {
+    /// Imports to move.
+    pub names: Vec<String>,
+    /// Move the base, and what is inherited from it.
+    pub base: bool,
+}
+
+/// A pin that moves.
+#[derive(Clone, Debug, Serialize)]
+pub struct Move {
+    /// The repository.
+    pub repo: String,
+    /// The commit that was locked, if any.
+    pub from: Option<Commit>,
+    /// The commit that the source has now.
+    pub to: Commit,
+    /// The tag that pointed at `from` and now points at `to`.
+    pub moved_tag: Option<String>,
+    /// Whether the files differ.
+    pub content_changed: bool,
+}
+
+impl Move {
+    fn between(old: Option<&Pin>, new: &Pin) -> Option<Self> {
+        let same_source = old.filter(|old| old.source == new.source && old.commit != new.commit);
+        (old != Some(new)).then(|| Self {
+            repo: new.source.repo.to_string(),
+            from: old.map(|old| old.commit.clone()),
+            to: new.commit.clone(),
+            moved_tag: same_source.and_then(|_| {
+                if let Reference::Tag(tag) = &new.source.reference { Some(tag.clone()) } else { None }
+            }),
+            content_changed: old.is_none_or(|old| old.digest != new.digest),
+        })
+    }
+}
+
+/// The outcome of [`update`].
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Updated {
+    /// How the base moves.
+    pub base: Option<Move>,
+    /// The skills that move, or that read differently now.
+    pub skills: Vec<SkillUpdate>,
+    /// Why the others stay where they were.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The others.
+    #[serde(skip)]
+    pub held: Vec<Failure>,
+    /// The sync that followed, unless nothing was to be written.
+    pub sync: Option<Synced>,
+}
+
+impl Updated {
+    /// Whether agents would read something else. A new commit with the same files is nothing newer.
+    pub fn is_newer(&self) -> bool {
+        self.base.as_ref().is_some_and(|base| base.content_changed)
+            || self.skills.iter().any(SkillUpdate::is_newer)
+    }
+
+    /// Why some skills stayed, if any did.
+    pub fn error(&self) -> Option<Error> {
+        let message =
+            format!("{} stayed as locked", words::list(self.held.iter().map(|failure| &failure.name), "and"));
+        (!self.held.is_empty())
+            .then(|| Error { diagnostics: vec![], ..Error::caused_by(message, self.diagnostics.clone()) })
+    }
+}
+
+/// Moves pins, and syncs if agents are set. Under [`Mode::Check`] it only reports.
+pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<Updated> {
+    let mut transaction = Transaction::begin(project)?;
+    // What is fetched for comparison is not locked by that; `--locked` applies when it comes to writing.
+    let mut before = transaction.project.clone();
+    before.options.locked = false;
+    if before.options.network != Network::Online {
+        return Err(Error::environment("`update` has to ask the hosts").hint("run it without `--offline`"));
+    }
+    let is_all = options.names.is_empty() && !options.base;
+    let (mut updated, mut lock) = (Updated::default(), transaction.lock.clone());
+    if is_all || options.base {
+        updated.base = move_base(&before, &mut lock, options.base)?;
+    }
+    let with_base = before.with_lock(lock.clone());
+    let resolver = Resolver::new(&with_base)?;
+    let imports = select(&resolver, options, is_all)?;
+    let wants: Vec<Want> =
+        imports.iter().map(|(_, import)| Want::new(import.want.source.clone(), None)).collect();
+    let mut moved = vec![];
+    for ((name, import), fetched) in
+        imports.iter().zip(before.fetcher.obtain(&wants, Use::Files, Network::Online))
+    {
+        match fetched {
+            Ok(fetched) if lock.find(&fetched.pin.source).is_some_and(|(_, pin)| *pin == fetched.pin) => {}
+            Ok(fetched) => moved.push((name.clone(), fetched.pin)),
+            Err(error) => updated.held.push(Failure::new(
+                name.clone(),
+                vec![import.location.blame(error).help("the locked version stays")],
+            )),
+        }
+    }
+    if !moved.is_empty() || updated.base.is_some() {
+        let names = (!is_all && updated.base.is_none())
+            .then(|| moved.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+        let old_resolver = Resolver::lenient(&before)?;
+        let old = resolve(&old_resolver, names.as_deref());
+        // Each pass holds back the skills that no longer fit, which may change how the others read.
+        loop {
+            transaction.lock = lock.clone();
+            moved.iter().for_each(|(name, pin)| transaction.lock.set(name.clone(), pin.clone()));
+            let after = before.with_lock(transaction.lock.clone());
+            let new_resolver = Resolver::new(&after)?;
+            let new = resolve(&new_resolver, names.as_deref());
+            let (held, rest): (Vec<_>, Vec<_>) = misfits(&old, &new, &moved)
+                .into_iter()
+                .partition(|failure| moved.iter().any(|(name, _)| *name == failure.name));
+            if updated.base.is_some() && !rest.is_empty() {
+                let causes = rest.into_iter().flat_map(|failure| failure.diagnostics).collect();
+                return Err(Error::caused_by(
+                    "the base's new version does not fit this repository, so nothing was changed",
+                    causes,
+                ));
+            }
+            if held.is_empty() {
+                let is_concerned =
+                    |name: &SkillName| updated.base.is_some() || moved.iter().any(|(moved, _)| moved == name);
+                updated.skills = compare::all(
+                    (&old_resolver, &old),
+                    (&new_resolver, &new),
+                    before.files.sound_lock()?,
+                    is_concerned,
+                );
+                let inherited = new.skills.iter().filter(|resolved| resolved.is_inherited());
+                new_resolver.add_pins(&mut transaction.lock, inherited);
+                break;
+            }
+            moved.retain(|(name, _)| held.iter().all(|failure| failure.name != *name));
+            updated.held.extend(held);
+        }
+    }
+    updated.diagnostics = updated.held.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
+    if mode != Mode::Check {
+        let names: Vec<SkillName> = updated.skills.iter().map(|skill| skill.name.clone()).collect();
+        updated.sync = Some(transaction.finish(Scope::Skills(&names), mode)?);
+    }
+    Ok(updated)
+}
+
+fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<Option<Move>> {
+    if project.files.config.extends.is_none() {
+        return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(None) };
+    }
+    let old = std::mem::take(&mut lock.bases);
+    lock.bases = Resolver::new(&project.with_lock(lock.clone()))?.base_pins();
+    let pairs = lock.bases.iter().enumerate().filter_map(|(at, new)| Move::between(old.get(at), new));
+    Ok(pairs.reduce(|nearest, farther| Move {
+        content_changed: nearest.content_changed || farther.content_changed,
+        ..nearest
+    }))
+}
+
+/// The imports whose own sources are to be asked.
+fn select(resolver: &Resolver, options: &UpdateOptions, is_all: bool) -> Result<Vec<(SkillName, Import)>> {
+    let mut imports = resolver.imports(Network::Online);
+    let entries = resolver.project.files.ai.entries.iter().zip(resolver.entry_names());
+    let unusable: Vec<_> = entries
+        .filter_map(|(_, name)| name)
+        .filter(|name| imports.iter().all(|(known, _)| known != name))
+        .collect();
+    for name in
+        unusable.iter().map(|name| &**name).filter(|_| is_all).chain(options.names.iter().map(String::as_str))
+    {
+        match imports.iter().rfind(|(known, _)| **known == *name) {
+            Some((_, import)) if import.is_fixed => {
+                return Err(Error::usage(format!("`{name}` is inherited, and moves with the base"))
+                    .hint("run `navyk update --base`"));
+            }
+            Some(_) => {}
+            // An entry that cannot be read must not pass for one that is up to date.
+            None if is_all => drop(resolver.exactly(name, Reach::Catalog)?),
+            None => {
+                let origin = resolver.one(name, Reach::Catalog)?.origin();
+                return Err(Error::usage(format!(
+                    "`{name}` is a {origin} skill, and only git imports are updated"
+                )));
+            }
+        }
+    }
+    let is_chosen = |name: &SkillName, import: &Import| {
+        is_all
+            || (options.base && import.via.is_some())
+            || options.names.iter().any(|asked| **name == **asked)
+    };
+    imports.retain(|(name, import)| !import.is_fixed && is_chosen(name, import));
+    Ok(imports)
+}
+
+/// The declared skills, or only those of `names`.
+fn resolve(resolver: &Resolver, names: Option<&[SkillName]>) -> Resolution {
+    let query = Query::all(Reach::Declared, Use::Files);
+    let Some(names) = names else { return resolver.resolve(query) };
+    let mut all = Resolution::default();
+    for name in names {
+        let one = resolver.resolve(Query { name: Some(name), ..query });
+        all.skills.extend(one.skills);
+        all.failures.extend(one.failures);
+    }
+    all.skills.sort_by(|a, b| a.skill.name.cmp(&b.skill.name));
+    all
+}
+
+/// The skills that the update would break, or whose saved defaults it would leave without a fitting input.
+fn misfits(old: &Resolution, new: &Resolution, moved: &[(SkillName, Pin)]) -> Vec<Failure> {
+    let is_moved = |name: &SkillName| moved.iter().any(|(moved, _)| moved == name);
+    let broken = new
+        .failures
+        .iter()
+        .filter(|failure| is_moved(&failure.name) || old.failure(&failure.name).is_none())
+        .cloned();
+    let unfit = new.skills.iter().filter_map(|resolved| {
+        let name = &resolved.skill.name;
+        let known = old.get(name).map_or(&[][..], |old| &old.warnings);
+        let is_new = |found: &&Diagnostic| [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule) && known.iter().all(|old| old.message != found.message);
+        let advice = format!("that is the new version; drop the default with `navyk set {name} --unset INPUT`, update, then set it again");
+        let found: Vec<Diagnostic> = resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(&advice)).collect();
+        (!found.is_empty()).then(|| Failure::new(name.clone(), found))
+    });
+    broken.chain(unfit).collect()
+}

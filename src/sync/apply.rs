@@ -1,0 +1,94 @@
+//! Carries out a folder's plan so that it can be killed at any moment.
+//!
+//! The record that the folder is moving to is written first, as pending. Until it replaces the old one,
+//! a file that matches either is navyk's, so the next sync finishes the job.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::copy::{Content, CopyFile};
+use super::plan::{FolderPlan, SkillPlan};
+use crate::digest::Memo;
+use crate::error::{IoContext, Result};
+use crate::fs::{TEMP_PREFIX, WriteGuard};
+use crate::parallel;
+use crate::record::{PENDING, RECORD};
+
+pub fn apply(plan: &FolderPlan, memo: &Memo, guard: &WriteGuard) -> Result<()> {
+    let folder = &plan.destination.real;
+    // Some agents load even dot folders among their skills, so files are staged beside that folder.
+    let beside = folder.parent().unwrap_or(folder);
+    guard.sweep(beside);
+    guard.sweep(folder);
+    if !plan.was_interrupted && plan.changes().next().is_none() {
+        return Ok(());
+    }
+    let (record, pending) = (folder.join(RECORD), folder.join(PENDING));
+    if plan.was_interrupted {
+        crate::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
+    }
+    let target = plan.record(|skill| &skill.after);
+    crate::fs::write_atomic(&pending, target.to_text().as_bytes())?;
+    let staging =
+        tempfile::Builder::new().prefix(TEMP_PREFIX).tempdir_in(beside).doing("write in", beside)?;
+    // Removals come first, for file systems on which an old name and a new one are the same.
+    plan.skills.iter().try_for_each(|skill| remove(skill, &folder.join(&*skill.name)))?;
+    let work = plan.skills.iter().filter(|skill| !skill.writes.is_empty()).collect();
+    let write = |skill: &SkillPlan| {
+        write(skill, &staging.path().join(&*skill.name), &folder.join(&*skill.name), memo)
+    };
+    parallel::map(work, 2, write).into_iter().collect::<Result<()>>()?;
+    drop(staging);
+    fs::rename(&pending, &record).doing("write", &record)?;
+    if target.skills.is_empty() {
+        crate::fs::remove(&record)?;
+        let _ = fs::remove_dir(folder).and_then(|()| fs::remove_dir(beside));
+    }
+    Ok(())
+}
+
+/// Removes files, and the folders that this empties.
+fn remove(skill: &SkillPlan, folder: &Path) -> Result<()> {
+    for path in &skill.removals {
+        crate::fs::remove(&path.under(folder))?;
+    }
+    // An interrupted sync may have removed a file and not yet its folders.
+    let is_gone = |path: &&_| skill.after.as_ref().is_none_or(|after| !after.files.contains_key(*path));
+    for path in skill.before.iter().flat_map(|before| before.files.keys()).filter(is_gone) {
+        let place = path.under(folder);
+        let parents: Vec<&Path> =
+            place.ancestors().skip(1).take_while(|parent| parent.starts_with(folder)).collect();
+        if !parents.iter().any(|parent| parent.is_symlink()) {
+            parents.iter().for_each(|parent| drop(fs::remove_dir(parent)));
+        }
+    }
+    Ok(())
+}
+
+/// A new skill appears whole, in one step. In one that is there, each file is replaced in one step.
+fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Result<()> {
+    for file in skill.writes.iter().filter_map(|path| skill.copy.as_ref()?.file(path)) {
+        let (staged, place) = (file.entry.path.under(staging), file.entry.path.under(folder));
+        let put = || {
+            let metadata = stage(file, &staged)?;
+            if skill.is_new {
+                return Ok(metadata);
+            }
+            fs::create_dir_all(place.parent().unwrap_or(folder))?;
+            fs::rename(&staged, &place)?;
+            fs::symlink_metadata(&place)
+        };
+        memo.note(&place, &put().doing("write", &place)?, file.entry.digest);
+    }
+    if skill.is_new { fs::rename(staging, folder).doing("write", folder) } else { Ok(()) }
+}
+
+fn stage(file: &CopyFile, path: &Path) -> io::Result<Metadata> {
+    let mut staged = crate::fs::create_with_parents(path, file.entry.executable)?;
+    match &file.content {
+        Content::Made(bytes) => staged.write_all(bytes)?,
+        Content::File(source) => drop(io::copy(&mut File::open(source)?, &mut staged)?),
+    }
+    staged.metadata()
+}

@@ -1,0 +1,177 @@
+//! What the copy of a skill in an agent's folder should hold.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::cache::FileEntry;
+use crate::digest::{Digest, Memo};
+use crate::error::{IoContext, Result};
+use crate::limits;
+use crate::name::{RelPath, SkillName};
+use crate::prompt::{Audience, Plan};
+use crate::resolve::{Reach, Resolution, Resolved, Resolver};
+use crate::skill::{Form, MANIFEST, Skill};
+use crate::source::Home;
+use crate::yaml::{self, Node};
+
+/// Codex ignores `disable-model-invocation`, and reads this file instead.
+const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
+
+#[derive(Debug)]
+pub struct SkillCopy {
+    pub name: SkillName,
+    /// Sorted by path.
+    pub files: Vec<CopyFile>,
+    /// The real folder of a local skill.
+    pub local_folder: Option<PathBuf>,
+    /// The digest of a bundled skill's text.
+    pub bundled: Option<Digest>,
+    /// Where an edit to the copy belongs.
+    pub edit_hint: String,
+}
+
+#[derive(Debug)]
+pub struct CopyFile {
+    pub entry: FileEntry,
+    pub content: Content,
+}
+
+#[derive(Debug)]
+pub enum Content {
+    Made(Vec<u8>),
+    File(PathBuf),
+}
+
+impl CopyFile {
+    fn made(path: &str, bytes: Vec<u8>) -> Self {
+        let entry = FileEntry {
+            path: RelPath::parse(path).unwrap_or_default(),
+            digest: Digest::of(&bytes),
+            executable: false,
+        };
+        Self { entry, content: Content::Made(bytes) }
+    }
+
+    /// The content, unless it is too large to compare by eye.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        match &self.content {
+            Content::Made(bytes) => Some(bytes.clone()),
+            Content::File(path) => crate::fs::read(path, limits::FILE).ok(),
+        }
+    }
+}
+
+impl SkillCopy {
+    pub fn new(
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &Arc<Resolved>,
+        memo: &Memo,
+    ) -> Result<Self> {
+        let (skill, name) = (&resolved.skill, &resolved.skill.name);
+        let mut files = match (&resolved.home, resolved.folder()) {
+            (Home::Bundled(bundled), _) => vec![CopyFile::made(MANIFEST, bundled.bytes.to_vec())],
+            (_, None) => vec![],
+            (Home::Git { snapshot, .. }, Some(folder)) => snapshot
+                .files
+                .iter()
+                .map(|entry| CopyFile {
+                    entry: entry.clone(),
+                    content: Content::File(entry.path.under(folder)),
+                })
+                .collect(),
+            (Home::Local { .. }, Some(folder)) => {
+                let describe = |file: crate::source::local::LocalFile| {
+                    let digest = memo.digest(&file.real, &file.metadata).doing("read", &file.real)?;
+                    let executable = crate::fs::is_executable(&file.metadata) == Some(true);
+                    Ok(CopyFile {
+                        entry: FileEntry { path: file.path, digest, executable },
+                        content: Content::File(file.real),
+                    })
+                };
+                resolver.project.disk.files(folder)?.into_iter().map(describe).collect::<Result<_>>()?
+            }
+        };
+        let lookup =
+            |name: &str| resolution.get(name).cloned().map_or_else(|| resolver.one(name, Reach::Catalog), Ok);
+        let plan = Plan::of(resolved.clone(), &lookup)?;
+        let body = plan.write(&plan.bind_defaults(name)?, Audience::Copy)?;
+        let (header, repaired) = (written_header(skill), repaired_header(skill));
+        if repaired.is_some()
+            || body != skill.body()
+            || skill.file.has_mark
+            || !skill.file.text.starts_with("---")
+        {
+            let text = format!("---\n{}---\n{body}", repaired.as_deref().unwrap_or(header));
+            files.retain(|file| *file.entry.path != *MANIFEST);
+            files.push(CopyFile::made(MANIFEST, text.into_bytes()));
+        }
+        let for_codex =
+            skill.manual && resolver.project.files.config.agents.iter().any(|agent| agent.name == "codex");
+        if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
+            files.push(CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+        }
+        files.sort_by(|a, b| a.entry.path.cmp(&b.entry.path));
+        Ok(Self {
+            name: name.clone(),
+            files,
+            local_folder: resolved
+                .folder()
+                .filter(|_| matches!(resolved.home, Home::Local { .. }))
+                .map(PathBuf::from),
+            bundled: if let Home::Bundled(bundled) = &resolved.home {
+                Some(Digest::of(bundled.bytes))
+            } else {
+                None
+            },
+            edit_hint: match &resolved.home {
+                Home::Local { path, .. } => format!("make the edit in {path}"),
+                _ => format!(
+                    "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
+                ),
+            },
+        })
+    }
+
+    pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {
+        self.files.binary_search_by(|file| file.entry.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+}
+
+fn written_header(skill: &Skill) -> &str {
+    skill.file.slice(&skill.header.span)
+}
+
+/// New front matter, if strict agents would not load the skill's own.
+fn repaired_header(skill: &Skill) -> Option<String> {
+    let root = &skill.header.root;
+    let text = |key| {
+        root.get(key)
+            .filter(|node| node.is_string())
+            .and_then(Node::text)
+            .filter(|text| !text.trim().is_empty())
+    };
+    if skill.form != Form::Yaml
+        && skill.header.repairs.is_empty()
+        && text("name") == Some(&skill.name)
+        && text("description").is_some()
+    {
+        return None;
+    }
+    let description = if skill.description.is_empty() { &*skill.name } else { &skill.description };
+    // A YAML skill's other keys are navyk's, and the body states what they mean.
+    let is_kept = |key: &str| {
+        !["name", "description"].contains(&key)
+            && (skill.form != Form::Yaml || key == "disable-model-invocation")
+    };
+    let others = root
+        .entries()
+        .iter()
+        .filter(|entry| is_kept(&entry.key))
+        .map(|entry| (&*entry.key, entry.value.clone()));
+    Some(yaml::block(&Node::map(
+        [("name", Node::string(&skill.name)), ("description", Node::string(description))]
+            .into_iter()
+            .chain(others),
+    )))
+}

@@ -1,0 +1,111 @@
+//! A git host on loopback, which serves every repository of a machine through `git http-backend`.
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
+
+use super::Repo;
+
+#[derive(Default)]
+pub struct State {
+    /// Conversations that git has opened.
+    pub rounds: usize,
+    pub bytes_sent: usize,
+    /// Answers 503.
+    pub is_down: bool,
+    /// Accepts requests and never answers.
+    pub stalls: bool,
+    /// Speaks only git's first protocol.
+    pub is_old: bool,
+    /// The `Authorization` header that it insists on.
+    pub authorization: Option<&'static str>,
+    has_ended: bool,
+}
+
+pub struct Forge {
+    port: u16,
+    state: Arc<Mutex<State>>,
+}
+
+impl Forge {
+    pub fn serve(machine: &Repo) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let forge = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
+        let (state, machine) = (forge.state.clone(), machine.clone());
+        thread::spawn(move || {
+            for stream in listener.incoming().flatten().take_while(|_| !state.lock().unwrap().has_ended) {
+                let (state, machine) = (state.clone(), machine.clone());
+                thread::spawn(move || answer(&stream, &machine, &state));
+            }
+        });
+        forge
+    }
+
+    pub fn url(&self, repo: &str) -> String {
+        format!("http://127.0.0.1:{}/{repo}.git", self.port)
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+}
+
+impl Drop for Forge {
+    fn drop(&mut self) {
+        self.state().has_ended = true;
+        let _ = TcpStream::connect(("127.0.0.1", self.port));
+    }
+}
+
+fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::Result<()> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let Some([method, target, _]) =
+        head.first().and_then(|line| <[&str; 3]>::try_from(line.split(' ').collect::<Vec<_>>()).ok())
+    else {
+        return Ok(());
+    };
+    let headers: HashMap<String, &str> = head
+        .iter()
+        .filter_map(|line| line.split_once(": "))
+        .map(|(name, value)| (name.to_lowercase(), value))
+        .collect();
+    let header = |name: &str| headers.get(name).copied().unwrap_or_default();
+    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    let (stalls, is_down, is_old, authorization) = {
+        let mut state = state.lock().unwrap();
+        state.rounds += usize::from(method == "GET");
+        (state.stalls, state.is_down, state.is_old, state.authorization)
+    };
+    let reply = if stalls {
+        return io::copy(&mut reader, &mut io::sink()).map(drop);
+    } else if is_down {
+        b"Status: 503 Down\r\n\r\n".to_vec()
+    } else if authorization.is_some_and(|expected| header("authorization") != expected) {
+        b"Status: 401 Who\r\nWWW-Authenticate: Basic realm=\"test\"\r\n\r\n".to_vec()
+    } else {
+        let (path, query) = target.split_once('?').unwrap_or((target, ""));
+        let mut backend = machine.program("git");
+        backend.arg("http-backend").env("GIT_PROJECT_ROOT", machine.top()).env("GIT_HTTP_EXPORT_ALL", "1");
+        backend
+            .env("PATH_INFO", path.replace(".git/", "/"))
+            .env("QUERY_STRING", query)
+            .env("REQUEST_METHOD", method);
+        backend.env("CONTENT_TYPE", header("content-type")).env("CONTENT_LENGTH", body.len().to_string());
+        backend
+            .env("HTTP_CONTENT_ENCODING", header("content-encoding"))
+            .env("GIT_PROTOCOL", if is_old { "" } else { header("git-protocol") });
+        let mut child = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        child.stdin.take().unwrap().write_all(&body)?;
+        child.wait_with_output()?.stdout
+    };
+    state.lock().unwrap().bytes_sent += reply.len();
+    let status =
+        reply.strip_prefix(b"Status: ").map_or("200".into(), |rest| String::from_utf8_lossy(&rest[..3]));
+    stream.write_all(&[format!("HTTP/1.1 {status} -\r\nConnection: close\r\n").as_bytes(), &reply].concat())
+}

@@ -1,0 +1,122 @@
+//! `update`: what moves, what stays, and what it shows.
+
+use crate::support::*;
+
+#[test]
+fn it_shows_what_the_agent_will_read() {
+    on_each_transport(&[], |app, upstream, url| {
+        upstream.write("a/SKILL.md", typed("a", "{who: {}}", "Hello {{ who }}.")).write("a/old.md", "Old.\n");
+        let from = upstream.commit();
+        app.ok(&format!("add {url}"));
+        app.ok("set a -i who=team");
+        upstream
+            .write("a/SKILL.md", typed("a", "{who: {required: true}}", "Goodbye {{ who }}."))
+            .write("a/run.sh", b"\0")
+            .delete("a/old.md");
+        let to = upstream.commit();
+        let shown = app.refuses("update --dry-run", 0).out;
+        assert_has(
+            &shown,
+            &[
+                &format!("a {} -> {}", &from[..7], &to[..7]),
+                "-Hello team.\n+Goodbye team.",
+                "removed a/old.md",
+                "-Old.",
+            ],
+        );
+        assert_has(
+            &shown,
+            &[
+                "input `who` was (string; optional), is (string; required)",
+                "new scripts: run.sh",
+                "added a/run.sh (not text)",
+            ],
+        );
+        assert_eq!(app.refuses("update --check", 1).out, shown);
+        assert_eq!(app.ok("update"), shown);
+        assert_has(&app.read(LOCK), &[&to]);
+        app.refuses("update --check", 0);
+    });
+}
+
+#[test]
+fn only_what_is_named_moves() {
+    on_each_transport(&["a", "b", "c"], |app, upstream, url| {
+        app.write(CONFIG, "agents: [claude]").ok(&format!("add {url} --skill a --skill b"));
+        upstream
+            .write("skills/a/SKILL.md", skill("a", "a v2"))
+            .write("skills/b/SKILL.md", skill("b", "b v2"))
+            .commit();
+        app.ok("update a");
+        let copies = files_in(&app.path.join(".claude/skills"));
+        assert_eq!(copies.keys().collect::<Vec<_>>(), [".navyk.json", "a/SKILL.md", "b/SKILL.md"]);
+        assert_eq!(
+            [&copies["a/SKILL.md"], &copies["b/SKILL.md"]],
+            [skill("a", "a v2").as_bytes(), skill("b", "b v1").as_bytes()]
+        );
+        app.refuses("update c", 2);
+        app.refuses("update review", 2).says(&["only git imports"]);
+    });
+}
+
+#[test]
+fn a_commit_elsewhere_in_the_source_is_nothing_newer() {
+    on_each_transport(&["a"], |app, upstream, url| {
+        app.ok(&format!("add {url}"));
+        upstream.write("README.md", "Other.").commit();
+        app.refuses("update --check", 0).prints(&["same content"]);
+    });
+}
+
+#[test]
+fn a_skill_that_is_gone_broken_or_no_longer_fits_stays() {
+    on_each_transport(&["gone", "broken", "fine"], |app, upstream, url| {
+        upstream
+            .write("skills/unfit/SKILL.md", typed("unfit", "{who: {options: [a, b]}}", "For {{ who }}."))
+            .commit();
+        app.write(CONFIG, "agents: [claude]").ok(&format!("add {url} --all"));
+        app.ok("set unfit -i who=b");
+        upstream
+            .write("skills/unfit/SKILL.md", typed("unfit", "{who: {options: [a]}}", "New."))
+            .write("skills/broken/SKILL.md", "---\n");
+        upstream.write("skills/fine/SKILL.md", "fine v2\n").delete("skills/gone");
+        upstream.commit();
+        app.navyk("update").exits(1).says(&[
+            "has no skill at `skills/gone`",
+            "never closed",
+            "`who` cannot be \"b\"",
+            "navyk set unfit --unset",
+            "stayed as locked",
+        ]);
+        assert_eq!(
+            ["gone", "broken", "unfit", "fine"].map(|name| app.ok(&format!("run {name}"))),
+            ["gone v1\n", "broken v1\n", "For b.\n", "fine v2\n"]
+        );
+        assert!(app.has(".claude/skills/gone/SKILL.md"));
+        app.ok("set unfit --unset who");
+        app.ok("update unfit");
+    });
+}
+
+#[test]
+fn a_failed_check_is_never_up_to_date() {
+    on_each_transport(&["a"], |app, upstream, url| {
+        app.ok(&format!("add {url}"));
+        upstream.delete(".git");
+        app.refuses("update --check", 3).says(&["cannot fetch", "repository"]);
+        app.refuses("update --check --offline", 3);
+    });
+}
+
+#[test]
+fn it_recovers_from_rewritten_history() {
+    on_each_transport(&["a"], |app, upstream, url| {
+        app.ok(&format!("add {url}"));
+        upstream.delete(".git");
+        app.beside("up").write("skills/a/SKILL.md", "a v2\n").commit();
+        app.drop_cache();
+        app.refuses("run a", 1).says(&["has no commit", "navyk update"]);
+        app.ok("update");
+        assert_eq!(app.ok("run a"), "a v2\n");
+    });
+}
