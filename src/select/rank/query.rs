@@ -1,0 +1,184 @@
+//! Turns the text to match into weighted terms: its words and its pairs of neighbouring words.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::common::{is_everyday, is_stop};
+use super::words::{self, Script, Word};
+
+/// Bytes read at each end of a long text. A request stands before or after what was pasted with it.
+const END: usize = 2048;
+/// The words of a pair are at most this far apart, so that "fix the build" meets "fix builds".
+const REACH: usize = 2;
+/// A request tends to name its subject first and give details later, so the first word gets this much
+/// extra weight, and the word `LEAD_WORDS` after it half as much.
+const LEAD: f64 = 2.0;
+const LEAD_WORDS: f64 = 10.0;
+
+pub struct Term {
+    pub weight: f64,
+    /// Where the word first stands in the text; a pair has no span.
+    pub span: Option<Range<usize>>,
+    /// Whether it is a word that can make a document fit.
+    pub telling: bool,
+}
+
+pub struct Query<'a> {
+    pub text: &'a str,
+    /// In the order of their first appearance.
+    pub terms: Vec<Term>,
+    stems: HashMap<String, usize>,
+    pairs: HashMap<(usize, usize), usize>,
+    openings: Openings,
+}
+
+impl<'a> Query<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let (stems, pairs) = Default::default();
+        let mut query = Self { text, terms: Vec::new(), stems, pairs, openings: Openings::new() };
+        let mut previous = None;
+        let mut seen = 0.0;
+        words::split(text, |word| {
+            if word.start >= END && word.start + END < text.len() {
+                return;
+            }
+            let weight = 1.0 + LEAD * LEAD_WORDS / (LEAD_WORDS + seen);
+            let Some(term) = query.add_word(word, weight) else { return };
+            if let Some((first, place)) = previous
+                && are_neighbours(place, word.place)
+            {
+                query.add_pair(first, term);
+            }
+            previous = Some((term, word.place));
+            seen += 1.0;
+        });
+        query
+    }
+
+    fn add_word(&mut self, word: Word, weight: f64) -> Option<usize> {
+        let folded = words::fold(word.text);
+        if is_stop(&folded) {
+            return None;
+        }
+        let stem = words::stem(&folded);
+        self.openings.add(&stem);
+        self.openings.add(&folded);
+        let lone_letter = folded.chars().count() == 1;
+        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(self.text, word);
+        let term = *self.stems.entry(stem).or_insert_with(|| {
+            self.terms.push(Term { weight, span: Some(word.start..word.start + word.text.len()), telling });
+            self.terms.len() - 1
+        });
+        self.terms[term].telling |= telling;
+        Some(term)
+    }
+
+    fn add_pair(&mut self, first: usize, second: usize) {
+        self.pairs.entry((first, second)).or_insert_with(|| {
+            self.terms.push(Term { weight: self.terms[first].weight, span: None, telling: false });
+            self.terms.len() - 1
+        });
+    }
+
+    /// A cheap test that rules out most words of a document before they are stemmed.
+    pub fn may_hold(&self, word: Word) -> bool {
+        word.script != Script::Plain || self.openings.admit(word.text)
+    }
+
+    /// The term that `word` is a form of.
+    pub fn word(&self, word: &str) -> Option<usize> {
+        let folded = words::fold(word);
+        if is_stop(&folded) { None } else { self.exact(&words::stem(&folded)) }
+    }
+
+    pub fn exact(&self, stem: &str) -> Option<usize> {
+        self.stems.get(stem).copied()
+    }
+
+    pub fn pair(&self, first: usize, second: usize) -> Option<usize> {
+        self.pairs.get(&(first, second)).copied()
+    }
+}
+
+/// Whether words at these places, in this order, make a pair.
+pub fn are_neighbours(earlier: usize, later: usize) -> bool {
+    earlier < later && later - earlier <= REACH
+}
+
+/// Whether `word` has a capital in the middle of a sentence, which tells "in Go" from "go on".
+fn is_proper_name(text: &str, word: Word) -> bool {
+    let mut letters = word.text.chars();
+    letters.next().is_some_and(char::is_uppercase)
+        && letters.all(char::is_lowercase)
+        && text[..word.start].trim_end_matches(' ').ends_with(char::is_alphabetic)
+}
+
+/// The first three letters that a word may have if it is to share a stem with the query.
+///
+/// A letter is known by its five low bits, which are the same in both cases of English and Russian.
+struct Openings(Vec<bool>);
+
+impl Openings {
+    const LETTERS: usize = 3;
+    const BITS: usize = 5;
+
+    fn new() -> Self {
+        Self(vec![false; 1 << (Self::LETTERS * Self::BITS)])
+    }
+
+    fn key(mut letters: impl Iterator<Item = char>) -> usize {
+        (0..Self::LETTERS).fold(0, |key, _| {
+            let letter = letters.next().map_or(0, |c| if matches!(c, 'ё' | 'Ё') { 'е' } else { c } as usize);
+            (key << Self::BITS) | (letter % (1 << Self::BITS))
+        })
+    }
+
+    fn add(&mut self, stem: &str) {
+        // Stemming may rewrite the last letter that it keeps: "try" becomes "tri", and "using" "use".
+        let length = stem.chars().count();
+        let certain = if length < Self::LETTERS { length } else { Self::LETTERS.min(length - 1) };
+        let first = Self::key(stem.chars().take(certain));
+        self.0[first..first + (1 << ((Self::LETTERS - certain) * Self::BITS))].fill(true);
+    }
+
+    fn admit(&self, word: &str) -> bool {
+        self.0[Self::key(word.chars())]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_filter_admits_every_form_of_a_word() {
+        let forms =
+            [("tries", "Try"), ("use", "using"), ("go", "GOING"), ("елка", "Ёлки"), ("счет", "счёта")];
+        for (typed, written) in forms {
+            let query = Query::new(typed);
+            assert!(query.openings.admit(written), "{written}");
+            assert_eq!(query.word(written), Some(0), "{written}");
+        }
+        assert!(!Query::new("release").openings.admit("report"));
+    }
+
+    #[test]
+    fn a_pair_spans_one_stop_word() {
+        let query = Query::new("prune the roses and then the hedge");
+        let [prune, roses, hedge] = ["prune", "roses", "hedge"].map(|word| query.word(word).unwrap());
+        assert!(query.pair(prune, roses).is_some());
+        assert!(query.pair(roses, prune).is_none());
+        assert!(query.pair(roses, hedge).is_none());
+    }
+
+    #[test]
+    fn a_long_text_is_read_at_both_ends() {
+        let filler = "filler ".repeat(END);
+        let text = format!("opening {filler} middle {filler} closing");
+        let query = Query::new(&text);
+        assert_eq!(
+            ["opening", "middle", "closing"].map(|word| query.word(word).is_some()),
+            [true, false, true]
+        );
+    }
+}
