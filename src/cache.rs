@@ -22,6 +22,7 @@ use crate::digest::{self, Digest, Memo};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{Commit, Reference, Repo};
 use crate::name::RelPath;
+use crate::skill::MANIFEST;
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -184,6 +185,23 @@ impl Cache {
             fs::rename(staging, &place).doing("write", &place)?;
         }
         Ok(Snapshot { folder: place.join("files"), digest, files })
+    }
+
+    /// Where [`Cache::keep`] puts `text`.
+    pub fn place_of(&self, text: &str) -> PathBuf {
+        self.0.join("skills").join(digest::key(&[text])).join("files").join(MANIFEST)
+    }
+
+    /// Stores a rendered skill, for agents that are given a path to read.
+    pub fn keep(&self, text: &str) -> Result<()> {
+        let key = digest::key(&[text]);
+        if self.snapshot(&key).is_some_and(|kept| kept.is_intact(kept.files.first())) {
+            return Ok(());
+        }
+        let draft = self.draft()?;
+        let file =
+            draft.add(&RelPath::default().child(MANIFEST).unwrap_or_default(), false, text.as_bytes())?;
+        self.publish(&key, draft, vec![file]).map(drop)
     }
 
     /// Takes `path` out of sight in one step, then deletes it.

@@ -129,6 +129,12 @@ impl Diagnostic {
         self
     }
 
+    /// The same problem in a copy of its file.
+    pub(crate) fn in_file(mut self, file: Arc<SourceFile>) -> Self {
+        self.0.location.file = file;
+        self
+    }
+
     pub(crate) fn with_severity(mut self, severity: Severity) -> Self {
         self.0.severity = severity;
         self

@@ -11,6 +11,7 @@ use crate::fs::{self, Root};
 use crate::limits;
 use crate::name::RelPath;
 use crate::text::{self, SourceFile};
+use crate::yaml::Node;
 use crate::yaml::edit::{self, Edit, Key};
 
 #[derive(Clone, Debug)]
@@ -47,6 +48,10 @@ impl Draft {
         SourceFile::new(&*self.path, self.text.clone())
     }
 
+    pub fn exists(&self) -> bool {
+        self.real.exists()
+    }
+
     pub fn is_changed(&self) -> bool {
         self.text != text::with_lf(self.original.clone())
     }
@@ -69,14 +74,19 @@ impl Draft {
 
     /// Removes the value at `path` if it is there, and then up to `levels` mappings that this leaves empty.
     pub fn remove(&mut self, path: &[Key], levels: usize) -> Result<bool> {
-        let Some(root) = edit::tree(&self.text).filter(|root| edit::descend(root, path).is_some()) else {
+        let has = |text: &str, path: &[Key], is_meant: fn(&Node) -> bool| {
+            edit::tree(text).is_some_and(|root| edit::descend(&root, path).is_some_and(is_meant))
+        };
+        if !has(&self.text, path, |_| true) {
             return Ok(false);
-        };
-        let is_only_child = |length: &usize| {
-            edit::descend(&root, &path[..*length]).is_some_and(|parent| parent.entries().len() == 1)
-        };
-        let emptied = (1..path.len()).rev().take(levels).take_while(is_only_child).count();
-        self.edit(&path[..path.len() - emptied], Edit::Remove).map(|()| true)
+        }
+        self.edit(path, Edit::Remove)?;
+        for parent in (1..path.len()).rev().take(levels).map(|length| &path[..length]) {
+            if has(&self.text, parent, |node| node.entries().is_empty()) {
+                self.edit(parent, Edit::Remove)?;
+            }
+        }
+        Ok(true)
     }
 
     pub fn save(&self) -> Result<()> {

@@ -80,6 +80,12 @@ impl Error {
         Self { kind: self.kind.max(ErrorKind::Usage), ..self }
     }
 
+    /// The text for a caller that has no command line, and so no use for a hint about `-i`.
+    pub(crate) fn for_program(mut self) -> String {
+        self.hints.retain(|hint| !hint.contains("`-i "));
+        self.to_string()
+    }
+
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self

@@ -25,6 +25,11 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// `path` as it is reached from `start`, spelled as typed where `start` is the working folder.
+pub fn from(start: &Path, path: &Path) -> PathBuf {
+    if start == Path::new(".") { path.to_path_buf() } else { start.join(path) }
+}
+
 /// Reads at most `limit` bytes, and fails with `FileTooLarge` if there are more.
 pub fn read_up_to(reader: impl Read, expected: usize, limit: usize) -> io::Result<Vec<u8>> {
     let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, format!("it is {}", limits::over(limit)));

@@ -50,10 +50,16 @@ mod project;
 mod resolve;
 mod source;
 
+mod lint;
 mod prompt;
+mod select;
 mod sync;
 
 pub mod ops;
+
+mod agent;
+mod mcp;
+mod model;
 
 #[doc(hidden)]
 pub mod cli;

@@ -22,8 +22,12 @@ pub const FOLDER_BYTES: usize = 256 * MIB;
 pub const SEARCH_FOLDERS: usize = 500_000;
 /// A rendered prompt, and so any one value, in bytes.
 pub const PROMPT: usize = 16 * MIB;
+/// The stream of one answer of a model, in bytes.
+pub const ANSWER: usize = 256 * MIB;
 /// The text between a tag's brackets, in bytes. Anything longer is prose.
 pub const TAG: usize = 1024;
+/// A trigger's compiled pattern, in bytes.
+pub const PATTERN: usize = 4 * MIB;
 /// MiniJinja fuel for one expression. A unit pays for one instruction or 64 bytes.
 pub const TAG_FUEL: u64 = 1_000_000;
 /// MiniJinja fuel that the expressions of one text share.

@@ -3,62 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::config::ai::AiFile;
 use crate::config::lock::Lock;
-use crate::config::navyk::Config;
-use crate::config::{AI_LOCK, AI_YAML, FOLDER, NAVYK_YAML};
-use crate::diagnostic::Diagnostic;
+use crate::config::{AI_LOCK, FOLDER, Files};
 use crate::error::{Error, Result};
 use crate::fs::{self, Root, WriteGuard};
 use crate::name::RelPath;
 use crate::options::Options;
 use crate::source::fetch::Fetcher;
 use crate::source::local::Disk;
-use crate::text::SourceFile;
-
-/// The content of one repository's `.sourcecraft` folder.
-#[derive(Clone, Debug)]
-pub(crate) struct Files {
-    pub ai: AiFile,
-    pub config: Config,
-    pub lock: Result<Lock, Vec<Diagnostic>>,
-}
-
-impl Files {
-    /// Reads each file that `load` has. Relative repositories start from `base`.
-    pub fn read(base: &Path, load: impl Fn(&RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic>) -> Self {
-        let load = |name| load(&RelPath::parse(name).unwrap_or_default());
-        let ai = load(AI_YAML).map(|file| file.map(|file| AiFile::read(&file, base)).unwrap_or_default());
-        let config =
-            load(NAVYK_YAML).map(|file| file.map(|file| Config::read(&file, base)).unwrap_or_default());
-        Self {
-            ai: ai.unwrap_or_else(|found| AiFile { problems: vec![found], ..AiFile::default() }),
-            config: config.unwrap_or_else(|found| Config { problems: vec![found], ..Config::default() }),
-            lock: load(AI_LOCK)
-                .map_err(|found| vec![found])
-                .and_then(|file| file.map_or(Ok(Lock::default()), |file| Lock::read(&file, base))),
-        }
-    }
-
-    /// Fails if ai.yaml or navyk.yaml cannot be read as a whole.
-    pub fn verify(&self) -> Result<()> {
-        verify_settings([&self.ai.problems[..], &self.config.problems].concat())
-    }
-
-    /// The lock, for a command that is going to change it.
-    pub fn sound_lock(&self) -> Result<&Lock> {
-        self.lock.as_ref().map_err(|problems| Error::caused_by("cannot read ai.lock", problems.clone()))
-    }
-}
-
-/// Fails with any `problems`, which may have cost settings or restrictions.
-pub(crate) fn verify_settings(problems: Vec<Diagnostic>) -> Result<()> {
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::caused_by("cannot read the project's settings", problems))
-    }
-}
 
 /// A repository's skills and settings, as they were when it was opened.
 #[derive(Clone)]

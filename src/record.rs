@@ -23,6 +23,9 @@ pub struct Owned {
     /// For a bundled skill, the digest of the text that navyk shipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bundled: Option<Digest>,
+    /// Whether it is the copy of a skill of this repository.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub local: bool,
     pub files: BTreeMap<RelPath, Digest>,
 }
 
@@ -66,8 +69,9 @@ impl Record {
             Err(cause)
                 if serde_json::from_str(text).map_or(true, |Versioned { version }| version == VERSION) =>
             {
-                Err(Error::content(format!("is damaged: {cause}"))
-                    .hint("restore it from git, or delete it and sync again"))
+                Err(Error::content(format!("is damaged: {cause}")).hint(
+                    "restore it from git, or delete it and run `navyk sync --force` to take the copies back",
+                ))
             }
             _ => Err(Error::content("has a format that this navyk does not know").hint("upgrade navyk")),
         }

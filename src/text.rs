@@ -28,6 +28,10 @@ impl SourceFile {
         Arc::new(Self { path, text: with_lf(text), has_mark, line_starts: OnceLock::new() })
     }
 
+    pub(crate) fn renamed(&self, path: String) -> Arc<Self> {
+        Self::decoded(path, self.text.clone(), self.has_mark)
+    }
+
     pub(crate) fn slice(&self, span: &Span) -> &str {
         self.text.get(span.clone()).unwrap_or_default()
     }

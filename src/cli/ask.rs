@@ -1,9 +1,12 @@
 //! Questions on a terminal.
 
 use std::io::{self, IsTerminal};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
+use signal_hook::consts::SIGINT;
 
 use crate::{Error, Input, InputType, Raw, Result, escape, words};
 
@@ -12,13 +15,27 @@ pub fn is_possible() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
-fn answer<T>(result: dialoguer::Result<Option<T>>) -> Result<T> {
+/// Asks a question. Menus hide the cursor, so Ctrl-C ends the process only once it is back.
+fn answer<T>(question: impl FnOnce() -> dialoguer::Result<Option<T>>) -> Result<T> {
+    static MAY_END: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
+        let flag = Arc::new(AtomicBool::new(true));
+        let _ = signal_hook::flag::register_conditional_default(SIGINT, flag.clone());
+        flag
+    });
+    MAY_END.store(false, Ordering::SeqCst);
+    let result = question();
     let _ = console::Term::stderr().show_cursor();
+    MAY_END.store(true, Ordering::SeqCst);
+    if matches!(&result, Err(dialoguer::Error::IO(cause)) if cause.kind() == io::ErrorKind::Interrupted) {
+        let _ = signal_hook::low_level::emulate_default_handler(SIGINT);
+    }
     result.ok().flatten().ok_or_else(|| Error::usage("cancelled"))
 }
 
 pub fn confirm(question: &str) -> Result<bool> {
-    answer(Confirm::with_theme(&ColorfulTheme::default()).with_prompt(escape::line(question)).interact_opt())
+    answer(|| {
+        Confirm::with_theme(&ColorfulTheme::default()).with_prompt(escape::line(question)).interact_opt()
+    })
 }
 
 /// The indices of the chosen `items`.
@@ -26,7 +43,7 @@ pub fn several(question: &str, items: &[String]) -> Result<Vec<usize>> {
     let theme = ColorfulTheme::default();
     let menu = MultiSelect::with_theme(&theme)
         .with_prompt(format!("{} (space marks, enter confirms)", escape::line(question)));
-    answer(menu.items(items.iter().map(|item| escape::line(item))).interact_opt())
+    answer(|| menu.items(items.iter().map(|item| escape::line(item))).interact_opt())
 }
 
 pub fn input(input: &Input) -> Result<Raw> {
@@ -38,7 +55,7 @@ pub fn input(input: &Input) -> Result<Raw> {
         InputType::Choice(options) => {
             let menu = Select::with_theme(&theme).with_prompt(escape::line(&question)).default(0);
             let chosen =
-                answer(menu.items(options.iter().map(|option| escape::line(option))).interact_opt())?;
+                answer(|| menu.items(options.iter().map(|option| escape::line(option))).interact_opt())?;
             Ok(Raw::Text(options[chosen].clone()))
         }
         InputType::List(options) if !options.is_empty() => {
@@ -50,7 +67,7 @@ pub fn input(input: &Input) -> Result<Raw> {
             };
             let line =
                 dialoguer::Input::with_theme(&theme).with_prompt(escape::line(&question)).validate_with(fits);
-            answer(line.interact_text().map(Some)).map(Raw::Text)
+            answer(|| line.interact_text().map(Some)).map(Raw::Text)
         }
     }
 }

@@ -118,7 +118,10 @@ impl Add {
             output::note("the URL's credentials were not saved; later fetches need a git credential helper");
         }
         aftermath(&added.sync);
-        for found in &added.diagnostics {
+        // A repository's translations can shadow hundreds; the closing count covers them.
+        let (hidden, others): (Vec<_>, Vec<_>) =
+            added.diagnostics.iter().partition(|found| found.rule == crate::Rule::Shadowed);
+        for found in hidden.into_iter().take(5).chain(others) {
             output::status(
                 "Skipped",
                 &if found.location.file.text.is_empty() { found.summary() } else { found.to_string() },

@@ -1,13 +1,18 @@
 //! The command line: the only code that prints, asks or exits.
 
+mod annotations;
 mod ask;
 mod edit;
+mod fleet;
+mod lint;
 mod list;
+mod outlet;
 mod output;
 mod progress;
 mod report;
 mod run;
 mod scaffold;
+mod select;
 mod sync;
 mod update;
 
@@ -53,7 +58,7 @@ struct Global {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print a skill's prompt, with its inputs checked and filled in
+    /// Render a skill with its inputs, and print the prompt or hand it to an agent or a model
     Run(run::Run),
     /// List the available skills and where they come from
     List(list::List),
@@ -69,10 +74,34 @@ enum Command {
     Update(update::Update),
     /// Fetch what is locked, and fill the agents' folders
     Sync(sync::Sync),
-    /// Create .sourcecraft/ai.yaml
+    /// Check ai.yaml, navyk.yaml and skills
+    Lint(lint::Lint),
+    /// Show which repositories run which version of which skill
+    Fleet(fleet::Fleet),
+    /// Find the repository's stacks, and the catalog's skills for them
+    Detect(select::Detect),
+    /// Find the skills that fit a task
+    Match(select::Match),
+    /// Print a system prompt that offers skills within a budget
+    #[command(after_help = "Example:\n  navyk prompt --task \"fix the flaky test\" --full --budget 8000")]
+    Prompt(select::Prompt),
+    /// Show how `prompt` spends its budget
+    #[command(after_help = "Example:\n  navyk budget --full")]
+    Budget(select::Prompt),
+    /// Set a repository up: ai.yaml, its agents and its base
     Init(scaffold::Init),
     /// Create a local skill
     New(scaffold::New),
+    /// Turn a single-file skill into a folder
+    Convert(lint::Convert),
+    /// Print the JSON Schema of ai.yaml or navyk.yaml
+    Schema(lint::Schema),
+    /// Serve the skills to an agent over MCP, on stdin and stdout
+    #[command(after_help = "Example:\n  navyk init --agent codex --mcp")]
+    Mcp,
+    /// Answer an agent's prompt hook: `~name values…` becomes that skill
+    #[command(after_help = "Example:\n  echo '{\"prompt\": \"~review\"}' | navyk hook")]
+    Hook,
     /// Find or trim the cache
     #[command(subcommand, after_help = "Example:\n  navyk cache prune")]
     Cache(sync::Cache),
@@ -97,7 +126,19 @@ impl Global {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let Cli { command, global } = Cli::parse();
+    let Cli { command, global } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => {
+            let _ = error.print();
+            // To an agent, a hook's exit code 2 means that the prompt is to be blocked.
+            let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
+            return ExitCode::from(if error.use_stderr() && !is_hook {
+                crate::ErrorKind::Usage as u8
+            } else {
+                0
+            });
+        }
+    };
     let outcome = match command {
         Command::Run(command) => command.run(&global),
         Command::List(command) => command.run(&global),
@@ -108,6 +149,19 @@ pub fn main() -> ExitCode {
         Command::Update(command) => command.run(&global),
         Command::Sync(command) => command.run(&global),
         Command::Cache(command) => command.run(&global),
+        Command::Lint(command) => command.run(&global),
+        Command::Convert(command) => command.run(&global),
+        Command::Schema(command) => command.run(),
+        Command::Fleet(command) => command.run(&global),
+        Command::Detect(command) => command.run(&global),
+        Command::Match(command) => command.run(&global),
+        Command::Prompt(command) => command.run(&global),
+        Command::Budget(command) => command.run_budget(&global),
+        Command::Mcp => global.project().and_then(|project| crate::mcp::serve(&project)),
+        Command::Hook => {
+            outlet::hook(&global);
+            Ok(())
+        }
         Command::Init(command) => command.run(&global),
         Command::New(command) => command.run(&global),
     };

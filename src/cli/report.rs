@@ -34,6 +34,9 @@ pub fn render(found: &Diagnostic, coloured: bool) -> String {
     let source = format!("{before}{marked}{}", piece(end, until(end, masked.len())));
     if file.text.is_empty() {
         group = group.element(Origin::path(path));
+    } else if found.rule == crate::Rule::Secret {
+        let (line, column) = found.location.position();
+        group = group.element(Origin::path(path).line(line).char_column(column));
     } else {
         let label = found.label.as_deref().map(escape::line);
         let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len()).label(label);

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{Global, ask, output, report};
+use super::{Global, ask, report};
 use crate::{Arguments, Ask, Error, Raw, Result, fs, limits, ops, text};
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  navyk run test,review"
+    after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  navyk run test,review --agent claude"
 )]
 pub struct Run {
-    /// A skill, a route, or skills to run in order, as in `test,review`
+    /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
     name: String,
     /// Values for the required inputs in order, then options of choices, then the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
@@ -27,6 +27,8 @@ pub struct Run {
     /// What to apply the skill to; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
+    #[command(flatten)]
+    outlet: super::outlet::Outlet,
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -76,11 +78,12 @@ impl Run {
     }
 
     pub fn run(self, global: &Global) -> Result<()> {
+        let destination = self.outlet.destination()?;
         let (project, arguments) = (global.project()?, self.arguments(global)?);
         let mut question = ask::input;
         let rendered =
             ops::run(&project, &self.name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
         report::warnings(&rendered.diagnostics);
-        if global.json { output::json(&rendered) } else { output::print_exactly(&rendered.prompt) }
+        destination.send(global, &project, &rendered)
     }
 }

@@ -3,11 +3,30 @@
 use clap::Args;
 
 use super::{Global, output};
-use crate::{RelPath, Result, ops};
+use crate::ops::{self, AddOptions, InitOptions};
+use crate::{Agent, RelPath, Result};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  navyk init")]
-pub struct Init {}
+#[command(
+    after_help = "Examples:\n  navyk init --agent claude --mcp --hook\n  navyk init --extends github:acme/base --ref v3"
+)]
+pub struct Init {
+    /// Fill this agent's folder on every sync
+    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, value_delimiter = ',')]
+    agents: Vec<&'static Agent>,
+    /// Inherit this repository's skills and settings
+    #[arg(long, value_name = "SOURCE")]
+    extends: Option<String>,
+    /// The base's branch, tag or commit
+    #[arg(long = "ref", value_name = "REF", requires = "extends")]
+    reference: Option<String>,
+    /// Register `navyk mcp` in the agents' project files
+    #[arg(long)]
+    mcp: bool,
+    /// Register `navyk hook` in the agents' project files
+    #[arg(long)]
+    hook: bool,
+}
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk new release-notes")]
@@ -19,18 +38,36 @@ pub struct New {
     triggers: bool,
 }
 
-fn created(global: &Global, files: &[RelPath]) -> Result<()> {
+pub fn created(global: &Global, files: &[RelPath]) -> Result<()> {
     files.iter().for_each(|file| output::status("Created", file));
     if global.json { output::json(&serde_json::json!({"created": files})) } else { Ok(()) }
 }
 
 impl Init {
     pub fn run(self, global: &Global) -> Result<()> {
-        let files = ops::init(&global.project()?)?;
-        if files.is_empty() {
+        let base = |source| AddOptions {
+            source,
+            start: global.directory.clone(),
+            reference: self.reference,
+            ..AddOptions::default()
+        };
+        let options = InitOptions {
+            agents: self.agents,
+            extends: self.extends.map(base),
+            mcp: self.mcp,
+            hook: self.hook,
+        };
+        let done = ops::init(&global.project()?, &options)?;
+        done.written.iter().for_each(|file| output::status("Wrote", file));
+        if done.written.is_empty() {
             output::note("the project is already set up");
         }
-        created(global, &files)
+        done.sync.iter().for_each(super::sync::aftermath);
+        done.notes.iter().for_each(|note| output::note(note));
+        if global.json {
+            output::json(&done)?;
+        }
+        done.sync.and_then(|synced| synced.error()).map_or(Ok(()), Err)
     }
 }
 

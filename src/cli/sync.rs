@@ -23,7 +23,7 @@ pub struct Sync {
 
 #[derive(Args)]
 pub struct Force {
-    /// Overwrite edits to synced copies
+    /// Overwrite edits to the synced copies of the skills concerned
     #[arg(long)]
     force: bool,
 }
@@ -57,13 +57,22 @@ pub fn aftermath(synced: &Synced) {
 fn news(synced: &Synced, severity: &str) {
     let mut groups = BTreeMap::<(&str, &str), Vec<&str>>::new();
     for change in &synced.changes {
-        let verb = if change.action == Action::Removed { "Pruned" } else { "Synced" };
+        let verb = match change.action {
+            Action::Removed if change.files.is_empty() => "Released",
+            Action::Removed => "Pruned",
+            _ => "Synced",
+        };
         groups.entry((verb, change.folder)).or_default().push(&change.name);
     }
     for ((verb, folder), names) in groups {
         output::status(verb, &format!("{folder}: {}", words::list(names, "and")));
     }
     synced.conflicts.iter().for_each(|conflict| report::conflict(conflict, severity));
+    for name in &synced.unapplied {
+        output::note(&format!(
+            "`{name}` lies in an agent's folder, so that agent reads it without its settings; move it to .sourcecraft/skills/"
+        ));
+    }
     report::skipped(&synced.skipped);
 }
 

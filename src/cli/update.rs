@@ -134,7 +134,7 @@ impl Update {
         report::diagnostics(&updated.diagnostics);
         match updated.error() {
             Some(error) => return Err(error),
-            None if !updated.is_newer() => output::status("Up to date", "no source has anything newer"),
+            None if !updated.is_newer() => output::status("Up to date", "no source has newer content"),
             None if self.check => {
                 return Err(Error::content("newer versions are available").hint("run `navyk update`"));
             }

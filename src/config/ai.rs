@@ -103,9 +103,10 @@ fn read_entry(file: &Arc<SourceFile>, node: &Node, base: &Path) -> Entry {
         reader.required(node, "source", "the entry");
     }
     let source = node.get("source").and_then(|source| read_source(&mut reader, source, base));
-    let settings = node
-        .get("settings")
-        .inspect(|settings| drop(reader.fields(settings, "`settings`", &["instructions", "inputs"])));
+    let settings = node.get("settings");
+    if let Some(settings) = settings {
+        reader.fields(settings, "`settings`", &["instructions", "inputs"]);
+    }
     let setting = |key| settings.and_then(|settings| settings.get(key));
     let naming = naming_node(node);
     let guess = || SkillName::new(Form::of(&skill_path(naming?.text()?).ok()?).0).ok();

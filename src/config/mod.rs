@@ -1,8 +1,12 @@
 //! A repository's own files: ai.yaml, navyk.yaml and ai.lock.
 
 pub mod ai;
+mod files;
 pub mod lock;
 pub mod navyk;
+pub mod schema;
+
+pub use files::{Files, verify_settings};
 
 use std::fmt;
 use std::path::Path;

@@ -82,7 +82,8 @@ impl Git<'_> {
             self.watcher.with_terminal(&mut || result = self.attempt(arguments, input, true));
         }
         self.watcher.finished(&self.repo.to_string());
-        result
+        let advice = "git needs a credential helper, or ssh a known host and an unlocked key; try `git ls-remote` on the address";
+        result.map_err(|error| if error.mentions(WANTED_TO_ASK) { error.hint(advice) } else { error })
     }
 
     fn command(&self, arguments: &[&str], may_ask: bool) -> Command {
@@ -148,6 +149,9 @@ impl Git<'_> {
                 Err(RecvTimeoutError::Timeout) if child.try_wait().map_err(failed)?.is_some() => break,
                 Err(RecvTimeoutError::Timeout) if may_ask || silent < self.patience => {
                     silent += tick;
+                    if !may_ask && silent >= 10 * tick && log.is_empty() {
+                        self.watcher.progress(&name, "Connecting: 0%");
+                    }
                     continue;
                 }
                 Err(RecvTimeoutError::Timeout) => {

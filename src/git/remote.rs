@@ -80,6 +80,12 @@ impl Remote {
         self.folder.path().join("objects")
     }
 
+    /// The bytes that have been fetched.
+    pub fn received(&self) -> u64 {
+        let packs = fs::read_dir(self.objects_folder().join("pack")).into_iter().flatten().flatten();
+        packs.filter_map(|pack| pack.metadata().ok()).map(|metadata| metadata.len()).sum()
+    }
+
     fn git(&mut self, arguments: &[&str], input: &str) -> Result<String> {
         if let Some(error) = &self.down {
             return Err(error.clone());

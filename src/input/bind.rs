@@ -75,6 +75,8 @@ pub struct Binding<'a> {
     inputs: &'a [Input],
     pub values: Values,
     pub task: Option<String>,
+    /// How many of the bare values went to inputs.
+    pub bare_taken: usize,
     /// Mistakes in the call.
     mistakes: Vec<String>,
     /// Bad values in files.
@@ -90,6 +92,7 @@ impl<'a> Binding<'a> {
             inputs,
             values: Values::new(),
             task: None,
+            bare_taken: 0,
             mistakes: vec![],
             diagnostics: vec![],
             refused: vec![],
@@ -111,7 +114,9 @@ impl<'a> Binding<'a> {
                 _ => binding.refuse(input, format!("`{}` is given more than once", input.name)),
             }
         }
-        let rest = binding.take_bare(&arguments.bare).join(" ");
+        let rest = binding.take_bare(&arguments.bare);
+        binding.bare_taken = arguments.bare.len() - rest.len();
+        let rest = rest.join(" ");
         let parts: Vec<&str> = [Some(&*rest), arguments.task.as_deref()]
             .into_iter()
             .flatten()

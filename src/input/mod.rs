@@ -138,6 +138,7 @@ impl Input {
             InputType::Number => {
                 number(text.trim()).map(|number| Value::Number(number, text.trim().to_owned()))
             }
+            InputType::List(options) if options.contains(text) => Some(Value::List(vec![text.clone()])),
             InputType::List(_) => return self.list(split_list(text)),
         };
         value.ok_or_else(|| self.refusal(text))
@@ -196,6 +197,23 @@ fn number(text: &str) -> Option<serde_json::Number> {
 }
 
 impl Raw {
+    /// Reads the values that a model or an MCP client sent. Null is no value.
+    pub(crate) fn from_json(values: &serde_json::Map<String, serde_json::Value>) -> Vec<(String, Self)> {
+        let text =
+            |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let raw = |value: &serde_json::Value| {
+            value.as_array().map_or_else(
+                || Self::Text(text(value)),
+                |items| Self::Items(items.iter().map(text).collect()),
+            )
+        };
+        values
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.clone(), raw(value)))
+            .collect()
+    }
+
     /// Reads a scalar, or a list of scalars.
     pub(crate) fn read(reader: &mut yaml::Reader, node: &yaml::Node, what: &str) -> Option<Self> {
         if node.is_list() {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::config::Files;
 use crate::config::ai::AiFile;
 use crate::config::lock::Lock;
 use crate::config::navyk::Config;
@@ -12,11 +13,11 @@ use crate::error::{Error, Result};
 use crate::fs::WriteGuard;
 use crate::hosts::Agent;
 use crate::name::SkillName;
-use crate::project::{Files, Project};
+use crate::project::Project;
 use crate::resolve::{Failure, Query, Reach, Resolution, Resolver};
 use crate::rule::{Rule, Severity};
 use crate::source::fetch::Use;
-use crate::sync::{Change, Conflict, Mode, Plan};
+use crate::sync::{Change, Conflict, Mode, Plan, Policy};
 
 /// What a sync did, or under [`Mode::Check`] would do.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -29,6 +30,8 @@ pub struct Synced {
     pub changes: Vec<Change>,
     /// What kept copies from being written.
     pub conflicts: Vec<Conflict>,
+    /// Skills that lie in an agent's folder themselves, so that their settings cannot be written there.
+    pub unapplied: Vec<SkillName>,
     /// Whether ai.lock differed.
     pub lock_changed: bool,
     /// Every problem that was met.
@@ -52,13 +55,21 @@ impl Synced {
     }
 }
 
-/// How much a transaction has to resolve when no agents are set.
+/// What a transaction is about, and so how much it has to resolve when no agents are set.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope<'a> {
     /// Everything, to fetch and lock it.
     Everything,
     /// Nothing. If one of these skills cannot be synced, nothing is written.
     Skills(&'a [SkillName]),
+    /// Nothing. Those of these skills that cannot be synced are reported.
+    Batch(&'a [SkillName]),
+}
+
+impl Scope<'_> {
+    fn names(self, name: &SkillName) -> bool {
+        matches!(self, Self::Skills(names) | Self::Batch(names) if names.contains(name))
+    }
 }
 
 pub(super) struct Transaction {
@@ -66,6 +77,8 @@ pub(super) struct Transaction {
     pub project: Project,
     pub ai: Draft,
     pub config: Draft,
+    /// Files of other programs that change with these.
+    pub others: Vec<Draft>,
     pub lock: Lock,
     guard: WriteGuard,
 }
@@ -79,6 +92,7 @@ impl Transaction {
             ai: Draft::open(root, AI_YAML)?,
             config: Draft::open(root, NAVYK_YAML)?,
             lock: project.files.sound_lock()?.clone(),
+            others: vec![],
             project,
             guard,
         })
@@ -99,10 +113,19 @@ impl Transaction {
         self.project.with_files(files)
     }
 
+    fn honour_locked(&self) -> Result<()> {
+        if self.ai.is_changed() { self.project.refuse_if_locked("ai.yaml") } else { Ok(()) }
+    }
+
+    /// Writes in an order in which `sync` can finish the job from whatever is on disk.
+    pub fn save_drafts(&self) -> Result<()> {
+        self.honour_locked()?;
+        let drafts = if self.ai.has_shrunk() { [&self.ai, &self.config] } else { [&self.config, &self.ai] };
+        drafts.into_iter().chain(&self.others).try_for_each(Draft::save)
+    }
+
     pub fn finish(self, scope: Scope, mode: Mode) -> Result<Synced> {
-        if self.ai.is_changed() {
-            self.project.refuse_if_locked("ai.yaml")?;
-        }
+        self.honour_locked()?;
         let future = self.preview();
         let resolver = Resolver::new(&future)?;
         let folders = Agent::covering(&future.files.config.agents);
@@ -112,8 +135,16 @@ impl Transaction {
         } else {
             Resolution::default()
         };
-        let lock = resolver.lock_for(&resolution)?;
-        let plan = (!folders.is_empty()).then(|| Plan::new(&resolver, &resolution, mode)).transpose()?;
+        let is_conclusive = resolves && resolution.is_conclusive();
+        let may_go = |name: &SkillName| is_conclusive || scope.names(name);
+        let lock = resolver.lock_for(&resolution, may_go)?;
+        let policy = Policy {
+            trusts_stat: mode != Mode::Check,
+            is_forced: &|name| mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
+            may_go: &may_go,
+            earlier: &self.project,
+        };
+        let plan = (!folders.is_empty()).then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
         let mut synced = Synced {
             lock_changed: lock != *self.project.files.sound_lock()?,
             skipped: resolution.failures.clone(),
@@ -123,6 +154,7 @@ impl Transaction {
         if let Some(plan) = &plan {
             (synced.skills, synced.changes, synced.conflicts) =
                 (plan.skills, plan.changes(), plan.conflicts.clone());
+            synced.unapplied = plan.unapplied();
             synced.skipped.extend(plan.failures.iter().cloned());
         }
         let causes = resolution
@@ -153,10 +185,7 @@ impl Transaction {
                 .map_err(|error| Error { diagnostics: stale, ..error });
         }
         if mode != Mode::Check {
-            // At every moment between these writes, `sync` can finish the job from what is on disk.
-            let drafts =
-                if self.ai.has_shrunk() { [&self.ai, &self.config] } else { [&self.config, &self.ai] };
-            drafts.into_iter().try_for_each(Draft::save)?;
+            self.save_drafts()?;
             self.project.save_lock(&lock, &self.guard)?;
             plan.map(|plan| plan.apply(&self.guard)).transpose()?;
         }

@@ -2,18 +2,34 @@
 
 mod add;
 mod change;
+mod convert;
+mod fleet;
 mod list;
 mod run;
 mod scaffold;
+mod select;
 mod settings;
 mod sync;
+mod system_prompt;
 mod update;
 
+pub use crate::agent::hook::hook;
+pub use crate::agent::launch::launch;
+pub use crate::config::schema::{ai_schema, navyk_schema};
+pub use crate::lint::{Linted, explain, lint};
+pub use crate::model::{ModelEvent, ModelOptions, ask_model};
+pub use crate::select::Match;
+pub use crate::select::budget::{Extent, Spending};
 pub use add::{AddOptions, Added, AddedSkill, Choice, Offered, add, offered};
 pub use change::Synced;
+pub use convert::convert;
+pub use fleet::{Fleet, Holding, Member, fleet};
 pub use list::{InputView, Instructions, Listing, Shown, SkillView, list, show};
 pub use run::{Rendered, run};
-pub use scaffold::{init, new_skill};
+pub(crate) use run::{plan, render, render_line};
+pub use scaffold::{InitOptions, Initialised, init, new_skill};
+pub use select::{Detected, Found, Signature, Trial, detect, find};
 pub use settings::{Edited, Settings, remove, set};
 pub use sync::{cache_dir, cache_prune, sync};
+pub use system_prompt::{PromptOptions, SystemPrompt, system_prompt};
 pub use update::{FileChange, Move, SkillUpdate, UpdateOptions, Updated, update};

@@ -6,13 +6,15 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::input::{Arguments, InputType, Value, Values};
 use crate::project::Project;
-use crate::prompt::{self, Ask, Audience, Plan};
+use crate::prompt::{Ask, Audience, Plan};
 use crate::resolve::{Reach, Resolved, Resolver};
 use crate::rule::Rule;
-use crate::source::Origin;
+use crate::select::line::Line;
+use crate::select::lookup;
+use crate::source::{Origin, bundled};
 
 /// A prompt, and what it was made of.
 #[derive(Clone, Debug, Serialize)]
@@ -27,25 +29,62 @@ pub struct Rendered {
     pub prompt: String,
     /// The folder that holds the skill's files.
     pub dir: Option<PathBuf>,
+    /// The folders of all the skills that take part.
+    #[serde(skip)]
+    pub folders: Vec<PathBuf>,
+    /// The `~word` that was taken to mean this name, if it was not exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guessed_from: Option<String>,
     /// Problems that did not stop it.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Renders the route or skill `name`, or the skills in `a,b` as steps, and locks any new import among them.
+/// Renders the route or skill `name`, the skills in `a,b` as steps, or a `~name values…` line, and locks any
+/// new import among them.
 ///
 /// Required inputs without a value are put to `ask`; without it they are an error.
 pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<Rendered> {
     let resolver = Resolver::new(project)?;
-    let plan = plan(&resolver, name)?;
-    let rendered = render(&plan, name, arguments, ask, Audience::Caller)?;
+    let (plan, rendered) = match Line::parse(name, &['~', '/']) {
+        Some(line) => render_line(&resolver, &line, arguments, ask)?,
+        None => {
+            let plan = plan(&resolver, name)?;
+            render(&plan, name, arguments, ask, Audience::Caller).map(|rendered| (plan, rendered))?
+        }
+    };
     resolver.record(plan.skills()).map(|()| rendered)
+}
+
+pub(crate) fn render_line(
+    resolver: &Resolver,
+    line: &Line,
+    more: &Arguments,
+    ask: Option<Ask>,
+) -> Result<(Plan, Rendered)> {
+    let is_taken = |name: &str| {
+        name.contains(',') || bundled::named(name).is_some() || !resolver.choices.is_enabled(name)
+    };
+    let (plan, guess) = match plan(resolver, line.name) {
+        Err(error) if error.kind == ErrorKind::Usage && !is_taken(line.name) => {
+            let guess = lookup::guess(resolver, &resolver.known(), line.name)?;
+            (plan(resolver, &guess)?, Some(guess))
+        }
+        exact => (exact?, None),
+    };
+    let rendered = render(
+        &plan,
+        guess.as_deref().unwrap_or(line.name),
+        &line.arguments(&plan.inputs(), more),
+        ask,
+        Audience::Caller,
+    )?;
+    Ok((plan, Rendered { guessed_from: guess.map(|_| line.name.to_owned()), ..rendered }))
 }
 
 pub(crate) fn plan(resolver: &Resolver, name: &str) -> Result<Plan> {
     let lookup = |name: &str| resolver.one(name, Reach::Catalog);
     if let Some(route) = resolver.choices.routes.get(name) {
-        let steps = route.steps.iter().map(|step| Ok((prompt::find(step, &lookup)?, step.context.clone())));
-        return Plan::sequence(steps.collect::<Result<_>>()?, route.inputs.clone(), &lookup);
+        return Plan::of_route(route, &lookup);
     }
     let names: Vec<&str> = name.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
     if names.len() < 2 || resolver.exactly(name, Reach::Available)?.is_some() {
@@ -78,6 +117,8 @@ pub(crate) fn render(
         origin: plan.skills().next().map(|resolved| resolved.origin()),
         dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
         diagnostics: warnings.map(Diagnostic::tolerated).collect(),
+        guessed_from: None,
+        folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
         name,
         inputs,
     })

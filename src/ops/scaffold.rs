@@ -1,11 +1,22 @@
 //! `init` and `new`: starting points, which never replace a file.
 
-use crate::config::AI_YAML;
+use serde::Serialize;
+
+use super::add::AddOptions;
+use super::add::origin::{self, Origin};
+use super::change::{Scope, Synced, Transaction};
+use crate::agent::register;
+use crate::config::{FOLDER, GitSource};
 use crate::error::{Error, Result};
+use crate::hosts::Agent;
 use crate::name::{self, RelPath};
 use crate::project::Project;
+use crate::resolve::Resolver;
 use crate::skill::MANIFEST;
 use crate::skill::discover::{self, SKILLS_FOLDER};
+use crate::sync::Mode;
+use crate::yaml::Node;
+use crate::yaml::edit::{Edit, Key};
 use crate::{fs, yaml};
 
 const AI_TEMPLATE: &str = "\
@@ -27,16 +38,79 @@ const TRIGGERS: &str = "  navyk:
         confidence: 0.8
 ";
 
-/// Creates ai.yaml unless it is there. Returns the files that were written.
-pub fn init(project: &Project) -> Result<Vec<RelPath>> {
-    let (project, _guard) = project.begin_writing()?;
-    let path = RelPath::parse(AI_YAML).unwrap_or_default();
-    let place = project.disk.root.resolve(&path)?;
-    if place.exists() {
-        return Ok(vec![]);
+/// What [`init`] sets up beyond ai.yaml.
+#[derive(Clone, Debug, Default)]
+pub struct InitOptions {
+    /// Agents to add to navyk.yaml.
+    pub agents: Vec<&'static Agent>,
+    /// A repository to inherit skills and settings from, in any form that `add` takes.
+    pub extends: Option<AddOptions>,
+    /// Register the MCP server with the project's agents.
+    pub mcp: bool,
+    /// Register the prompt hook with them.
+    pub hook: bool,
+}
+
+/// The outcome of [`init`].
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Initialised {
+    /// The files that were created or added to.
+    pub written: Vec<RelPath>,
+    /// What the user still has to do in an agent.
+    pub notes: Vec<String>,
+    /// The sync that followed, if there was anything to sync.
+    pub sync: Option<Synced>,
+}
+
+/// Creates ai.yaml unless it is there, and adds what `options` ask for. Nothing that is set is replaced.
+pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
+    let mut transaction = Transaction::begin(project)?;
+    if !transaction.ai.exists() {
+        transaction.ai.text = AI_TEMPLATE.to_owned();
     }
-    project.refuse_if_locked("ai.yaml")?;
-    fs::write_atomic(&place, AI_TEMPLATE.as_bytes()).map(|()| vec![path])
+    transaction.add_agents(&options.agents)?;
+    if let Some(base) = &options.extends {
+        extend(&mut transaction, base)?;
+    }
+    let (registrations, notes) = register::plan(&transaction.preview(), options.mcp, options.hook)?;
+    let drafts = [&transaction.ai, &transaction.config].into_iter().chain(&registrations);
+    let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
+    transaction.others = registrations;
+    let sync = match options.extends.is_some() || !options.agents.is_empty() {
+        true => Some(transaction.finish(Scope::Everything, Mode::Write)?),
+        false => transaction.save_drafts().map(|()| None)?,
+    };
+    Ok(Initialised { written, notes, sync })
+}
+
+fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
+    let project = &transaction.project;
+    let Origin::Git(repo, within) = origin::parse(project, &base.start, &base.source)? else {
+        return Err(Error::usage(format!("`{}` is not another git repository", base.source)));
+    };
+    let mut policy = Resolver::of_environment(project)?;
+    policy.allow.extend(project.files.config.allow.clone());
+    policy.check_allowed(&repo)?;
+    let tip = project.fetcher.with_remote(&repo, |remote| {
+        let (reference, path) = within.settle(remote, base.reference.as_deref())?;
+        if !path.is_root() && *path != *FOLDER {
+            return Err(Error::usage("a base is a whole repository, not a folder of one"));
+        }
+        remote.tip(&reference.unwrap_or_default()).map_err(Error::callers_fault)
+    })?;
+    let source =
+        GitSource { repo, reference: tip.reference, path: RelPath::parse(FOLDER).unwrap_or_default() };
+    match &project.files.config.extends {
+        Some((old, _)) if *old == source => Ok(()),
+        Some((old, place)) => {
+            Err(Error::content(format!("the project already extends {} at {}", old.repo, old.reference))
+                .hint(format!("change it at {place}")))
+        }
+        None => {
+            let fields = source.fields().into_iter().filter(|(key, _)| *key != "path");
+            transaction.config.edit(&[Key::Name("extends")], Edit::Set(Node::map(fields)))
+        }
+    }
 }
 
 /// Creates a local skill, with an example of `triggers` if asked. Returns its file.

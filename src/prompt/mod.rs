@@ -8,6 +8,7 @@ pub(crate) use write::Audience;
 
 use std::sync::Arc;
 
+use crate::config::navyk::Route;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::input::{Input, Preset};
@@ -51,6 +52,11 @@ impl Plan {
     /// One skill, with its chain and what it requires.
     pub(crate) fn of(resolved: Arc<Resolved>, lookup: Lookup) -> Result<Self> {
         Self::sequence(vec![(resolved, None)], vec![], lookup)
+    }
+
+    pub(crate) fn of_route(route: &Route, lookup: Lookup) -> Result<Self> {
+        let steps = route.steps.iter().map(|step| Ok((find(step, lookup)?, step.context.clone())));
+        Self::sequence(steps.collect::<Result<_>>()?, route.inputs.clone(), lookup)
     }
 
     /// Skills to run in order, each with its context. A lone one without context is no step.
@@ -115,6 +121,23 @@ impl Plan {
     /// The part at `at`, and those that brought it in, innermost first.
     fn lineage(&self, at: usize) -> impl Iterator<Item = &Part> {
         std::iter::successors(self.parts.get(at), |part| self.parts.get(part.parent?))
+    }
+
+    /// Leaves out the skills that are only required, and returns them.
+    pub(crate) fn take_requirements(&mut self) -> Vec<Arc<Resolved>> {
+        let is_required = |part: &Part| matches!(part.role, Role::Required);
+        let first = self.parts.iter().position(is_required).unwrap_or(self.parts.len());
+        self.parts.drain(first..).filter(is_required).map(|part| part.resolved).collect()
+    }
+
+    /// Whether the prompt says no more than its one skill's body does.
+    pub(crate) fn is_plain(&self) -> bool {
+        let [Part { resolved, .. }] = &self.parts[..] else { return false };
+        let skill = &resolved.skill;
+        skill.inputs.is_empty()
+            && resolved.instructions.is_empty()
+            && skill.selection.tools.is_empty()
+            && skill.selection.fallback.is_none()
     }
 
     /// Every skill that takes part.

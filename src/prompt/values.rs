@@ -38,10 +38,12 @@ impl Plan {
         all.verify(name, &missing).map(|()| Bound { values, task: given.task })
     }
 
-    /// Checks the defaults, and leaves every other input open.
-    pub(crate) fn bind_defaults(&self, name: &str) -> Result<Bound> {
-        let (all, _, values) = self.bind_parts(&Binding::new(&[], &Arguments::default()));
-        all.verify(name, &[]).map(|()| Bound { values, task: None })
+    /// Checks the values that there are, and leaves every other input open.
+    pub(crate) fn bind_open(&self, name: &str, arguments: &Arguments) -> Result<Bound> {
+        let inputs = self.inputs();
+        let given = Binding::new(&inputs, arguments);
+        let (all, _, values) = self.bind_parts(&given);
+        all.verify(name, &[]).map(|()| Bound { values, task: given.task })
     }
 
     /// Returns all that is wrong, the missing inputs, and each part's values.

@@ -15,6 +15,8 @@ pub enum Audience {
     Caller,
     /// An agent that runs `` !`command` `` in what it is given.
     Host,
+    /// The same, where it fills in the user's values only afterwards.
+    HostTemplate,
     /// An agent that is given the skill before any task, and has to settle the open inputs itself.
     SystemPrompt,
     /// The same, from a copy in its skills folder, beside the copies of the other skills.
@@ -34,7 +36,7 @@ impl Plan {
             plan: self,
             bound,
             audience,
-            out: Output::new(matches!(audience, Audience::Host | Audience::Copy)),
+            out: Output::new(matches!(audience, Audience::Host | Audience::HostTemplate | Audience::Copy)),
         };
         if self.main().is_none() {
             writer.out.prose("Carry out these steps in order. Finish each one before you start the next.\n");
@@ -49,9 +51,10 @@ impl Plan {
             writer.end_line();
         }
         match writer.out.text {
-            text if text.len() > limits::PROMPT => {
-                Err(Error::content(format!("the prompt is {}", limits::over(limits::PROMPT))))
-            }
+            text if text.len() > limits::PROMPT => Err(Error::breaking(
+                crate::rule::Rule::TooLarge,
+                format!("the prompt is {}", limits::over(limits::PROMPT)),
+            )),
             text => Ok(text),
         }
     }

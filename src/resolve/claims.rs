@@ -2,6 +2,7 @@
 
 use super::layers::Base;
 use super::{Query, Reach, Resolution, Resolver};
+use crate::config::Files;
 use crate::config::GitSource;
 use crate::config::ai::{Entry, Source};
 use crate::diagnostic::{Diagnostic, Location};
@@ -9,7 +10,6 @@ use crate::error::Error;
 use crate::git::Repo;
 use crate::name::{RelPath, SkillName, fold};
 use crate::options::Network;
-use crate::project::Files;
 use crate::record::{RECORD, Record};
 use crate::rule::Rule;
 use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
@@ -69,6 +69,14 @@ impl Resolver<'_> {
             for entry in &files.ai.entries {
                 match self.read_entry(entry, files, base) {
                     (_, Place::Git(_)) if !self.trusts_allow => {}
+                    (Some(name), place)
+                        if matches!(entry.source, Source::Broken(_))
+                            && query.name.is_some_and(|asked| *name != *asked) =>
+                    {
+                        // Its name is only a guess, so it may have been meant for the skill that is asked for.
+                        out.diagnostics.extend(entry.problems.iter().cloned().map(Diagnostic::tolerated));
+                        claims.push(Claim { name, place, layer, entry: Some(entry) });
+                    }
                     (Some(name), place) => claims.push(Claim { name, place, layer, entry: Some(entry) }),
                     (None, Place::Git(import)) => nameless.push((layer, entry, import)),
                     (None, Place::Broken(problems)) => {
@@ -153,9 +161,11 @@ impl Resolver<'_> {
                 .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
             (spots, out.strays) = (found.spots, found.strays);
         }
-        // Where an agent's folder is a link to this one, it also holds what `sync` wrote.
+        // Where an agent's folder is a link to this one, it also holds the copies of imports.
         if let Ok(Some(record)) = Record::load(&folder.under(disk.root.path()).join(RECORD)) {
-            spots.retain(|spot| spot.path.parent() != folder || !record.skills.contains_key(&spot.name));
+            spots.retain(|spot| {
+                spot.path.parent() != folder || record.skills.get(&spot.name).is_none_or(|owned| owned.local)
+            });
         }
         spots
     }

@@ -9,6 +9,7 @@ use crate::config::ai::Entry;
 use crate::diagnostic::Diagnostic;
 use crate::name::{SkillName, fold};
 use crate::rule::Rule;
+use crate::skill::discover::Spot;
 use crate::source::Origin;
 
 /// The claim that won a name.
@@ -29,6 +30,16 @@ pub struct Outcome<'r> {
     pub failures: Vec<Failure>,
     /// Entries whose `source.name` is no skill's name.
     pub orphans: Vec<(SkillName, Vec<&'r Entry>)>,
+    /// Local skills that did not win.
+    pub unread: Vec<Spot>,
+}
+
+impl Outcome<'_> {
+    pub fn pass_over(&mut self, claim: &Claim) {
+        if let Place::Local(spot) = &claim.place {
+            self.unread.push(spot.clone());
+        }
+    }
 }
 
 impl Winner<'_> {
@@ -43,17 +54,16 @@ fn rank(claim: &Claim) -> impl Ord + use<> {
     (is_declared, claim.layer, claim.origin(), Reverse(claim.own_path().map(|path| path.parts().count())))
 }
 
-pub fn decide(claims: Vec<Claim<'_>>) -> Outcome<'_> {
+pub fn decide<'r>(claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
     let mut by_name = BTreeMap::<SkillName, Vec<Claim>>::new();
     for claim in claims {
         by_name.entry(claim.name.clone()).or_default().push(claim);
     }
-    let mut outcome = Outcome::default();
+
     for (name, claims) in by_name {
-        decide_name(name, claims, &mut outcome);
+        decide_name(name, claims, outcome);
     }
-    refuse_collisions(&mut outcome);
-    outcome
+    refuse_collisions(outcome);
 }
 
 fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
@@ -69,6 +79,7 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
         }
     }
     offers.sort_by_key(|claim| Reverse(rank(claim)));
+    offers.iter().filter(|_| is_broken).for_each(|claim| outcome.pass_over(claim));
     let mut offers = offers.into_iter();
     let Some(claim) = offers.next().filter(|_| !is_broken) else {
         return match problems[..] {
@@ -85,6 +96,7 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
     let (twins, losers): (Vec<_>, Vec<_>) = offers.partition(is_same);
     let mut warnings = vec![];
     for loser in &losers {
+        outcome.pass_over(loser);
         if rank(loser) == rank(&claim) {
             let found = loser
                 .location()

@@ -1,6 +1,7 @@
 //! The bases that a project extends, and the restrictions that they add up to.
 
 use super::Resolver;
+use crate::config::Files;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
 use crate::config::{FOLDER, GitSource};
@@ -10,7 +11,7 @@ use crate::fs::Root;
 use crate::git::{Prefix, Repo};
 use crate::name::RelPath;
 use crate::options::Network;
-use crate::project::{Files, Project};
+use crate::project::Project;
 use crate::rule::Rule;
 use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
 use crate::source::fetch::{Use, Want};
@@ -28,33 +29,37 @@ pub struct Base {
 }
 
 impl<'p> Resolver<'p> {
-    /// Carries on past broken settings, which it keeps in `problems`.
-    pub(crate) fn lenient(project: &'p Project) -> Result<Self> {
-        let prefixes = |list: &str| {
-            list.split(',')
-                .filter(|item| !item.trim().is_empty())
-                .map(|item| Prefix::parse(item, project.root()))
-                .collect::<Result<_, _>>()
-        };
-        let from_env = project
-            .options
-            .allow
-            .as_deref()
-            .map(prefixes)
-            .transpose()
-            .map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
-        let allow = from_env
-            .map(|prefixes| AllowList { prefixes, origin: "NAVYK_ALLOW".to_owned() })
-            .into_iter()
-            .collect();
-        let mut resolver = Self {
+    /// Sees only the project's own files, and restricts nothing. It is for questions that need no fetch.
+    pub(crate) fn without_bases(project: &'p Project) -> Self {
+        Self {
             project,
             bases: vec![],
             choices: Choices::default(),
-            allow,
+            allow: vec![],
             problems: vec![],
             trusts_allow: true,
-        };
+        }
+    }
+
+    /// The same, under the restrictions of the environment.
+    pub(crate) fn of_environment(project: &'p Project) -> Result<Self> {
+        let mut resolver = Self::without_bases(project);
+        if let Some(list) = &project.options.allow {
+            let prefixes = list
+                .split(',')
+                .filter(|item| !item.trim().is_empty())
+                .map(|item| Prefix::parse(item, project.root()));
+            let prefixes = prefixes
+                .collect::<Result<_, _>>()
+                .map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
+            resolver.allow.push(AllowList { prefixes, origin: "NAVYK_ALLOW".to_owned() });
+        }
+        Ok(resolver)
+    }
+
+    /// Carries on past broken settings, which it keeps in `problems`.
+    pub(crate) fn lenient(project: &'p Project) -> Result<Self> {
+        let mut resolver = Self::of_environment(project)?;
         loop {
             let files = resolver.bases.first().map_or(&project.files, |base| &base.files);
             resolver.problems.extend(files.ai.problems.iter().chain(&files.config.problems).cloned());
@@ -151,16 +156,9 @@ impl<'p> Resolver<'p> {
         let fetched =
             self.project.fetcher.obtain_one(Want::new(source, pin.as_ref()), Use::Files, Network::Online)?;
         let folder = &fetched.snapshot.folder;
-        let load = |path: &RelPath| {
-            let bytes = crate::fs::optional(crate::fs::read(&folder.join(path.file_name()), limits::FILE))
-                .transpose();
-            bytes
-                .map(|bytes| crate::fs::to_source(format!("{}:{path}", fetched.pin.source.repo), bytes))
-                .transpose()
-        };
         let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?));
         Ok(Base {
-            files: Files::read(self.project.root(), load),
+            files: fetched.files(self.project.root()),
             spots: discover::discover(&tree, &RelPath::parse(SKILLS_FOLDER).unwrap_or_default()).spots,
             pin: fetched.pin,
             location: location.clone(),

@@ -21,9 +21,12 @@ impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: Query) -> Resolution {
         let mut out = Resolution::default();
         let mut claims = self.claims(query, &mut out);
-        claims.retain(|claim| self.choices.is_enabled(&claim.name));
-        let outcome = contest::decide(claims);
-        out.failures = outcome.failures;
+        let mut outcome = contest::Outcome::default();
+        claims
+            .extract_if(.., |claim| !self.choices.is_enabled(&claim.name))
+            .for_each(|claim| outcome.pass_over(&claim));
+        contest::decide(claims, &mut outcome);
+        (out.failures, out.unread) = (outcome.failures, outcome.unread);
         let wants: Vec<Want> =
             outcome.winners.iter().filter_map(|winner| self.want(winner)).cloned().collect();
         let mut fetched = self.project.fetcher.obtain(&wants, query.usage, query.network).into_iter();
@@ -167,17 +170,17 @@ impl Resolver<'_> {
     fn is_included(&self, skill: &Skill) -> bool {
         match &self.choices.include {
             Some(included) => included.iter().any(|step| *step.skill == *skill.name),
-            None => self.signature(skill).is_some(),
+            None => self.signatures(skill).next().is_some(),
         }
     }
 
-    /// The first of the skill's `files` triggers that the project has.
-    pub(crate) fn signature<'s>(&self, skill: &'s Skill) -> Option<&'s str> {
+    /// The skill's `files` triggers that the project has.
+    pub(crate) fn signatures<'s>(&self, skill: &'s Skill) -> impl Iterator<Item = &'s str> {
         let is_there = |file: &&str| {
             let real = RelPath::parse(file).ok().and_then(|path| self.project.disk.root.resolve(&path).ok());
             real.is_some_and(|real| if file.ends_with('/') { real.is_dir() } else { real.exists() })
         };
-        skill.selection.files.iter().map(String::as_str).find(is_there)
+        skill.selection.files.iter().map(String::as_str).filter(is_there)
     }
 }
 

@@ -14,6 +14,7 @@ pub(crate) use claims::{Import, Offer};
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::config::ai::Source;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
 use crate::diagnostic::{Diagnostic, Location};
@@ -123,6 +124,16 @@ impl Failure {
     pub(crate) fn new(name: SkillName, diagnostics: Vec<Diagnostic>) -> Self {
         Self { name, diagnostics, partial: None }
     }
+
+    /// A skill that resolved, and then could not be rendered or copied.
+    pub(crate) fn of(resolved: &Resolved, error: Error) -> Self {
+        let diagnostics = if error.diagnostics.is_empty() {
+            vec![resolved.skill.location().blame(error)]
+        } else {
+            error.diagnostics
+        };
+        Self::new(resolved.skill.name.clone(), diagnostics)
+    }
 }
 
 impl From<Failure> for Error {
@@ -142,6 +153,8 @@ pub struct Resolution {
     pub diagnostics: Vec<Diagnostic>,
     /// What lies in the skills folder and is no skill.
     pub(crate) strays: Vec<crate::name::RelPath>,
+    /// Local skills that are hidden or disabled, and so were not read.
+    pub(crate) unread: Vec<crate::skill::discover::Spot>,
 }
 
 impl Resolution {
@@ -159,11 +172,19 @@ impl Resolution {
 
     /// Every problem, in the severity of its rule.
     pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
-        let failures = self.failures.iter().flat_map(|failure| &failure.diagnostics);
-        self.diagnostics
-            .iter()
-            .chain(failures)
-            .chain(self.skills.iter().flat_map(|resolved| &resolved.warnings))
+        self.obstacles().chain(self.skills.iter().flat_map(|resolved| &resolved.warnings))
+    }
+
+    /// The problems that kept skills out.
+    pub(crate) fn obstacles(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().chain(self.failures.iter().flat_map(|failure| &failure.diagnostics))
+    }
+
+    /// Whether every entry led to its skill. If not, a pin or a copy that seems unwanted may only be mistyped.
+    pub(crate) fn is_conclusive(&self) -> bool {
+        let is_error = |found: &Diagnostic| found.severity == crate::rule::Severity::Error;
+        !self.diagnostics.iter().any(is_error)
+            && self.failures.iter().all(|failure| failure.partial.is_some())
     }
 
     /// The one skill whose front matter has this name.
@@ -210,7 +231,7 @@ pub struct Resolver<'p> {
     /// Farthest first.
     bases: Vec<Base>,
     pub(crate) choices: Choices,
-    allow: Vec<AllowList>,
+    pub(crate) allow: Vec<AllowList>,
     /// What may have cost settings or restrictions: a broken ai.yaml, navyk.yaml or base.
     pub(crate) problems: Vec<Diagnostic>,
     /// Whether `allow` is known to be whole. If not, no git source is touched.
@@ -225,7 +246,7 @@ impl<'p> Resolver<'p> {
     }
 
     pub(crate) fn verify(&self) -> Result<()> {
-        crate::project::verify_settings(self.problems.clone())
+        crate::config::verify_settings(self.problems.clone())
     }
 
     /// Every skill within `reach`. One that is broken does not stop the others.
@@ -247,6 +268,18 @@ impl<'p> Resolver<'p> {
         .ok_or_else(|| self.unknown(&name, &known))
     }
 
+    /// Finds the skills that steps name, in `resolution` where it can.
+    pub(crate) fn lookup<'a>(
+        &'a self,
+        resolution: &'a Resolution,
+    ) -> impl Fn(&str) -> Result<Arc<Resolved>> + 'a {
+        |name| match (resolution.get(name), resolution.failure(name)) {
+            (Some(resolved), _) => Ok(resolved.clone()),
+            (_, Some(failure)) => Err(failure.clone().into()),
+            _ => self.one(name, Reach::Catalog),
+        }
+    }
+
     /// Every skill that can be had without the network.
     pub(crate) fn known(&self) -> Resolution {
         self.resolve(Query { network: Network::Offline, ..Query::all(Reach::Catalog, Use::Text) })
@@ -265,10 +298,29 @@ impl<'p> Resolver<'p> {
             };
         };
         let mut resolved = found.skills.swap_remove(at);
+        found.diagnostics.extend(self.misspelled_entries(name));
         if !found.diagnostics.is_empty() {
             Arc::make_mut(&mut resolved).warnings.extend(found.diagnostics);
         }
         Ok(Some(resolved))
+    }
+
+    /// What is wrong with the entries whose `source.name` is a slip away from `name` and names nothing.
+    fn misspelled_entries(&self, name: &str) -> Vec<Diagnostic> {
+        let entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
+        let near = entries.filter_map(|entry| match &entry.source {
+            Source::Name(other) if **other != *name && words::slips(other, name).is_some() => Some(other),
+            _ => None,
+        });
+        let resolve = |other: &SkillName| {
+            self.resolve(Query {
+                name: Some(other),
+                network: Network::Offline,
+                ..Query::all(Reach::Catalog, Use::Text)
+            })
+        };
+        let causes = near.flat_map(|other| resolve(other).failures).flat_map(|failure| failure.diagnostics);
+        causes.filter(|found| found.rule == crate::rule::Rule::UnknownSkill).collect()
     }
 
     /// The error for a name that no skill has.

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Resolution, Resolved, Resolver};
-use crate::config::ai::Source;
 use crate::config::lock::Lock;
 use crate::error::{Error, Result};
+use crate::name::SkillName;
 use crate::options::Network;
-use crate::rule::{Rule, Severity};
+use crate::rule::Rule;
 
 /// The refusal under `--locked`.
 pub fn unlocked(what: &impl std::fmt::Display) -> Error {
@@ -29,24 +29,24 @@ impl Resolver<'_> {
         }
     }
 
-    /// The lock with `resolution`'s imports pinned, and without pins that nothing declares.
-    pub(crate) fn lock_for(&self, resolution: &Resolution) -> Result<Lock> {
+    /// The lock with `resolution`'s imports pinned, and without the pins that nothing declares and that `may_go`.
+    pub(crate) fn lock_for(
+        &self,
+        resolution: &Resolution,
+        may_go: impl Fn(&SkillName) -> bool,
+    ) -> Result<Lock> {
         let mut lock = self.project.files.sound_lock()?.clone();
         self.add_pins(&mut lock, &resolution.skills);
-        // A pin may belong to an entry that cannot be read, or whose new ref cannot be had.
-        let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
-        let is_unsure = entries.any(|entry| matches!(entry.source, Source::Broken(_)))
-            || resolution.diagnostics.iter().any(|found| found.severity == Severity::Error);
-        if !is_unsure && !lock.skills.is_empty() {
-            let imports = self.imports(Network::Offline);
-            let is_declared = |source: &_| imports.iter().any(|(_, import)| import.want.source == *source);
-            let is_resolved = |name: &str, pin: &_| {
-                resolution.get(name).is_some_and(|resolved| resolved.pin() == Some(pin))
-            };
-            lock.skills.retain(|(name, pin)| {
-                is_resolved(name, pin) || is_declared(&pin.source) || resolution.failure(name).is_some()
-            });
-        }
+        let imports = std::cell::LazyCell::new(|| self.imports(Network::Offline));
+        let is_declared = |source: &_| imports.iter().any(|(_, import)| import.want.source == *source);
+        let is_resolved =
+            |name: &str, pin: &_| resolution.get(name).is_some_and(|resolved| resolved.pin() == Some(pin));
+        lock.skills.retain(|(name, pin)| {
+            is_resolved(name, pin)
+                || !may_go(name)
+                || is_declared(&pin.source)
+                || resolution.failure(name).is_some()
+        });
         Ok(lock)
     }
 

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rayon::prelude::*;
-
 use crate::cache::{Cache, FileEntry, Snapshot};
+use crate::config::Files;
 use crate::config::lock::Pin;
 use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::Diagnostic;
@@ -19,6 +18,12 @@ use crate::skill::discover;
 use crate::skill::{Form, MANIFEST};
 use crate::text::SourceFile;
 use crate::{limits, parallel, words};
+
+/// Threads share the work of unpacking up to this many fetched bytes.
+const SHARED_PACK: u64 = 32 << 20;
+
+/// How the error for a source that may not be fetched ends.
+pub const NOT_CACHED: &str = "is not in the cache, and navyk is offline";
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug)]
@@ -64,6 +69,15 @@ impl Fetched {
         named(MANIFEST)
             .map(|file| (Form::Folder, file))
             .or_else(|| Some((Form::of(path).1, named(path.file_name())?)))
+    }
+
+    /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
+    pub fn files(&self, root: &std::path::Path) -> Files {
+        Files::read(root, |path| {
+            let bytes = crate::fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
+            let shown = format!("{}:{path}", self.pin.source.repo);
+            crate::fs::optional(bytes).transpose().map(|bytes| crate::fs::to_source(shown, bytes)).transpose()
+        })
     }
 
     /// The form of the skill and its text. In messages the file is `REPO:PATH`.
@@ -167,8 +181,8 @@ impl Fetcher {
 }
 
 fn not_cached(what: &impl std::fmt::Display) -> Error {
-    Error::environment(format!("{what} is not in the cache, and this command does not fetch it"))
-        .hint("run `navyk sync` once with the network, and without `--offline`")
+    Error::environment(format!("{what} {NOT_CACHED}"))
+        .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
 fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Fetched> {
@@ -217,10 +231,12 @@ fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetc
     };
     let work: Vec<(&&Want, _, _)> = wants.iter().zip(stages).map(with_listing).collect();
     let objects = remote.objects_folder();
-    parallel::map(work, 2, |(want, stage, listing)| match stage? {
+    // What a reader has touched of a pack stays in memory for as long as any reader is open.
+    let enough = if remote.received() > SHARED_PACK { usize::MAX } else { 2 };
+    parallel::map(work, enough, |(want, stage, listing)| match stage? {
         Stage::Done(fetched) => Ok(*fetched),
         Stage::Lacking(commit) => listing
-            .and_then(|blobs| store(cache, &objects, want, commit, &blobs))
+            .and_then(|blobs| store(cache, &objects, want, commit, &blobs, enough))
             .map_err(|error| match error.rule {
                 Some(_) => {
                     Error { message: format!("cannot import {}: {}", want.source, error.message), ..error }
@@ -258,9 +274,11 @@ fn store(
     want: &Want,
     commit: Commit,
     blobs: &[Blob],
+    enough: usize,
 ) -> Result<Fetched> {
-    let reader = Objects::open(objects)?;
-    if blobs.iter().map(|blob| reader.size(blob)).sum::<Result<usize>>()? > limits::FOLDER_BYTES {
+    let sizes = Objects::open(objects)
+        .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
+    if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
         return Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))));
     }
     let draft = cache.draft()?;
@@ -272,7 +290,15 @@ fn store(
             .map(|blob| reader.read(blob, |bytes| draft.add(&blob.path, blob.executable, bytes))?)
             .collect::<Result<Vec<_>>>()
     };
-    let files = blobs.par_chunks(32).map(write).collect::<Result<Vec<_>>>()?.concat();
+    let (mut shares, mut start, mut weight) = (vec![], 0, 0);
+    for (at, size) in sizes.iter().enumerate() {
+        weight += size;
+        if weight >= limits::MIB || at + 1 == sizes.len() {
+            shares.push(&blobs[start..=at]);
+            (start, weight) = (at + 1, 0);
+        }
+    }
+    let files = parallel::map(shares, enough, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
     let snapshot = cache.publish(&Cache::key(&want.source.repo, &commit, &want.source.path), draft, files)?;
     if want.digest.is_some_and(|digest| digest != snapshot.digest) {
         let error = Error::breaking(

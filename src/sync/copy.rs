@@ -8,10 +8,13 @@ use crate::digest::{Digest, Memo};
 use crate::error::{IoContext, Result};
 use crate::limits;
 use crate::name::{RelPath, SkillName};
+use crate::options::Network;
+use crate::project::Project;
 use crate::prompt::{Audience, Plan};
-use crate::resolve::{Reach, Resolution, Resolved, Resolver};
+use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
 use crate::skill::{Form, MANIFEST, Skill};
 use crate::source::Home;
+use crate::source::fetch::Use;
 use crate::yaml::{self, Node};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
@@ -24,6 +27,8 @@ pub struct SkillCopy {
     pub files: Vec<CopyFile>,
     /// The real folder of a local skill.
     pub local_folder: Option<PathBuf>,
+    /// Whether the repository has instructions or defaults for it.
+    pub has_settings: bool,
     /// The digest of a bundled skill's text.
     pub bundled: Option<Digest>,
     /// Where an edit to the copy belongs.
@@ -52,12 +57,23 @@ impl CopyFile {
         Self { entry, content: Content::Made(bytes) }
     }
 
+    pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
+        match &self.content {
+            Content::Made(bytes) => Ok(bytes.clone()),
+            Content::File(path) => crate::fs::read(path, limit),
+        }
+    }
+
+    pub fn size(&self) -> std::io::Result<u64> {
+        match &self.content {
+            Content::Made(bytes) => Ok(bytes.len() as u64),
+            Content::File(path) => path.metadata().map(|metadata| metadata.len()),
+        }
+    }
+
     /// The content, unless it is too large to compare by eye.
     pub fn bytes(&self) -> Option<Vec<u8>> {
-        match &self.content {
-            Content::Made(bytes) => Some(bytes.clone()),
-            Content::File(path) => crate::fs::read(path, limits::FILE).ok(),
-        }
+        self.read(limits::FILE).ok()
     }
 }
 
@@ -92,10 +108,9 @@ impl SkillCopy {
                 resolver.project.disk.files(folder)?.into_iter().map(describe).collect::<Result<_>>()?
             }
         };
-        let lookup =
-            |name: &str| resolution.get(name).cloned().map_or_else(|| resolver.one(name, Reach::Catalog), Ok);
-        let plan = Plan::of(resolved.clone(), &lookup)?;
-        let body = plan.write(&plan.bind_defaults(name)?, Audience::Copy)?;
+
+        let plan = Plan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let body = plan.write(&plan.bind_open(name, &Default::default())?, Audience::Copy)?;
         let (header, repaired) = (written_header(skill), repaired_header(skill));
         if repaired.is_some()
             || body != skill.body()
@@ -115,6 +130,7 @@ impl SkillCopy {
         Ok(Self {
             name: name.clone(),
             files,
+            has_settings: !resolved.instructions.is_empty() || !resolved.presets.is_empty(),
             local_folder: resolved
                 .folder()
                 .filter(|_| matches!(resolved.home, Home::Local { .. }))
@@ -131,6 +147,17 @@ impl SkillCopy {
                 ),
             },
         })
+    }
+
+    /// The copy of the skill `name`, as far as it can be had without the network.
+    pub fn of(project: &Project, name: &str) -> Option<Self> {
+        let resolver = Resolver::new(project).ok()?;
+        let resolution = resolver.resolve(Query {
+            name: Some(name),
+            network: Network::Offline,
+            ..Query::all(Reach::Declared, Use::Files)
+        });
+        Self::new(&resolver, &resolution, resolution.get(name)?, &Memo::default()).ok()
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {

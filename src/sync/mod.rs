@@ -3,8 +3,9 @@
 mod apply;
 mod copy;
 mod plan;
+mod survey;
 
-pub(crate) use copy::SkillCopy;
+pub(crate) use copy::{CopyFile, SkillCopy};
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,14 +13,16 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::digest::Memo;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::fs::WriteGuard;
 use crate::hosts::Agent;
 use crate::name::{RelPath, SkillName};
 use crate::parallel;
+use crate::project::Project;
 use crate::resolve::{Failure, Resolution, Resolved, Resolver};
-use crate::rule::{Rule, Severity};
+use crate::source::Home;
 use plan::{Destination, FolderPlan};
+use survey::Context;
 
 /// What happens to a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -57,7 +60,7 @@ pub struct Conflict {
     pub path: String,
     /// What is the matter with it.
     pub message: String,
-    /// From what navyk would write to what is there.
+    /// From what navyk wrote to what is there.
     pub diff: Option<String>,
     /// What to do.
     pub help: String,
@@ -84,29 +87,51 @@ pub(crate) struct Plan {
     pub skills: usize,
 }
 
+/// What one sync may do.
+pub(crate) struct Policy<'a> {
+    /// Whether a file with known stat data goes unhashed.
+    pub trusts_stat: bool,
+    /// Whether edits to a skill's copy may be overwritten.
+    pub is_forced: &'a (dyn Fn(&SkillName) -> bool + Sync),
+    /// Whether a copy that nothing declares may be removed.
+    pub may_go: &'a (dyn Fn(&SkillName) -> bool + Sync),
+    /// The project before this change, to tell an edit from what the change itself brings.
+    pub earlier: &'a Project,
+}
+
 impl Plan {
-    pub fn new(resolver: &Resolver, resolution: &Resolution, mode: Mode) -> Result<Self> {
-        let project = resolver.project;
-        let cache = project.fetcher.cache().ok().filter(|_| mode != Mode::Check);
+    pub fn new(resolver: &Resolver, resolution: &Resolution, policy: &Policy) -> Result<Self> {
+        let (project, root) = (resolver.project, &resolver.project.disk.root);
+        let cache = project.fetcher.cache().ok().filter(|_| policy.trusts_stat);
         let memo = cache.map(|cache| cache.memo(project.root())).unwrap_or_default();
         let make = |resolved: &Arc<Resolved>| {
-            SkillCopy::new(resolver, resolution, resolved, &memo).map_err(|error| failure(resolved, error))
+            SkillCopy::new(resolver, resolution, resolved, &memo)
+                .map_err(|error| Failure::of(resolved, error))
         };
         let (mut copies, mut failures) = (vec![], vec![]);
-        for made in parallel::map(resolution.skills.iter().collect(), 8, make) {
+        for made in parallel::map(resolution.skills.iter().collect(), 32, make) {
             made.map(|copy| copies.push(Arc::new(copy))).unwrap_or_else(|failure| failures.push(failure));
         }
-        // A skill that cannot be had keeps its copy. If it is not known which one that is, they all do.
+        // A skill that cannot be had keeps its copy.
         let held: BTreeSet<&SkillName> =
             resolution.failures.iter().chain(&failures).map(|failure| &failure.name).collect();
-        let may_prune = resolution.diagnostics.iter().all(|found| found.severity != Severity::Error);
-        let is_held =
-            |name: &SkillName| held.contains(name) || (!may_prune && resolution.get(name).is_none());
+        let is_held = |name: &SkillName| {
+            held.contains(name) || (resolution.get(name).is_none() && !(policy.may_go)(name))
+        };
+        let read = resolution.skills.iter().filter_map(|resolved| match &resolved.home {
+            Home::Local { real, .. } => Some(real.clone()),
+            _ => None,
+        });
+        let sources =
+            read.chain(resolution.unread.iter().filter_map(|spot| root.resolve(&spot.path).ok())).collect();
         let mut folders = vec![];
-        for destination in
-            Destination::all(&project.disk.root, &Agent::covering(&project.files.config.agents))?
-        {
-            folders.push(FolderPlan::new(destination, &copies, &is_held, mode, &memo)?);
+        for destination in Destination::all(root, &Agent::covering(&project.files.config.agents))? {
+            folders.push(FolderPlan::new(
+                destination,
+                &copies,
+                &is_held,
+                &Context { policy, memo: &memo, sources: &sources },
+            )?);
         }
         // The copies of one skill stay identical, so a conflict in one folder holds it in all.
         let conflicts: Vec<Conflict> = folders.iter_mut().flat_map(FolderPlan::take_conflicts).collect();
@@ -120,26 +145,18 @@ impl Plan {
         self.folders.iter().flat_map(FolderPlan::changes).collect()
     }
 
+    /// The skills that are their own copies, and that a real copy would differ from.
+    pub fn unapplied(&self) -> Vec<SkillName> {
+        let skills = self.folders.iter().flat_map(|folder| &folder.skills).filter(|skill| skill.is_source);
+        skills
+            .filter(|skill| skill.copy.as_ref().is_some_and(|copy| copy.has_settings))
+            .map(|skill| skill.name.clone())
+            .collect()
+    }
+
     pub fn apply(self, guard: &WriteGuard) -> Result<()> {
         let applied = self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, guard));
         self.memo.save();
         applied
     }
-}
-
-fn failure(resolved: &Resolved, error: Error) -> Failure {
-    let diagnostics = match error.diagnostics[..] {
-        [] => {
-            vec![
-                resolved.skill.location().blame(Error {
-                    rule: error
-                        .rule
-                        .or((error.kind != crate::ErrorKind::Environment).then_some(Rule::InvalidInput)),
-                    ..error
-                }),
-            ]
-        }
-        _ => error.diagnostics,
-    };
-    Failure { name: resolved.skill.name.clone(), diagnostics, partial: None }
 }

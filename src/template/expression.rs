@@ -41,6 +41,35 @@ impl Expression {
         (!used.is_empty()).then(|| Self { text: text.to_owned(), inputs: used, code: Some(code) })
     }
 
+    /// Each string that an input is tested against with `==`, `!=` or `in [...]`, with that input's index.
+    pub fn comparisons(&self) -> Vec<(usize, String)> {
+        let code = self.code.as_deref().unwrap_or_default();
+        let mut found = vec![];
+        for (at, _) in code.match_indices(ALIAS) {
+            let after = &code[at + ALIAS.len()..];
+            let rest = after.trim_start_matches(|c: char| c.is_ascii_digit());
+            let Ok(index) = after[..after.len() - rest.len()].parse() else { continue };
+            let (before, rest) = (code[..at].trim_end(), rest.trim_start().trim_start_matches("not "));
+            let operands = match ["==", "!="].iter().find_map(|sign| rest.strip_prefix(sign)) {
+                Some(right) => right.trim_start().get(..literal_length(right.trim_start()).unwrap_or(0)),
+                None => rest
+                    .strip_prefix("in")
+                    .and_then(|list| list.trim_start().strip_prefix(['[', '('])?.split([']', ')']).next()),
+            };
+            let left = ["==", "!="]
+                .iter()
+                .find_map(|sign| before.strip_suffix(sign))
+                .map(str::trim_end)
+                .filter(|_| !rest.starts_with(['|', '~', '.', '[']));
+            let left = left.and_then(|left| left.strip_suffix(['"', '\''])?.rsplit(['"', '\'']).next());
+            let quoted = operands.unwrap_or_default().split(['"', '\'']).skip(1).step_by(2);
+            found.extend(
+                quoted.chain(left).filter(|text| !text.contains('\\')).map(|text| (index, text.to_owned())),
+            );
+        }
+        found
+    }
+
     /// Whether it is one input's name and nothing else.
     pub fn is_name(&self) -> bool {
         self.code.is_none()
@@ -68,7 +97,7 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
             continue;
         }
         let length = match first {
-            '"' | '\'' => string_length(rest, first)?,
+            '"' | '\'' => literal_length(rest)?,
             _ if in_word(first) => rest.find(|c| !in_word(c)).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
@@ -78,7 +107,9 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
     found.then_some(code)
 }
 
-fn string_length(text: &str, quote: char) -> Option<usize> {
+/// The length of the quoted string that `text` starts with.
+fn literal_length(text: &str) -> Option<usize> {
+    let quote = text.chars().next().filter(|c| ['"', '\''].contains(c))?;
     let mut escaped = false;
     let closes = |&(_, c): &(usize, char)| {
         let was_escaped = std::mem::replace(&mut escaped, false);

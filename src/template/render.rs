@@ -79,6 +79,26 @@ struct Branching {
 }
 
 impl Template {
+    /// The tags that fail whatever the values are, since they use a filter or a test that does not exist.
+    pub fn probe(&self, inputs: &[Input]) -> Vec<Diagnostic> {
+        let values = Values::new();
+        let mut evaluator = Evaluator::new(inputs, &values, limits::TAG as u64);
+        let fault = |tag: &Tag| {
+            let why = evaluator.holds(tag.expression()?).err().filter(|why| why.starts_with("unknown "))?;
+            Some(self.failure(tag, &why))
+        };
+        self.tags.iter().filter_map(fault).collect()
+    }
+
+    fn failure(&self, tag: &Tag, why: &str) -> Diagnostic {
+        let found = self.source.file.report(
+            &self.source.locate(tag.span.clone()),
+            Rule::InvalidTag,
+            format!("cannot evaluate this tag: {why}"),
+        );
+        found.help("correct it, or put a backslash before it to keep it as text")
+    }
+
     pub fn render(
         &self,
         inputs: &[Input],
@@ -102,7 +122,7 @@ impl Template {
             let report = |rule, message: String| {
                 self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
             };
-            let fail = |why: String| report(Rule::InvalidTag, format!("cannot evaluate this tag: {why}"));
+            let fail = |why: String| self.failure(tag, &why);
             // Words that stand for a conditional keep the line that it had to itself.
             let say = |out: &mut Output, words: &str| {
                 for part in

@@ -99,6 +99,21 @@ impl Node {
         matches!(&self.kind, Kind::Scalar { text, plain } if !plain || write::is_plain_string(text))
     }
 
+    /// The value with the types that YAML 1.2 gives its scalars.
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.kind {
+            _ if self.is_null() => serde_json::Value::Null,
+            Kind::Scalar { text, plain: true } if !write::is_plain_string(text) => {
+                serde_json::from_str(&text.to_lowercase()).unwrap_or_else(|_| text.clone().into())
+            }
+            Kind::Scalar { text, .. } => text.clone().into(),
+            Kind::List(items) => items.iter().map(Self::to_json).collect(),
+            Kind::Map(entries) => {
+                entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json())).collect()
+            }
+        }
+    }
+
     pub fn is_map(&self) -> bool {
         matches!(self.kind, Kind::Map(_))
     }

@@ -111,8 +111,10 @@ fn catalog_names_and_paths_need_no_host() {
     let app = Repo::project();
     app.upstream("up", &["a", "b"]).write("skills/a/SKILL.md", "Uncommitted.");
     app.write("tools/deploy/SKILL.md", "Deploy.");
-    ["add issue-summary", "add review", "-C tools add ./deploy", "-C tools add ../../up/skills/a"]
-        .map(|line| app.ok(line));
+    for line in ["add issue-summary", "add review", "-C tools add ./deploy", "-C tools add ../../up/skills/a"]
+    {
+        app.ok(line);
+    }
     insta::assert_snapshot!(app.read(AI), @r"
     skills:
       - source:
@@ -157,7 +159,9 @@ fn allow_is_checked_before_any_fetch() {
     app.write(CONFIG, format!("allow: ['{}']", forge.url("acme").trim_end_matches(".git")));
     app.refuses(&format!("add {url}"), 1).says(&["not an allowed source", "navyk.yaml allows only"]);
     app.write(AI, format!("skills:\n- source: {{repo: '{url}', path: skills/a}}\n"));
-    ["run a", "sync", "update"].map(|line| app.refuses(line, 1).says(&["source-not-allowed"]));
+    for line in ["run a", "sync", "update"] {
+        app.refuses(line, 1).says(&["source-not-allowed"]);
+    }
     app.write(CONFIG, "alow: []").refuses("list", 1);
     assert_eq!(forge.state().rounds, 0);
 }

@@ -10,12 +10,12 @@ const NAMES: [&str; 8] = ["a", "b", "c", "d", "e", "f", "g", "h"];
 fn publish(upstream: &Repo, version: usize) {
     for name in NAMES {
         upstream.write(&format!("skills/{name}/SKILL.md"), skill(name, &format!("v{version}")));
-        (0..6).for_each(|file| {
-            drop(upstream.write(
+        for file in 0..6 {
+            upstream.write(
                 &format!("skills/{name}/docs/{}.md", file + version % 2),
                 format!("{name} {file} {version}"),
-            ))
-        });
+            );
+        }
         let _ = std::fs::remove_file(
             upstream.path.join(format!("skills/{name}/docs/{}.md", 6 * (1 - version % 2))),
         );

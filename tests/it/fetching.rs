@@ -78,7 +78,9 @@ fn locked_and_offline_keep_their_word() {
         app.refuses("run a -i nope=1", 2);
         assert_eq!(app.ok("run a --offline"), "a v1\n");
         let written = fs::metadata(app.path.join(LOCK)).unwrap().modified().unwrap();
-        ["run a", "sync", "update"].map(|line| app.ok(line));
+        for line in ["run a", "sync", "update"] {
+            app.ok(line);
+        }
         assert_eq!(fs::metadata(app.path.join(LOCK)).unwrap().modified().unwrap(), written);
     });
 }
@@ -199,7 +201,9 @@ fn a_wrong_or_newer_lock_is_refused_and_kept() {
         app.ok("update");
         assert_eq!(app.read(LOCK), lock);
         app.write(LOCK, lock.replace("version: 1", "version: 2"));
-        ["run a", "sync", "update", "remove a"].map(|line| app.refuses(line, 1).says(&["upgrade navyk"]));
+        for line in ["run a", "sync", "update", "remove a"] {
+            app.refuses(line, 1).says(&["upgrade navyk"]);
+        }
         app.write(LOCK, format!("<<<<<<< ours\n{lock}"));
         app.refuses("sync", 1).says(&["ai.lock is damaged"]);
         app.ok("run review");

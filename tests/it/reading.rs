@@ -157,3 +157,20 @@ fn input_past_a_limit_is_refused_by_name() {
         .exits(1)
         .says(&["limit of 16 MiB"]);
 }
+
+#[test]
+fn settings_that_miss_their_skill_are_not_lost_silently() {
+    let app = Repo::project();
+    app.write(AI, "skills:\n- source: {name: reveiw}\n")
+        .navyk("run review")
+        .exits(0)
+        .says(&["there is no skill `reveiw`"]);
+    app.write(AI, "skills:\n- source:\n    name:\u{a0}review\n")
+        .navyk("run review")
+        .exits(0)
+        .says(&["ai.yaml:3"]);
+    app.delete(AI);
+    app.write(".sourcecraft/ai.yml", "skills:\n")
+        .refuses("run review", 1)
+        .says(&["rename it to .sourcecraft/ai.yaml"]);
+}

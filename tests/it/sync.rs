@@ -147,7 +147,9 @@ fn check_hashes_and_writes_nothing() {
         let time = fs::metadata(&path).unwrap().modified().unwrap();
         app.write(COPY, skill("a", "a v9"));
         fs::File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
-        ["sync --locked --check", "sync"].map(|line| app.refuses(line, 1));
+        for line in ["sync --locked --check", "sync"] {
+            app.refuses(line, 1);
+        }
         app.delete(COPY);
         app.refuses("sync --locked --check", 1).says(&[".claude/skills/a differs in `SKILL.md`"]);
         app.ok("sync");
@@ -163,7 +165,9 @@ fn the_record_is_the_same_on_every_machine() {
     on_each_transport(&["a", "b"], |app, _, url| {
         synced(app, url);
         let before = app.files();
-        [".claude", ".agents", "../cache"].map(|path| app.delete(path));
+        for path in [".claude", ".agents", "../cache"] {
+            app.delete(path);
+        }
         app.ok("sync --locked");
         assert!(app.files() == before);
         let record = app.read(".claude/skills/.navyk.json");
@@ -211,7 +215,9 @@ fn files_and_folders_can_trade_places() {
         .write(".sourcecraft/skills/a/x/deep/y", "1")
         .write(".sourcecraft/skills/a/z", "2")
         .ok("sync --agent claude");
-    [".sourcecraft/skills/a/x", ".sourcecraft/skills/a/z"].map(|path| app.delete(path));
+    for path in [".sourcecraft/skills/a/x", ".sourcecraft/skills/a/z"] {
+        app.delete(path);
+    }
     app.write(".sourcecraft/skills/a/x", "3").write(".sourcecraft/skills/a/z/y", "4").ok("sync");
     assert_eq!(
         files_in(&app.path.join(".claude/skills/a")),
@@ -246,4 +252,55 @@ fn an_agents_folder_may_be_the_skills_folder_itself() {
         );
         assert_eq!(app.json("run a")["origin"], "import");
     });
+}
+
+#[test]
+#[cfg(unix)]
+fn a_copy_that_has_become_the_source_is_never_pruned() {
+    let app = Repo::project();
+    app.local("a", skill("a", "A.")).ok("sync --agent claude");
+    app.delete(".sourcecraft/skills");
+    app.link(".sourcecraft/skills", "../.claude/skills").ok("sync");
+    assert_eq!(app.ok("run a"), "A.\n");
+
+    let app = Repo::project();
+    app.local("a", skill("a", "A.")).ok("sync --agent claude");
+    app.delete(".sourcecraft/skills");
+    app.write(AI, "skills:\n- source: {path: .claude/skills/a}\n")
+        .write(CONFIG, "agents: [codex]")
+        .ok("sync");
+    assert_eq!(app.read(COPY), app.read(".agents/skills/a/SKILL.md"));
+}
+
+#[test]
+fn force_discards_only_the_edits_to_what_was_named() {
+    on_each_transport(&["a", "b"], |app, upstream, url| {
+        synced(app, url);
+        app.write(COPY, skill("a", "a v1\nMine.")).ok("remove b --force");
+        upstream.write("skills/a/SKILL.md", skill("a", "a v2")).commit();
+        let refusal = app.refuses("update", 1).says(&["+Mine."]);
+        assert!(!refusal.err.contains("a v2"), "the diff shows only the edit: {}", refusal.err);
+    });
+}
+
+#[test]
+fn a_mistyped_path_costs_neither_the_pin_nor_the_copy() {
+    on_each_transport(&["a"], |app, _, url| {
+        synced(app, url);
+        app.write(AI, app.read(AI).replace("skills/a", "skills/aa")).refuses("sync", 1);
+    });
+}
+
+#[test]
+fn a_checkout_with_crlf_passes_the_gate() {
+    let app = Repo::project();
+    app.upstream("up", &["a"]);
+    synced(app.local("b", skill("b", "B.")), "../up");
+    app.commit();
+    let clone = app.beside("clone");
+    clone.git(&["-c", "core.autocrlf=true", "pull", "-q", "../app"]);
+    assert!(clone.read(COPY).contains("\r\n"));
+    for line in ["sync --locked --check", "sync"] {
+        clone.refuses(line, 0);
+    }
 }

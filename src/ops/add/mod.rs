@@ -162,11 +162,10 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
         return Err(Error::caused_by(format!("cannot add {names}, so nothing was changed"), diagnostics));
     }
     transaction.add_entries(&new)?;
-    let names: Vec<SkillName> =
-        skills.iter().filter(|_| !is_all).map(|skill: &AddedSkill| skill.name.clone()).collect();
+    let names: Vec<SkillName> = skills.iter().map(|skill: &AddedSkill| skill.name.clone()).collect();
     let dropped_credentials = matches!(&survey.shelf, Shelf::Git { repo, .. } if repo.had_credentials());
     Ok(Added {
-        sync: transaction.finish(Scope::Skills(&names), mode)?,
+        sync: transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) }, mode)?,
         skills,
         diagnostics,
         skipped,

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::config::skill_path;
 use crate::error::{Error, Result};
 use crate::fs::Root;
-use crate::git::{Reference, Repo};
+use crate::git::{Reference, Remote, Repo};
 use crate::name::RelPath;
 use crate::project::Project;
 use crate::source::bundled::{self, Bundled};
@@ -27,6 +27,22 @@ pub enum Within {
     Joined(String),
 }
 
+impl Within {
+    /// The ref, if any is named, and the path. `asked` is a `--ref`, which beats the one in a URL.
+    pub fn settle(self, remote: &mut Remote, asked: Option<&str>) -> Result<(Option<Reference>, RelPath)> {
+        let asked = asked.map(Reference::parse).transpose().map_err(Error::usage)?;
+        let (stated, path) = match self {
+            Self::Known(reference, path) => (reference, path),
+            Self::Joined(joined) => {
+                let (reference, path) =
+                    split(&joined, &remote.refs()?.into_keys().collect::<Vec<_>>()).map_err(Error::usage)?;
+                (Some(reference), path)
+            }
+        };
+        Ok((asked.or(stated), path))
+    }
+}
+
 /// Relative paths start from `start`.
 pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
     let text = text.trim();
@@ -34,7 +50,7 @@ pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
         return Ok(Origin::Bundled(bundled));
     }
     let is_pathlike = text.starts_with(['.', '/', '\\']) || Path::new(text).is_absolute();
-    let place = start.join(text);
+    let place = crate::fs::from(start, Path::new(text));
     // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
     if is_pathlike
         || place.join(crate::skill::MANIFEST).exists()
@@ -129,7 +145,7 @@ fn remote(text: &str) -> Result<(String, Within), String> {
 }
 
 /// Splits `joined` after the longest branch or tag among `refs` that it starts with, else after its first part.
-pub fn split(joined: &str, refs: &[String]) -> Result<(Reference, RelPath), String> {
+fn split(joined: &str, refs: &[String]) -> Result<(Reference, RelPath), String> {
     let joined =
         ["refs/heads/", "refs/tags/"].iter().find_map(|start| joined.strip_prefix(start)).unwrap_or(joined);
     let ends = || joined.match_indices('/').map(|(at, _)| at).chain([joined.len()]);

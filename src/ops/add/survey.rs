@@ -8,7 +8,7 @@ use crate::config::GitSource;
 use crate::config::ai::Source;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, Result};
-use crate::git::{Objects, Reference, Repo, Tip};
+use crate::git::{Objects, Repo, Tip};
 use crate::name::{RelPath, SkillName};
 use crate::project::Project;
 use crate::resolve::{Failure, Resolver};
@@ -36,7 +36,7 @@ pub struct Survey<'p> {
 impl<'p> Survey<'p> {
     pub fn new(resolver: &Resolver<'p>, options: &AddOptions) -> Result<Self> {
         let project = resolver.project;
-        let asked = options.reference.as_deref().map(Reference::parse).transpose().map_err(Error::usage)?;
+        let asked = options.reference.as_deref();
         let below = |path: RelPath| {
             let full = options.path.as_deref().map_or(Ok(path.clone()), |rest| path.follow(rest));
             full.and_then(|full| crate::config::skill_path(&full)).map_err(Error::usage)
@@ -61,16 +61,8 @@ impl<'p> Survey<'p> {
         };
         resolver.check_allowed(&repo)?;
         let (tip, path, spots, has_root, is_ref_given) = project.fetcher.with_remote(&repo, |remote| {
-            let (stated, path) = match within {
-                Within::Known(reference, path) => (reference, path),
-                Within::Joined(joined) => {
-                    let (reference, path) =
-                        origin::split(&joined, &remote.refs()?.into_keys().collect::<Vec<_>>())
-                            .map_err(Error::usage)?;
-                    (Some(reference), path)
-                }
-            };
-            let (reference, path) = (asked.or(stated), below(path)?);
+            let (reference, path) = within.settle(remote, asked)?;
+            let path = below(path)?;
             let tip = remote.tip(&reference.clone().unwrap_or_default()).map_err(Error::callers_fault)?;
             let revision = remote.revision(&tip.commit).map_err(Error::callers_fault)?;
             let has_root = path.is_root() && revision.has_manifest(&path);

@@ -245,8 +245,12 @@ fn misfits(old: &Resolution, new: &Resolution, moved: &[(SkillName, Pin)]) -> Ve
         let name = &resolved.skill.name;
         let known = old.get(name).map_or(&[][..], |old| &old.warnings);
         let is_new = |found: &&Diagnostic| [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule) && known.iter().all(|old| old.message != found.message);
-        let advice = format!("that is the new version; drop the default with `navyk set {name} --unset INPUT`, update, then set it again");
-        let found: Vec<Diagnostic> = resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(&advice)).collect();
+        let advice = |found: &Diagnostic| {
+            let preset = resolved.presets.iter().find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
+            let input = preset.map_or("INPUT", |preset| &preset.name);
+            format!("that is the new version; run `navyk set {name} --unset {input}`, update, then set a value that fits")
+        };
+        let found: Vec<Diagnostic> = resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(advice(found))).collect();
         (!found.is_empty()).then(|| Failure::new(name.clone(), found))
     });
     broken.chain(unfit).collect()

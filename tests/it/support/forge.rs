@@ -1,13 +1,12 @@
 //! A git host on loopback, which serves every repository of a machine through `git http-backend`.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
-use super::Repo;
+use super::{Repo, Request};
 
 #[derive(Default)]
 pub struct State {
@@ -61,29 +60,16 @@ impl Drop for Forge {
 }
 
 fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::Result<()> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let Some([method, target, _]) =
-        head.first().and_then(|line| <[&str; 3]>::try_from(line.split(' ').collect::<Vec<_>>()).ok())
-    else {
-        return Ok(());
-    };
-    let headers: HashMap<String, &str> = head
-        .iter()
-        .filter_map(|line| line.split_once(": "))
-        .map(|(name, value)| (name.to_lowercase(), value))
-        .collect();
-    let header = |name: &str| headers.get(name).copied().unwrap_or_default();
-    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
-    reader.read_exact(&mut body)?;
+    let Some(request) = Request::read(stream) else { return Ok(()) };
+    let (method, target, body, header) =
+        (&*request.method, &*request.target, &request.body, |name| request.header(name));
     let (stalls, is_down, is_old, authorization) = {
         let mut state = state.lock().unwrap();
         state.rounds += usize::from(method == "GET");
         (state.stalls, state.is_down, state.is_old, state.authorization)
     };
     let reply = if stalls {
-        return io::copy(&mut reader, &mut io::sink()).map(drop);
+        return io::copy(&mut stream, &mut io::sink()).map(drop);
     } else if is_down {
         b"Status: 503 Down\r\n\r\n".to_vec()
     } else if authorization.is_some_and(|expected| header("authorization") != expected) {
@@ -101,7 +87,7 @@ fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::R
             .env("HTTP_CONTENT_ENCODING", header("content-encoding"))
             .env("GIT_PROTOCOL", if is_old { "" } else { header("git-protocol") });
         let mut child = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        child.stdin.take().unwrap().write_all(&body)?;
+        child.stdin.take().unwrap().write_all(body)?;
         child.wait_with_output()?.stdout
     };
     state.lock().unwrap().bytes_sent += reply.len();

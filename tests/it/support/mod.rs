@@ -1,8 +1,10 @@
 //! A machine of one's own for each test: a home, a cache, projects and upstream repositories.
 
 mod forge;
+mod http;
 
 pub use forge::Forge;
+pub use http::Request;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,0 +1,108 @@
+//! Adds the MCP server and the prompt hook to agents' project files, and keeps what is there.
+
+use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use jsonc_parser::{ParseOptions, json};
+
+use crate::draft::Draft;
+use crate::error::{Error, Result};
+use crate::hosts::{Hook, Mcp};
+use crate::project::Project;
+
+const NAME: &str = "navyk";
+const HOOK: &str = "navyk hook";
+
+/// The edited files, not yet saved, and what the user has to know.
+pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Draft>, Vec<String>)> {
+    let agents = if mcp || hook { &project.files.config.agents[..] } else { return Ok((vec![], vec![])) };
+    if agents.is_empty() {
+        return Err(Error::usage("there is no agent to register with").hint("name one with `--agent`"));
+    }
+    let (mut drafts, mut notes) = (Vec::<Draft>::new(), vec![]);
+    let mut edit = |path: &str, change: &dyn Fn(&str) -> Result<String, String>| {
+        let at = drafts.iter().position(|draft| *draft.path == *path).unwrap_or(drafts.len());
+        drafts.extend((at == drafts.len()).then(|| Draft::open(&project.disk.root, path)).transpose()?);
+        let refusal = |why| {
+            Error::content(format!("cannot add to {path}: {why}"))
+                .hint("correct the file, then run this again")
+        };
+        drafts[at].text = change(&drafts[at].text).map_err(refusal)?;
+        Ok::<_, Error>(())
+    };
+    for agent in agents {
+        match agent.mcp {
+            _ if !mcp => {}
+            Mcp::Common(path) => {
+                edit(path, &|text| add_server(text, "mcpServers", json!({"command": NAME, "args": ["mcp"]})))?
+            }
+            Mcp::OpenCode(path) => edit(path, &|text| {
+                add_server(text, "mcp", json!({"type": "local", "command": [NAME, "mcp"]}))
+            })?,
+            Mcp::Codex(path) => edit(path, &add_codex_server)?,
+        }
+        match agent.hook {
+            _ if !hook => {}
+            Some(Hook::Grouped(path, event)) => edit(path, &|text| {
+                add_hook(text, event, json!({"hooks": [{"type": "command", "command": HOOK}]}))
+            })?,
+            Some(Hook::Copilot(path, event)) => edit(path, &|text| {
+                let text = if text.trim().is_empty() { "{\n  \"version\": 1\n}\n" } else { text };
+                add_hook(text, event, json!({"type": "command", "bash": HOOK, "powershell": HOOK}))
+            })?,
+            None => notes
+                .push(format!("{} has no prompt hook; use its synced skills or the MCP server", agent.name)),
+        }
+        notes.extend(
+            agent
+                .trust
+                .filter(|_| mcp || agent.hook.is_some())
+                .map(|step| format!("in {}, first {step}", agent.name)),
+        );
+    }
+    Ok((drafts, notes))
+}
+
+/// Runs `change` on the object under `key`, which is made if it is missing.
+fn edit_json(text: &str, key: &str, change: impl FnOnce(CstObject) -> Option<()>) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &ParseOptions::default()).map_err(|error| error.to_string())?;
+    let object = root.object_value_or_create().and_then(|object| object.object_value_or_create(key));
+    object
+        .and_then(change)
+        .map(|()| root.to_string())
+        .ok_or_else(|| format!("`{key}` has an unexpected shape"))
+}
+
+fn add_server(text: &str, key: &str, server: CstInputValue) -> Result<String, String> {
+    edit_json(text, key, |servers| {
+        servers.get(NAME).unwrap_or_else(|| servers.append(NAME, server));
+        Some(())
+    })
+}
+
+fn add_hook(text: &str, event: &str, hook: CstInputValue) -> Result<String, String> {
+    edit_json(text, "hooks", |events| {
+        let hooks = events.array_value_or_create(event)?;
+        if !hooks.to_string().contains(HOOK) {
+            hooks.append(hook);
+        }
+        Some(())
+    })
+}
+
+fn add_codex_server(text: &str) -> Result<String, String> {
+    use toml_edit::{Array, DocumentMut, Item, Table, value};
+    let mut document: DocumentMut =
+        text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit)).as_table_like_mut();
+    let servers = servers.ok_or("`mcp_servers` is not a table")?;
+    if !servers.contains_key(NAME) {
+        servers.insert(
+            NAME,
+            Item::Table(
+                [("command", value(NAME)), ("args", value(Array::from_iter(["mcp"])))].into_iter().collect(),
+            ),
+        );
+    }
+    Ok(document.to_string())
+}

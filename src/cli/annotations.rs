@@ -1,0 +1,77 @@
+//! Diagnostics for code hosts: SARIF, and GitHub's workflow commands.
+
+use std::path::Path;
+
+use percent_encoding::utf8_percent_encode;
+use serde_json::{Value, json};
+
+use crate::{Diagnostic, Project, Rule, Severity, escape};
+
+/// Hosts want paths from the repository's root, which may lie above the project's.
+fn hosted_path(found: &Diagnostic, project: &Project) -> String {
+    let (path, root) = (&found.location.file.path, &project.disk.root);
+    let top = root.ancestor(|folder| folder.join(".git").exists());
+    top.filter(|_| Path::new(path).is_relative())
+        .and_then(|top| top.relative(&root.path().join(path)))
+        .map_or_else(|| path.clone(), |path| path.to_string())
+}
+
+fn text(found: &Diagnostic) -> String {
+    found.help.iter().fold(found.summary(), |text, help| format!("{text}; {help}"))
+}
+
+pub fn sarif<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) -> Value {
+    let rule = |rule: &Rule| {
+        let explanation = rule.explanation();
+        json!({
+            "id": rule.id(),
+            "shortDescription": {"text": explanation.split("\n\n").next()},
+            "help": {"text": explanation, "markdown": explanation},
+            "defaultConfiguration": {"level": rule.severity()},
+        })
+    };
+    let result = |found: &Diagnostic| {
+        let (place, path) = (&found.location, hosted_path(found, project));
+        let ((line, column), (end_line, end_column)) =
+            (place.position(), place.file.position(place.span.end));
+        let uri = format!(
+            "{}{}",
+            if path.starts_with('/') { "file://" } else { "" },
+            utf8_percent_encode(&path, escape::URI_PATH)
+        );
+        json!({
+            "ruleId": found.rule.id(),
+            "level": found.severity,
+            // In a SARIF message, square brackets would make a link.
+            "message": {"text": text(found).replace('[', "\\[").replace(']', "\\]")},
+            "locations": [{"physicalLocation": {
+                "artifactLocation": {"uri": uri},
+                "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
+            }}],
+        })
+    };
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {"name": "navyk", "version": env!("CARGO_PKG_VERSION"), "rules": Rule::ALL.iter().map(rule).collect::<Vec<_>>()}},
+            "columnKind": "unicodeCodePoints",
+            "results": all.map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+pub fn github<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) -> String {
+    let data = |text: &str| escape::line(text).replace('%', "%25");
+    let command = |found: &Diagnostic| {
+        let level = if found.severity == Severity::Note { "notice" } else { found.severity.word() };
+        let file = data(&hosted_path(found, project)).replace(':', "%3A").replace(',', "%2C");
+        let (line, column) = found.location.position();
+        format!(
+            "::{level} file={file},line={line},col={column},title={}::{}\n",
+            found.rule.id(),
+            data(&text(found))
+        )
+    };
+    all.map(command).collect()
+}

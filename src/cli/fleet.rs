@@ -1,0 +1,80 @@
+//! `navyk fleet`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::Args;
+use console::style;
+
+use super::{Global, output, report};
+use crate::ops::{self, Holding};
+use crate::{Error, Origin, Result, escape, words};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk fleet ~/src --outdated")]
+pub struct Fleet {
+    /// Checkouts, or folders that hold them
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// Ask each source once whether it has something newer
+    #[arg(long)]
+    outdated: bool,
+}
+
+fn version(held: &Holding) -> String {
+    let version = match (&held.commit, held.origin) {
+        (Some(commit), _) => format!(
+            "{}{}",
+            commit.short(),
+            held.reference.as_ref().map(|reference| format!(" ({reference})")).unwrap_or_default()
+        ),
+        (None, Origin::Import) => "not locked".to_owned(),
+        (None, origin) => origin.to_string(),
+    };
+    let text = escape::line(&version).into_owned();
+    if held.outdated == Some(true) { format!("{text} {}", style("outdated").yellow()) } else { text }
+}
+
+impl Fleet {
+    pub fn run(self, global: &Global) -> Result<()> {
+        let fleet = ops::fleet(&global.project()?, &global.directory, &self.folders, self.outdated)?;
+        let mut groups = BTreeMap::<_, (&Holding, Vec<String>)>::new();
+        for member in &fleet.repositories {
+            for (is_skill, held) in member
+                .base
+                .iter()
+                .map(|base| (false, base))
+                .chain(member.skills.iter().map(|held| (true, held)))
+            {
+                let group = groups
+                    .entry((is_skill, &held.name, held.origin, held.digest, held.outdated))
+                    .or_insert((held, vec![]));
+                group.1.push(format!("{}{}", member.path, if held.customised { "*" } else { "" }));
+            }
+        }
+        let mut rows = vec![
+            ["SKILL", "VERSION", "COUNT", "REPOSITORIES (* customised)"]
+                .map(|title| style(title).dim().to_string())
+                .to_vec(),
+        ];
+        for ((is_skill, name, ..), (held, members)) in &groups {
+            let name =
+                escape::line(&if *is_skill { name.to_string() } else { format!("base {name}") }).into_owned();
+            rows.push(vec![
+                style(name).bold().to_string(),
+                version(held),
+                members.len().to_string(),
+                escape::line(&members.join(", ")).into_owned(),
+            ]);
+        }
+        if global.json {
+            output::json(&fleet)?
+        } else {
+            output::print(&output::table(&rows))?
+        }
+        report::warnings(&fleet.diagnostics);
+        output::status("Read", &words::count(fleet.repositories.len(), "repository"));
+        let error = Error::caused_by("the table is incomplete", fleet.diagnostics);
+        if error.diagnostics.is_empty() { Ok(()) } else { Err(Error { diagnostics: vec![], ..error }) }
+    }
+}

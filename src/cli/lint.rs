@@ -1,0 +1,142 @@
+//! `navyk lint`, `navyk convert` and `navyk schema`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::{Global, annotations, output, report};
+use crate::ops::{self, Linted};
+use crate::{Error, Result, Rule, Severity, words};
+
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  navyk lint --strict\n  navyk lint skills/ --fix\n  navyk lint --explain unknown-tag"
+)]
+pub struct Lint {
+    /// Skills, folders of skills, or settings files [default: the project]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Correct what is safe to correct
+    #[arg(long)]
+    fix: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Show notes: what works here but may not elsewhere
+    #[arg(long)]
+    notes: bool,
+    /// How to print the problems
+    #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
+    format: Format,
+    /// Explain a rule, or all of them
+    #[arg(long, value_name = "RULE", exclusive = true)]
+    explain: Option<Option<String>>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+    /// SARIF 2.1.0
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+fn explain(id: Option<String>) -> Result<()> {
+    let find = |id: String| {
+        let hint = words::did_you_mean(&id, Rule::ALL.iter().map(|rule| rule.id()))
+            .unwrap_or_else(|| "`navyk lint --explain` lists them".to_owned());
+        Rule::from_id(&id).ok_or_else(|| Error::usage(format!("there is no rule `{id}`")).hint(hint))
+    };
+    output::print(&ops::explain(id.map(find).transpose()?))
+}
+
+impl Lint {
+    pub fn run(self, global: &Global) -> Result<()> {
+        if let Some(id) = self.explain {
+            return explain(id);
+        }
+        let project = global.project()?;
+        let paths: Vec<PathBuf> =
+            self.paths.iter().map(|path| crate::fs::from(&global.directory, path)).collect();
+        let linted = ops::lint(&project, &paths, self.fix)?;
+        let shown = linted.diagnostics.iter().filter(|found| self.notes || found.severity > Severity::Note);
+        match if global.json { Format::Json } else { self.format } {
+            Format::Human => output::print(
+                &shown.map(|found| report::render(found, console::colors_enabled())).collect::<String>(),
+            )?,
+            Format::Json => output::json(&linted)?,
+            Format::Sarif => output::json(&annotations::sarif(shown, &project))?,
+            Format::Github => output::print(&annotations::github(shown, &project))?,
+        }
+        linted
+            .diagnostics
+            .iter()
+            .filter(|found| found.rule == Rule::UncheckedImport)
+            .for_each(|found| output::status("Unchecked", &found.to_string()));
+        let summary = self.summary(&linted);
+        match linted.error(self.strict) {
+            Some(error) => return Err(Error { message: format!("checked {summary}"), ..error }),
+            None => output::status("Checked", &summary),
+        }
+        Ok(())
+    }
+
+    fn summary(&self, linted: &Linted) -> String {
+        let counts = [Severity::Error, Severity::Warning, Severity::Note]
+            .map(|severity| (linted.count(severity), severity));
+        let mut parts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, severity)| words::count(*count, severity.word()))
+            .collect();
+        match parts.last_mut() {
+            Some(last) if counts[2].0 > 0 && !self.notes => *last += " (see --notes)",
+            Some(_) => {}
+            None => parts.push("no problems".to_owned()),
+        }
+        let fixable = linted.diagnostics.iter().filter(|found| found.fix.is_some()).count();
+        parts.extend((fixable > 0 && !self.fix).then(|| format!("{fixable} fixable with --fix")));
+        parts.extend((linted.fixed > 0).then(|| format!("{} fixed", linted.fixed)));
+        format!("{}: {}", words::count(linted.skills, "skill"), parts.join(", "))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk convert release-notes")]
+pub struct Convert {
+    /// A local skill that is a .md or .yaml file
+    name: String,
+}
+
+impl Convert {
+    pub fn run(self, global: &Global) -> Result<()> {
+        super::scaffold::created(global, &[ops::convert(&global.project()?, &self.name)?])
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  navyk schema navyk > navyk.schema.json")]
+pub struct Schema {
+    /// Which file's
+    #[arg(value_enum, default_value = "ai")]
+    file: File,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum File {
+    #[value(alias = "ai.yaml")]
+    Ai,
+    #[value(alias = "navyk.yaml")]
+    Navyk,
+}
+
+impl Schema {
+    pub fn run(self) -> Result<()> {
+        output::json(&match self.file {
+            File::Ai => ops::ai_schema(),
+            File::Navyk => ops::navyk_schema(),
+        })
+    }
+}

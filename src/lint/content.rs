@@ -1,0 +1,108 @@
+//! The rules for a skill's text: links, length, and what a reviewer would not see or expect.
+
+use std::sync::Arc;
+
+use super::{Subject, secrets};
+use crate::diagnostic::Diagnostic;
+use crate::rule::Rule;
+use crate::skill::powers;
+use crate::text::{Excerpt, SourceFile};
+use crate::{escape, words};
+
+const BODY_LINES: usize = 500;
+
+pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
+    let (skill, body) = (subject.skill, &subject.skill.body.source);
+    let at = |offset: usize| skill.file.line_at(body.locate(offset..offset).start);
+    let text = body.text().trim();
+    let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
+    if lines > BODY_LINES {
+        let start = body.text().len() - body.text().trim_start().len();
+        let report = skill.file.report(
+            &at(start),
+            Rule::LongBody,
+            format!("the body has {lines} lines, and {BODY_LINES} is the advised limit"),
+        );
+        found.push(report.help("move reference material to files that the body links to"));
+    }
+    if let Some(budget) = skill.selection.max_budget.filter(|&budget| text.len() > budget) {
+        let report = skill.file.report(
+            &at(0),
+            Rule::OverBudget,
+            format!("the body has {} bytes, and `max_budget` is {budget}", text.len()),
+        );
+        found.push(report.help("shorten it, or raise `max_budget`"));
+    }
+    for (span, target) in subject.body.links(|target| is_missing(subject, target)) {
+        let report = skill.file.report(
+            &body.locate(span.clone()),
+            Rule::BrokenLink,
+            format!("the skill has no `{}`", words::brief(target, 100)),
+        );
+        found.push(report.help("add the file, or correct the path"));
+    }
+    hidden_characters(&skill.file, found);
+    secrets::check(&skill.file, found);
+    shell_lines(body, found);
+}
+
+/// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
+fn is_missing(subject: &Subject, target: &str) -> bool {
+    let path = target.split(['#', '?']).next().unwrap_or_default();
+    let first = path.split('/').next().unwrap_or_default();
+    let is_address = first.contains([':', '@']) || first.starts_with("www.") || path.starts_with(['/', '~']);
+    let is_placeholder = path.contains(['{', '<', '$', '*', '[', '…'])
+        || path.contains("...")
+        || path.contains("path/to")
+        || !path.contains(['.', '/']);
+    if is_address || is_placeholder {
+        return false;
+    }
+    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    !subject.folder.join(&*path).exists() && !subject.disk.root.path().join(&*path).exists()
+}
+
+pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
+    for span in powers::shell_lines(text.text()) {
+        let report = text.file.report(
+            &text.locate(span),
+            Rule::ShellLine,
+            "some agents run this as they load the skill, without asking",
+        );
+        found.push(report.help("tell the agent to run the command instead"));
+    }
+}
+
+/// Reports the first hidden character of each line.
+pub fn hidden_characters(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
+    if file.text.is_ascii() {
+        return;
+    }
+    // Emoji and the scripts from Hebrew to Khmer use joiners and direction marks. Latin, Cyrillic and CJK do not.
+    let joins = |c: char| matches!(c, '\u{590}'..='\u{18af}' | '\u{2190}'..='\u{2bff}' | '\u{fb1d}'..='\u{fefc}' | '\u{1f000}'..='\u{1faff}');
+    let (mut previous, mut flag_tags, mut reported) = (' ', None, 0);
+    for (at, character) in file.text.char_indices() {
+        // A regional flag is a black flag and up to seven tag characters.
+        flag_tags = if character == '\u{1f3f4}' {
+            Some(0)
+        } else {
+            flag_tags.map(|count| count + 1).filter(|&count| escape::is_tag(character) && count <= 7)
+        };
+        let kind = match character {
+            _ if escape::is_bidi(character) => Some("a bidirectional control"),
+            _ if escape::is_tag(character) && flag_tags.is_none() => Some("a tag character"),
+            '\u{200c}'..='\u{200f}' if joins(previous) => None,
+            '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}' => Some("a zero-width character"),
+            _ => None,
+        };
+        previous = character;
+        if let Some(kind) = kind.filter(|_| at >= reported) {
+            reported = file.line_at(at).end;
+            let message = format!("U+{:04X} is {kind}, which a reviewer cannot see", u32::from(character));
+            found.push(
+                file.report(&(at..at + character.len_utf8()), Rule::HiddenCharacter, message)
+                    .help("delete it, and any others on the line"),
+            );
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Which parts of a text are code and which are links. It is parsed only once a rule has a suspicion.
+
+use std::cell::OnceCell;
+
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use crate::text::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Context {
+    Prose,
+    /// Between backticks.
+    Inline,
+    Block,
+}
+
+#[derive(Default)]
+struct Parsed {
+    /// In order.
+    code: Vec<(Span, Context)>,
+    links: Vec<(Span, String)>,
+}
+
+pub struct Markdown<'a> {
+    pub text: &'a str,
+    parsed: OnceCell<Parsed>,
+}
+
+impl<'a> Markdown<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { text, parsed: OnceCell::new() }
+    }
+
+    fn parsed(&self) -> &Parsed {
+        self.parsed.get_or_init(|| {
+            let mut parsed = Parsed::default();
+            for (event, span) in Parser::new_ext(self.text, Options::ENABLE_FOOTNOTES).into_offset_iter() {
+                match event {
+                    Event::Code(_) => parsed.code.push((span, Context::Inline)),
+                    Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => {
+                        parsed.code.push((span, Context::Block))
+                    }
+                    Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                        parsed.links.push((span, dest_url.into_string()))
+                    }
+                    _ => {}
+                }
+            }
+            parsed
+        })
+    }
+
+    pub fn context(&self, offset: usize) -> Context {
+        let code = &self.parsed().code;
+        let next = code.get(code.partition_point(|(span, _)| span.end <= offset));
+        next.filter(|(span, _)| span.contains(&offset)).map_or(Context::Prose, |(_, context)| *context)
+    }
+
+    /// The links whose targets `is_suspect`.
+    pub fn links(&self, is_suspect: impl Fn(&str) -> bool) -> Vec<&(Span, String)> {
+        let roughly = |at: usize| {
+            let rest = self.text[at + 1..].strip_prefix(['(', ':'])?.trim_start_matches([' ', '<']);
+            rest.split(|c: char| c.is_whitespace() || c == ')' || c == '>').next()
+        };
+        if !memchr::memchr_iter(b']', self.text.as_bytes()).filter_map(roughly).any(&is_suspect) {
+            return vec![];
+        }
+        self.parsed().links.iter().filter(|(_, target)| is_suspect(target)).collect()
+    }
+}

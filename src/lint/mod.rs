@@ -1,0 +1,167 @@
+//! Checks a project, or any files and folders of skills, with the readers and the resolver that `run` uses.
+
+mod content;
+mod fix;
+mod markdown;
+mod project;
+mod secrets;
+mod spec;
+mod tags;
+mod target;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+use crate::project::Project;
+use crate::resolve::Resolver;
+use crate::rule::{Rule, Severity};
+use crate::skill::Skill;
+use crate::skill::discover::Spot;
+use crate::source::local::Disk;
+use crate::template::Template;
+use markdown::Markdown;
+use target::Target;
+
+/// One correction can uncover another, as when a key is corrected and its value is then read.
+const FIX_PASSES: usize = 6;
+
+/// The outcome of [`lint`].
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Linted {
+    /// Sorted by file and position.
+    pub diagnostics: Vec<Diagnostic>,
+    /// How many skills were read.
+    pub skills: usize,
+    /// How many problems were corrected.
+    pub fixed: usize,
+}
+
+impl Linted {
+    /// How many diagnostics have `severity`.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.diagnostics.iter().filter(|found| found.severity == severity).count()
+    }
+
+    /// Why the check fails, if it does. Under `strict` warnings count too.
+    pub fn error(&self, strict: bool) -> Option<Error> {
+        let threshold = if strict { Severity::Warning } else { Severity::Error };
+        let causes: Vec<Diagnostic> =
+            self.diagnostics.iter().filter(|found| found.severity >= threshold).cloned().collect();
+        (!causes.is_empty())
+            .then(|| Error { diagnostics: vec![], ..Error::caused_by("the check failed", causes) })
+    }
+}
+
+/// Checks `paths`, or the project if there are none. With `fix`, first corrects what is safe to correct.
+pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
+    let severities = Resolver::lenient(project)?.choices.lint;
+    let mut linted = Linted::default();
+    for target in Target::all(project, paths)? {
+        let check = || {
+            let (mut found, skills) = target.check()?;
+            let weigh = |found: Diagnostic| match severities.get(&found.rule) {
+                Some(severity) => severity.map(|severity| found.with_severity(severity)),
+                None => Some(found),
+            };
+            found = found.into_iter().filter_map(weigh).collect();
+            Ok::<_, Error>((found, skills))
+        };
+        let guard = fix.then(|| crate::fs::WriteGuard::acquire(target.root())).transpose()?;
+        let (mut found, mut skills) = check()?;
+        for _ in (0..FIX_PASSES).filter(|_| guard.is_some()) {
+            match fix::apply(project, target.root(), &found)? {
+                0 => break,
+                count => linted.fixed += count,
+            }
+            (found, skills) = check()?;
+        }
+        let (prefix, mut renamed) = (target.prefix(project), HashMap::new());
+        linted.skills += skills;
+        linted.diagnostics.extend(found.into_iter().map(|found| {
+            let file = found.location.file.clone();
+            if prefix.is_empty() || !target.root().path().join(&file.path).exists() {
+                return found;
+            }
+            let moved = renamed
+                .entry(Arc::as_ptr(&file))
+                .or_insert_with(|| (file.renamed(format!("{prefix}{}", file.path)), file));
+            found.in_file(moved.0.clone())
+        }));
+    }
+    fn key(found: &Diagnostic) -> (&str, usize, Rule, &str) {
+        (&found.location.file.path, found.location.span.start, found.rule, &found.message)
+    }
+    linted.diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
+    linted.diagnostics.dedup_by(|a, b| key(a) == key(b));
+    Ok(linted)
+}
+
+/// A skill of the user's own, and what the rules need to know of its surroundings.
+struct Subject<'a> {
+    skill: &'a Skill,
+    /// The real folder that its links start from.
+    folder: PathBuf,
+    disk: &'a Disk,
+    /// What ai.yaml appends to it.
+    instructions: &'a [Template],
+    /// Whether it is written for navyk or SourceCraft, where `{{ }}` means an input.
+    is_native: bool,
+    body: Markdown<'a>,
+}
+
+impl<'a> Subject<'a> {
+    fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a Disk, instructions: &'a [Template]) -> Self {
+        let folder =
+            if skill.form == crate::skill::Form::Folder { real } else { real.parent().unwrap_or(real) };
+        let is_native = skill.file.path.starts_with(crate::config::FOLDER);
+        Self {
+            skill,
+            folder: folder.to_path_buf(),
+            disk,
+            instructions,
+            is_native,
+            body: Markdown::new(skill.body()),
+        }
+    }
+
+    fn check(&self) -> Vec<Diagnostic> {
+        let mut found = vec![];
+        spec::check(self, &mut found);
+        tags::check(self, &mut found);
+        content::check(self, &mut found);
+        found
+    }
+}
+
+/// Reads and checks a skill that no resolver has read.
+fn check_spot(disk: &Disk, spot: &Spot) -> Vec<Diagnostic> {
+    match disk.read(spot) {
+        Ok((real, file)) => {
+            let (skill, problems) = Skill::read(spot.name.clone(), spot.form, &file);
+            [problems, Subject::new(&skill, &real, disk, &[]).check()].concat()
+        }
+        Err(found) => vec![found],
+    }
+}
+
+/// The reference of one rule, or of all, in Markdown.
+pub fn explain(rule: Option<Rule>) -> String {
+    let entry = |rule: &Rule| {
+        format!("## {}\n\nDefault: {}.\n\n{}", rule.id(), rule.severity().word(), rule.explanation())
+    };
+    match rule {
+        Some(rule) => entry(&rule),
+        None => {
+            let entries: Vec<String> = Rule::ALL.iter().map(entry).collect();
+            format!(
+                "# Lint rules\n\nThis page is the output of `navyk lint --explain`.\n\n{}",
+                entries.join("\n")
+            )
+        }
+    }
+}

@@ -1,0 +1,282 @@
+//! The rules for a project as a whole: ai.yaml, navyk.yaml, the lock, and how skills refer to each other.
+
+use std::sync::Arc;
+
+use super::{Subject, check_spot, content, secrets, tags};
+use crate::config::ai::{Entry, Source};
+use crate::config::{AI_LOCK, GitSource};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::name::RelPath;
+use crate::options::Network;
+use crate::project::Project;
+use crate::prompt::{self, Plan};
+use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
+use crate::rule::{Rule, Severity};
+use crate::skill::MANIFEST;
+use crate::source::fetch::Use;
+use crate::source::local::Disk;
+use crate::source::{Home, bundled};
+use crate::{parallel, words, yaml};
+
+/// The bundled skills that SourceCraft has editions of.
+const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary", "repo-summary"];
+
+/// Returns the problems, and the number of skills.
+pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
+    let resolver = Resolver::lenient(project)?;
+    let resolution = resolver.resolve(Query::all(Reach::Declared, Use::Text));
+    let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
+    found.extend(project.files.ai.entries.iter().flat_map(|entry| entry.problems.clone()));
+    found.extend(project.files.lock.as_ref().err().into_iter().flatten().cloned());
+    found.extend(resolution.strays.iter().map(|path| stray(&project.disk, path)));
+    found.extend(resolution.unread.iter().flat_map(|spot| check_spot(&project.disk, spot)));
+    let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
+    let read: Vec<&Resolved> = resolution.skills.iter().map(|resolved| &**resolved).chain(partial).collect();
+    let count = read.len() + resolution.unread.len();
+    found.extend(
+        parallel::map(read, 64, |resolved| check_skill(&project.disk, resolved)).into_iter().flatten(),
+    );
+    for (entry, node) in project
+        .files
+        .ai
+        .entries
+        .iter()
+        .zip(project.files.ai.root.get("skills").map_or(&[][..], yaml::Node::items))
+    {
+        check_entry(project, entry, node, &mut found);
+    }
+    project
+        .files
+        .ai
+        .entries
+        .first()
+        .iter()
+        .for_each(|entry| content::hidden_characters(&entry.location.file, &mut found));
+    project
+        .files
+        .ai
+        .entries
+        .first()
+        .iter()
+        .for_each(|entry| secrets::check(&entry.location.file, &mut found));
+    // With unreadable settings, a name may only seem to lead nowhere.
+    if resolver.problems.iter().all(|found| ![Rule::InvalidYaml, Rule::Unavailable].contains(&found.rule)) {
+        check_references(&resolver, &resolution, &mut found);
+    }
+    if resolver.problems.is_empty() {
+        check_lock(&resolver, &resolution, &mut found);
+    }
+    let is_offline = project.options.network == Network::Offline;
+    let soften = |found: Diagnostic| match found.rule {
+        Rule::Unavailable if is_offline && found.message.contains(crate::source::fetch::NOT_CACHED) => found
+            .location
+            .report(Rule::UncheckedImport, found.message.clone())
+            .help("lint once without `--offline`"),
+        _ => found,
+    };
+    Ok((found.into_iter().map(soften).collect(), count))
+}
+
+/// What is imported cannot be mended here, so only what bears on trusting it is checked.
+fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
+    let mut found = vec![];
+    match &resolved.home {
+        Home::Local { real, .. } => {
+            found = Subject::new(&resolved.skill, real, disk, &resolved.instructions).check()
+        }
+        Home::Git { .. } => {
+            content::hidden_characters(&resolved.skill.file, &mut found);
+            content::shell_lines(&resolved.skill.body.source, &mut found);
+        }
+        Home::Bundled(_) => {}
+    }
+    for template in &resolved.instructions {
+        tags::check_instructions(&resolved.skill, template, &mut found);
+        content::shell_lines(&template.source, &mut found);
+    }
+    found
+}
+
+pub fn stray(disk: &Disk, path: &RelPath) -> Diagnostic {
+    use crate::skill::discover::Tree;
+    let place = path.under(disk.root.path());
+    let inside = disk.entries(path).unwrap_or_default();
+    let help = match inside.iter().find(|(name, _)| words::slips(name, MANIFEST).is_some()) {
+        Some((name, _)) => format!("rename {name} to {MANIFEST}"),
+        None if place.is_dir() => format!("give it a {MANIFEST}, or move it"),
+        None if path.file_name() == MANIFEST => "move it into a folder that has the skill's name".to_owned(),
+        None if path.ends_with(".md") => "start it with `# name` or with front matter, or move it".to_owned(),
+        None => format!("a skill is a folder: move its text to NAME/{MANIFEST}"),
+    };
+    Location::path(&**path).report(Rule::StrayFile, format!("{path} is no skill")).help(help)
+}
+
+fn check_entry(project: &Project, entry: &Entry, node: &yaml::Node, found: &mut Vec<Diagnostic>) {
+    let file = &entry.location.file;
+    let navyks_own = |name: &str| {
+        let report = entry.location.report(Rule::NonportableSource, format!("only navyk ships `{name}`"));
+        (!ON_SOURCECRAFT.contains(&name))
+            .then(|| report.help("SourceCraft's chat needs a local skill of that name"))
+    };
+    match (&entry.source, node.get("source").and_then(|source| source.get("repo"))) {
+        (Source::Name(name), _) if bundled::named(name).is_some() => found.extend(navyks_own(name)),
+        (Source::Git(source), _) if bundled::edition_of(source).is_some() => {
+            found.extend(navyks_own(source.path.file_name()))
+        }
+        (Source::Git(GitSource { repo, path, .. }), Some(written)) => {
+            let report = |rule, message: &str| file.report(&written.span, rule, message);
+            if !repo.is_short() {
+                found.push(
+                    report(Rule::NonportableSource, "SourceCraft imports only from `org/repo`")
+                        .help("mirror the repository there"),
+                );
+            }
+            if repo.had_credentials() {
+                found.push(
+                    report(Rule::Secret, "the URL holds credentials")
+                        .help("revoke them, and use a git credential helper"),
+                );
+            }
+            let mut own = project.disk.checkout().remotes.iter().map(String::as_str).chain(["."]);
+            if own.any(|address| Repo::parse(address, project.root()).is_ok_and(|own| own == *repo)) {
+                found.push(
+                    report(Rule::SelfImport, "this is the repository itself")
+                        .help(format!("write `source: {{path: {path}}}`")),
+                );
+            }
+        }
+        _ => {}
+    }
+    let inputs =
+        node.get("settings").and_then(|settings| settings.get("inputs")).map_or(&[][..], yaml::Node::entries);
+    for input in inputs
+        .iter()
+        .filter(|input| !input.value.is_string() && !input.value.is_null() && !input.value.is_map())
+    {
+        let report = file.report(
+            &input.value.span,
+            Rule::UnquotedInput,
+            format!("`{}` is not a string to YAML", input.key),
+        );
+        found.push(report.help("SourceCraft wants it in quotes").fix(input.value.text().map(yaml::quote)));
+    }
+}
+
+/// Routes, chains, requirements and the lists of navyk.yaml.
+fn check_references(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
+    let lookup = resolver.lookup(resolution);
+    let mut check_plan = |plan: Result<Plan>, name: &str| match plan {
+        Ok(plan) => found.extend(plan.warnings(name)),
+        Err(error) => found.extend(error.diagnostics),
+    };
+    let refers = |resolved: &&Arc<Resolved>| {
+        !resolved.skill.selection.chain.is_empty() || !resolved.skill.selection.requires.is_empty()
+    };
+    for resolved in resolution.skills.iter().filter(refers) {
+        let selection = &resolved.skill.selection;
+        // A plan stops at its first problem, so each step is also tried alone.
+        selection
+            .chain
+            .iter()
+            .chain(&selection.requires)
+            .for_each(|step| check_plan(prompt::find(step, &lookup).map(|_| Plan::default()), ""));
+        check_plan(Plan::of(resolved.clone(), &lookup), &resolved.skill.name);
+    }
+    let choices = &resolver.choices;
+    for (name, route) in &choices.routes {
+        route
+            .steps
+            .iter()
+            .for_each(|step| check_plan(prompt::find(step, &lookup).map(|_| Plan::default()), ""));
+        check_plan(Plan::of_route(route, &lookup), name);
+    }
+    let own = &resolver.project.files.config;
+    let listed = own
+        .choices
+        .include
+        .iter()
+        .chain(&own.choices.exclusive_groups)
+        .flatten()
+        .map(|step| (&*step.skill, &step.location));
+    let mut named =
+        listed.chain(own.choices.overrides.iter().map(|(name, found)| (&**name, &found.location))).peekable();
+    if named.peek().is_some() || !own.rename.is_empty() {
+        let offers = resolver.offers();
+        let mut known: Vec<&str> = offers
+            .iter()
+            .map(|offer| &*offer.name)
+            .chain(resolution.failures.iter().map(|failure| &*failure.name))
+            .collect();
+        known.extend(bundled::all().map(|bundled| -> &str { bundled.name }));
+        for (name, place) in named.filter(|(name, _)| !known.contains(name)) {
+            let help =
+                words::did_you_mean(name, known.iter().copied()).unwrap_or_else(|| "remove it".to_owned());
+            found.push(place.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(help));
+        }
+    }
+    for (name, source, place) in &own.rename {
+        if !resolver
+            .project
+            .files
+            .ai
+            .entries
+            .iter()
+            .any(|entry| matches!(&entry.source, Source::Git(git) if git.is_same_place(source)))
+        {
+            found.push(
+                place
+                    .report(
+                        Rule::UnknownSkill,
+                        format!("`{name}` renames {source}, which ai.yaml does not import"),
+                    )
+                    .help("remove it"),
+            );
+        }
+    }
+}
+
+fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
+    let project = resolver.project;
+    let Ok(lock) = &project.files.lock else { return };
+    if lock.skills.is_empty() && project.files.ai.entries.is_empty() && resolver.base_pins() == lock.bases {
+        return;
+    }
+    let stale = |place: &Location, message: String| {
+        let found = place.report(Rule::StaleLock, message).help("run `navyk sync`, and commit ai.lock");
+        found.with_severity(if project.options.locked { Severity::Error } else { Severity::Warning })
+    };
+    // An import that failed, or that another skill hides, is not waiting to be locked.
+    let reported: Vec<Location> = found
+        .iter()
+        .filter(|found| {
+            found.rule != Rule::Unavailable
+                && (found.severity == Severity::Error || found.rule == Rule::Shadowed)
+        })
+        .map(|found| found.location.clone())
+        .collect();
+    for (name, import) in resolver.imports(Network::Offline) {
+        if !import.is_locked
+            && resolver.choices.is_enabled(&name)
+            && !reported.iter().any(|place| place.is(&import.location))
+        {
+            found.push(stale(&import.location, format!("`{name}` is not locked")));
+        }
+    }
+    let whole_lock = Location::path(AI_LOCK);
+    if let Ok(needed) = resolver.lock_for(&Resolution::default(), |_| resolution.is_conclusive()) {
+        let unneeded = lock.skills.iter().filter(|(_, pin)| needed.find(&pin.source).is_none());
+        found.extend(unneeded.map(|(name, pin)| {
+            stale(
+                &whole_lock,
+                format!("`{name}` is locked to {}, which ai.yaml does not ask for", pin.source),
+            )
+        }));
+        let place = project.files.config.extends.as_ref().map_or(&whole_lock, |(_, place)| place);
+        found.extend(
+            (needed.bases != lock.bases)
+                .then(|| stale(place, "ai.lock and `extends` disagree on the base".to_owned())),
+        );
+    }
+}

@@ -1,0 +1,64 @@
+//! Finds access tokens by the prefixes that their issuers give them.
+
+use std::sync::{Arc, LazyLock};
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use crate::diagnostic::Diagnostic;
+use crate::rule::Rule;
+use crate::text::SourceFile;
+
+/// A prefix, the least number of characters after it, and what it starts.
+const KINDS: &[(&str, usize, &str)] = &[
+    ("AKIA", 16, "an AWS access key"),
+    ("AIza", 35, "a Google API key"),
+    ("AQVN", 35, "a Yandex Cloud API key"),
+    ("y0_", 50, "a Yandex OAuth token"),
+    ("ghp_", 36, "a GitHub token"),
+    ("gho_", 36, "a GitHub token"),
+    ("ghs_", 36, "a GitHub token"),
+    ("github_pat_", 60, "a GitHub token"),
+    ("glpat-", 20, "a GitLab token"),
+    ("xoxb-", 24, "a Slack token"),
+    ("xoxp-", 24, "a Slack token"),
+    ("sk_live_", 24, "a Stripe key"),
+    ("sk-", 32, "an API key"),
+    ("npm_", 36, "an npm token"),
+    ("hf_", 34, "a Hugging Face token"),
+    ("PRIVATE KEY-----\n", 40, "a private key"),
+];
+
+/// What documentation writes in place of a real token.
+const FILLERS: &[&str] = &["example", "xxxx", "your", "12345", "abcde", "00000", "placeholder", "dummy"];
+
+static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(KINDS.iter().map(|kind| kind.0)).ok()
+});
+
+pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
+    for hit in PREFIXES.iter().flat_map(|prefixes| prefixes.find_iter(&file.text)) {
+        let (_, least, what) = KINDS[hit.pattern()];
+        let rest = file.text[hit.end()..].trim_start_matches(' ');
+        let length = rest
+            .bytes()
+            .take(256)
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_+/".contains(byte))
+            .count();
+        let token = &rest[..length];
+        let is_random = token.contains(|c: char| c.is_ascii_uppercase())
+            && (token.contains(|c: char| c.is_ascii_digit()) || !token.contains(['-', '_', '/']));
+        let starts_word = !file.text[..hit.start()].ends_with(char::is_alphanumeric);
+        if length >= least
+            && is_random
+            && starts_word
+            && !FILLERS.iter().any(|filler| token.to_ascii_lowercase().contains(filler))
+        {
+            let report = file.report(
+                &(hit.start()..hit.end() + length),
+                Rule::Secret,
+                format!("this looks like {what}"),
+            );
+            found.push(report.help("revoke it, and refer to an environment variable instead"));
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The rules for inputs and the tags that place them.
+
+use super::Subject;
+use super::markdown::{Context, Markdown};
+use crate::diagnostic::Diagnostic;
+use crate::input::{Input, InputType};
+use crate::rule::Rule;
+use crate::skill::Skill;
+use crate::template::{self, Brackets, Keyword, Tag, TagKind, Template};
+use crate::text::Span;
+use crate::words;
+
+struct Text<'a> {
+    template: &'a Template,
+    markdown: &'a Markdown<'a>,
+    inputs: &'a [Input],
+    /// Whether `{{ }}` in prose means an input even if none is declared.
+    is_native: bool,
+}
+
+pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
+    let skill = subject.skill;
+    let text = Text {
+        template: &skill.body,
+        markdown: &subject.body,
+        inputs: &skill.inputs,
+        is_native: subject.is_native,
+    };
+    // Where an `if` is not closed, no tag has been found.
+    if !skill.inputs.is_empty()
+        && skill.body.tags.is_empty()
+        && Template::parse(skill.body.source.clone(), &skill.inputs).is_err()
+    {
+        return;
+    }
+    let misplaced = text.check(found);
+    let selection = &skill.selection;
+    let is_shared = !selection.chain.is_empty() || !selection.requires.is_empty();
+    for (index, input) in skill.inputs.iter().enumerate() {
+        let report = |rule, message: String| skill.file.report(&input.span, rule, message);
+        if !is_shared
+            && !misplaced.contains(&index)
+            && !subject.instructions.iter().chain([&skill.body]).any(|template| uses(template, index))
+        {
+            let unused = report(Rule::UnusedInput, format!("no tag uses the input `{}`", input.name));
+            found.push(unused.help(format!("place it with `{{{{ {} }}}}`, or remove it", input.name)));
+        }
+        if matches!(input.kind, InputType::Number | InputType::List(_)) {
+            let message = format!("SourceCraft does not document the type `{}`", input.kind.name());
+            found.push(report(Rule::NonportableInput, message).help("use `string`"));
+        }
+        if input.default.is_some() {
+            found.push(
+                report(Rule::NonportableInput, "SourceCraft does not document `default`".to_owned())
+                    .help("set the default in ai.yaml"),
+            );
+        }
+    }
+}
+
+pub fn check_instructions(skill: &Skill, template: &Template, found: &mut Vec<Diagnostic>) {
+    Text {
+        template,
+        markdown: &Markdown::new(template.source.text()),
+        inputs: &skill.inputs,
+        is_native: true,
+    }
+    .check(found);
+}
+
+fn uses(template: &Template, input: usize) -> bool {
+    template.tags.iter().filter_map(Tag::expression).any(|expression| expression.inputs.contains(&input))
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+}
+
+impl Text<'_> {
+    fn report(&self, span: Span, rule: Rule, message: impl Into<String>) -> Diagnostic {
+        let source = &self.template.source;
+        source.file.report(&source.locate(span), rule, message)
+    }
+
+    /// Returns the inputs that were reported as written in a way that is not filled in.
+    fn check(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
+        self.comparisons(found);
+        found.extend(self.template.probe(self.inputs));
+        let text = self.markdown.text;
+        let is_documented = |tag: &&Tag| match &tag.kind {
+            TagKind::Value(expression) => expression.is_name() && text[tag.span.clone()].starts_with('{'),
+            kind => matches!(kind, TagKind::Escaped),
+        };
+        if let Some(tag) = self.template.tags.iter().find(|tag| !is_documented(tag)) {
+            let report = self.report(
+                tag.span.clone(),
+                Rule::NonportableTag,
+                "SourceCraft documents only `{{ name }}`",
+            );
+            found.push(report.help("use plain `{{ name }}` tags if the skill must also run in its chat"));
+        }
+        [self.unknown_tags(found), self.placeholders(found)].concat()
+    }
+
+    fn comparisons(&self, found: &mut Vec<Diagnostic>) {
+        for (tag, expression) in self.template.tags.iter().filter_map(|tag| Some((tag, tag.expression()?))) {
+            for (input, value) in expression
+                .comparisons()
+                .into_iter()
+                .filter_map(|(at, value)| Some((self.inputs.get(at)?, value)))
+            {
+                let help = match &input.kind {
+                    InputType::Choice(options) if !value.is_empty() && !options.contains(&value) => {
+                        words::did_you_mean(&value, options.iter().map(String::as_str))
+                            .unwrap_or_else(|| format!("it is {}", input.kind.expects()))
+                    }
+                    InputType::Bool => format!("it is a bool: test `{0}` or `not {0}`", input.name),
+                    InputType::Number => "it is a number: drop the quotes".to_owned(),
+                    _ => continue,
+                };
+                found.push(
+                    self.report(
+                        tag.span.clone(),
+                        Rule::UnknownOption,
+                        format!("`{}` is never \"{value}\"", input.name),
+                    )
+                    .help(help),
+                );
+            }
+        }
+    }
+
+    fn unknown_tags(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
+        let (text, tags, mut meant) = (self.markdown.text, &self.template.tags, vec![]);
+        for candidate in template::candidates(text) {
+            let start = candidate.span.start;
+            let is_ours = tags
+                .get(tags.partition_point(|tag| tag.span.end <= start))
+                .is_some_and(|tag| tag.span.contains(&start));
+            let name = match candidate.keyword() {
+                Some(Keyword::If(condition) | Keyword::Elif(condition)) => {
+                    condition.trim_start_matches("not ").split([' ', '=', '!']).next()
+                }
+                Some(_) => None,
+                None => candidate.inner.split('|').next().map(str::trim),
+            };
+            let Some(name) = name.filter(|name| !is_ours && is_name(name) && !text[..start].ends_with('\\'))
+            else {
+                continue;
+            };
+            let near = words::near_miss(name, self.inputs.iter().map(|input| &*input.name));
+            let is_spaced = text[start + 2..].starts_with(' ');
+            let looks_meant = match candidate.brackets {
+                Brackets::Angle => is_spaced,
+                Brackets::Curly => !self.inputs.is_empty() || (self.is_native && is_spaced),
+            };
+            let is_shown = || match self.markdown.context(start) {
+                Context::Prose => false,
+                Context::Inline => near.is_none(),
+                Context::Block => near.is_none() || candidate.brackets == Brackets::Curly,
+            };
+            if (near.is_some() || looks_meant) && !is_shown() {
+                let (message, help) = match near {
+                    Some(real) if real == name => (
+                        "this is no expression of declared inputs".to_owned(),
+                        "check its syntax and its other names".to_owned(),
+                    ),
+                    Some(real) => (format!("there is no input `{name}`"), format!("did you mean `{real}`?")),
+                    None => (
+                        format!("there is no input `{name}`"),
+                        "declare it under `metadata.inputs`, or put the text in a code span".to_owned(),
+                    ),
+                };
+                meant.extend(self.inputs.iter().position(|input| Some(&*input.name) == near));
+                found.push(
+                    self.report(candidate.span, Rule::UnknownTag, message)
+                        .label("this stays as text")
+                        .help(help),
+                );
+            }
+        }
+        meant
+    }
+
+    fn placeholders(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
+        let (text, mut meant) = (self.markdown.text, vec![]);
+        for start in memchr::memchr_iter(b'{', text.as_bytes()).filter(|_| !self.inputs.is_empty()) {
+            let Some(length) = text[start + 1..].bytes().take(200).position(|byte| b"{}\n".contains(&byte))
+            else {
+                continue;
+            };
+            let (inner, span) = (&text[start + 1..start + 1 + length], start..start + length + 2);
+            if text[..start].ends_with(['{', '$', '\\']) || !text[span.end - 1..].starts_with('}') {
+                continue;
+            }
+            let statement = inner.strip_prefix('%').map(|rest| rest.trim_start_matches(['-', ' ']));
+            let condition = statement
+                .and_then(|statement| statement.strip_prefix("if ").or(statement.strip_prefix("elif ")));
+            let name = condition.map_or(Some(inner.trim()), |condition| {
+                condition.trim_start_matches("not ").split([' ', '=', '!', '%']).next()
+            });
+            let Some(index) = self.inputs.iter().position(|input| Some(&*input.name) == name) else {
+                continue;
+            };
+            let name = &self.inputs[index].name;
+            // In code it may be a placeholder for the agent to fill, unless nothing else places the input.
+            match self.markdown.context(start) {
+                Context::Prose => {}
+                Context::Inline if condition.is_none() && !uses(self.template, index) => {}
+                _ => continue,
+            }
+            meant.push(index);
+            let report = self.report(
+                span.clone(),
+                Rule::WrongPlaceholder,
+                format!("`{}` is not filled in", &text[span]),
+            );
+            let (tag, is_placed) = (format!("{{{{ {name} }}}}"), !report.location.span.is_empty());
+            found.push(match condition {
+                Some(_) => report.help(format!("write `<< if {name} >>` … `<< endif >>`")),
+                None => report.help(format!("write `{tag}`")).fix(is_placed.then_some(tag)),
+            });
+        }
+        meant
+    }
+}

@@ -1,0 +1,155 @@
+//! What the paths given to `lint` stand for.
+
+use std::path::{Path, PathBuf};
+
+use super::check_spot;
+use crate::config::Files;
+use crate::config::ai::AiFile;
+use crate::config::navyk::Config;
+use crate::config::{FOLDER, skill_path};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::error::{Error, Result};
+use crate::fs::Root;
+use crate::name::RelPath;
+use crate::parallel;
+use crate::project::Project;
+use crate::rule::Rule;
+use crate::skill::discover::{self, Spot, Tree};
+use crate::source::local::Disk;
+
+pub enum Target {
+    Project(Project),
+    /// One ai.yaml or navyk.yaml, wherever it lies, checked as if it were the project's.
+    Settings(Project, RelPath),
+    /// A skill, or a folder to search for skills.
+    Skills(Root, RelPath),
+}
+
+impl Target {
+    pub fn all(project: &Project, paths: &[PathBuf]) -> Result<Vec<Self>> {
+        if paths.is_empty() {
+            Ok(vec![Self::Project(project.clone())])
+        } else {
+            paths.iter().map(|path| Self::at(project, path)).collect()
+        }
+    }
+
+    fn at(project: &Project, path: &Path) -> Result<Self> {
+        let real = Root::new(path)
+            .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", path.display())))?;
+        let name = real.path().file_name().unwrap_or_default().to_string_lossy();
+        let in_settings =
+            real.path().parent().is_some_and(|parent| parent.ends_with(FOLDER)) && real.path().is_file();
+        let levels = usize::from(real.path().is_file()) + usize::from(name == FOLDER || in_settings);
+        let start = real.path().ancestors().nth(levels).unwrap_or(real.path());
+        let owner = Project::open(start, project.options.clone())?;
+        if name == FOLDER || name == "ai.lock" {
+            return Ok(Self::Project(owner));
+        }
+        let inside = |root: &Root| {
+            root.relative(real.path()).ok_or_else(|| Error::usage(format!("cannot check {}", path.display())))
+        };
+        if in_settings || ["ai.yaml", "ai.yml", "navyk.yaml", "navyk.yml"].contains(&&*name) {
+            return Ok(Self::Settings(owner.clone(), inside(&owner.disk.root)?));
+        }
+        if real.path().join(FOLDER).is_dir() && !real.path().join(crate::skill::MANIFEST).exists() {
+            return Ok(Self::Project(owner));
+        }
+        // Outside a repository the root is one folder up, so that a skill keeps its name and its neighbours.
+        let above = || {
+            real.ancestor(|folder| start.parent().is_none_or(|parent| folder == parent))
+                .unwrap_or(real.clone())
+        };
+        let is_in_project = project.disk.root.relative(start).is_some_and(|path| !path.is_root());
+        let root = match () {
+            () if owner.root().join(".git").exists() || owner.root() != start => owner.disk.root.clone(),
+            () if is_in_project => project.disk.root.clone(),
+            () => above(),
+        };
+        let path = skill_path(&inside(&root)?).map_err(Error::usage)?;
+        Ok(Self::Skills(root, path))
+    }
+
+    pub fn root(&self) -> &Root {
+        match self {
+            Self::Project(project) | Self::Settings(project, _) => &project.disk.root,
+            Self::Skills(root, _) => root,
+        }
+    }
+
+    /// What turns a path from this target's root into one that holds from `project`'s.
+    pub fn prefix(&self, project: &Project) -> String {
+        match project.disk.root.relative(self.root().path()) {
+            Some(path) if path.is_root() => String::new(),
+            Some(path) => format!("{path}/"),
+            None if project.root().parent() == Some(self.root().path()) => "../".to_owned(),
+            None => self.root().path().join("").display().to_string(),
+        }
+    }
+
+    /// Reads the files afresh. Returns the problems, and the number of skills.
+    pub fn check(&self) -> Result<(Vec<Diagnostic>, usize)> {
+        let root = self.root();
+        let files = || Files::read(root.path(), |path| root.load(path));
+        match self {
+            Self::Project(project) => super::project::check(&project.with_files(files())),
+            Self::Settings(project, path) => {
+                let (mut files, base) = (files(), root.path());
+                match root.load(path) {
+                    Ok(Some(file)) if path.file_name().starts_with("navyk") => {
+                        files.config = Config::read(&file, base)
+                    }
+                    Ok(Some(file)) => files.ai = AiFile::read(&file, base),
+                    Ok(None) => {}
+                    Err(found) => return Ok((vec![found], 0)),
+                }
+                let (mut found, _) = super::project::check(&project.with_files(files))?;
+                found.retain(|found| found.location.file.path == **path);
+                Ok((found, 0))
+            }
+            Self::Skills(root, path) => check_skills(&Disk::new(root.clone()), path),
+        }
+    }
+}
+
+fn check_skills(disk: &Disk, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)> {
+    let is_one = disk.has_manifest(path) || path.under(disk.root.path()).is_file();
+    let mut search = if is_one && !path.is_root() {
+        discover::Discovery::default()
+    } else {
+        discover::discover(disk, path)
+    };
+    if is_one {
+        search.spots.insert(0, disk.spot(path).map_err(Error::callers_fault)?);
+    }
+    if search.spots.is_empty() && search.strays.is_empty() && search.failures.is_empty() {
+        return Err(Error::usage(format!("there is no skill in {}", path.under(disk.root.path()).display())));
+    }
+    let mut found: Vec<Diagnostic> =
+        search.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)).collect();
+    found.extend(search.strays.iter().map(|stray| super::project::stray(disk, stray)));
+    found.extend(discover::by_name(search.spots.clone()).flat_map(|group| namesakes(&group)));
+    let count = search.spots.len();
+    found.extend(parallel::map(search.spots, 64, |spot| check_spot(disk, &spot)).into_iter().flatten());
+    Ok((found, count))
+}
+
+fn namesakes(group: &[Spot]) -> Vec<Diagnostic> {
+    let Some((first, others)) = group.split_first() else { return vec![] };
+    let report = |other: &Spot| {
+        let place = Location::path(&*other.file());
+        let found = if other.depth() == first.depth() || other.name != first.name {
+            place.report(
+                Rule::DuplicateName,
+                format!("two skills are called `{}`: {} and {}", first.name, first.path, other.path),
+            )
+        } else {
+            place.report(
+                Rule::Shadowed,
+                format!("`{}` is {}, which hides {}", first.name, first.path, other.path),
+            )
+        };
+        found.help("rename one of them")
+    };
+    others.iter().map(report).collect()
+}

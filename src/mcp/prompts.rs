@@ -1,0 +1,98 @@
+//! Each skill as a prompt, with its inputs as arguments.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+
+use super::state::View;
+use crate::error::Result;
+use crate::input::{Arguments, Input, InputType, Raw};
+use crate::name::fold;
+use crate::ops;
+use crate::prompt::{Audience, Plan};
+use crate::resolve::{Reach, Resolved, Resolver};
+
+/// The last argument of every prompt whose skill has no input of this name.
+const TASK: &str = "task";
+
+pub fn list(view: &View) -> Result<Value> {
+    let resolver = Resolver::new(&view.project)?;
+    let resolution = resolver.all(Reach::Available);
+    let describe = |resolved: &Arc<Resolved>| {
+        let (skill, plan) =
+            (&resolved.skill, Plan::of(resolved.clone(), &resolver.lookup(&resolution)).ok()?);
+        let (inputs, defaults) = (
+            plan.inputs(),
+            plan.bind_open(&skill.name, &Arguments::default())
+                .map(|bound| bound.values())
+                .unwrap_or_default(),
+        );
+        let argument = |input: &Input| {
+            let description = format!("{} ({})", input.description, input.signature());
+            json!({"name": input.name, "description": description.trim_start(), "required": input.required && !defaults.contains_key(&input.name)})
+        };
+        let task = inputs
+            .iter()
+            .all(|input| input.name != TASK)
+            .then(|| json!({"name": TASK, "description": "What to apply the skill to", "required": false}));
+        let arguments: Vec<Value> = inputs.iter().map(argument).chain(task).collect();
+        Some(
+            json!({"name": skill.name, "title": skill.title, "description": skill.description, "arguments": arguments}),
+        )
+    };
+    Ok(json!({"prompts": resolution.skills.iter().filter_map(describe).collect::<Vec<_>>()}))
+}
+
+/// OpenCode asks for a prompt with these as its values, and puts the user's words in their place afterwards.
+fn is_placeholder(value: &Value) -> bool {
+    let number = value.as_str().and_then(|text| text.strip_prefix('$'));
+    number.is_some_and(|number| {
+        (1..=2).contains(&number.len()) && number.bytes().all(|byte| byte.is_ascii_digit())
+    })
+}
+
+pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Value> {
+    let resolver = Resolver::new(&view.project)?;
+    let plan = ops::plan(&resolver, name)?;
+    // Clients send an argument that was left blank as an empty string.
+    given.retain(|_, value| value != "");
+    let is_template = !given.is_empty() && given.values().all(is_placeholder);
+    let task =
+        plan.inputs().iter().all(|input| input.name != TASK).then(|| given.shift_remove(TASK)).flatten();
+    let task = task.and_then(|task| task.as_str().map(str::to_owned));
+    let text = if is_template && !given.is_empty() {
+        let values: String = given
+            .iter()
+            .map(|(input, value)| format!("- {input}: {}\n", value.as_str().unwrap_or_default()))
+            .collect();
+        let task = format!(
+            "The user gave these inputs; a blank one was not given.\n\n{values}\n{}",
+            task.unwrap_or_default()
+        );
+        plan.write(
+            &plan.bind_open(name, &Arguments { task: Some(task), ..Arguments::default() })?,
+            Audience::HostTemplate,
+        )?
+    } else {
+        let arguments = Arguments { named: Raw::from_json(&given), bare: vec![], task };
+        ops::render(&plan, name, &arguments, None, Audience::Host)?.prompt
+    };
+    let description = view.trouble.as_ref().or(plan.main().map(|resolved| &resolved.skill.description));
+    Ok(
+        json!({"description": description, "messages": [{"role": "user", "content": {"type": "text", "text": text}}]}),
+    )
+}
+
+pub fn complete(view: &View, name: &str, argument: &str, start: &str) -> Result<Value> {
+    let inputs = ops::plan(&Resolver::new(&view.project)?, name)?.inputs();
+    let options = match inputs.iter().find(|input| input.name == argument).map(|input| &input.kind) {
+        Some(InputType::Bool) => vec!["true".to_owned(), "false".to_owned()],
+        kind => kind.map(|kind| kind.options().to_vec()).unwrap_or_default(),
+    };
+    let values: Vec<&String> =
+        options.iter().filter(|option| fold(option).starts_with(&fold(start))).collect();
+    // The protocol allows a hundred.
+    Ok(
+        json!({"completion": {"values": values[..values.len().min(100)], "total": values.len(), "hasMore": values.len() > 100}}),
+    )
+}

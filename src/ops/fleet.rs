@@ -1,0 +1,250 @@
+//! `fleet`: which repository runs which version of which skill, from the checkouts' own files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::config::ai::Source;
+use crate::config::lock::{Lock, Pin};
+use crate::config::{FOLDER, GitSource};
+use crate::diagnostic::{Diagnostic, Location};
+use crate::digest::Digest;
+use crate::error::{Error, IoContext, Result};
+use crate::git::Commit;
+use crate::name::SkillName;
+use crate::options::Network;
+use crate::parallel;
+use crate::project::Project;
+use crate::resolve::Resolver;
+use crate::source::Origin;
+use crate::source::fetch::{Fetched, Use, Want};
+
+/// How far below a given folder checkouts are looked for.
+const DEPTH: usize = 4;
+
+/// A skill or a base, as one repository has it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Holding {
+    /// The skill's name; for a base, its repository.
+    pub name: String,
+    /// The kind of source.
+    pub origin: Origin,
+    /// An import's repository.
+    pub repo: Option<String>,
+    /// The ref that an import follows.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// The commit that it is locked to.
+    pub commit: Option<Commit>,
+    /// The digest of its files. Equal digests are the same version, whatever their commits.
+    pub digest: Option<Digest>,
+    /// Whether it comes through the base.
+    pub inherited: bool,
+    /// Whether this repository sets instructions or defaults for it.
+    pub customised: bool,
+    /// Whether `update` would change it, if that was asked and could be told.
+    pub outdated: Option<bool>,
+    #[serde(skip)]
+    pin: Option<Pin>,
+}
+
+/// A checkout.
+#[derive(Clone, Debug, Serialize)]
+pub struct Member {
+    /// Its folder, as reached from the one that was given.
+    pub path: String,
+    /// The repository that it extends.
+    pub base: Option<Holding>,
+    /// Its declared, inherited and local skills, by name.
+    pub skills: Vec<Holding>,
+}
+
+/// The outcome of [`fleet`].
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Fleet {
+    /// Sorted by path.
+    pub repositories: Vec<Member>,
+    /// Files that could not be read, and sources that could not be asked.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Holding {
+    fn new(name: &str, origin: Origin, source: Option<&GitSource>, pin: Option<&Pin>) -> Self {
+        Self {
+            name: name.to_owned(),
+            origin,
+            repo: source.map(|source| source.repo.to_string()),
+            reference: source.and_then(|source| source.reference.written()),
+            commit: pin.map(|pin| pin.commit.clone()),
+            digest: pin.map(|pin| pin.digest),
+            inherited: false,
+            customised: false,
+            outdated: None,
+            pin: pin.cloned(),
+        }
+    }
+}
+
+/// Reads every checkout at or below `folders`, which start from `start`. With `outdated`, asks each
+/// distinct source once what it has now.
+pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) -> Result<Fleet> {
+    let mut found = BTreeMap::new();
+    for folder in folders {
+        find_checkouts(start, folder, 0, &mut found)
+            .map_err(|error| Error { kind: crate::ErrorKind::Usage, ..error })?;
+    }
+    let mut fleet = Fleet::default();
+    for read in
+        parallel::map(found.into_iter().collect(), 16, |(real, shown)| read_member(here, &real, shown))
+    {
+        let (member, problems) = read?;
+        fleet.repositories.push(member);
+        fleet.diagnostics.extend(problems);
+    }
+    fleet.repositories.sort_by(|a, b| a.path.cmp(&b.path));
+    if outdated {
+        mark_outdated(here, &mut fleet)?;
+    }
+    Ok(fleet)
+}
+
+/// Collects each checkout's real path and the name to show it by.
+fn find_checkouts(
+    start: &Path,
+    shown: &Path,
+    depth: usize,
+    found: &mut BTreeMap<PathBuf, String>,
+) -> Result<()> {
+    let folder = start.join(shown);
+    if folder.join(FOLDER).is_dir() {
+        let name = shown.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(shown);
+        found.insert(dunce::canonicalize(&folder).doing("read", &folder)?, name.display().to_string());
+    }
+    if depth > 0 && (depth == DEPTH || folder.join(".git").exists()) {
+        return Ok(());
+    }
+    for entry in std::fs::read_dir(&folder).doing("read", &folder)?.flatten() {
+        let name = entry.file_name();
+        if !name.as_encoded_bytes().starts_with(b".") && name != "node_modules" && entry.path().is_dir() {
+            find_checkouts(start, &shown.join(name), depth + 1, found)?;
+        }
+    }
+    Ok(())
+}
+
+fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec<Diagnostic>)> {
+    let project = Project::open(real, here.options.clone())?;
+    let (files, resolver) = (&project.files, Resolver::without_bases(&project));
+    let no_lock = Lock::default();
+    let lock = files.lock.as_ref().unwrap_or(&no_lock);
+    let mut skills = BTreeMap::<SkillName, Holding>::new();
+    // The lock has what is inherited, so no base has to be at hand.
+    for (name, pin) in lock.skills.iter().filter(|_| files.config.extends.is_some()) {
+        skills.insert(
+            name.clone(),
+            Holding { inherited: true, ..Holding::new(name, Origin::Import, Some(&pin.source), Some(pin)) },
+        );
+    }
+    let mut offers = resolver.offers();
+    offers.sort_by_key(|offer| offer.origin);
+    for offer in offers {
+        let source = match offer.entry.map(|at| &files.ai.entries[at].source) {
+            Some(Source::Git(source)) if offer.origin == Origin::Import => Some(source),
+            _ => None,
+        };
+        let pin = source.and_then(|source| lock.find(source)).map(|(_, pin)| pin);
+        skills.insert(offer.name.clone(), Holding::new(&offer.name, offer.origin, source, pin));
+    }
+    for (entry, name) in
+        files.ai.entries.iter().zip(resolver.entry_names()).filter_map(|(entry, name)| Some((entry, name?)))
+    {
+        if let Some(bundled) = crate::source::bundled::named(&name) {
+            skills.entry(name.clone()).or_insert_with(|| Holding::new(&name, bundled.origin, None, None));
+        }
+        skills
+            .entry(name)
+            .and_modify(|held| held.customised |= entry.instructions.is_some() || !entry.inputs.is_empty());
+    }
+    skills.retain(|name, _| files.config.choices.is_enabled(name));
+    let base = files.config.extends.as_ref().map(|(source, _)| {
+        Holding::new(
+            &source.repo.to_string(),
+            Origin::Import,
+            Some(source),
+            lock.bases.iter().find(|pin| pin.source == *source),
+        )
+    });
+    let problems = files.ai.problems.iter().chain(files.ai.entries.iter().flat_map(|entry| &entry.problems));
+    let problems =
+        problems.chain(&files.config.problems).chain(files.lock.as_ref().err().into_iter().flatten());
+    let placed = |found: &Diagnostic| {
+        found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
+    };
+    let problems = problems.map(placed).collect();
+    Ok((Member { path, base, skills: skills.into_values().collect() }, problems))
+}
+
+fn key(source: &GitSource) -> (String, String, String) {
+    (source.repo.identity().to_owned(), source.reference.to_string(), source.path.to_string())
+}
+
+fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
+    if here.options.network != Network::Online {
+        return Err(
+            Error::environment("`--outdated` has to ask the hosts").hint("run it without `--offline`")
+        );
+    }
+    let policy = Resolver::of_environment(here)?;
+    // What a base imports moves when the base's lock does, so its own source is not asked.
+    let follows_base = |base: Option<&Pin>, held: &Holding| {
+        held.inherited
+            && base.zip(held.pin.as_ref()).is_some_and(|(base, pin)| base.source.repo != pin.source.repo)
+    };
+    let mut wants = BTreeMap::new();
+    for member in &fleet.repositories {
+        let base = member.base.as_ref().and_then(|base| base.pin.as_ref());
+        let asked = member
+            .skills
+            .iter()
+            .filter(|held| !follows_base(base, held))
+            .filter_map(|held| held.pin.as_ref());
+        wants.extend(asked.chain(base).map(|pin| (key(&pin.source), Want::new(pin.source.clone(), None))));
+    }
+    let mut report = |source: &GitSource, error| {
+        fleet.diagnostics.push(Location::path(source.repo.to_string()).blame(error))
+    };
+    wants.retain(|_, want| {
+        policy.check_allowed(&want.source.repo).map_err(|error| report(&want.source, error)).is_ok()
+    });
+    let wants: Vec<Want> = wants.into_values().collect();
+    let mut latest = BTreeMap::<_, Option<Fetched>>::new();
+    for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {
+        match fetched {
+            Err(error) if error.kind == crate::ErrorKind::Environment => report(&want.source, error),
+            // A skill that its source no longer has is out of date too.
+            fetched => drop(latest.insert(key(&want.source), fetched.ok())),
+        }
+    }
+    let mut locks = BTreeMap::new();
+    for member in &mut fleet.repositories {
+        let base = member.base.as_ref().and_then(|base| base.pin.clone());
+        let lock = base.as_ref().and_then(|base| {
+            let read = || latest.get(&key(&base.source))?.as_ref()?.files(here.root()).lock.ok();
+            locks.entry(key(&base.source)).or_insert_with(read).as_ref()
+        });
+        for held in member.skills.iter_mut().chain(&mut member.base) {
+            let Some(pin) = &held.pin else { continue };
+            let newest = match follows_base(base.as_ref(), held) {
+                true => lock.map(|lock| {
+                    lock.skills.iter().find(|(name, _)| **name == *held.name).map(|(_, pin)| pin.digest)
+                }),
+                false => latest
+                    .get(&key(&pin.source))
+                    .map(|fetched| fetched.as_ref().map(|fetched| fetched.pin.digest)),
+            };
+            held.outdated = newest.map(|digest| digest != Some(pin.digest));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,279 @@
+//! The rules. Each comment is the text of `lint --explain`, and of the rule's entry in docs/lint-rules.md.
+
+use super::{Severity, rules};
+
+rules! {
+    /// A file or a repository could not be read.
+    ///
+    /// The cause lies outside the project: the network, access rights, the disk, a missing `git`, or
+    /// `--offline` with a cold cache. The message gives the cause.
+    Unavailable = "unavailable", Error;
+
+    /// A file is not UTF-8, or UTF-16 with a byte-order mark.
+    ///
+    /// navyk does not guess encodings. Save the file as UTF-8.
+    InvalidEncoding = "invalid-encoding", Error;
+
+    /// A file, a folder or a YAML document is past one of navyk's limits.
+    ///
+    /// The message names the limit. Move long text into files that the skill links to, and large data out
+    /// of the skill.
+    TooLarge = "too-large", Error;
+
+    /// A path or a link leads out of the project, or into `.git`.
+    ///
+    /// A cloned repository must not be able to read other files of the machine into a prompt. Copy the
+    /// file into the project, or import it with `source.repo`.
+    UnsafePath = "unsafe-path", Error;
+
+    /// The text is not valid YAML.
+    ///
+    /// In front matter, navyk loads a plain value that holds `: ` or starts with `@` as if it were quoted,
+    /// but strict agents drop such a skill. Quote the value; `--fix` does that.
+    InvalidYaml = "invalid-yaml", Error;
+
+    /// A YAML mapping has the same key twice.
+    ///
+    /// Parsers disagree on which one counts. Keep one, or merge the two.
+    DuplicateKey = "duplicate-key", Error;
+
+    /// A key that navyk and SourceCraft do not know.
+    ///
+    /// Ignoring it would silently drop what it was meant to set. Correct the key; `--fix` does that when
+    /// there is one obvious match.
+    UnknownKey = "unknown-key", Error;
+
+    /// A key has a value of the wrong shape, or a required key is missing.
+    ///
+    /// The message says what belongs there.
+    InvalidValue = "invalid-value", Error;
+
+    /// A `source` names no skill that could exist.
+    ///
+    /// A source is `name` alone, `path` alone, or `repo` with `path` and an optional `ref`. A `repo` is
+    /// `org/name`, a git URL, or a path that starts with `/`, `./` or `../`.
+    InvalidSource = "invalid-source", Error;
+
+    /// ai.yaml has two entries with the same source.
+    ///
+    /// Merge their settings into one entry.
+    DuplicateEntry = "duplicate-entry", Error;
+
+    /// A name, a path or a ref leads to no skill.
+    ///
+    /// Correct it, or remove what refers to it. `navyk list --all` shows the names, and
+    /// `navyk add SOURCE --list` a repository's paths.
+    UnknownSkill = "unknown-skill", Error;
+
+    /// Two skills have one name, or names that differ only in case or Unicode form.
+    ///
+    /// They would share one folder. Rename a local one, or import one with `navyk add --as NAME`.
+    DuplicateName = "duplicate-name", Error;
+
+    /// A chain, a route or `extends` leads back to itself.
+    ///
+    /// The message shows the circle. Remove one of its links.
+    Cycle = "cycle", Error;
+
+    /// A git source lies outside `allow`.
+    ///
+    /// A source must lie under a prefix of every `allow` that is set. Use an allowed source, or have the
+    /// list extended.
+    SourceNotAllowed = "source-not-allowed", Error;
+
+    /// ai.lock is damaged, or pins content that its commit does not have.
+    ///
+    /// Restore the file from git. After a merge conflict, take either side and run `navyk sync`.
+    InvalidLock = "invalid-lock", Error;
+
+    /// ai.lock and ai.yaml disagree on what is imported.
+    ///
+    /// An import that is not locked changes whenever its source does. Run `navyk sync` and commit ai.lock.
+    StaleLock = "stale-lock", Warning;
+
+    /// One skill hides another of the same name.
+    ///
+    /// Local skills beat imports, which beat bundled skills, and among local ones the shallowest wins.
+    /// Rename one of them, or remove the one that is not wanted.
+    Shadowed = "shadowed", Warning;
+
+    /// A value is set for an input that the skill does not declare.
+    ///
+    /// The agent never sees it. Correct the name, or move the text to `settings.instructions`.
+    UndeclaredInput = "undeclared-input", Error;
+
+    /// A default does not fit its input's type or options.
+    ///
+    /// `navyk show NAME` lists what each input takes.
+    InvalidInput = "invalid-input", Error;
+
+    /// An input has a type that navyk does not know.
+    ///
+    /// The types are `string`, `bool`, `choice`, `number` and `list`.
+    UnknownType = "unknown-type", Error;
+
+    /// A `choice` input has no options.
+    ///
+    /// List them under `options`, or make the input a `string`.
+    MissingOptions = "missing-options", Error;
+
+    /// An `<< if >>` is not closed, or a tag cannot be evaluated.
+    ///
+    /// Close each `<< if … >>` with `<< endif >>`, and put `<< else >>` after every `<< elif … >>`. A
+    /// backslash before a tag keeps it as text.
+    InvalidTag = "invalid-tag", Error;
+
+    /// A skill's name breaks the Agent Skills specification.
+    ///
+    /// A name has 1 to 64 lowercase letters, digits and single hyphens, and neither starts nor ends with a
+    /// hyphen. Strict agents skip other skills.
+    InvalidName = "invalid-name", Error;
+
+    /// A SKILL.md does not start with front matter.
+    ///
+    /// navyk loads it, but most agents do not. Start the file with `name` and `description` between two
+    /// lines of `---`.
+    MissingFrontMatter = "missing-front-matter", Error;
+
+    /// The front matter has no `name`.
+    ///
+    /// The Agent Skills specification requires one. Add the folder's name.
+    MissingName = "missing-name", Error;
+
+    /// `name` is not the name of the skill's folder.
+    ///
+    /// navyk goes by the folder, other agents by `name`, and some refuse a skill where the two differ.
+    /// Change either.
+    NameMismatch = "name-mismatch", Error;
+
+    /// The front matter has no `description`, or one that is not text.
+    ///
+    /// Agents choose skills by their descriptions. Say what the skill does and when to use it, in one text:
+    /// a map of languages works only in navyk.
+    MissingDescription = "missing-description", Error;
+
+    /// The description has more than 1,024 characters.
+    ///
+    /// Agents cut or refuse it. Keep what the skill does and when to use it, and move the rest to the body.
+    LongDescription = "long-description", Error;
+
+    /// `compatibility` is not text, or has more than 500 characters.
+    ///
+    /// Name the requirements in a sentence, and move the details to the body.
+    InvalidCompatibility = "invalid-compatibility", Error;
+
+    /// A front matter key is one slip away from a key that agents use.
+    ///
+    /// Agents ignore it. Correct the key; `--fix` does that.
+    MisspelledKey = "misspelled-key", Warning;
+
+    /// A front matter key is neither in the Agent Skills specification nor used by an agent that navyk knows.
+    ///
+    /// It does no harm here, but the reference validator refuses it. Move it under `metadata`.
+    ExtraKey = "extra-key", Note;
+
+    /// Inputs are declared where, or in a shape that, nothing reads.
+    ///
+    /// In a SKILL.md they stand under `metadata.inputs`, and each is a mapping: `version: {type: string}`.
+    IgnoredInputs = "ignored-inputs", Warning;
+
+    /// A trigger's pattern is not a valid regular expression.
+    ///
+    /// The syntax is that of Rust's `regex` crate, which has no lookaround and no backreferences.
+    InvalidPattern = "invalid-pattern", Error;
+
+    /// A tag compares an input with a value that it can never have.
+    ///
+    /// That branch is dead. Use one of the options, spelled as declared, and test a bool by its bare name.
+    UnknownOption = "unknown-option", Warning;
+
+    /// No tag uses an input.
+    ///
+    /// navyk lists its value after the text, but other agents drop it. Place it with `{{ name }}`, or remove it.
+    UnusedInput = "unused-input", Warning;
+
+    /// Something looks like a tag, but names no declared input.
+    ///
+    /// It reaches the agent as it stands. Correct the name or declare the input. If it is meant as text, put
+    /// it in a code span.
+    UnknownTag = "unknown-tag", Warning;
+
+    /// A declared input is written `{name}`, or tested with `{% if name %}`.
+    ///
+    /// Neither is filled in. Write `{{ name }}` and `<< if name >>`; `--fix` corrects the first.
+    WrongPlaceholder = "wrong-placeholder", Warning;
+
+    /// A link leads to a file that the skill does not have.
+    ///
+    /// The agent will look for it and fail. Add the file, or correct the path, which starts from the skill's folder.
+    BrokenLink = "broken-link", Warning;
+
+    /// The body has more than 500 lines.
+    ///
+    /// An agent reads all of it on each use. Move reference material to files that the body links to.
+    LongBody = "long-body", Warning;
+
+    /// The body is larger than the skill's own `max_budget`.
+    ///
+    /// `navyk prompt --full` would list the skill without its text. Shorten it, or raise `max_budget`.
+    OverBudget = "over-budget", Warning;
+
+    /// The text has bidirectional controls, tag characters or zero-width characters.
+    ///
+    /// A model reads what a reviewer cannot see. Delete them. Joiners in emoji, and in scripts that need
+    /// them, are fine.
+    HiddenCharacter = "hidden-character", Warning;
+
+    /// Something looks like an access token or a private key.
+    ///
+    /// Skills are committed, copied and sent to models. Revoke the secret, and refer to an environment
+    /// variable instead.
+    Secret = "secret", Warning;
+
+    /// The body has a shell line: `!` before a code span, or a code fence opened with `!`.
+    ///
+    /// OpenCode runs such a command as it loads the skill, without asking, and Claude Code does where it is
+    /// permitted. Tell the agent to run the command instead, so that its approvals apply.
+    ShellLine = "shell-line", Warning;
+
+    /// Something in the skills folder is no skill.
+    ///
+    /// A skill is a folder with a SKILL.md, a `NAME.md` that starts with `# name`, or a `NAME.yaml`. Rename it
+    /// or move it.
+    StrayFile = "stray-file", Warning;
+
+    /// The repository imports from itself.
+    ///
+    /// The import runs the locked commit and ignores the working copy. Use `source.path` or `source.name`.
+    SelfImport = "self-import", Warning;
+
+    /// An import was not checked, because it is not in the cache and `--offline` is set.
+    ///
+    /// Lint once with the network.
+    UncheckedImport = "unchecked-import", Note;
+
+    /// A tag goes beyond SourceCraft's documented `{{ name }}`: it uses `<< >>`, a condition or an expression.
+    ///
+    /// It works in navyk and in synced copies. SourceCraft's chat may show it as it stands.
+    NonportableTag = "nonportable-tag", Note;
+
+    /// An input uses `default`, `number` or `list`, which SourceCraft does not document.
+    ///
+    /// Its documented types are `string`, `bool` and `choice`, and a default can go in ai.yaml.
+    NonportableInput = "nonportable-input", Note;
+
+    /// A source works only in navyk: a URL or a path as `repo`, or a skill that only navyk ships.
+    ///
+    /// SourceCraft documents `org/repo` imports, and has a catalog of its own.
+    NonportableSource = "nonportable-source", Note;
+
+    /// A skill is a single file.
+    ///
+    /// SourceCraft and other agents read only folders. `navyk convert NAME` turns it into one.
+    SingleFileSkill = "single-file-skill", Note;
+
+    /// A value under `settings.inputs` is a number, a bool or a list to YAML.
+    ///
+    /// SourceCraft's schema wants strings. Quote it; `--fix` does that for a scalar.
+    UnquotedInput = "unquoted-input", Note;
+}

@@ -1,0 +1,192 @@
+//! Spends a system prompt's budget on skills, in the order of their rank.
+
+use serde::Serialize;
+
+use super::xml;
+
+/// The bytes of `prompt` output when nothing else is set.
+pub const DEFAULT: usize = 16_384;
+/// What a prompt costs with no skill in it.
+pub const FRAME: usize = xml::OPEN.len() + xml::CLOSE.len();
+
+/// A skill in the forms that a prompt can give it.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub name: String,
+    entry: String,
+    full: Option<String>,
+    max_budget: Option<usize>,
+    /// The indices of the candidates that must come with it.
+    pub requires: Vec<usize>,
+}
+
+impl Candidate {
+    /// With a `text` it is offered in full.
+    pub fn new(
+        name: &str,
+        description: &str,
+        location: &str,
+        text: Option<&str>,
+        max_budget: Option<usize>,
+    ) -> Self {
+        let (entry, full) = (xml::entry(name, description, location), text.map(|text| xml::full(name, text)));
+        // The limit is on the skill's own text, so that `lint` can check it.
+        let max_budget = max_budget.filter(|&limit| text.is_some_and(|text| text.trim().len() > limit));
+        Self { name: name.to_owned(), entry, full, max_budget, requires: vec![] }
+    }
+
+    /// The bytes of its catalog entry.
+    pub fn entry_size(&self) -> usize {
+        self.entry.len()
+    }
+
+    fn whole(&self) -> Option<&String> {
+        self.full.as_ref().filter(|_| self.max_budget.is_none())
+    }
+
+    fn least(&self) -> usize {
+        self.whole().map_or(self.entry.len(), |full| full.len().min(self.entry.len()))
+    }
+}
+
+/// The form in which a prompt has a skill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Extent {
+    /// Its whole text.
+    Full,
+    /// Its name, description and location.
+    Entry,
+    /// Not at all.
+    Dropped,
+}
+
+/// What became of a skill.
+#[derive(Clone, Debug, Serialize)]
+pub struct Spending {
+    /// The skill.
+    pub name: String,
+    /// How much of it the prompt has.
+    pub extent: Extent,
+    /// What it takes of the budget.
+    pub bytes: usize,
+    /// Why it was shrunk or dropped.
+    pub cut: Option<String>,
+}
+
+pub struct Limits<'a> {
+    /// For the skills alone.
+    pub bytes: usize,
+    pub skills: Option<usize>,
+    pub exclusive_groups: &'a [Vec<&'a str>],
+}
+
+/// The XML, and what became of each skill. The first `ranked` candidates are in order; any after them are
+/// only required.
+pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (String, Vec<Spending>) {
+    let (mut text, mut spendings, mut left) = (xml::OPEN.to_owned(), Vec::<Spending>::new(), limits.bytes);
+    let mut kept = std::collections::BTreeSet::<&str>::new();
+    for candidate in candidates.iter().take(ranked) {
+        if kept.contains(&*candidate.name) {
+            continue;
+        }
+        // A skill and its requirements come together or not at all.
+        let required = candidate
+            .requires
+            .iter()
+            .filter_map(|&at| candidates.get(at))
+            .filter(|required| !kept.contains(&*required.name));
+        let party: Vec<&Candidate> = std::iter::once(candidate).chain(required).collect();
+        let mut reserved: usize = party.iter().map(|member| member.least()).sum();
+        let groups = limits
+            .exclusive_groups
+            .iter()
+            .filter(|group| party.iter().any(|member| group.contains(&&*member.name)));
+        let refusal = match (groups.flatten().find(|rival| kept.contains(**rival)), limits.skills) {
+            (Some(rival), _) => Some(format!("`{rival}` is ahead of it in an exclusive group")),
+            (_, Some(most)) if kept.len() + party.len() > most => Some(format!("`max_skills` is {most}")),
+            _ => (reserved > left).then(|| "the budget has no room for it".to_owned()),
+        };
+        if refusal.is_some() {
+            spendings.push(Spending {
+                name: candidate.name.clone(),
+                extent: Extent::Dropped,
+                bytes: 0,
+                cut: refusal,
+            });
+            continue;
+        }
+        for member in party {
+            reserved -= member.least();
+            let (extent, part, cut) = match (member.whole(), member.max_budget) {
+                (Some(full), _) if full.len() + reserved <= left => (Extent::Full, full, None),
+                (Some(_), _) => {
+                    (Extent::Entry, &member.entry, Some("the budget has no room for its text".to_owned()))
+                }
+                (None, limit) => (
+                    Extent::Entry,
+                    &member.entry,
+                    limit.map(|limit| format!("its text is over its `max_budget` of {limit}")),
+                ),
+            };
+            left -= part.len();
+            text += part;
+            kept.insert(&member.name);
+            spendings.push(Spending { name: member.name.clone(), extent, bytes: part.len(), cut });
+        }
+    }
+    spendings.retain(|spending| spending.extent != Extent::Dropped || !kept.contains(&*spending.name));
+    (text + xml::CLOSE, spendings)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn candidates(is_full: bool) -> impl Strategy<Value = Vec<Candidate>> {
+        let text = || "(<|>|&|\"|]]>|</skill>|\\x00|\\x1b|\u{ffff}|\n|я|word ){0,40}";
+        proptest::collection::vec((text(), text(), proptest::option::of(0..200_usize)), 0..10).prop_map(
+            move |skills| {
+                let make = |(at, (about, body, limit)): (usize, (String, String, _))| {
+                    Candidate::new(&format!("\"<{at}"), &about, "a&b", is_full.then_some(&body), limit)
+                };
+                skills.into_iter().enumerate().map(make).collect()
+            },
+        )
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn the_prompt_is_well_formed_and_within_its_limits(
+            mut skills in any::<bool>().prop_flat_map(candidates),
+            bytes in 0..2000_usize,
+            most in proptest::option::of(0..6_usize),
+            required in 1..10_usize,
+        ) {
+            skills.iter_mut().take(1).for_each(|first| first.requires.push(required));
+            let limits = Limits { bytes, skills: most, exclusive_groups: &[vec!["\"<1", "\"<2"]] };
+            let (text, spendings) = spend(&skills, skills.len(), &limits);
+            prop_assert!(text.len() <= bytes + FRAME);
+            prop_assert_eq!(&text, &spend(&skills, skills.len(), &limits).0);
+            let document = roxmltree::Document::parse(&text).unwrap();
+            let kept: Vec<_> = spendings.iter().filter(|spending| spending.extent != Extent::Dropped).map(|spending| &*spending.name).collect();
+            let named = document.root_element().children().filter(|node| node.is_element());
+            let named: Vec<_> = named.filter_map(|skill| skill.attribute("name").or_else(|| skill.first_element_child()?.text())).collect();
+            prop_assert_eq!(&named, &kept);
+            prop_assert!(kept.len() <= most.unwrap_or(10) && !(kept.contains(&"\"<1") && kept.contains(&"\"<2")));
+            prop_assert!(!kept.contains(&"\"<0") || skills.get(required).is_none_or(|required| kept.contains(&&*required.name)));
+        }
+
+        #[test]
+        fn no_skill_is_dropped_for_a_lower_one_that_is_as_large(skills in any::<bool>().prop_flat_map(candidates), bytes in 0..2000_usize) {
+            let (_, spendings) = spend(&skills, skills.len(), &Limits { bytes, skills: None, exclusive_groups: &[] });
+            for (at, _) in spendings.iter().enumerate().filter(|(_, spending)| spending.extent == Extent::Dropped) {
+                prop_assert!(spendings[at..].iter().all(|lower| lower.bytes < skills[at].least()));
+            }
+        }
+    }
+}

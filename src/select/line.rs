@@ -1,0 +1,111 @@
+//! A `~name values…` line, as people type it to an agent.
+
+use crate::input::{Arguments, Binding, Input, Raw};
+
+#[derive(Debug, PartialEq)]
+pub struct Line<'a> {
+    pub name: &'a str,
+    /// As typed, with their quotes.
+    words: Vec<&'a str>,
+    /// The lines after the first.
+    rest: &'a str,
+}
+
+impl<'a> Line<'a> {
+    /// `None` unless `text` starts with one of `marks` and a name. A path such as `~/notes.txt` has none.
+    pub fn parse(text: &'a str, marks: &[char]) -> Option<Self> {
+        let text = text.trim_start().strip_prefix(marks)?;
+        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+        let (name, mut values) = first.split_at(first.find(char::is_whitespace).unwrap_or(first.len()));
+        let is_name = name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_.,".contains(c));
+        let mut words = vec![];
+        while let Some(start) = values.find(|c: char| !c.is_whitespace()) {
+            let (word, after) = values[start..].split_at(word_length(&values[start..]));
+            words.push(word);
+            values = after;
+        }
+        (is_name && name.contains(char::is_alphabetic)).then_some(Self { name, words, rest: rest.trim() })
+    }
+
+    /// The line's values followed by `more`. A bare `K=V` sets the input `K`, if there is one.
+    pub fn arguments(&self, inputs: &[Input], more: &Arguments) -> Arguments {
+        let mut arguments = Arguments { named: more.named.clone(), ..Arguments::default() };
+        let mut typed = vec![];
+        let words = self
+            .words
+            .iter()
+            .map(|&word| (word, unquoted(word)))
+            .chain(more.bare.iter().map(|word| (&**word, word.clone())));
+        for (word, value) in words {
+            match word.split_once('=').filter(|(key, _)| inputs.iter().any(|input| input.name == *key)) {
+                Some((key, _)) => {
+                    arguments.named.push((key.to_owned(), Raw::Text(value[key.len() + 1..].to_owned())))
+                }
+                None => {
+                    typed.push(word);
+                    arguments.bare.push(value);
+                }
+            }
+        }
+        // A task of several words keeps its quotes.
+        let taken = Binding::new(inputs, &arguments).bare_taken;
+        if typed.len() > taken + 1 {
+            arguments.bare.splice(taken.., typed[taken..].iter().map(|&word| word.to_owned()));
+        }
+        let parts = [self.rest, more.task.as_deref().unwrap_or_default()];
+        arguments.task = Some(parts.join("\n\n").trim_matches('\n').to_owned());
+        arguments
+    }
+}
+
+/// A quote that is never closed is an ordinary character.
+fn word_length(text: &str) -> usize {
+    let mut at = 0;
+    while let Some(offset) = text[at..].find(|c: char| c.is_whitespace() || c == '"') {
+        let Some(quoted) = text[at + offset..].strip_prefix('"') else { return at + offset };
+        at += offset + 1 + quoted.find('"').map_or(0, |end| end + 1);
+    }
+    text.len()
+}
+
+/// `"a b"` and `K="a b"` without their quotes.
+fn unquoted(word: &str) -> String {
+    let (key, value) = word.split_at(word.find('"').unwrap_or(0));
+    let inner = value
+        .strip_prefix('"')
+        .and_then(|value| value.strip_suffix('"'))
+        .filter(|_| key.is_empty() || key.ends_with('='));
+    inner.map_or_else(|| word.to_owned(), |inner| format!("{key}{inner}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_mark_and_a_name_make_a_line() {
+        for text in
+            ["~/notes.txt", "~", "~ review", "~5 items", "~~gone~~", "see ~review", "~user/file", "/review"]
+        {
+            assert_eq!(Line::parse(text, &['~']), None, "{text}");
+        }
+        let line = Line::parse(" ~ревью a  \"b c\" k=\"d e\" 5\" f\nmore\n", &['~']).unwrap();
+        assert_eq!(
+            line,
+            Line { name: "ревью", words: vec!["a", "\"b c\"", "k=\"d e\"", "5\"", "f"], rest: "more" }
+        );
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn no_line_panics_or_loses_a_letter(values in "( |\"|=|a|k=|я|\n|\u{3000}){0,16}") {
+            let input = Input { name: "k".into(), kind: crate::InputType::String, required: true, description: String::new(), default: None, span: 0..0 };
+            let text = format!("~x {values}");
+            let arguments = Line::parse(&text, &['~']).unwrap().arguments(&[input], &Arguments::default());
+            proptest::prop_assert_eq!(format!("{arguments:?}").matches('я').count(), values.matches('я').count());
+        }
+    }
+}

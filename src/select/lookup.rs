@@ -1,0 +1,88 @@
+//! Guesses which skill a `~word` means when it is no exact name.
+
+use std::cmp::Reverse;
+
+use crate::error::Error;
+use crate::name::fold;
+use crate::resolve::{Resolution, Resolved, Resolver, Standing};
+use crate::words;
+
+/// A route, or a skill that is available.
+struct Name<'a> {
+    name: &'a str,
+    resolved: Option<&'a Resolved>,
+}
+
+/// The clear winner among the routes and the `known` skills. The error lists the close or the nearest ones.
+pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<String, Error> {
+    let skills = known.skills.iter().filter(|resolved| resolved.standing != Standing::Unlisted);
+    let others = known
+        .failures
+        .iter()
+        .map(|failure| &*failure.name)
+        .chain(resolver.choices.routes.keys().map(String::as_str));
+    let mut names: Vec<Name> = others.map(|name| Name { name, resolved: None }).collect();
+    names.extend(skills.map(|resolved| Name { name: &resolved.skill.name, resolved: Some(resolved) }));
+    names.sort_by_key(|name| name.name);
+    names.dedup_by_key(|name| name.name);
+    let word = fold(typed).replace('ё', "е");
+    let yes = |holds: bool| f64::from(u8::from(holds));
+    // Each test gives a strength, and the first test that anything passes decides.
+    let tests: [&dyn Fn(&Name) -> f64; 5] = [
+        &|name| words::slips(typed, name.name).map_or(0.0, |slips| 0.25_f64.powi(slips as i32)),
+        &|name| yes(fold(name.name).starts_with(&word)),
+        &|name| {
+            yes(name.resolved.is_some_and(|resolved| {
+                super::fire(resolved, typed).any(|(_, fired)| matches!(fired, Ok(Some(_))))
+            }))
+        },
+        &|name| yes(fold(name.name).split(['-', '_']).any(|part| part == word)),
+        &|name| name.resolved.map_or(0.0, |resolved| mentions(resolved, &word)),
+    ];
+    for test in tests {
+        let mut close: Vec<(f64, &Name)> = names.iter().map(|name| (test(name), name)).collect();
+        let best = close.iter().map(|(strength, _)| *strength).fold(0.0, f64::max);
+        close.retain(|(strength, _)| *strength > best / 2.0);
+        close.sort_by_key(|(_, name)| {
+            Reverse(name.resolved.map_or(50, |resolved| resolved.skill.selection.priority))
+        });
+        let describe = |(_, name): &(f64, &Name)| match name.resolved {
+            Some(resolved) => format!("~{}: {}", name.name, words::brief(&resolved.skill.description, 90)),
+            None => format!("~{}", name.name),
+        };
+        match close[..] {
+            [] => {}
+            [(_, only)] => return Ok(only.name.to_owned()),
+            _ => {
+                let error = Error::usage(format!("`~{typed}` could mean {} skills", close.len()));
+                return Err(error.details(close.iter().take(12).map(describe)).hint("type more of the name"));
+            }
+        }
+    }
+    let nearest = words::by_likeness(typed, names.iter().map(|name| name.name));
+    let nearest = words::list(nearest.iter().take(3).map(|(_, name)| format!("~{name}")), "and");
+    Err(Error::usage(format!("there is no skill like `~{}`", words::brief(typed, 80)))
+        .hint(format!("the nearest are {nearest}")))
+}
+
+/// How often the skill's trigger phrases have `word`. They hold stems, and Chinese has no spaces.
+fn mentions(resolved: &Resolved, word: &str) -> f64 {
+    let is_unspaced = word.chars().count() > 1 && word.chars().all(|c| c >= '\u{2e80}');
+    let stands_for = |part: &&str| {
+        *part == word
+            || (is_unspaced && part.contains(word))
+            || (part.chars().count() >= 4 && word.starts_with(*part))
+    };
+    let count = |regex: &str| {
+        fold(regex).replace('ё', "е").split(|c: char| !c.is_alphanumeric()).filter(stands_for).count()
+    };
+    let is_long_enough = is_unspaced || word.chars().count() >= 4;
+    resolved
+        .skill
+        .selection
+        .patterns
+        .iter()
+        .filter(|_| is_long_enough)
+        .map(|pattern| count(&pattern.regex) as f64)
+        .sum()
+}

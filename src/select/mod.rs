@@ -1,0 +1,106 @@
+//! Picks skills: for a text, for a `~name`, and for a system prompt with a budget.
+
+pub mod budget;
+pub mod line;
+pub mod lookup;
+mod rank;
+mod xml;
+
+use std::sync::Arc;
+
+use regex::{Regex, RegexBuilder};
+use serde::Serialize;
+
+use crate::diagnostic::Diagnostic;
+use crate::name::SkillName;
+use crate::resolve::Resolved;
+use crate::rule::Rule;
+use crate::skill::Pattern;
+use crate::{limits, parallel, words};
+
+/// A skill that fits a text.
+#[derive(Clone, Debug, Serialize)]
+pub struct Match {
+    /// The skill.
+    pub name: SkillName,
+    /// From 0 to 1 for its words, plus the confidence of its surest pattern that fired.
+    pub score: f64,
+    /// Why it fits.
+    pub reasons: Vec<String>,
+}
+
+pub fn compile(pattern: &Pattern) -> Result<Regex, Diagnostic> {
+    RegexBuilder::new(&pattern.regex).case_insensitive(true).size_limit(limits::PATTERN).build().map_err(
+        |error| {
+            let cause = match error {
+                regex::Error::CompiledTooBig(_) => {
+                    format!("compiled, it is {}", limits::over(limits::PATTERN))
+                }
+                other => other
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .to_owned(),
+            };
+            pattern
+                .location
+                .report(Rule::InvalidPattern, format!("invalid pattern: {cause}"))
+                .help("put a backslash before a symbol that is meant literally")
+        },
+    )
+}
+
+/// Each pattern of a skill, with the part of `text` that fires it.
+pub fn fire<'a>(
+    resolved: &'a Resolved,
+    text: &'a str,
+) -> impl Iterator<Item = (&'a Pattern, Result<Option<&'a str>, Diagnostic>)> {
+    let patterns = resolved.skill.selection.patterns.iter();
+    patterns.map(move |pattern| {
+        (pattern, compile(pattern).map(|regex| regex.find(text).map(|found| found.as_str())))
+    })
+}
+
+/// The skills that fit `text`, best first, and the patterns that could not be tried.
+pub fn matches(skills: &[Arc<Resolved>], text: &str) -> (Vec<Match>, Vec<Diagnostic>) {
+    let documents: Vec<rank::Document> = skills
+        .iter()
+        .map(|resolved| &resolved.skill)
+        .map(|skill| rank::Document {
+            name: &skill.name,
+            title: skill.title.as_deref().unwrap_or_default(),
+            description: &skill.description,
+            body: skill.body(),
+        })
+        .collect();
+    let mut found: Vec<(f64, Vec<String>)> = vec![(0.0, vec![]); skills.len()];
+    for fit in rank::rank(text, &documents) {
+        found[fit.index] = (fit.score, fit.reasons);
+    }
+    let with_patterns =
+        skills.iter().enumerate().filter(|(_, resolved)| !resolved.skill.selection.patterns.is_empty());
+    let mut problems = vec![];
+    for (at, tried) in parallel::map(with_patterns.collect(), 4, |(at, resolved)| {
+        (at, fire(resolved, text).collect::<Vec<_>>())
+    }) {
+        problems.extend(tried.iter().filter_map(|(_, fired)| fired.clone().err()));
+        let fired =
+            tried.iter().filter_map(|(pattern, fired)| Some((pattern.confidence, (*fired.as_ref().ok()?)?)));
+        if let Some((confidence, phrase)) = fired.max_by(|a, b| a.0.total_cmp(&b.0)) {
+            found[at].0 += confidence;
+            found[at].1.insert(0, format!("trigger: \"{}\" (+{confidence})", words::brief(phrase, 60)));
+        }
+    }
+    let mut ranked: Vec<_> = skills.iter().zip(found).filter(|(_, (score, _))| *score > 0.0).collect();
+    ranked.sort_by(|(a, (x, _)), (b, (y, _))| {
+        y.total_cmp(x).then(b.skill.selection.priority.cmp(&a.skill.selection.priority))
+    });
+    let describe = |(resolved, (score, reasons)): (&Arc<Resolved>, (f64, _))| Match {
+        name: resolved.skill.name.clone(),
+        score: (score * 1000.0).ceil() / 1000.0,
+        reasons,
+    };
+    (ranked.into_iter().map(describe).collect(), problems)
+}

@@ -1,0 +1,206 @@
+//! `run --model`, against a scripted chat endpoint on loopback.
+
+use std::io::Write;
+use std::net::TcpListener;
+use std::sync::mpsc::{self, Receiver};
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const KEY: &str = "sk-test-s3cret";
+const OK: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n";
+/// After a reply that ends in this, the endpoint goes silent.
+const STALL: &str = ": wait\n";
+
+fn event(delta: Value, finish: Option<&str>) -> String {
+    format!("data: {}\r\n\r\n", json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}))
+}
+
+fn answer(text: &str) -> String {
+    let pieces: String = text.chars().map(|character| event(json!({"content": character}), None)).collect();
+    format!("{OK}{pieces}{}data: [DONE]\n\n", event(json!({}), Some("stop")))
+}
+
+/// Each call's arguments arrive in two pieces.
+fn calls(calls: &[(&str, Value)]) -> String {
+    let pieces = calls.iter().enumerate().flat_map(|(index, (name, arguments))| {
+        let start =
+            json!({"index": index, "id": format!("id{index}"), "function": {"name": name, "arguments": "{"}});
+        [start, json!({"index": index, "function": {"arguments": arguments.to_string()[1..]}})]
+    });
+    format!(
+        "{OK}{}{}",
+        pieces.map(|piece| event(json!({"tool_calls": [piece]}), None)).collect::<String>(),
+        event(json!({}), Some("tool_calls"))
+    )
+}
+
+fn status(code: u16, headers: &str) -> String {
+    format!(
+        "HTTP/1.1 {code} No\r\n{headers}Connection: close\r\n\r\n{}",
+        json!({"error": {"message": format!("refused {KEY}")}})
+    )
+}
+
+/// `app` pointed at an endpoint that gives `replies` in turn, and the requests that it got.
+fn served(app: &Repo, replies: Vec<String>) -> (Repo, Receiver<Request>) {
+    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let url = format!("http://{}/v1/", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for (reply, mut stream) in replies.into_iter().zip(listener.incoming().flatten()) {
+            let _ = sender.send(Request::read(&stream).unwrap());
+            stream.write_all(reply.as_bytes()).unwrap();
+            if reply.ends_with(STALL) {
+                let _ = std::io::copy(&mut stream, &mut std::io::sink());
+            }
+        }
+    });
+    (app.with_env("OPENAI_BASE_URL", &url).with_env("OPENAI_API_KEY", KEY), requests)
+}
+
+fn body(request: &Request) -> Value {
+    serde_json::from_slice(&request.body).unwrap()
+}
+
+/// What the tools return for `asked`.
+fn results(app: &Repo, line: &str, asked: &[(&str, Value)]) -> Vec<String> {
+    let (app, requests) = served(app, vec![calls(asked), answer("Done.")]);
+    assert_eq!(app.refuses(line, 0).out, "Done.\n");
+    let messages = body(&requests.try_iter().last().unwrap())["messages"].as_array().unwrap().clone();
+    assert_eq!(messages[2]["tool_call_id"], "id0");
+    messages[2..].iter().map(|message| message["content"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn the_prompt_arrives_and_the_answer_stays_text() {
+    let (app, requests) = served(&Repo::project(), vec![answer("Всё ок\n::error::x\x1b[2J")]);
+    let task = "diff !`touch x`";
+    let run = app.piped(&["run", "review", "--task", "-", "--model", "m"], task).exits(0);
+    assert_eq!(run.out, "Всё ок\n\\::error::x\\u{1b}[2J\n");
+    let request = requests.recv().unwrap();
+    assert_eq!(
+        (&*request.target, request.header("authorization")),
+        ("/v1/chat/completions", &*format!("Bearer {KEY}"))
+    );
+    assert_eq!(
+        body(&request)["messages"],
+        json!([{"role": "user", "content": app.args(&["run", "review", "--task", task]).out}])
+    );
+}
+
+#[test]
+fn tools_read_the_project_and_its_skills() {
+    let app = Repo::project();
+    app.upstream("up", &["a"]).write("skills/a/guide.md", "Guide.").commit();
+    app.write("src/main.rs", "fn main() {}\n// needle\n")
+        .write("big.txt", "x".repeat(500))
+        .local("t", typed("t", "{n: {type: number}}", "N {{ n }}"))
+        .ok("add ../up");
+    let guide = format!("{}/guide.md", app.json("run a")["dir"].as_str().unwrap());
+    let asked = [
+        ("read_file", json!({"path": "src/main.rs", "offset": 3})),
+        ("list_files", json!({})),
+        ("search", json!({"pattern": "ne+dle"})),
+        ("load_skill", json!({"name": "t", "inputs": {"n": 2}})),
+        ("read_file", json!({"path": guide})),
+        ("read_file", json!({"path": "big.txt"})),
+    ];
+    let cut = format!("{}\n[cut at the limit of 100 bytes; continue with offset 100]", "x".repeat(100));
+    let expected = [
+        "main() {}\n// needle\n",
+        ".sourcecraft/\nbig.txt\nsrc/\n",
+        "src/main.rs:2: // needle\n",
+        "N 2\n",
+        "Guide.",
+        &cut,
+    ];
+    assert_eq!(results(&app, "run a --model m --max-read 100", &asked), expected);
+    assert_has(&results(&app, "run a --model m --tool-timeout 0", &asked[2..3])[0], &["limit of 0 s"]);
+}
+
+#[test]
+fn tools_refuse_what_is_outside_ignored_or_malformed() {
+    let app = Repo::project();
+    let outside = app.beside("outside");
+    outside.write("key", "Secret.");
+    app.write(".gitignore", ".env\nbuild/\n")
+        .write(".env", "Secret.")
+        .write("build/x", "Secret.")
+        .local("a", "A.")
+        .write(".sourcecraft/skills/a/.env", "Secret.");
+    #[cfg(unix)]
+    app.link("link", outside.path.join("key")).link("alias", ".env");
+    let paths = [
+        "../outside/key",
+        ".env",
+        "build/x",
+        ".git/config",
+        "link",
+        "alias",
+        ".sourcecraft/skills/a/.env",
+        ".",
+    ];
+    let mut asked: Vec<_> = paths.iter().map(|path| ("read_file", json!({"path": path}))).collect();
+    asked.extend([
+        ("read_file", json!({"path": outside.path.join("key")})),
+        ("list_files", json!({"path": ".."})),
+        ("list_files", json!({"path": "build"})),
+    ]);
+    asked.extend([
+        ("read_file", json!({"path": 1})),
+        ("search", json!({"pattern": "("})),
+        ("run", json!({"command": "id"})),
+        ("load_skill", json!({"name": "nope"})),
+    ]);
+    asked.push(("search", json!({"pattern": "Secret"})));
+    let mut results = results(&app, "run a --model m", &asked);
+    assert_eq!(results.pop().unwrap(), "[nothing]");
+    assert!(
+        results.iter().all(|result| result.starts_with("error: ") && !result.contains("Secret")),
+        "{results:#?}"
+    );
+}
+
+#[test]
+fn a_busy_endpoint_is_asked_again() {
+    let (app, _) = served(
+        &Repo::project(),
+        vec![
+            status(429, "Retry-After: 0.2\r\n"),
+            status(500, "Retry-After: Sun, 06 Nov 1994 08:49:37 GMT\r\n"),
+            answer("Yes."),
+        ],
+    );
+    assert_eq!(
+        app.navyk("run review --model m")
+            .exits(0)
+            .says(&["429; trying again in 0.2 s", "500; trying again in 0.0 s"])
+            .out,
+        "Yes.\n"
+    );
+}
+
+#[test]
+fn each_failure_has_its_exit_code_and_hides_the_key() {
+    let half = format!("{OK}{}", event(json!({"content": "Half"}), None));
+    for (replies, flags, code, phrase) in [
+        (vec![status(401, "")], "", 3, "check OPENAI_API_KEY"),
+        (vec![status(500, ""), status(500, "")], "--retries 1", 4, "refused ***"),
+        (vec![status(429, "Retry-After: 9999\r\n")], "", 4, "429"),
+        (vec![half.clone()], "", 4, "cut off"),
+        (vec![format!("{half}data: {{\"choi")], "", 4, "cut off"),
+        (vec![format!("{half}{}", event(json!({}), Some("length")))], "", 4, "`length`"),
+        (vec![format!("{half}data: {}\n\n", json!({"error": "overloaded"}))], "", 4, "overloaded"),
+        (vec![format!("{half}{STALL}")], "--timeout 1", 4, "stalled"),
+        (vec![calls(&[("list_files", json!({}))]); 2], "--max-steps 2", 4, "limit of 2 steps"),
+    ] {
+        let run = served(&Repo::project(), replies)
+            .0
+            .navyk(&format!("run review --model m {flags}"))
+            .exits(code)
+            .says(&[phrase]);
+        assert!(!run.err.contains(KEY));
+    }
+    Repo::project().refuses("run review --model m", 3).says(&["no default endpoint"]);
+}

@@ -1,0 +1,177 @@
+//! `run --agent`, the prompt hook, and registering navyk with agents.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+#[cfg(unix)]
+mod launch {
+    use std::io::{BufRead, BufReader};
+
+    use super::*;
+
+    /// `app` with nothing on its PATH but `script`, under every agent's name.
+    fn with_agents(app: &Repo, script: &str) -> Repo {
+        let bin = app.beside("bin");
+        bin.write("script", format!("#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n"));
+        // A child makes the copy: a file that this process has had open for writing may be busy when run.
+        assert!(bin.program("install").args(["script", "any"]).status().unwrap().success());
+        for name in ["claude", "codex", "gemini", "opencode", "agent", "copilot", "pi", "qwen", "src"] {
+            bin.link(name, "any");
+        }
+        app.with_env("PATH", bin.path.to_str().unwrap())
+    }
+
+    #[test]
+    fn each_agent_gets_its_arguments_and_the_prompt_in_the_projects_root() {
+        let app = with_agents(
+            &Repo::project(),
+            "test -d .sourcecraft && printf '%s|' \"${0##*/}\" \"$@\"; test -t 0 || cat",
+        );
+        let prompt = "Say \"$(id)\" !`id`";
+        app.local("s", prompt).write("sub/x", "");
+        for (agent, interactive, headless) in [
+            ("claude", "claude|P|", "claude|-p|P"),
+            ("codex", "codex|--|P|", "codex|exec|-|P"),
+            ("gemini", "gemini|-i|P|", "gemini|-p||P"),
+            ("opencode", "opencode|--prompt|P|", "opencode|run|P"),
+            ("cursor", "agent|P|", "agent|-p|P|"),
+            ("copilot", "copilot|-i|P|", "copilot|-p|P|"),
+            ("pi", "pi|--|P|", "pi|-p|P"),
+            ("qwen", "qwen|--prompt-interactive|P|", "qwen|-p||P"),
+            ("sourcecraft", "src|code|P|", "src|do|P|"),
+        ] {
+            let seen = ["", "--headless"]
+                .map(|flag| app.ok(&format!("-C sub run s --agent {agent} {flag}")).replace(prompt, "P"));
+            assert_eq!(seen, [interactive, headless]);
+        }
+        assert_eq!(app.local("s", "--yolo now").ok("run s --agent claude"), "claude|\n--yolo now|");
+    }
+
+    #[test]
+    fn a_prompt_too_long_for_an_argument_still_arrives() {
+        let app = with_agents(
+            &Repo::project(),
+            "if test \"$1\" = -p; then cat; else cat .navyk-prompt-*/prompt.md; echo \"$1\" >&2; fi",
+        );
+        let prompt = "word ".repeat(100_000);
+        app.local("s", &prompt);
+        assert!(app.refuses("run s --agent claude", 0).says(&["prompt.md and carry out"]).out == prompt);
+        assert!(app.ok("run s --agent claude --headless") == prompt);
+    }
+
+    #[test]
+    fn a_missing_or_failed_agent_and_a_guess_have_their_exit_codes() {
+        let app = with_agents(&Repo::project(), "echo started; exit 7");
+        app.refuses("run review --agent pi", 4).says(&["pi failed", "7"]);
+        assert_eq!(app.refuses("run ~revew --agent pi", 2).says(&["only a guess"]).out, "");
+        app.with_env("PATH", app.top().join("home").to_str().unwrap()).refuses("run review --agent pi", 3);
+    }
+
+    #[test]
+    fn a_signal_reaches_the_agent() {
+        let app = with_agents(
+            &Repo::project(),
+            "trap 'echo ended; exit 0' TERM; echo ready; for _ in $(seq 200); do sleep 0.05; done",
+        );
+        let mut child = app.command(&["run", "review", "--agent", "pi", "--headless"]).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        assert_eq!(lines.next().unwrap().unwrap(), "ready");
+        rustix::process::kill_process(
+            rustix::process::Pid::from_child(&child),
+            rustix::process::Signal::TERM,
+        )
+        .unwrap();
+        assert_eq!(lines.next().unwrap().unwrap(), "ended");
+        assert!(child.wait().unwrap().success());
+    }
+}
+
+/// The context that the hook adds for `prompt`, when it is started in another folder.
+fn context(app: &Repo, prompt: &str) -> Option<String> {
+    let event = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt, "cwd": app.path});
+    let answer: Value =
+        serde_json::from_str(&app.piped(&["-C", "..", "hook"], event.to_string()).exits(0).out).ok()?;
+    assert_eq!(answer["hookSpecificOutput"]["hookEventName"], "UserPromptSubmit");
+    answer["hookSpecificOutput"]["additionalContext"].as_str().map(str::to_owned)
+}
+
+#[test]
+fn the_hook_renders_a_tilde_line_and_nothing_else() {
+    let app = Repo::project();
+    app.local("notes", typed("notes", "{v: {required: true}, who: {}}", "{{ v }} for {{ who }}."));
+    assert_has(
+        &context(&app, "~notes 1.2 who=\"the team\" be brief\nand kind").unwrap(),
+        &["1.2 for the team.", "be brief\n\nand kind"],
+    );
+    assert_has(&context(&app, "~nots 1").unwrap(), &["They typed `~nots`", "1 for ."]);
+    assert_has(&context(&app, "~notes").unwrap(), &["missing `v`"]);
+    assert_has(&context(&app, "~re").unwrap(), &["~refactor", "~review"]);
+    for prompt in ["hello ~notes", "~/notes.txt", "/notes 1", "~", ""] {
+        assert_eq!(context(&app, prompt), None, "{prompt}");
+    }
+}
+
+#[test]
+fn the_hook_never_blocks_fetches_or_overflows() {
+    let app = Repo::project();
+    let forge = Forge::serve(&app);
+    let long = "слово ".repeat(2000);
+    app.local("long", &long)
+        .write(AI, format!("skills:\n- source: {{repo: '{}', path: far}}\n", forge.url("up")));
+    assert_has(&context(&app, "~far").unwrap(), &["not in the cache"]);
+    assert_eq!((forge.state().rounds, app.has(LOCK)), (0, false));
+    let pointer = context(&app, "~long").unwrap();
+    assert_eq!(app.read(pointer.split(' ').find(|word| word.ends_with("SKILL.md")).unwrap()), long);
+    assert_has(&context(app.write(AI, "skills: ["), "~long").unwrap(), &["ai.yaml:1"]);
+    for (arguments, input) in
+        [(&["hook"][..], &b"not json"[..]), (&["hook"], b"\xff"), (&["hook", "--what"], b"")]
+    {
+        assert_eq!(app.piped(arguments, input).exits(0).out, "");
+    }
+}
+
+#[test]
+fn init_registers_the_server_and_the_hook_and_keeps_what_is_there() {
+    let app = Repo::project();
+    app.refuses("init --mcp", 2);
+    app.write(".mcp.json", "{\"mcpServers\": [")
+        .refuses("init --agent claude --mcp", 1)
+        .says(&["cannot add to .mcp.json"]);
+    app.write(".mcp.json", "{\r\n\t// ours\r\n\t\"mcpServers\": {\r\n\t\t\"db\": {}\r\n\t}\r\n}\r\n")
+        .write(".codex/config.toml", "model = 'x'  # ours\n");
+    app.write(
+        ".claude/settings.json",
+        json!({"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "log"}]}]}})
+            .to_string(),
+    );
+    let line = "init --agent claude,codex,gemini,opencode,copilot --mcp --hook";
+    app.navyk(line).exits(0).says(&["in codex, first trust the project", "opencode has no prompt hook"]);
+    assert!(
+        app.read(".mcp.json")
+            .starts_with("{\r\n\t// ours\r\n\t\"mcpServers\": {\r\n\t\t\"db\": {},\r\n\t\t\"navyk\": {\r\n")
+    );
+    assert_eq!(
+        app.read(".codex/config.toml"),
+        "model = 'x'  # ours\n\n[mcp_servers.navyk]\ncommand = \"navyk\"\nargs = [\"mcp\"]\n"
+    );
+    let at = |path: &str, pointer: &str| {
+        serde_json::from_str::<Value>(&app.read(path)).unwrap().pointer(pointer).cloned().unwrap()
+    };
+    assert_eq!(
+        [0, 1].map(|index| at(
+            ".claude/settings.json",
+            &format!("/hooks/UserPromptSubmit/{index}/hooks/0/command")
+        )),
+        ["log", "navyk hook"]
+    );
+    assert_eq!(
+        [
+            at(".gemini/settings.json", "/hooks/BeforeAgent/0/hooks/0/command"),
+            at(".gemini/settings.json", "/mcpServers/navyk/command")
+        ],
+        ["navyk hook", "navyk"]
+    );
+    assert_eq!(at("opencode.json", "/mcp/navyk/command"), json!(["navyk", "mcp"]));
+    app.refuses(line, 0);
+}
