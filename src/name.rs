@@ -18,8 +18,10 @@ fn check_part(part: &str) -> Result<(), String> {
     // Windows drops trailing dots and spaces, and macOS ignores these joiners and marks.
     let ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let trimmed = part.trim_end_matches(['.', ' ']);
-    let spells =
-        |word: &str| trimmed.chars().filter(|c| !ignored(c)).map(|c| c.to_ascii_lowercase()).eq(word.chars());
+    let spells = |word: &str| {
+        trimmed.len() >= word.len()
+            && trimmed.chars().filter(|c| !ignored(c)).map(|c| c.to_ascii_lowercase()).eq(word.chars())
+    };
     let problem = if trimmed.is_empty() {
         "is no file name"
     } else if part.contains(|c: char| c.is_control() || c == '/' || c == '\\' || (cfg!(windows) && c == ':'))

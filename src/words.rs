@@ -32,10 +32,16 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The start of `text`, on one line, for quoting in a message.
 pub fn brief(text: &str, characters: usize) -> String {
-    let mut words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
-    let mut start: String = words.by_ref().take(characters).collect();
-    if words.next().is_some() {
-        start.pop();
+    let mut start = String::with_capacity(text.len().min(characters));
+    // No character has more than four bytes.
+    for word in text.split_whitespace() {
+        start.extend([if start.is_empty() { "" } else { " " }, word]);
+        if start.len() / 4 > characters {
+            break;
+        }
+    }
+    if start.len() > characters && start.chars().count() > characters {
+        start.truncate(start.char_indices().nth(characters.saturating_sub(1)).map_or(0, |(at, _)| at));
         start.push('…');
     }
     start

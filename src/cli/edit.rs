@@ -1,6 +1,7 @@
 //! `navyk add`, `navyk remove` and `navyk set`
 
 use clap::{ArgGroup, Args};
+use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::run::{pair, text_or_stdin};
@@ -136,7 +137,7 @@ impl Add {
 #[command(after_help = "Example:\n  navyk remove release-notes")]
 pub struct Remove {
     /// Skills that ai.yaml names
-    #[arg(value_name = "NAME", required = true)]
+    #[arg(value_name = "NAME", required = true, add = ArgValueCandidates::new(super::manual::declared))]
     names: Vec<String>,
     #[command(flatten)]
     force: Force,
@@ -149,9 +150,10 @@ pub struct Remove {
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Set {
     /// A skill's name
+    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
     name: String,
     /// Save a default for an input
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, group = "change")]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::manual::inputs), group = "change")]
     inputs: Vec<(String, String)>,
     /// Save text to append to the skill's own; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use clap_complete::ArgValueCandidates;
 
 use super::{Global, annotations, output, report};
 use crate::ops::{self, Linted};
@@ -107,6 +108,7 @@ impl Lint {
 #[command(after_help = "Example:\n  navyk convert release-notes")]
 pub struct Convert {
     /// A local skill that is a .md or .yaml file
+    #[arg(add = ArgValueCandidates::new(super::manual::declared))]
     name: String,
 }
 

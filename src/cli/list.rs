@@ -1,6 +1,7 @@
 //! `navyk list` and `navyk show`
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::{Global, output, report};
@@ -19,6 +20,7 @@ pub struct List {
 #[command(after_help = "Example:\n  navyk show review")]
 pub struct Show {
     /// A skill's name
+    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
     name: String,
 }
 

@@ -6,6 +6,7 @@ mod edit;
 mod fleet;
 mod lint;
 mod list;
+mod manual;
 mod outlet;
 mod output;
 mod progress;
@@ -57,6 +58,7 @@ struct Global {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Render a skill with its inputs, and print the prompt or hand it to an agent or a model
     Run(run::Run),
@@ -105,6 +107,10 @@ enum Command {
     /// Find or trim the cache
     #[command(subcommand, after_help = "Example:\n  navyk cache prune")]
     Cache(sync::Cache),
+    /// Print a shell's completion script, which also completes skills, inputs and choices
+    Completions(manual::Completions),
+    /// Print the manual page
+    Man(manual::Man),
 }
 
 impl Global {
@@ -126,6 +132,7 @@ impl Global {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    manual::complete_if_asked();
     let Cli { command, global } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
@@ -162,6 +169,8 @@ pub fn main() -> ExitCode {
             outlet::hook(&global);
             Ok(())
         }
+        Command::Completions(command) => command.run(),
+        Command::Man(command) => command.run(),
         Command::Init(command) => command.run(&global),
         Command::New(command) => command.run(&global),
     };

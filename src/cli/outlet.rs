@@ -4,6 +4,7 @@ use std::io::IsTerminal;
 use std::time::Duration;
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, output};
 use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
@@ -13,7 +14,7 @@ use crate::{Agent, Error, Project, Result, escape, limits, words};
 #[command(next_help_heading = "Running it")]
 pub struct Outlet {
     /// Hand the prompt to this installed agent
-    #[arg(long, value_parser = Agent::named, conflicts_with_all = ["model", "json"])]
+    #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::manual::agents), conflicts_with_all = ["model", "json"])]
     agent: Option<&'static Agent>,
     /// Run the agent without its interface
     #[arg(long, requires = "agent")]

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, report};
 use crate::{Arguments, Ask, Error, Raw, Result, fs, limits, ops, text};
@@ -14,12 +15,13 @@ use crate::{Arguments, Ask, Error, Raw, Result, fs, limits, ops, text};
 )]
 pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
+    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
     name: String,
     /// Values for the required inputs in order, then options of choices, then the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
     values: Vec<String>,
     /// Set an input; repeat it for a list
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair)]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::manual::inputs))]
     inputs: Vec<(String, String)>,
     /// Set an input to a file's text; `-` reads stdin
     #[arg(long = "input-file", value_name = "K=PATH", value_parser = pair)]

@@ -1,6 +1,7 @@
 //! `navyk init` and `navyk new`
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 
 use super::{Global, output};
 use crate::ops::{self, AddOptions, InitOptions};
@@ -12,7 +13,7 @@ use crate::{Agent, RelPath, Result};
 )]
 pub struct Init {
     /// Fill this agent's folder on every sync
-    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::manual::agents), value_delimiter = ',')]
     agents: Vec<&'static Agent>,
     /// Inherit this repository's skills and settings
     #[arg(long, value_name = "SOURCE")]

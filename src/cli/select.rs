@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::run::{read_text, text_or_stdin};
@@ -61,7 +62,7 @@ pub struct Match {
     #[arg(required = true)]
     text: Vec<String>,
     /// Try one skill's triggers
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", add = ArgValueCandidates::new(super::manual::skills))]
     skill: Option<String>,
     /// Search the rest of the catalog too
     #[arg(long)]
@@ -111,7 +112,7 @@ pub struct Prompt {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     /// Take only these skills
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', add = ArgValueCandidates::new(super::manual::skills))]
     skills: Vec<String>,
     /// Give each skill's text rather than its location
     #[arg(long)]

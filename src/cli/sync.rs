@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::{Args, Subcommand};
+use clap_complete::ArgValueCandidates;
 
 use super::{Global, output, report};
 use crate::ops::{self, Synced};
@@ -12,7 +13,7 @@ use crate::{Action, Agent, Change, Error, Mode, Result, words};
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]
 pub struct Sync {
     /// Also fill this agent's folder, from now on
-    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::manual::agents), value_delimiter = ',')]
     agents: Vec<&'static Agent>,
     /// Write nothing, and exit with 1 if anything is out of date
     #[arg(long, conflicts_with = "force")]

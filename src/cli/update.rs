@@ -1,6 +1,7 @@
 //! `navyk update`
 
 use clap::{Args, ValueEnum};
+use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::sync::{Force, aftermath};
@@ -12,7 +13,7 @@ use crate::{Action, Error, Mode, Result, escape};
 #[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME")]
+    #[arg(value_name = "NAME", add = ArgValueCandidates::new(super::manual::declared))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]

@@ -219,25 +219,28 @@ impl Revision {
     }
 }
 
+fn kind(mode: i32) -> EntryKind {
+    match mode {
+        FOLDER => EntryKind::Folder,
+        LINK => EntryKind::Link,
+        _ => EntryKind::File,
+    }
+}
+
 impl Tree for Revision {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
         let Some((id, FOLDER)) = self.entry(folder) else { return Ok(vec![]) };
         let tree = self.objects.0.find_tree(id).map_err(unreadable)?;
-        let kind = |mode| match mode {
-            FOLDER => EntryKind::Folder,
-            LINK => EntryKind::Link,
-            _ => EntryKind::File,
-        };
+
         Ok(tree
             .iter()
             .filter_map(|entry| Some((entry.name().ok()?.to_owned(), kind(entry.filemode()))))
             .collect())
     }
 
-    fn has_manifest(&self, folder: &RelPath) -> bool {
-        self.entry(folder)
-            .and_then(|(id, _)| self.child(id, MANIFEST))
-            .is_some_and(|(_, mode)| mode != FOLDER)
+    fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
+        let (_, mode) = self.child(self.entry(folder)?.0, MANIFEST)?;
+        Some(kind(mode)).filter(|kind| *kind != EntryKind::Folder)
     }
 }
 

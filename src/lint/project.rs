@@ -18,7 +18,7 @@ use crate::skill::MANIFEST;
 use crate::source::fetch::Use;
 use crate::source::local::Disk;
 use crate::source::{Home, bundled};
-use crate::{parallel, words, yaml};
+use crate::{words, yaml};
 
 /// The bundled skills that SourceCraft has editions of.
 const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary", "repo-summary"];
@@ -26,18 +26,19 @@ const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary"
 /// Returns the problems, and the number of skills.
 pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let resolver = Resolver::lenient(project)?;
-    let resolution = resolver.resolve(Query::all(Reach::Declared, Use::Text));
+    let skim = |resolved: &mut Resolved| {
+        let found = check_skill(&project.disk, resolved);
+        resolved.warnings.extend(found);
+    };
+    let resolution = resolver.resolve(Query { skim: Some(&skim), ..Query::all(Reach::Declared, Use::Text) });
     let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     found.extend(project.files.ai.entries.iter().flat_map(|entry| entry.problems.clone()));
     found.extend(project.files.lock.as_ref().err().into_iter().flatten().cloned());
     found.extend(resolution.strays.iter().map(|path| stray(&project.disk, path)));
     found.extend(resolution.unread.iter().flat_map(|spot| check_spot(&project.disk, spot)));
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
-    let read: Vec<&Resolved> = resolution.skills.iter().map(|resolved| &**resolved).chain(partial).collect();
-    let count = read.len() + resolution.unread.len();
-    found.extend(
-        parallel::map(read, 64, |resolved| check_skill(&project.disk, resolved)).into_iter().flatten(),
-    );
+    let count = resolution.skills.len() + partial.clone().count() + resolution.unread.len();
+    found.extend(partial.flat_map(|resolved| resolved.warnings.clone()));
     for (entry, node) in project
         .files
         .ai

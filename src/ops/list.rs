@@ -9,9 +9,10 @@ use crate::error::{Error, Result};
 use crate::git::Commit;
 use crate::input::{Input, Preset, Value};
 use crate::project::Project;
-use crate::resolve::{Failure, Reach, Resolved, Resolver, Standing};
+use crate::resolve::{Failure, Query, Reach, Resolved, Resolver, Standing};
 use crate::rule::Rule;
 use crate::source::Origin;
+use crate::source::fetch::Use;
 
 /// A skill as listings show it.
 #[derive(Clone, Debug, Serialize)]
@@ -106,7 +107,7 @@ pub struct Listing {
 /// Lists the skills within `reach`.
 pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let resolver = Resolver::lenient(project)?;
-    let resolution = resolver.all(reach);
+    let resolution = resolver.resolve(Query { skim: Some(&|_| {}), ..Query::all(reach, Use::Text) });
     let diagnostics: Vec<Diagnostic> =
         resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);

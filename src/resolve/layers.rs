@@ -180,8 +180,8 @@ impl discover::Tree for Mounted {
         self.0.entries(&Self::inside(folder))
     }
 
-    fn has_manifest(&self, folder: &RelPath) -> bool {
-        self.0.has_manifest(&Self::inside(folder))
+    fn manifest(&self, folder: &RelPath) -> Option<discover::EntryKind> {
+        self.0.manifest(&Self::inside(folder))
     }
 
     fn may_be_skill(&self, file: &RelPath) -> bool {

@@ -12,6 +12,7 @@ use crate::name::{RelPath, SkillName};
 
 use crate::rule::{Rule, Severity};
 use crate::skill::{Form, Skill};
+use crate::source::bundled::Bundled;
 use crate::source::fetch::{Fetched, Want};
 use crate::source::{Home, Origin};
 use crate::template::Template;
@@ -27,6 +28,9 @@ impl Resolver<'_> {
             .for_each(|claim| outcome.pass_over(&claim));
         contest::decide(claims, &mut outcome);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
+        outcome
+            .winners
+            .retain(|winner| query.reach == Reach::Catalog || self.standing(winner) != Standing::Unlisted);
         let wants: Vec<Want> =
             outcome.winners.iter().filter_map(|winner| self.want(winner)).cloned().collect();
         let mut fetched = self.project.fetcher.obtain(&wants, query.usage, query.network).into_iter();
@@ -34,9 +38,10 @@ impl Resolver<'_> {
             .winners
             .into_iter()
             .map(|winner| (self.want(&winner).and_then(|_| fetched.next()), winner));
-        for loaded in parallel::map(paired.collect(), 96, |(fetched, winner)| self.load(winner, fetched)) {
+        for loaded in
+            parallel::map(paired.collect(), 96, |(fetched, winner)| self.load(winner, fetched, query))
+        {
             match loaded {
-                Ok(resolved) if resolved.standing == Standing::Unlisted && query.reach != Reach::Catalog => {}
                 Ok(resolved) => out.skills.push(resolved),
                 Err(failure) => out.failures.push(failure),
             }
@@ -105,8 +110,13 @@ impl Resolver<'_> {
         }
     }
 
-    fn load(&self, winner: Winner, fetched: Option<Result<Fetched>>) -> Result<Arc<Resolved>, Failure> {
-        let is_declared = winner.is_declared();
+    fn load(
+        &self,
+        winner: Winner,
+        fetched: Option<Result<Fetched>>,
+        query: Query,
+    ) -> Result<Arc<Resolved>, Failure> {
+        let standing = self.standing(&winner);
         let Winner { claim, entries, shadows, warnings, mut problems } = winner;
         let name = claim.name;
         let read = match (claim.place, fetched) {
@@ -144,11 +154,7 @@ impl Resolver<'_> {
         if let Some(priority) = self.choices.overrides.get(&*name).and_then(|found| found.priority) {
             skill.selection.priority = priority;
         }
-        let standing = match home.origin() {
-            _ if is_declared => Standing::Declared,
-            Origin::Catalog if !self.is_included(&skill) => Standing::Unlisted,
-            _ => Standing::Implied,
-        };
+
         let mut resolved = Resolved {
             skill,
             presets: vec![],
@@ -161,26 +167,44 @@ impl Resolver<'_> {
         };
         // Settings cannot be judged against inputs that may have been misread.
         problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
+        if let Some(skim) = query.skim {
+            skim(&mut resolved);
+            resolved.skill.forget_body();
+        }
         match problems[..] {
             [] => Ok(Arc::new(resolved)),
             _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }),
         }
     }
 
-    fn is_included(&self, skill: &Skill) -> bool {
-        match &self.choices.include {
-            Some(included) => included.iter().any(|step| *step.skill == *skill.name),
-            None => self.signatures(skill).next().is_some(),
+    fn standing(&self, winner: &Winner) -> Standing {
+        let is_included = |bundled: &Bundled| match &self.choices.include {
+            Some(included) => included.iter().any(|step| step.skill == bundled.name),
+            None => bundled.signatures().any(|signature| self.has(signature)),
+        };
+        match &winner.claim.place {
+            Place::Bundled(bundled) if !winner.is_declared() => {
+                if bundled.origin == Origin::System || is_included(bundled) {
+                    Standing::Implied
+                } else {
+                    Standing::Unlisted
+                }
+            }
+            _ => Standing::Declared,
         }
+    }
+
+    /// Whether the project has the path of a `files` trigger.
+    fn has(&self, signature: &str) -> bool {
+        let root = &self.project.disk.root;
+        let path = RelPath::parse(signature).ok().filter(|path| path.under(root.path()).exists());
+        let real = path.and_then(|path| root.resolve(&path).ok());
+        real.is_some_and(|real| real.is_dir() || !signature.ends_with('/'))
     }
 
     /// The skill's `files` triggers that the project has.
     pub(crate) fn signatures<'s>(&self, skill: &'s Skill) -> impl Iterator<Item = &'s str> {
-        let is_there = |file: &&str| {
-            let real = RelPath::parse(file).ok().and_then(|path| self.project.disk.root.resolve(&path).ok());
-            real.is_some_and(|real| if file.ends_with('/') { real.is_dir() } else { real.exists() })
-        };
-        skill.selection.files.iter().map(String::as_str).filter(is_there)
+        skill.selection.files.iter().map(String::as_str).filter(|signature| self.has(signature))
     }
 }
 

@@ -217,11 +217,14 @@ pub(crate) struct Query<'a> {
     pub reach: Reach,
     pub usage: Use,
     pub network: Network,
+    /// Sees each skill as soon as it is read, after which its body is let go. Memory is then reused, which
+    /// is most of the cost of reading a thousand skills.
+    pub skim: Option<&'a (dyn Fn(&mut Resolved) + Sync)>,
 }
 
 impl Query<'_> {
     pub fn all(reach: Reach, usage: Use) -> Self {
-        Self { name: None, reach, usage, network: Network::Online }
+        Self { name: None, reach, usage, network: Network::Online, skim: None }
     }
 }
 

@@ -14,15 +14,25 @@ pub const SKILLS_FOLDER: &str = ".sourcecraft/skills";
 pub enum EntryKind {
     File,
     Folder,
+    /// Or anything else that has to be looked into before it is read.
     Link,
 }
 
 /// What the search needs to know of a repository's files.
-pub trait Tree {
+pub trait Tree: Sized {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>>;
 
-    /// Whether `folder` holds a SKILL.md.
-    fn has_manifest(&self, folder: &RelPath) -> bool;
+    /// What the SKILL.md in `folder` is, if there is one.
+    fn manifest(&self, folder: &RelPath) -> Option<EntryKind>;
+
+    fn has_manifest(&self, folder: &RelPath) -> bool {
+        self.manifest(folder).is_some()
+    }
+
+    /// What each of `entries` is. A tree that threads can share may spread this over them.
+    fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
+        entries.iter().map(|(path, kind)| identify(self, path, *kind)).collect()
+    }
 
     /// Whether the Markdown file may be a skill, as far as can be told cheaply.
     fn may_be_skill(&self, _file: &RelPath) -> bool {
@@ -41,6 +51,8 @@ pub struct Spot {
     /// Its folder or its single file.
     pub path: RelPath,
     pub form: Form,
+    /// It was seen to be a real folder with a real file, so there is no link to follow.
+    pub is_plain: bool,
 }
 
 #[derive(Debug, Default)]
@@ -57,7 +69,7 @@ impl Spot {
     /// The skill at `path`, going by its name alone.
     pub fn at(path: RelPath) -> Result<Self, String> {
         let (name, form) = Form::of(&path);
-        Ok(Self { name: SkillName::new(name)?, form, path })
+        Ok(Self { name: SkillName::new(name)?, form, path, is_plain: false })
     }
 
     /// The file to read.
@@ -75,11 +87,13 @@ impl Spot {
 
 /// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
 pub fn identify(tree: &impl Tree, path: &RelPath, kind: EntryKind) -> Option<Spot> {
-    if kind != EntryKind::File && tree.has_manifest(path) {
+    if let Some(manifest) = (kind != EntryKind::File).then(|| tree.manifest(path)).flatten() {
+        let is_plain = kind == EntryKind::Folder && manifest == EntryKind::File;
         return Some(Spot {
             name: SkillName::new(path.file_name()).ok()?,
             path: path.clone(),
             form: Form::Folder,
+            is_plain,
         });
     }
     let spot = Spot::at(path.clone())
@@ -113,14 +127,14 @@ pub fn discover(tree: &impl Tree, start: &RelPath) -> Discovery {
             vec![]
         });
         entries.sort_unstable();
-        for (name, kind) in entries {
-            let Ok(path) = folder.child(&name) else { continue };
-            if kind == EntryKind::Folder
-                && (name == "node_modules" || (folder != *start && tree.is_ignored(&path)))
-            {
-                continue;
-            }
-            if let Some(spot) = identify(tree, &path, kind) {
+        let is_skipped = |(path, kind): &(RelPath, EntryKind)| {
+            *kind == EntryKind::Folder
+                && (path.file_name() == "node_modules" || (folder != *start && tree.is_ignored(path)))
+        };
+        let entries = entries.iter().filter_map(|(name, kind)| Some((folder.child(name).ok()?, *kind)));
+        let entries: Vec<_> = entries.filter(|entry| !is_skipped(entry)).collect();
+        for (spot, (path, kind)) in tree.identify_all(&entries).into_iter().zip(entries) {
+            if let Some(spot) = spot {
                 found.spots.push(spot);
                 continue;
             }

@@ -136,6 +136,17 @@ impl Skill {
         self.body.source.text()
     }
 
+    /// Lets go of the body, and keeps the file up to where that starts.
+    pub(crate) fn forget_body(&mut self) {
+        if self.form != Form::Yaml {
+            let head = SourceFile::new(
+                &self.file.path,
+                self.file.slice(&(0..self.body.source.span.start)).to_owned(),
+            );
+            (self.body, self.file) = (Template::prose(Excerpt::verbatim(&head, 0..0)), head);
+        }
+    }
+
     /// The start of its file.
     pub(crate) fn location(&self) -> Location {
         Location::new(&self.file, &self.file.line_at(0))

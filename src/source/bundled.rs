@@ -48,8 +48,17 @@ impl Bundled {
     pub fn file(&self) -> Arc<SourceFile> {
         SourceFile::new(
             format!("navyk:{}/{MANIFEST}", self.name),
-            String::from_utf8_lossy(self.bytes).into_owned(),
+            encoding_rs::UTF_8.decode(self.bytes).0.into_owned(),
         )
+    }
+
+    /// Its `files` trigger, found without reading the skill: most of the catalog is for other stacks.
+    pub fn signatures(&self) -> impl Iterator<Item = &'static str> {
+        const START: &[u8] = b"- files: [";
+        let rest =
+            memchr::memmem::find(self.bytes, START).map_or(&[][..], |at| &self.bytes[at + START.len()..]);
+        let list = rest.split(|&byte| byte == b']').next().and_then(|list| std::str::from_utf8(list).ok());
+        list.unwrap_or_default().split_terminator(", ")
     }
 
     /// How ai.yaml names a catalog skill.
@@ -62,6 +71,15 @@ impl Bundled {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn signatures_are_the_files_triggers() {
+        for bundled in all() {
+            let name = crate::SkillName::new(bundled.name).unwrap();
+            let (skill, _) = crate::Skill::read(name, crate::Form::Folder, &bundled.file());
+            assert_eq!(bundled.signatures().collect::<Vec<_>>(), skill.selection.files);
+        }
+    }
 
     #[test]
     fn each_bundled_skill_is_one_manifest() {

@@ -48,6 +48,12 @@ impl Disk {
     }
 
     fn real(&self, path: &RelPath) -> Result<PathBuf> {
+        let place = self.place(path)?;
+        if place.is_symlink() { self.root.follow(&place) } else { Ok(place) }
+    }
+
+    /// `path` in the real place of its parent.
+    fn place(&self, path: &RelPath) -> Result<PathBuf> {
         let parent = path.parent();
         let known = self.parents.lock().unwrap_or_else(PoisonError::into_inner).get(&parent).cloned();
         let folder = match known {
@@ -58,8 +64,7 @@ impl Disk {
                 folder
             }
         };
-        let place = if path.is_root() { folder } else { folder.join(path.file_name()) };
-        if place.is_symlink() { self.root.follow(&place) } else { Ok(place) }
+        Ok(if path.is_root() { folder } else { folder.join(path.file_name()) })
     }
 
     /// The skills called `name` directly in `folder`. This costs no scan.
@@ -89,7 +94,7 @@ impl Disk {
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name =
                 skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
-            name.map(|name| Spot { name, path: path.clone(), form: Form::Folder })
+            name.map(|name| Spot { name, path: path.clone(), form: Form::Folder, is_plain: false })
         } else {
             Spot::at(path.clone())
         }
@@ -113,7 +118,7 @@ impl Disk {
     /// The real place of a skill's folder or single file, and its text.
     pub fn read(&self, spot: &Spot) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
         let shown = spot.file().to_string();
-        let located = self.real(&spot.path).and_then(|real| {
+        let follow = |real: PathBuf| {
             let mut file = if spot.form == Form::Folder { real.join(MANIFEST) } else { real.clone() };
             let mut metadata = fs::symlink_metadata(&file).doing("read", &file)?;
             if metadata.is_symlink() {
@@ -126,7 +131,11 @@ impl Disk {
             } else {
                 Err(Error::content(format!("{shown} is not a regular file")))
             }
-        });
+        };
+        let located = match spot.is_plain {
+            true => self.place(&spot.path).map(|real| (real.clone(), real.join(MANIFEST))),
+            false => self.real(&spot.path).and_then(follow),
+        };
         let (real, file) = located.map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
     }
@@ -250,8 +259,8 @@ impl Walk<'_> {
 fn kind_of(kind: fs::FileType) -> EntryKind {
     match kind {
         _ if kind.is_dir() => EntryKind::Folder,
-        _ if kind.is_symlink() => EntryKind::Link,
-        _ => EntryKind::File,
+        _ if kind.is_file() => EntryKind::File,
+        _ => EntryKind::Link,
     }
 }
 
@@ -267,8 +276,14 @@ impl Tree for Disk {
             .collect())
     }
 
-    fn has_manifest(&self, folder: &RelPath) -> bool {
-        fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).is_ok()
+    fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
+        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).ok()?.file_type()))
+    }
+
+    fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
+        crate::parallel::map(entries.iter().collect(), 200, |(path, kind)| {
+            discover::identify(self, path, *kind)
+        })
     }
 
     /// One that cannot be read counts, so that the cause is reported.

@@ -5,7 +5,9 @@ mod support;
 
 mod add;
 mod crashes;
+mod docs;
 mod fetching;
+mod formats;
 mod lint;
 mod mcp;
 mod model;

@@ -85,6 +85,7 @@ impl<'p> Survey<'p> {
                 name: fallback.map_err(Error::content)?,
                 path: RelPath::default(),
                 form: Form::Folder,
+                is_plain: false,
             };
             if let Some(Ok(file)) = survey.texts(std::slice::from_ref(&root))?.pop() {
                 root.name = skill::root_name(&file, &root.name).map_err(Error::content)?;

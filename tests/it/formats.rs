@@ -1,0 +1,28 @@
+//! A sample of each stored format, which every later release has to open whole.
+
+use crate::support::*;
+
+/// Rebuilds the repositories that the samples pin, commit for commit.
+fn project() -> Repo {
+    let dates = ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"];
+    let app = dates.iter().fold(Repo::project(), |app, name| app.with_env(name, "2026-01-01T00:00:00Z"));
+    app.upstream("up", &["a"]).git(&["tag", "v1"]);
+    app.upstream("base", &[]).local("b", skill("b", "B.")).commit();
+    app.local("own", skill("own", "Own."))
+        .write(AI, "skills:\n- source: {repo: ../up, path: skills/a, ref: 'tag:v1'}\n");
+    app.write(CONFIG, include_str!("../formats/navyk-1.yaml"));
+    app
+}
+
+#[test]
+fn version_1_of_the_lock_the_record_and_the_settings_opens_unchanged() {
+    let app = project();
+    app.ok("sync");
+    app.write(LOCK, include_str!("../formats/ai-1.lock"))
+        .write(".claude/skills/.navyk.json", include_str!("../formats/record-1.json"))
+        .drop_cache();
+    for line in ["sync --locked --check", "sync", "lint --strict"] {
+        app.refuses(line, 0);
+    }
+    assert_eq!(app.ok("run alias"), "a v1\n");
+}
