@@ -21,6 +21,8 @@ pub struct State {
     pub is_old: bool,
     /// The `Authorization` header that it insists on.
     pub authorization: Option<&'static str>,
+    /// Waits this long before each answer.
+    pub latency: std::time::Duration,
     has_ended: bool,
 }
 
@@ -48,7 +50,7 @@ impl Forge {
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap()
+        self.state.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
 
@@ -68,6 +70,8 @@ fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::R
         state.rounds += usize::from(method == "GET");
         (state.stalls, state.is_down, state.is_old, state.authorization)
     };
+    let latency = state.lock().unwrap().latency;
+    thread::sleep(latency);
     let reply = if stalls {
         return io::copy(&mut stream, &mut io::sink()).map(drop);
     } else if is_down {
