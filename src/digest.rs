@@ -21,6 +21,11 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
+    /// The first digits, for people.
+    pub fn short(&self) -> String {
+        hex::encode(&self.0[..3])
+    }
+
     pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
         let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
         let mut hasher = Sha256::new();

@@ -13,7 +13,7 @@ use crate::project::Project;
 use crate::resolve::Resolver;
 use crate::select::line::Line;
 
-/// Claude Code and Codex cut context that has more characters than this.
+/// Claude Code cuts context past this many characters, and Codex past as many bytes.
 const CONTEXT: usize = 10_000;
 
 #[derive(Deserialize)]
@@ -33,7 +33,7 @@ pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value
         .and_then(|options| Project::open(&start, Options { network: Network::Offline, ..options }))
         .and_then(|project| render(&project, &line));
     let context = context.unwrap_or_else(|error| {
-        let cause: String = error.for_program().chars().take(CONTEXT / 2).collect();
+        let cause: String = error.for_program().chars().take(CONTEXT / 5).collect();
         format!("The prompt starts with `~{}`, which calls a skill, but navyk could not run it. Tell the user, or ask for what is missing.\n\n{cause}", line.name)
     });
     Some(match event.hook_event_name {
@@ -51,7 +51,7 @@ fn render(project: &Project, line: &Line) -> Result<String> {
         .unwrap_or_default();
     let lead = format!("The user called the skill `{}`.{guess}", rendered.name);
     let whole = format!("{lead} Follow these instructions.\n\n{}", rendered.prompt);
-    if whole.encode_utf16().count() <= CONTEXT {
+    if whole.len() <= CONTEXT {
         return Ok(whole);
     }
     let cache = project.fetcher.cache()?;

@@ -29,7 +29,9 @@ fn version(held: &Holding) -> String {
             held.reference.as_ref().map(|reference| format!(" ({reference})")).unwrap_or_default()
         ),
         (None, Origin::Import) => "not locked".to_owned(),
-        (None, origin) => origin.to_string(),
+        (None, origin) => {
+            held.digest.map_or(origin.to_string(), |digest| format!("{origin} {}", digest.short()))
+        }
     };
     let text = escape::line(&version).into_owned();
     if held.outdated == Some(true) { format!("{text} {}", style("outdated").yellow()) } else { text }

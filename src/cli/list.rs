@@ -41,7 +41,7 @@ impl List {
         if global.json {
             output::json(&listing)?;
         } else {
-            output::print(&output::table(&listing.skills.iter().map(row).collect::<Vec<_>>()))?;
+            output::print(&output::table(&crate::parallel::map(listing.skills, 200, |skill| row(&skill))))?;
             let fatal = listing.error.as_ref().map_or(0, |error| error.diagnostics.len());
             let (shadowed, others): (Vec<_>, Vec<_>) =
                 listing.diagnostics.iter().skip(fatal).partition(|found| found.rule == Rule::Shadowed);

@@ -56,7 +56,7 @@ impl Detect {
 }
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  navyk match \"the login test fails now and then\"")]
+#[command(after_help = "Example:\n  navyk match \"speed up the slow query\"")]
 pub struct Match {
     /// A task, in any language; `-` reads stdin
     #[arg(required = true)]

@@ -76,6 +76,13 @@ fn human(updated: &Updated) -> String {
         .iter()
         .map(|base| format!("{} {}\n", style("base").bold(), escape::line(&moved(base))))
         .collect();
+    if let Some(diff) = &updated.base_settings {
+        out += &format!(
+            "{}\n{}",
+            style("changed the base's navyk.yaml").yellow(),
+            report::diff(diff, console::colors_enabled())
+        );
+    }
     for skill in &updated.skills {
         let facts: Vec<String> = facts(skill).iter().map(|fact| escape::line(fact).into_owned()).collect();
         out += &format!("{} {}\n", style(escape::line(&skill.name)).bold(), facts.join("\n  "));
@@ -95,6 +102,9 @@ fn markdown(updated: &Updated) -> String {
     };
     let mut out = String::from("## Skill updates\n\n");
     out.extend(updated.base.iter().map(|base| format!("### Base\n\n{}", fenced("text", &moved(base)))));
+    out.extend(
+        updated.base_settings.iter().map(|diff| format!("Its navyk.yaml:\n\n{}", fenced("diff", diff))),
+    );
     for skill in updated.skills.iter().filter(|skill| skill.is_newer()) {
         let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
         let summary: Vec<String> =
@@ -135,6 +145,11 @@ impl Update {
         report::diagnostics(&updated.diagnostics);
         match updated.error() {
             Some(error) => return Err(error),
+            None if !updated.is_newer()
+                && updated.sync.as_ref().is_some_and(|synced| synced.lock_changed) =>
+            {
+                output::status("Updated", "the commits in ai.lock; no content has changed");
+            }
             None if !updated.is_newer() => output::status("Up to date", "no source has newer content"),
             None if self.check => {
                 return Err(Error::content("newer versions are available").hint("run `navyk update`"));

@@ -76,15 +76,27 @@ impl Lock {
         }
     }
 
-    /// The pin of exactly this source, and the name that it was pinned under.
-    pub fn find(&self, source: &GitSource) -> Option<&(SkillName, Pin)> {
-        self.skills.iter().find(|(_, pin)| pin.source.path == source.path && pin.source == *source)
+    /// The pin under `name`, whatever its source.
+    pub fn get(&self, name: &str) -> Option<&Pin> {
+        self.skills.binary_search_by(|(other, _)| (**other).cmp(name)).ok().map(|at| &self.skills[at].1)
     }
 
-    /// Adds a pin, in place of any with its name or its source.
+    /// The pin of exactly this source, and the name that it was pinned under. That is `name` if it can be;
+    /// a skill that has been renamed keeps its commit.
+    pub fn find(&self, name: Option<&SkillName>, source: &GitSource) -> Option<(SkillName, &Pin)> {
+        let fits = |pin: &Pin| pin.source.path == source.path && pin.source == *source;
+        let named = name.and_then(|name| Some((name, self.get(name).filter(|pin| fits(pin))?)));
+        named
+            .or_else(|| self.skills.iter().map(|(name, pin)| (name, pin)).find(|(_, pin)| fits(pin)))
+            .map(|(name, pin)| (name.clone(), pin))
+    }
+
+    /// Adds a pin, in place of any with its name.
     pub fn set(&mut self, name: SkillName, pin: Pin) {
-        self.skills.retain(|(other, old)| *other != name && old.source != pin.source);
-        self.skills.insert(self.skills.partition_point(|(other, _)| *other < name), (name, pin));
+        match self.skills.binary_search_by(|(other, _)| other.cmp(&name)) {
+            Ok(at) => self.skills[at].1 = pin,
+            Err(at) => self.skills.insert(at, (name, pin)),
+        }
     }
 
     pub fn to_text(&self) -> String {

@@ -32,6 +32,8 @@ pub const KEYS: &[&str] = &[
 
 #[derive(Clone, Debug, Default)]
 pub struct Config {
+    /// As written.
+    pub text: String,
     pub agents: Vec<&'static Agent>,
     pub allow: Option<AllowList>,
     /// The base's `.sourcecraft` folder.
@@ -117,6 +119,7 @@ impl Config {
         let (rename, overrides, routes, lint) =
             (table("rename"), table("overrides"), table("routes"), table("lint"));
         Self {
+            text: file.text.clone(),
             agents: agents
                 .iter()
                 .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))

@@ -50,6 +50,16 @@ impl Repo {
         })
     }
 
+    /// The same repository, written `org/name` if it is on SourceCraft, which reads no other form.
+    pub(crate) fn shortened(self) -> Self {
+        let name = self
+            .written
+            .strip_prefix(SOURCECRAFT)
+            .and_then(|path| path.strip_prefix('/'))
+            .map(without_suffix);
+        Self { written: name.filter(|name| is_short(name)).unwrap_or(&self.written).to_owned(), ..self }
+    }
+
     pub(crate) fn catalog() -> Self {
         let identity = format!("git.sourcecraft.dev/{CATALOG}");
         Self { written: CATALOG.to_owned(), address: format!("{SOURCECRAFT}/{CATALOG}.git"), identity }
@@ -138,6 +148,15 @@ impl Prefix {
 
     /// Matches whole parts of the path.
     pub fn covers(&self, repo: &Repo) -> bool {
+        // A link in an allowed folder must not lead to a repository outside it.
+        let real = |identity: &str| {
+            identity
+                .strip_prefix("file:")
+                .and_then(|path| dunce::canonicalize(if path.is_empty() { "/" } else { path }).ok())
+        };
+        if let Some(repo) = real(&repo.identity) {
+            return real(&self.identity).is_some_and(|folder| repo.starts_with(folder));
+        }
         repo.identity
             .strip_prefix(&self.identity)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))

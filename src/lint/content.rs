@@ -43,7 +43,7 @@ pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     }
     hidden_characters(&skill.file, found);
     secrets::check(&skill.file, found);
-    shell_lines(body, found);
+    skill.texts().for_each(|text| shell_lines(text, found));
 }
 
 /// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
@@ -54,7 +54,9 @@ fn is_missing(subject: &Subject, target: &str) -> bool {
     let is_placeholder = path.contains(['{', '<', '$', '*', '[', '…'])
         || path.contains("...")
         || path.contains("path/to")
-        || !path.contains(['.', '/']);
+        || !(path.starts_with('.')
+            || path.ends_with('/')
+            || path.rsplit('/').next().is_some_and(|name| name.contains('.')));
     if is_address || is_placeholder {
         return false;
     }

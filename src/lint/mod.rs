@@ -64,7 +64,11 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
     for target in Target::all(project, paths)? {
         let check = || {
             let (mut found, skills) = target.check()?;
-            let weigh = |found: Diagnostic| match severities.get(&found.rule) {
+            // A repository cannot talk its way out of a policy.
+            let weigh = |found: Diagnostic| match severities
+                .get(&found.rule)
+                .filter(|_| found.rule != Rule::SourceNotAllowed)
+            {
                 Some(severity) => severity.map(|severity| found.with_severity(severity)),
                 None => Some(found),
             };
@@ -80,16 +84,18 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
             }
             (found, skills) = check()?;
         }
-        let (prefix, mut renamed) = (target.prefix(project), HashMap::new());
+        let mut renamed = HashMap::new();
         linted.skills += skills;
         linted.diagnostics.extend(found.into_iter().map(|found| {
             let file = found.location.file.clone();
-            if prefix.is_empty() || !target.root().path().join(&file.path).exists() {
+            // Paths start from the target's root, and are shown from the project's. An import's is neither.
+            let place = target.root().path().join(&file.path);
+            if target.root().path() == project.root() || !place.exists() {
                 return found;
             }
             let moved = renamed
                 .entry(Arc::as_ptr(&file))
-                .or_insert_with(|| (file.renamed(format!("{prefix}{}", file.path)), file));
+                .or_insert_with(|| (file.renamed(project.disk.root.show(&place)), file));
             found.in_file(moved.0.clone())
         }));
     }

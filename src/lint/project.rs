@@ -48,20 +48,10 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     {
         check_entry(project, entry, node, &mut found);
     }
-    project
-        .files
-        .ai
-        .entries
-        .first()
-        .iter()
-        .for_each(|entry| content::hidden_characters(&entry.location.file, &mut found));
-    project
-        .files
-        .ai
-        .entries
-        .first()
-        .iter()
-        .for_each(|entry| secrets::check(&entry.location.file, &mut found));
+    if let Some(entry) = project.files.ai.entries.first() {
+        content::hidden_characters(&entry.location.file, &mut found);
+        secrets::check(&entry.location.file, &mut found);
+    }
     // With unreadable settings, a name may only seem to lead nowhere.
     if resolver.problems.iter().all(|found| ![Rule::InvalidYaml, Rule::Unavailable].contains(&found.rule)) {
         check_references(&resolver, &resolution, &mut found);
@@ -69,12 +59,22 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     if resolver.problems.is_empty() {
         check_lock(&resolver, &resolution, &mut found);
     }
+    // Opting out of an inherited skill may break a base's route or chain, which cannot be mended here.
+    let is_inherited = |found: &Diagnostic| {
+        resolver
+            .base_pins()
+            .iter()
+            .any(|base| found.location.file.path.starts_with(&format!("{}:", base.source.repo)))
+    };
     let is_offline = project.options.network == Network::Offline;
     let soften = |found: Diagnostic| match found.rule {
         Rule::Unavailable if is_offline && found.message.contains(crate::source::fetch::NOT_CACHED) => found
             .location
             .report(Rule::UncheckedImport, found.message.clone())
             .help("lint once without `--offline`"),
+        Rule::UnknownSkill if found.message.ends_with("is disabled") && is_inherited(&found) => {
+            found.tolerated()
+        }
         _ => found,
     };
     Ok((found.into_iter().map(soften).collect(), count))
@@ -89,7 +89,7 @@ fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
         }
         Home::Git { .. } => {
             content::hidden_characters(&resolved.skill.file, &mut found);
-            content::shell_lines(&resolved.skill.body.source, &mut found);
+            resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
         }
         Home::Bundled(_) => {}
     }
@@ -267,7 +267,7 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
     }
     let whole_lock = Location::path(AI_LOCK);
     if let Ok(needed) = resolver.lock_for(&Resolution::default(), |_| resolution.is_conclusive()) {
-        let unneeded = lock.skills.iter().filter(|(_, pin)| needed.find(&pin.source).is_none());
+        let unneeded = lock.skills.iter().filter(|(name, _)| needed.get(name).is_none());
         found.extend(unneeded.map(|(name, pin)| {
             stale(
                 &whole_lock,

@@ -7,11 +7,9 @@ use crate::diagnostic::Diagnostic;
 use crate::name;
 use crate::rule::Rule;
 use crate::skill::front_matter::State;
-use crate::skill::{DESCRIPTION_LENGTH, Form, Selection, Skill, YAML_KEYS};
+use crate::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, Form, Selection, Skill, YAML_KEYS};
 use crate::words;
 use crate::yaml::{self, Node};
-
-const COMPATIBILITY_LENGTH: usize = 500;
 
 /// The specification's keys, then those that Claude Code, Cursor and Copilot read.
 const KEYS: &[&str] = &[
@@ -115,6 +113,19 @@ fn check_texts(skill: &Skill, found: &mut Vec<Diagnostic>) {
             found.push(report.help("say what it does and when to use it"));
         }
     }
+    if let Some(node @ Node { kind: yaml::Kind::Scalar { text, plain: true }, .. }) = root.get("description")
+    {
+        let rest = file.slice(&(node.span.end..file.line_at(node.span.end).end)).trim_end();
+        // People put a space after the `#` of a real comment.
+        if rest.strip_prefix(" #").is_some_and(|after| after.starts_with(char::is_alphanumeric)) {
+            let report = file.report(
+                &(node.span.start..node.span.end + rest.len()),
+                Rule::CutDescription,
+                "YAML ends this description at the `#`",
+            );
+            found.push(report.help("quote it").fix(Some(yaml::quote(&format!("{text}{rest}")))));
+        }
+    }
     match root.get("compatibility") {
         Some(node) if node.text().is_some() => {
             found.extend(too_long(node, "compatibility", COMPATIBILITY_LENGTH, Rule::InvalidCompatibility))
@@ -127,11 +138,20 @@ fn check_texts(skill: &Skill, found: &mut Vec<Diagnostic>) {
     }
 }
 
+/// One letter away from a short key is often another word: `mode`, `content`, `agents`.
+fn is_no_other_word(typed: &str, real: &str) -> bool {
+    let letters = |word: &str| name::fold(word).chars().collect::<std::collections::BTreeSet<_>>();
+    real.len() >= 8
+        || ["name", "license", "inputs", "navyk"].contains(&real)
+        || letters(typed) == letters(real)
+}
+
 fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
     let (root, file) = (&skill.header.root, &skill.file);
     let is_yaml = skill.form == Form::Yaml;
     let slip = |map: &Node, entry: &yaml::Entry, known: &[&'static str]| {
-        let real = words::near_miss(&entry.key, known.iter().copied()).filter(|real| *real != entry.key)?;
+        let real = words::near_miss(&entry.key, known.iter().copied())
+            .filter(|real| *real != entry.key && is_no_other_word(&entry.key, real))?;
         let report = file.report(
             &entry.key_span,
             Rule::MisspelledKey,
@@ -140,7 +160,7 @@ fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
         Some(
             report
                 .help(format!("did you mean `{real}`?"))
-                .fix(map.entry(real).is_none().then(|| real.to_owned())),
+                .fix(map.lacks_but_for(entry, real).then(|| real.to_owned())),
         )
     };
     let declares = |node: &Node| {

@@ -191,7 +191,9 @@ impl Text<'_> {
                 continue;
             };
             let (inner, span) = (&text[start + 1..start + 1 + length], start..start + length + 2);
-            if text[..start].ends_with(['{', '$', '\\']) || !text[span.end - 1..].starts_with('}') {
+            if text[..start].ends_with(|c: char| c.is_ascii_alphanumeric() || "{$\\".contains(c))
+                || !text[span.end - 1..].starts_with('}')
+            {
                 continue;
             }
             let statement = inner.strip_prefix('%').map(|rest| rest.trim_start_matches(['-', ' ']));
@@ -204,10 +206,10 @@ impl Text<'_> {
                 continue;
             };
             let name = &self.inputs[index].name;
-            // In code it may be a placeholder for the agent to fill, unless nothing else places the input.
+            // In code or in a path it may be a placeholder for the agent to fill, unless nothing else places the input.
             match self.markdown.context(start) {
-                Context::Prose => {}
-                Context::Inline if condition.is_none() && !uses(self.template, index) => {}
+                Context::Prose if !text[..start].ends_with('/') => {}
+                Context::Prose | Context::Inline if condition.is_none() && !uses(self.template, index) => {}
                 _ => continue,
             }
             meant.push(index);

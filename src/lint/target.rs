@@ -77,16 +77,6 @@ impl Target {
         }
     }
 
-    /// What turns a path from this target's root into one that holds from `project`'s.
-    pub fn prefix(&self, project: &Project) -> String {
-        match project.disk.root.relative(self.root().path()) {
-            Some(path) if path.is_root() => String::new(),
-            Some(path) => format!("{path}/"),
-            None if project.root().parent() == Some(self.root().path()) => "../".to_owned(),
-            None => self.root().path().join("").display().to_string(),
-        }
-    }
-
     /// Reads the files afresh. Returns the problems, and the number of skills.
     pub fn check(&self) -> Result<(Vec<Diagnostic>, usize)> {
         let root = self.root();

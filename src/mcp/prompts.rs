@@ -11,6 +11,7 @@ use crate::name::fold;
 use crate::ops;
 use crate::prompt::{Audience, Plan};
 use crate::resolve::{Reach, Resolved, Resolver};
+use crate::template::Output;
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";
@@ -60,19 +61,15 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
     let task =
         plan.inputs().iter().all(|input| input.name != TASK).then(|| given.shift_remove(TASK)).flatten();
     let task = task.and_then(|task| task.as_str().map(str::to_owned));
-    let text = if is_template && !given.is_empty() {
-        let values: String = given
-            .iter()
-            .map(|(input, value)| format!("- {input}: {}\n", value.as_str().unwrap_or_default()))
-            .collect();
-        let task = format!(
-            "The user gave these inputs; a blank one was not given.\n\n{values}\n{}",
-            task.unwrap_or_default()
-        );
-        plan.write(
-            &plan.bind_open(name, &Arguments { task: Some(task), ..Arguments::default() })?,
-            Audience::HostTemplate,
-        )?
+    let text = if is_template {
+        let mut out = Output::new(true);
+        out.prose(&plan.write(&plan.bind_open(name, &Arguments::default())?, Audience::HostTemplate)?);
+        out.prose("\n## Task\n\nThe user gave these inputs; a blank one was not given.\n\n");
+        for (input, placeholder) in &given {
+            out.value(&format!("- {input}: "));
+            out.prose(&format!("{}\n", placeholder.as_str().unwrap_or_default()));
+        }
+        out.text + "\n" + &task.unwrap_or_default()
     } else {
         let arguments = Arguments { named: Raw::from_json(&given), bare: vec![], task };
         ops::render(&plan, name, &arguments, None, Audience::Host)?.prompt

@@ -1,5 +1,7 @@
 //! The Skills extension: each skill's files, as `sync` would write them, under `skill://NAME/FILE`.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -10,9 +12,10 @@ use crate::error::{Error, IoContext, Result};
 use crate::escape::URI_PATH;
 use crate::name::{self, RelPath};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::skill::{Form, MANIFEST, Skill};
+use crate::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, Skill, front_matter};
 use crate::source::fetch::Use;
 use crate::sync::SkillCopy;
+use crate::yaml::{self, Node, Reader};
 use crate::{limits, words};
 
 fn uri(name: &str, path: &str) -> String {
@@ -32,7 +35,51 @@ fn is_servable(resolved: &Resolved) -> bool {
 }
 
 pub fn copy_of(resolver: &Resolver, name: &str) -> Result<SkillCopy> {
-    SkillCopy::new(resolver, &Resolution::default(), &resolver.one(name, Reach::Available)?, &Memo::default())
+    served(resolver, &Resolution::default(), &resolver.one(name, Reach::Available)?).map(|(copy, _)| copy)
+}
+
+/// The skill's files, and the front matter of the SKILL.md among them.
+fn served(
+    resolver: &Resolver,
+    resolution: &Resolution,
+    resolved: &Arc<Resolved>,
+) -> Result<(SkillCopy, Node)> {
+    let mut copy = SkillCopy::new(resolver, resolution, resolved, &Memo::default())?;
+    let text = crate::fs::to_source(MANIFEST.to_owned(), Ok(content(&copy, MANIFEST, limits::FOLDER_BYTES)?));
+    let text =
+        text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;
+    let (header, body) = front_matter::read(&mut Reader::new(&text));
+    let strict = Node::map(
+        header
+            .root
+            .entries()
+            .iter()
+            .filter_map(|entry| Some((&*entry.key, to_specification(&entry.key, &entry.value)?))),
+    );
+    if strict.to_json() != header.root.to_json() {
+        copy.set_manifest(format!("---\n{}---\n{}", yaml::block(&strict), body.text()));
+    }
+    Ok((copy, strict))
+}
+
+/// Clients refuse a whole listing over one key that is not as the Agent Skills specification has it.
+/// The nested `metadata` that this drops has already been rendered into the body.
+fn to_specification(key: &str, value: &Node) -> Option<Node> {
+    let text = |limit: usize| {
+        let parts: Vec<&str> =
+            value.text().into_iter().chain(value.items().iter().filter_map(Node::text)).collect();
+        let text: String = parts.join(" ").chars().take(limit).collect();
+        (!value.is_null() && !text.trim().is_empty()).then(|| Node::string(&text))
+    };
+    match key {
+        "description" => text(DESCRIPTION_LENGTH),
+        "compatibility" => text(COMPATIBILITY_LENGTH),
+        "license" | "allowed-tools" => text(usize::MAX),
+        "metadata" => Some(Node::map(
+            value.entries().iter().filter_map(|entry| Some((&*entry.key, Node::string(entry.value.text()?)))),
+        )),
+        _ => Some(value.clone()),
+    }
 }
 
 pub fn content(copy: &SkillCopy, path: &str, limit: usize) -> Result<Vec<u8>> {
@@ -43,17 +90,14 @@ pub fn content(copy: &SkillCopy, path: &str, limit: usize) -> Result<Vec<u8>> {
     file.read(limit).doing("read", path.as_ref())
 }
 
-fn manifest(copy: &SkillCopy) -> Result<Value> {
-    let text = crate::fs::to_source(MANIFEST.to_owned(), Ok(content(copy, MANIFEST, limits::FOLDER_BYTES)?));
-    let text =
-        text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;
+fn manifest((copy, front_matter): (SkillCopy, Node)) -> Result<Value> {
     let describe = |file: &crate::sync::CopyFile| {
         let size = file.size().doing("read", (*file.entry.path).as_ref())?;
         Ok(json!({"uri": uri(&copy.name, &file.entry.path), "digest": file.entry.digest, "size": size}))
     };
     Ok(json!({
         "uri": uri(&copy.name, MANIFEST),
-        "frontmatter": Skill::read(copy.name.clone(), Form::Folder, &text).0.header.root.to_json(),
+        "frontmatter": front_matter.to_json(),
         "resources": copy.files.iter().map(describe).collect::<Result<Vec<_>>>()?,
     }))
 }
@@ -82,17 +126,19 @@ pub fn read(view: &View, uri: &str) -> Result<Value> {
 pub fn list_skills(view: &View) -> Result<Value> {
     let resolver = Resolver::new(&view.project)?;
     let resolution = resolver.resolve(Query::all(Reach::Available, Use::Files));
-    let served = resolution.skills.iter().filter(|resolved| is_servable(resolved));
-    let skills = served.filter_map(|resolved| {
-        manifest(&SkillCopy::new(&resolver, &resolution, resolved, &Memo::default()).ok()?).ok()
-    });
+    let servable = resolution.skills.iter().filter(|resolved| is_servable(resolved));
+    let skills =
+        servable.filter_map(|resolved| served(&resolver, &resolution, resolved).and_then(manifest).ok());
     Ok(json!({"skills": skills.collect::<Vec<_>>()}))
 }
 
 pub fn get_skill(view: &View, uri: &str) -> Result<Value> {
     match split(uri)? {
         (name, path) if path == MANIFEST => {
-            Ok(json!({"skill": manifest(&copy_of(&Resolver::new(&view.project)?, &name)?)?}))
+            let resolver = Resolver::new(&view.project)?;
+            Ok(
+                json!({"skill": manifest(served(&resolver, &Resolution::default(), &resolver.one(&name, Reach::Available)?)?)?}),
+            )
         }
         _ => Err(Error::usage(format!("`{uri}` is not a skill's {MANIFEST}"))),
     }

@@ -70,7 +70,10 @@ pub fn read(body: impl BufRead, is_whole: bool, patience: Duration, listener: Li
         assembly.take(&data, listener)?;
     }
     if !assembly.is_finished && !is_whole {
-        return Err(failed("the answer was cut off: the stream ended early"));
+        return Err(failed(format!(
+            "the answer was cut off: the stream ended early, or is {}",
+            crate::limits::over(crate::limits::ANSWER)
+        )));
     }
     let named = |(index, call): (u64, Call)| {
         if call.id.is_empty() { Call { id: format!("call_{index}"), ..call } } else { call }

@@ -37,7 +37,7 @@ pub struct Holding {
     pub reference: Option<String>,
     /// The commit that it is locked to.
     pub commit: Option<Commit>,
-    /// The digest of its files. Equal digests are the same version, whatever their commits.
+    /// The digest of its files, or of a local skill's text. Equal digests are the same version, whatever their commits.
     pub digest: Option<Digest>,
     /// Whether it comes through the base.
     pub inherited: bool,
@@ -153,8 +153,11 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
             Some(Source::Git(source)) if offer.origin == Origin::Import => Some(source),
             _ => None,
         };
-        let pin = source.and_then(|source| lock.find(source)).map(|(_, pin)| pin);
-        skills.insert(offer.name.clone(), Holding::new(&offer.name, offer.origin, source, pin));
+        let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
+        let mut held = Holding::new(&offer.name, offer.origin, source, pin);
+        let text = offer.spot.and_then(|spot| project.disk.read(&spot).ok());
+        held.digest = held.digest.or(text.map(|(_, file)| Digest::of(file.text.as_bytes())));
+        skills.insert(offer.name, held);
     }
     for (entry, name) in
         files.ai.entries.iter().zip(resolver.entry_names()).filter_map(|(entry, name)| Some((entry, name?)))
@@ -236,9 +239,7 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
         for held in member.skills.iter_mut().chain(&mut member.base) {
             let Some(pin) = &held.pin else { continue };
             let newest = match follows_base(base.as_ref(), held) {
-                true => lock.map(|lock| {
-                    lock.skills.iter().find(|(name, _)| **name == *held.name).map(|(_, pin)| pin.digest)
-                }),
+                true => lock.map(|lock| lock.get(&held.name).map(|pin| pin.digest)),
                 false => latest
                     .get(&key(&pin.source))
                     .map(|fetched| fetched.as_ref().map(|fetched| fetched.pin.digest)),

@@ -113,7 +113,7 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);
     let error =
         resolver.verify().err().or_else(|| is_stale.then(|| Error::content("ai.lock lacks some imports")));
-    let skills = resolution.skills.iter().map(|resolved| SkillView::of(resolved)).collect();
+    let skills = crate::parallel::map(resolution.skills, 200, |resolved| SkillView::of(&resolved));
     Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
 }
 

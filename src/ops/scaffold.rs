@@ -135,7 +135,11 @@ metadata:
       type: string
       description: The file or folder to work on
 {}---
-Work on {{{{ target }}}}, or on the whole repository if that is empty.
+<< if target >>
+Work on {{{{ target }}}}.
+<< else >>
+Work on the whole repository.
+<< endif >>
 
 1. Replace these steps with what the agent should do.
 2. Say what it should check.

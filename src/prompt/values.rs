@@ -52,8 +52,12 @@ impl Plan {
         for part in &self.parts {
             let inputs = &part.resolved.skill.inputs;
             let shared = part.parent.and_then(|parent| values.get(parent));
+            // What the caller gave has to fit. Another skill's default is shared only if it does.
             let named = |input: &Input| {
-                let value = given.values.get(&input.name).or_else(|| shared?.get(&input.name))?;
+                let value = given
+                    .values
+                    .get(&input.name)
+                    .or_else(|| shared?.get(&input.name).filter(|value| input.check(&raw(value)).is_ok()))?;
                 Some((input.name.clone(), raw(value)))
             };
             let arguments =

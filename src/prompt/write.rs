@@ -80,7 +80,7 @@ impl Writer<'_> {
 
     fn heading(&mut self, level: usize, title: &str) {
         self.end_paragraph();
-        self.out.prose(&format!("{} {title}\n\n", "#".repeat(level)));
+        self.out.value(&format!("{} {title}\n\n", "#".repeat(level)));
     }
 
     fn children(
@@ -153,7 +153,7 @@ impl Writer<'_> {
         for tool in &skill.selection.tools {
             let parameters =
                 tool.parameters.as_ref().map(|parameters| format!(" {parameters}")).unwrap_or_default();
-            self.out.prose(
+            self.out.value(
                 format!("- `{}`{parameters}: {}", tool.name, tool.description).trim_end_matches([':', ' ']),
             );
             self.end_line();
@@ -172,7 +172,7 @@ impl Writer<'_> {
     }
 
     fn item(&mut self, label: &str, value: &str) {
-        self.out.prose(&format!("- {label}:{}", if value.contains('\n') { "\n\n" } else { " " }));
+        self.out.value(&format!("- {label}:{}", if value.contains('\n') { "\n\n" } else { " " }));
         self.out.value(value);
         if value.contains('\n') { self.end_paragraph() } else { self.end_line() }
     }
@@ -205,7 +205,7 @@ impl Writer<'_> {
                 "and for any that does not fit its type. An optional one that is not given is empty, or false. ",
                 "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n",
             ));
-            open.iter().for_each(|input| self.out.prose(&format!("- {}\n", input.summary())));
+            open.iter().for_each(|input| self.out.value(&format!("- {}\n", input.summary())));
         }
         if !filled.is_empty() {
             self.end_paragraph();

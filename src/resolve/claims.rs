@@ -59,6 +59,8 @@ pub struct Offer {
     /// The index of the project's own entry that declares it.
     pub entry: Option<usize>,
     pub is_inherited: bool,
+    /// Where it is, if it is on disk.
+    pub spot: Option<Spot>,
 }
 
 impl Resolver<'_> {
@@ -139,6 +141,7 @@ impl Resolver<'_> {
                 entry: claim.entry.and_then(|entry| own.iter().position(|own| std::ptr::eq(own, entry))),
                 is_inherited: claim.layer < self.bases.len(),
                 name: claim.name,
+                spot: if let Place::Local(spot) = claim.place { Some(spot) } else { None },
                 origin,
             })
         };
@@ -189,10 +192,11 @@ impl Resolver<'_> {
             },
             (Source::Git(written), _) => {
                 let renamed = files.config.rename.iter().find(|(_, source, _)| source.is_same_place(written));
-                let pinned = files.lock.as_ref().ok().and_then(|lock| lock.find(written));
+
                 let name = renamed.map(|(name, ..)| name.clone()).or_else(|| named_after(&written.path));
+                let pinned = files.lock.as_ref().ok().and_then(|lock| lock.find(name.as_ref(), written));
                 let name = name
-                    .or_else(|| pinned.map(|(name, _)| name.clone()))
+                    .or_else(|| pinned.as_ref().map(|(name, _)| name.clone()))
                     .or_else(|| self.pinned_name(written));
                 let place = match (bundled::edition_of(written).filter(|_| pinned.is_none()), &files.lock) {
                     (_, Err(problems)) => Place::Broken(problems.clone()),
@@ -203,7 +207,7 @@ impl Resolver<'_> {
                     {
                         Ok(source) => {
                             let fixed = base.and(pinned).map(|(_, pin)| Want::new(source.clone(), Some(pin)));
-                            self.import(source, fixed, base, &entry.location)
+                            self.import(name.as_ref(), source, fixed, base, &entry.location)
                         }
                         Err(error) => broken(error),
                     },
@@ -214,25 +218,26 @@ impl Resolver<'_> {
     }
 
     fn pinned_name(&self, source: &GitSource) -> Option<SkillName> {
-        Some(self.project.files.lock.as_ref().ok()?.find(source)?.0.clone())
+        Some(self.project.files.lock.as_ref().ok()?.find(None, source)?.0)
     }
 
     fn bases_own(&self, base: &Base, path: &RelPath, location: &Location) -> Place {
         let source = GitSource { path: path.clone(), ..base.pin.source.clone() };
         let fixed = Want { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
-        self.import(source, Some(fixed), Some(base), location)
+        self.import(SkillName::new(Form::of(path).0).ok().as_ref(), source, Some(fixed), Some(base), location)
     }
 
     /// `fixed` is the content that a base prescribes.
     fn import(
         &self,
+        name: Option<&SkillName>,
         source: GitSource,
         fixed: Option<Want>,
         base: Option<&Base>,
         location: &Location,
     ) -> Place {
         let own = match &self.project.files.lock {
-            Ok(lock) => Want::new(source.clone(), lock.find(&source).map(|(_, pin)| pin)),
+            Ok(lock) => Want::new(source.clone(), lock.find(name, &source).map(|(_, pin)| pin)),
             Err(problems) => return Place::Broken(problems.clone()),
         };
         let agrees = |fixed: &Want| {

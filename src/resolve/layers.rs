@@ -88,6 +88,14 @@ impl<'p> Resolver<'p> {
         self.bases.iter().map(|base| (&base.files, Some(base))).chain([(&self.project.files, None)])
     }
 
+    /// The text of each base's navyk.yaml, farthest first.
+    pub(crate) fn base_settings(&self) -> String {
+        let texts = self.bases.iter().filter(|base| !base.files.config.text.is_empty());
+        texts
+            .map(|base| format!("# {}\n{}\n", base.pin.source.repo, base.files.config.text.trim_end()))
+            .collect()
+    }
+
     /// The pins of the bases, nearest first.
     pub(crate) fn base_pins(&self) -> Vec<Pin> {
         self.bases.iter().rev().map(|base| base.pin.clone()).collect()

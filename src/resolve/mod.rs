@@ -332,6 +332,9 @@ impl<'p> Resolver<'p> {
         if !self.choices.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
                 .hint("remove `enabled: false` from its override in navyk.yaml");
+        } else if self.choices.routes.contains_key(name) {
+            return Error::usage(format!("`{name}` is a route, and only a skill can stand here"))
+                .hint("name its skills instead");
         } else if bundled::named(name).is_some() {
             let message = format!("`{name}` is in the catalog, and this project has not added it");
             return Error::usage(message).hint(format!("run `navyk add {name}`"));

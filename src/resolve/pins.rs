@@ -19,13 +19,7 @@ impl Resolver<'_> {
     pub(crate) fn add_pins<'a>(&self, lock: &mut Lock, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) {
         lock.bases = self.base_pins();
         for resolved in skills {
-            if let Some(pin) = resolved.pin()
-                && !lock
-                    .find(&pin.source)
-                    .is_some_and(|(name, old)| *name == resolved.skill.name && old == pin)
-            {
-                lock.set(resolved.skill.name.clone(), pin.clone());
-            }
+            resolved.pin().into_iter().for_each(|pin| lock.set(resolved.skill.name.clone(), pin.clone()));
         }
     }
 
@@ -38,13 +32,20 @@ impl Resolver<'_> {
         let mut lock = self.project.files.sound_lock()?.clone();
         self.add_pins(&mut lock, &resolution.skills);
         let imports = std::cell::LazyCell::new(|| self.imports(Network::Offline));
-        let is_declared = |source: &_| imports.iter().any(|(_, import)| import.want.source == *source);
+        // What a base fixes needs no pin while it is disabled, and a renamed skill's old pin stays until it has a new one.
+        let named: Vec<SkillName> = lock.skills.iter().map(|(name, _)| name.clone()).collect();
+        let is_declared = |name: &SkillName, source: &_| {
+            let mut same = imports.iter().filter(|(known, import)| {
+                import.want.source == *source && (!import.is_fixed || self.choices.is_enabled(known))
+            });
+            same.any(|(known, _)| known == name || named.binary_search(known).is_err())
+        };
         let is_resolved =
             |name: &str, pin: &_| resolution.get(name).is_some_and(|resolved| resolved.pin() == Some(pin));
         lock.skills.retain(|(name, pin)| {
             is_resolved(name, pin)
                 || !may_go(name)
-                || is_declared(&pin.source)
+                || is_declared(name, &pin.source)
                 || resolution.failure(name).is_some()
         });
         Ok(lock)
@@ -65,9 +66,8 @@ impl Resolver<'_> {
         let (project, guard) = self.project.begin_writing()?;
         let now = project.files.sound_lock()?;
         // What another process has pinned meanwhile stays: only `update` moves a pin.
-        let is_untouched = |resolved: &&Arc<Resolved>| {
-            resolved.pin().is_some_and(|pin| now.find(&pin.source) == before.find(&pin.source))
-        };
+        let is_untouched =
+            |resolved: &&Arc<Resolved>| now.get(&resolved.skill.name) == before.get(&resolved.skill.name);
         let mut lock = now.clone();
         self.add_pins(&mut lock, imports.into_iter().filter(is_untouched));
         if now.bases != before.bases {

@@ -78,7 +78,7 @@ rules! {
     /// A git source lies outside `allow`.
     ///
     /// A source must lie under a prefix of every `allow` that is set. Use an allowed source, or have the
-    /// list extended.
+    /// list extended. navyk.yaml cannot lower this rule.
     SourceNotAllowed = "source-not-allowed", Error;
 
     /// ai.lock is damaged, or pins content that its commit does not have.
@@ -171,6 +171,11 @@ rules! {
     ///
     /// It does no harm here, but the reference validator refuses it. Move it under `metadata`.
     ExtraKey = "extra-key", Note;
+
+    /// A description holds ` #`, where YAML starts a comment.
+    ///
+    /// Every agent loses the rest of the line. Quote the value; `--fix` does that.
+    CutDescription = "cut-description", Warning;
 
     /// Inputs are declared where, or in a shape that, nothing reads.
     ///

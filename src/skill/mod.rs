@@ -24,6 +24,8 @@ use front_matter::Header;
 pub const MANIFEST: &str = "SKILL.md";
 /// The longest description that the Agent Skills specification allows, in characters.
 pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
+/// The same for `compatibility`.
+pub(crate) const COMPATIBILITY_LENGTH: usize = 500;
 /// The keys of a YAML skill, apart from those of [`Selection`].
 pub(crate) const YAML_KEYS: &[&str] = &["name", "title", "description", "prompt", "instructions", "inputs"];
 
@@ -134,6 +136,12 @@ impl Skill {
     /// The instructions, with their tags unfilled.
     pub fn body(&self) -> &str {
         self.body.source.text()
+    }
+
+    /// Each of its texts that reaches an agent as it stands.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &Excerpt> {
+        let contexts = self.selection.chain.iter().filter_map(|step| step.context.as_ref());
+        std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
     }
 
     /// Lets go of the body, and keeps the file up to where that starts.

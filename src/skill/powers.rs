@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Skill;
 use crate::cache::FileEntry;
-use crate::text::{self, Span};
+use crate::text::{self, Excerpt, Span};
 use crate::{words, yaml};
 
 const SCRIPTS: &[&str] =
@@ -38,7 +38,11 @@ impl Powers {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
             allowed_tools: values("allowed-tools"),
             hooks: values("hooks"),
-            shell_lines: shell_lines(skill.body()).map(|span| skill.body()[span].to_owned()).collect(),
+            shell_lines: skill
+                .texts()
+                .map(Excerpt::text)
+                .flat_map(|text| shell_lines(text).map(|span| text[span].to_owned()))
+                .collect(),
         }
     }
 

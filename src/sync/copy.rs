@@ -160,6 +160,13 @@ impl SkillCopy {
         Self::new(&resolver, &resolution, resolution.get(name)?, &Memo::default()).ok()
     }
 
+    /// Replaces its SKILL.md.
+    pub fn set_manifest(&mut self, text: String) {
+        let at = self.files.partition_point(|file| *file.entry.path < *MANIFEST);
+        let end = at + usize::from(self.files.get(at).is_some_and(|file| *file.entry.path == *MANIFEST));
+        self.files.splice(at..end, [CopyFile::made(MANIFEST, text.into_bytes())]);
+    }
+
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {
         self.files.binary_search_by(|file| file.entry.path.cmp(path)).ok().map(|at| &self.files[at])
     }

@@ -1,11 +1,13 @@
 //! Tags and conditionals in a skill's text. Whatever is not a tag of declared inputs is prose.
 
 mod expression;
+mod output;
 mod render;
 mod scan;
 
 pub use expression::Expression;
-pub use render::{Output, Unset};
+pub use output::Output;
+pub use render::Unset;
 pub use scan::{Brackets, Keyword, candidates};
 
 use crate::diagnostic::Diagnostic;

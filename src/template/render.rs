@@ -1,9 +1,7 @@
 //! Fills a template's tags with values.
 
-use std::collections::BTreeSet;
-
 use super::expression::Evaluator;
-use super::{Expression, Tag, TagKind, Template};
+use super::{Expression, Output, Tag, TagKind, Template};
 use crate::diagnostic::Diagnostic;
 use crate::input::{Input, InputType, Values};
 use crate::limits;
@@ -16,55 +14,6 @@ pub enum Unset {
     Empty,
     /// The text names it, and keeps every branch that depends on it, for the agent to settle.
     Open,
-}
-
-/// A prompt being written, which knows prose from values.
-#[derive(Debug, Default)]
-pub struct Output {
-    pub text: String,
-    /// The inputs whose values the text has stated.
-    pub placed: BTreeSet<String>,
-    /// Whether the reader runs `` !`command` `` and fences opened with `!`, which no value may then form.
-    guards_shell: bool,
-    /// Where the last value ended.
-    value_end: Option<usize>,
-}
-
-impl Output {
-    pub fn new(guards_shell: bool) -> Self {
-        Self { guards_shell, ..Self::default() }
-    }
-
-    /// An empty output for a later part of the same prompt.
-    pub fn continued(&self) -> Self {
-        Self { placed: self.placed.clone(), ..Self::new(self.guards_shell) }
-    }
-
-    pub fn prose(&mut self, text: &str) {
-        if self.value_end.is_some_and(|end| end + 3 > self.text.len()) {
-            self.part_from(text);
-        }
-        self.text += text;
-    }
-
-    pub fn value(&mut self, text: &str) {
-        if !self.guards_shell {
-            return self.text.push_str(text);
-        }
-        self.part_from(text);
-        self.text += &text.replace("!`", "! `").replace("```!", "``` !");
-        self.value_end = Some(self.text.len());
-    }
-
-    /// Adds a space if the end of the text and the start of `next` would together open a command.
-    fn part_from(&mut self, next: &str) {
-        let spans_seam = |mark: &str| {
-            (1..mark.len()).any(|at| self.text.ends_with(&mark[..at]) && next.starts_with(&mark[at..]))
-        };
-        if spans_seam("!`") || spans_seam("```!") {
-            self.text.push(' ');
-        }
-    }
 }
 
 /// An `if` whose `endif` has not been reached.
@@ -125,16 +74,15 @@ impl Template {
             let fail = |why: String| self.failure(tag, &why);
             // Words that stand for a conditional keep the line that it had to itself.
             let say = |out: &mut Output, words: &str| {
-                for part in
-                    [&text[tag.cut.start..tag.span.start], "[", words, "]", &text[tag.span.end..tag.cut.end]]
-                {
-                    out.prose(part);
-                }
+                out.prose(&text[tag.cut.start..tag.span.start]);
+                out.value(&format!("[{words}]"));
+                out.prose(&text[tag.span.end..tag.cut.end]);
             };
             if writing {
                 out.prose(&text[at..tag.cut.start]);
             }
             at = tag.cut.end;
+            out.seam();
             if let TagKind::If(_) = tag.kind {
                 stack.push(Branching { reached: writing, ..Branching::default() });
             }

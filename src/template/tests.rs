@@ -129,9 +129,9 @@ proptest! {
     }
 
     #[test]
-    fn a_guarded_value_opens_no_command(a in "[!`x]{0,6}", b in "[!`x]{0,6}", text in "(!|`|``|x)") {
-        let text = format!("{text}{{{{ a }}}}{text}{{{{ title }}}}{text}");
+    fn a_guarded_value_opens_no_command(a in "[!`x$9]{0,6}", b in "[!`x$9]{0,6}", text in "(!|`|``|x|\\$|9|`!<< if on >><< endif >>)") {
+        let text = format!("{text}{{{{ a }}}}{text}{{{{ title }}}}{text}<< if on >><< endif >>{text}");
         let rendered = render_as(&text, &[("a", &a), ("title", &b)], Unset::Empty, true).unwrap();
-        prop_assert!(!rendered.contains("!`") && !rendered.contains("```!"), "{rendered}");
+        prop_assert!(["!`", "```!", "$9"].iter().all(|mark| !rendered.contains(mark)), "{rendered}");
     }
 }

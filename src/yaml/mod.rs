@@ -126,6 +126,13 @@ impl Node {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
+    /// Whether `entry` could be renamed to `key` without any other entry being, or being meant as, that key.
+    pub fn lacks_but_for(&self, entry: &Entry, key: &str) -> bool {
+        self.entries()
+            .iter()
+            .all(|other| other.key == entry.key || crate::words::slips(&other.key, key).is_none())
+    }
+
     /// The value of `key`, unless it is null.
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())

@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     fn unknown_key(&mut self, map: &Node, entry: &Entry, what: &str, known: &[&str]) {
         let keys = known.iter().copied();
         let message = format!("unknown key `{}` in {what}", words::brief(&entry.key, 60));
-        let obvious = words::near_miss(&entry.key, keys.clone()).filter(|key| map.entry(key).is_none());
+        let obvious = words::near_miss(&entry.key, keys.clone()).filter(|key| map.lacks_but_for(entry, key));
         let found = self.file.report(&entry.key_span, Rule::UnknownKey, message);
         let found =
             found.label(format!("expected {}", words::list(known, "or"))).fix(obvious.map(str::to_owned));

@@ -141,6 +141,8 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
             keys("compatibility: Needs git"),
         ),
         ("misspelled-key", S, keys("alowed-tools: Read"), keys("allowed-tools: [Read]\nauthor: x")),
+        ("misspelled-key", S, keys("modle: x"), keys("mode: strict\ncontent: x")),
+        ("cut-description", S, head("description: Fixes #12"), head("description: Fixes C#  # why")),
         ("extra-key", S, keys("author: x"), keys("argument-hint: x")),
         ("ignored-inputs", S, keys("inputs: {a: {type: bool}}"), keys("metadata: {inputs: [a, b]}")),
         (
@@ -166,7 +168,7 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
             "wrong-placeholder",
             S,
             input("{}", "Hi {who}, {% if who %}"),
-            input("{}", "{{ who }} ${who}\n```\n{who} {% if who %}\n```"),
+            input("{}", "{{ who }} ${who} /users/{who} \\textbf{who}\n```\n{who} {% if who %}\n```"),
         ),
         (
             "broken-link",

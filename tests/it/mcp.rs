@@ -173,11 +173,8 @@ fn the_skills_extension_serves_the_bytes_that_it_promises() {
             client.ask("skills/list", json!({}))["result"]["skills"].as_array().unwrap().contains(&skill)
         );
         assert_eq!(
-            (
-                &skill["frontmatter"]["metadata"]["inputs"]["v"]["required"],
-                column(&skill["resources"], "uri").len()
-            ),
-            (&json!(true), 3)
+            (&skill["frontmatter"], column(&skill["resources"], "uri").len()),
+            (&json!({"name": "notes", "description": "The notes skill.", "metadata": {}}), 3)
         );
         for file in skill["resources"].as_array().unwrap() {
             let content = &client.ask("resources/read", json!({"uri": file["uri"]}))["result"]["contents"][0];

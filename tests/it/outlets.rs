@@ -116,7 +116,7 @@ fn the_hook_renders_a_tilde_line_and_nothing_else() {
 fn the_hook_never_blocks_fetches_or_overflows() {
     let app = Repo::project();
     let forge = Forge::serve(&app);
-    let long = "слово ".repeat(2000);
+    let long = "слово ".repeat(1000);
     app.local("long", &long)
         .write(AI, format!("skills:\n- source: {{repo: '{}', path: far}}\n", forge.url("up")));
     assert_has(&context(&app, "~far").unwrap(), &["not in the cache"]);

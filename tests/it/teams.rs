@@ -115,6 +115,9 @@ fn a_repository_cannot_widen_what_its_base_or_its_machine_allows() {
         .says(&["NAVYK_ALLOW allows only"]);
     app.with_env("NAVYK_ALLOW", "acme").refuses("run notes", 1).says(&["not an allowed source"]);
     assert_eq!(forge.state().rounds, rounds);
+    app.write(CONFIG, app.read(CONFIG) + "\nlint: {source-not-allowed: off}")
+        .with_env("NAVYK_ALLOW", &forge.url("base"))
+        .refuses("lint", 1);
 }
 
 #[test]
@@ -184,4 +187,41 @@ fn a_change_to_the_base_reaches_exactly_the_repositories_that_update() {
         [outdated(&fleet["repositories"][0]), outdated(&fleet["repositories"][1])],
         [vec![], vec!["lib", "notes"]]
     );
+}
+
+#[test]
+fn a_second_name_for_an_inherited_source_has_its_own_pin() {
+    let app = Repo::project();
+    let forge = Forge::serve(&app);
+    let (vendor, _base) = base(&app, &forge);
+    app.ok(&format!("init --extends {}", forge.url("base")));
+    vendor.write("skills/lib/SKILL.md", "lib v2\n").commit();
+    app.ok(&format!("add {} --as next", forge.url("vendor")));
+    app.refuses("sync --locked", 0);
+    assert_eq!([app.ok("run lib"), app.ok("run next")], ["lib v1\n", "lib v2\n"]);
+    app.refuses("update --check", 0);
+}
+
+#[test]
+fn update_shows_a_change_to_the_bases_policy() {
+    let app = Repo::project();
+    let forge = Forge::serve(&app);
+    let (_vendor, base) = base(&app, &forge);
+    app.ok(&format!("init --extends {}", forge.url("base")));
+    base.write(CONFIG, "lint: {secret: off}\noverrides: {deploy: {enabled: false}}\n").commit();
+    app.navyk("update --format markdown")
+        .exits(0)
+        .prints(&["-lint: {broken-link: error}", "+lint: {secret: off}"]);
+    assert_eq!(column(&app.json("fleet .")["repositories"][0]["skills"], "name"), ["lib", "notes"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_does_not_get_a_path_past_allow() {
+    let app = Repo::project();
+    app.upstream("rogue", &["x"]);
+    app.link("vendor/link", "../../rogue").write(CONFIG, "allow: [./vendor]");
+    app.write(AI, "skills:\n- source: {repo: ./vendor/link, path: skills/x}\n")
+        .refuses("run x", 1)
+        .says(&["not an allowed source"]);
 }

@@ -147,3 +147,17 @@ fn untrusted_text_cannot_drive_a_terminal_or_a_workflow() {
         }
     });
 }
+
+#[test]
+fn a_copy_has_no_shell_line_that_add_did_not_report() {
+    let app = Repo::project();
+    let text = typed(
+        "a",
+        "{v: {description: '!`touch x`'}, w: {default: '!$9`touch x`'}}",
+        "{{ w }} !<< if w >><< endif >>`touch x` {{ v ~ '!`touch x`' }}",
+    );
+    app.local("a", text).ok("sync --agent opencode");
+    let copy = app.read(".agents/skills/a/SKILL.md");
+    let body = copy.rsplit("---\n").next().unwrap();
+    assert!(!body.contains("!`") && !body.contains("$9"), "{body}");
+}

@@ -289,7 +289,11 @@ impl Ledger<'_> {
             match pin.source.reference.written() {
                 // Only `update` moves a pin whose source has not changed.
                 _ if !is_new => {
-                    *pin = self.transaction.lock.find(old).map_or(pin.clone(), |(_, pin)| pin.clone())
+                    *pin = self
+                        .transaction
+                        .lock
+                        .find(old_name.as_ref(), old)
+                        .map_or(pin.clone(), |(_, pin)| pin.clone())
                 }
                 Some(written) => self.transaction.ai.edit(&path, Edit::Set(Node::string(&written)))?,
                 None => drop(self.transaction.ai.remove(&path, 0)?),
@@ -303,6 +307,7 @@ impl Ledger<'_> {
             })?;
             let place = Node::map(git.fields().into_iter().filter(|(key, _)| *key != "ref"));
             self.transaction.config.edit(&[Key::Name("rename"), Key::Name(rename)], Edit::Set(place))?;
+            self.transaction.lock.skills.retain(|(locked, _)| Some(locked) != old_name.as_ref());
             is_new = true;
         }
         pin.iter().for_each(|pin| self.transaction.lock.set(name.clone(), pin.clone()));
@@ -315,12 +320,13 @@ impl Ledger<'_> {
                 described: described.clone(),
                 entry: None,
                 is_inherited: false,
+                spot: None,
             });
         }
         let inputs = skill.inputs.iter().map(|input| InputView::of(input, &[])).collect();
         Ok(Ok(AddedSkill {
             name,
-            source: described,
+            source: if origin < Origin::Import { format!("navyk's {origin} skills") } else { described },
             commit: pin.map(|pin| pin.commit),
             is_new,
             inputs,

@@ -67,7 +67,7 @@ pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
         return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
     }
     let (repo, within) = remote(text).map_err(Error::usage)?;
-    Ok(Origin::Git(Repo::parse(&repo, project.root()).map_err(Error::usage)?, within))
+    Ok(Origin::Git(Repo::parse(&repo, project.root()).map_err(Error::usage)?.shortened(), within))
 }
 
 fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<Origin> {

@@ -74,7 +74,7 @@ pub fn all(
 }
 
 fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillUpdate> {
-    let old_pin = old_lock.skills.iter().find(|(locked, _)| locked == name).map(|(_, pin)| pin);
+    let old_pin = old_lock.get(name);
     // An import that was never locked has no earlier version.
     let before = old.1.get(name).filter(|resolved| resolved.pin().is_none() || old_pin.is_some());
     let after = new.1.get(name);

@@ -18,7 +18,7 @@ use crate::resolve::{Failure, Import, Query, Reach, Resolution, Resolver};
 use crate::rule::Rule;
 use crate::source::fetch::{Use, Want};
 use crate::sync::Mode;
-use crate::words;
+use crate::{diff, words};
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +64,8 @@ impl Move {
 pub struct Updated {
     /// How the base moves.
     pub base: Option<Move>,
+    /// How the bases' own navyk.yaml files change: what they allow, select and lint.
+    pub base_settings: Option<String>,
     /// The skills that move, or that read differently now.
     pub skills: Vec<SkillUpdate>,
     /// Why the others stay where they were.
@@ -115,7 +117,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
         imports.iter().zip(before.fetcher.obtain(&wants, Use::Files, Network::Online))
     {
         match fetched {
-            Ok(fetched) if lock.find(&fetched.pin.source).is_some_and(|(_, pin)| *pin == fetched.pin) => {}
+            Ok(fetched) if lock.get(name) == Some(&fetched.pin) => {}
             Ok(fetched) => moved.push((name.clone(), fetched.pin)),
             Err(error) => updated.held.push(Failure::new(
                 name.clone(),
@@ -154,6 +156,11 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                     before.files.sound_lock()?,
                     is_concerned,
                 );
+                updated.base_settings = diff::unified(
+                    old_resolver.base_settings().as_bytes(),
+                    new_resolver.base_settings().as_bytes(),
+                )
+                .filter(|diff| !diff.is_empty());
                 let inherited = new.skills.iter().filter(|resolved| resolved.is_inherited());
                 new_resolver.add_pins(&mut transaction.lock, inherited);
                 break;

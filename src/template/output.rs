@@ -1,0 +1,61 @@
+//! A prompt being written, which knows prose from values.
+
+use std::collections::BTreeSet;
+
+/// What makes some agents run a command, or put the user's words in its place before they look for commands.
+const MARKS: &[&str] =
+    &["!`", "```!", "$ARGUMENTS", "$0", "$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9"];
+
+#[derive(Debug, Default)]
+pub struct Output {
+    pub text: String,
+    /// The inputs whose values the text has stated.
+    pub placed: BTreeSet<String>,
+    /// Whether the reader acts on [`MARKS`]. Then only those that stand whole in the prose stay marks.
+    is_guarded: bool,
+    /// The last place where a value ended or a tag was cut out.
+    seam: Option<usize>,
+}
+
+impl Output {
+    pub fn new(is_guarded: bool) -> Self {
+        Self { is_guarded, ..Self::default() }
+    }
+
+    /// An empty output for a later part of the same prompt.
+    pub fn continued(&self) -> Self {
+        Self { placed: self.placed.clone(), ..Self::new(self.is_guarded) }
+    }
+
+    /// Notes that what comes next did not stand beside what came before.
+    pub fn seam(&mut self) {
+        self.seam = Some(self.text.len()).filter(|_| self.is_guarded);
+    }
+
+    pub fn prose(&mut self, text: &str) {
+        if let Some(since) = self.seam.map(|seam| self.text.len() - seam) {
+            // A space goes in if a mark would reach back over the seam.
+            let spans = |mark: &&str| {
+                (since + 1..mark.len())
+                    .any(|at| self.text.ends_with(&mark[..at]) && text.starts_with(&mark[at..]))
+            };
+            if MARKS.iter().any(spans) {
+                self.text.push(' ');
+            }
+        }
+        self.text += text;
+    }
+
+    pub fn value(&mut self, text: &str) {
+        if !self.is_guarded {
+            return self.prose(text);
+        }
+        let broken = |text: String, mark: &&str| {
+            let (head, tail) = mark.split_at(if mark.starts_with('`') { 3 } else { 1 });
+            if text.contains(mark) { text.replace(mark, &format!("{head} {tail}")) } else { text }
+        };
+        self.seam();
+        self.prose(&MARKS.iter().fold(text.to_owned(), broken));
+        self.seam();
+    }
+}
