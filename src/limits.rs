@@ -10,6 +10,8 @@ pub const DEPTH: usize = 64;
 pub const YAML_NODES: usize = 250_000;
 /// Text in one YAML document, counting each use of an alias in full.
 pub const YAML_TEXT: usize = 2 * FILE;
+/// Problems that `lint` reports in one file.
+pub const PROBLEMS: usize = 1000;
 /// Inputs of one skill.
 pub const INPUTS: usize = 256;
 /// Skills in one prompt, counting every step and requirement.

@@ -1,5 +1,7 @@
 //! Spreads work over threads when there is enough of it to pay for starting them.
 
+use std::sync::{Mutex, PoisonError};
+
 use rayon::prelude::*;
 
 /// Hosts that are asked at once.
@@ -14,11 +16,18 @@ pub fn map<T: Send, U: Send>(items: Vec<T>, enough: usize, work: impl Fn(T) -> U
     }
 }
 
-/// Maps `items` in order, for work that mostly waits for the network.
-pub fn map_waiting<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    let pool = || rayon::ThreadPoolBuilder::new().num_threads(items.len().min(CONNECTIONS)).build().ok();
-    match (items.len() > 1).then(pool).flatten() {
-        Some(pool) => pool.install(|| items.into_par_iter().with_max_len(1).map(work).collect()),
-        None => items.into_iter().map(work).collect(),
-    }
+/// Does `work` on each of `items`, where it mostly waits for the network.
+///
+/// These are plain threads: one of a pool would take on a second item while it holds the first one's lock,
+/// and two processes could then wait for each other.
+pub fn each_waiting<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
+    let helpers = items.len().min(CONNECTIONS).saturating_sub(1);
+    let queue = Mutex::new(items.into_iter());
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let drain = || std::iter::from_fn(next).for_each(&work);
+    std::thread::scope(|scope| {
+        // Without a helper, the others do its share.
+        (0..helpers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, drain)));
+        drain();
+    });
 }

@@ -17,6 +17,7 @@ use serde::Serialize;
 
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
+use crate::limits;
 use crate::project::Project;
 use crate::resolve::Resolver;
 use crate::rule::{Rule, Severity};
@@ -104,7 +105,24 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
     }
     linted.diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
     linted.diagnostics.dedup_by(|a, b| key(a) == key(b));
+    linted.diagnostics =
+        linted.diagnostics.chunk_by(|a, b| key(a).0 == key(b).0).flat_map(within_limit).collect();
     Ok(linted)
+}
+
+/// The problems of one file. Past the limit, one stands for the rest, and is as severe as the worst of them.
+fn within_limit(found: &[Diagnostic]) -> impl Iterator<Item = Diagnostic> {
+    let (shown, rest) = found.split_at(found.len().min(limits::PROBLEMS));
+    let summary = rest.iter().min_by_key(|found| std::cmp::Reverse(found.severity)).map(|worst| {
+        let message =
+            format!("{} more problems are past the limit of {} for a file", rest.len(), limits::PROBLEMS);
+        worst
+            .location
+            .report(Rule::TooLarge, message)
+            .with_severity(worst.severity)
+            .help("correct the others first")
+    });
+    shown.iter().cloned().chain(summary)
 }
 
 /// A skill of the user's own, and what the rules need to know of its surroundings.

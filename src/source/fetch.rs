@@ -162,7 +162,7 @@ impl Fetcher {
         {
             by_repo.entry(want.source.repo.identity()).or_default().push((want, result));
         }
-        parallel::map_waiting(by_repo.into_values().collect(), |mut group| {
+        parallel::each_waiting(by_repo.into_values().collect(), |mut group| {
             let wants: Vec<&Want> = group.iter().map(|(want, _)| *want).collect();
             let repo = &wants[0].source.repo;
             let fetched = cache

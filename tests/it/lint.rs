@@ -346,3 +346,10 @@ fn convert_keeps_what_a_single_file_skill_says() {
     assert!(app.read("tools/y/SKILL.md").starts_with("---\n# why\n# short\n") && !app.has("tools/y.yaml"));
     app.refuses("convert y", 2);
 }
+
+#[test]
+fn a_flood_of_problems_ends_in_a_count() {
+    let app = Repo::project();
+    let found = problems(app.write(AI, format!("skills:\n{}", "- []\n".repeat(1200))), "");
+    assert_eq!((found.len(), &*found[1000]), (1001, "too-large .sourcecraft/ai.yaml:1002:3"));
+}
