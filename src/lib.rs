@@ -67,6 +67,8 @@ pub mod cli;
 #[cfg(test)]
 mod testing;
 
+pub use agent::hook::hook;
+pub use agent::launch::launch;
 pub use cache::Pruned;
 pub use config::GitSource;
 pub use config::lock::Pin;
@@ -76,6 +78,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use git::{Commit, Quiet, Reference, Repo, Watcher};
 pub use hosts::Agent;
 pub use input::{Arguments, Input, InputType, Preset, Raw, Value, Values};
+pub use model::{ModelEvent, ModelOptions, ask_model};
 pub use name::{RelPath, SkillName};
 pub use options::{Network, Options};
 pub use project::Project;

@@ -1,5 +1,4 @@
-//! Hands skills to installed agents: by starting one, through its prompt hook, or by registering navyk with it.
+//! Hands skills to installed agents: by starting one, or through its prompt hook.
 
 pub mod hook;
 pub mod launch;
-pub mod register;

@@ -7,8 +7,8 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, output};
-use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
-use crate::{Agent, Error, Project, Result, escape, limits, words};
+use crate::ops::Rendered;
+use crate::{Agent, Error, ModelEvent, ModelOptions, Project, Result, escape, limits, words};
 
 #[derive(Args)]
 #[command(next_help_heading = "Running it")]
@@ -96,7 +96,7 @@ impl Destination {
             Self::Stdout if global.json => output::json(rendered),
             Self::Stdout => output::print_exactly(&rendered.prompt),
             Self::Agent(agent, is_headless) => {
-                ops::launch(agent, is_headless, &rendered.prompt, project.root())
+                crate::launch(agent, is_headless, &rendered.prompt, project.root())
             }
             Self::Model(options) => ask_model(global, project, rendered, &options),
         }
@@ -115,7 +115,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
         let ready: String = line.drain(..ready).collect();
         if global.json { Ok(()) } else { output::print(&escape::block(&ready)) }
     };
-    let answer = ops::ask_model(project, rendered, options, &mut |event| match event {
+    let answer = crate::ask_model(project, rendered, options, &mut |event| match event {
         ModelEvent::Text(text) => show(Some(text)),
         ModelEvent::Tool(name, arguments) => {
             show(None).map(|()| output::status("Tool", &format!("{name} {}", words::brief(arguments, 100))))
@@ -136,7 +136,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
 /// Whatever happens, the user's prompt goes through.
 pub fn hook(global: &Global) {
     let event = super::run::text_or_stdin(global, "-").unwrap_or_default();
-    if let Some(answer) = ops::hook(&event, &global.directory, global.options()) {
+    if let Some(answer) = crate::hook(&event, &global.directory, global.options()) {
         let _ = output::print(&format!("{answer}\n"));
     }
 }

@@ -35,6 +35,8 @@ pub struct Config {
     /// As written.
     pub text: String,
     pub agents: Vec<&'static Agent>,
+    /// Whether `agents` is there at all. An empty list takes the copies away.
+    pub has_agents: bool,
     pub allow: Option<AllowList>,
     /// The base's `.sourcecraft` folder.
     pub extends: Option<(GitSource, Location)>,
@@ -120,6 +122,7 @@ impl Config {
             (table("rename"), table("overrides"), table("routes"), table("lint"));
         Self {
             text: file.text.clone(),
+            has_agents: root.entry("agents").is_some(),
             agents: agents
                 .iter()
                 .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))

@@ -22,7 +22,9 @@ impl Repo {
     /// Reads `org/name`, `github:org/name`, a git URL, or a path, which starts from the folder `base`.
     pub(crate) fn parse(text: &str, base: &Path) -> Result<Self, String> {
         let text = text.trim();
-        let refuse = |why: &str| format!("`{}` is not a repository: {why}", escape::credentials(text));
+        // In an address that cannot be read, anything before an `@` may be a secret.
+        let shown = text.rsplit_once('@').map_or(text.into(), |(_, rest)| format!("…@{rest}"));
+        let refuse = |why: &str| format!("`{}` is not a repository: {why}", escape::credentials(&shown));
         if text.starts_with('-') || text.contains(char::is_control) {
             return Err(refuse("it starts with `-` or holds a control character"));
         }

@@ -224,6 +224,16 @@ impl Raw {
 }
 
 impl Value {
+    /// Whether `text`, which an expression made of it, still states it. A bool's effect says all there is.
+    pub(crate) fn shows_in(&self, text: &str) -> bool {
+        let text = fold(text);
+        match self {
+            Self::Text(value) | Self::Number(_, value) => text.contains(&fold(value.trim())),
+            Self::Bool(_) => true,
+            Self::List(items) => items.iter().all(|item| text.contains(&fold(item))),
+        }
+    }
+
     /// Whether it says nothing, which does not satisfy a required input.
     pub(crate) fn is_empty(&self) -> bool {
         matches!(self, Self::Text(text) if text.is_empty())

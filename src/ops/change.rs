@@ -129,7 +129,7 @@ impl Transaction {
         let future = self.preview();
         let resolver = Resolver::new(&future)?;
         let folders = Agent::covering(&future.files.config.agents);
-        let resolves = scope == Scope::Everything || !folders.is_empty();
+        let resolves = scope == Scope::Everything || future.files.config.has_agents;
         let resolution = if resolves {
             resolver.resolve(Query::all(Reach::Declared, Use::Files))
         } else {
@@ -144,7 +144,8 @@ impl Transaction {
             may_go: &may_go,
             earlier: &self.project,
         };
-        let plan = (!folders.is_empty()).then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
+        let plan =
+            future.files.config.has_agents.then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
         let mut synced = Synced {
             lock_changed: lock != *self.project.files.sound_lock()?,
             skipped: resolution.failures.clone(),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::add::AddOptions;
 use super::add::origin::{self, Origin};
 use super::change::{Scope, Synced, Transaction};
-use crate::agent::register;
+use super::register;
 use crate::config::{FOLDER, GitSource};
 use crate::error::{Error, Result};
 use crate::hosts::Agent;

@@ -18,6 +18,9 @@ use crate::words;
 use crate::yaml::Node;
 use crate::yaml::edit::{Edit, Key};
 
+/// The `skills` key in a file that had none. It goes again with the last entry.
+const OWN_KEY: &str = "skills:  # added by navyk";
+
 /// The outcome of [`remove`] and [`set`].
 #[derive(Clone, Debug, Serialize)]
 pub struct Edited {
@@ -32,7 +35,19 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
     let mut transaction = Transaction::begin(project)?;
     let project = transaction.project.clone();
     let resolver = Resolver::new(&project)?;
-    let (entries, entry_names) = (&project.files.ai.entries, resolver.entry_names());
+    let (entries, mut entry_names, offers) =
+        (&project.files.ai.entries, resolver.entry_names(), resolver.offers());
+    // A root skill that is not locked goes by its cached name, else by its repository's.
+    for (at, name) in entry_names.iter_mut().enumerate().filter(|(_, name)| name.is_none()) {
+        let cached = offers.iter().find(|offer| offer.entry == Some(at)).map(|offer| offer.name.clone());
+        *name = cached.or_else(|| {
+            if let Source::Git(git) = &entries[at].source {
+                SkillName::new(git.repo.name()).ok()
+            } else {
+                None
+            }
+        });
+    }
     let (mut doomed, mut skills) = (vec![], vec![]);
     for name in names {
         let named: Vec<usize> =
@@ -41,15 +56,18 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
         skills.extend(entry_names[*first].clone());
         // Settings under `source.name` stay with a local skill that outlives the import.
         let is_source = |at: &usize| !matches!(entries[*at].source, Source::Name(_));
-        let outlives =
-            || resolver.offers().iter().any(|offer| *offer.name == **name && offer.entry.is_none());
+        let outlives = || offers.iter().any(|offer| *offer.name == **name && offer.entry.is_none());
         let keeps_settings = named.iter().any(is_source) && outlives();
         doomed.extend(named.iter().copied().filter(|at| !keeps_settings || is_source(at)));
     }
     doomed.sort_unstable();
     doomed.dedup();
+    let count = doomed.len();
     for at in doomed.into_iter().rev() {
         transaction.ai.edit(&[Key::Name("skills"), Key::Index(at)], Edit::Remove)?;
+    }
+    if entries.len() == count {
+        transaction.drop_own_key();
     }
     for name in &skills {
         transaction.config.remove(&[Key::Name("rename"), Key::Name(name)], 1)?;
@@ -171,6 +189,21 @@ impl Transaction {
     pub(super) fn add_entries(&mut self, sources: &[Source]) -> Result<()> {
         let entries: Vec<Node> =
             sources.iter().map(|source| Node::map([("source", source.to_node())])).collect();
-        if entries.is_empty() { Ok(()) } else { self.ai.edit(&[Key::Name("skills")], Edit::Append(entries)) }
+        if entries.is_empty() {
+            return Ok(());
+        }
+        if self.ai.exists() && self.project.files.ai.root.is_null() && !self.ai.text.contains("\n...") {
+            let is_open = !self.ai.text.is_empty() && !self.ai.text.ends_with('\n');
+            self.ai.text += &if is_open { format!("\n{OWN_KEY}") } else { format!("{OWN_KEY}\n") };
+        }
+        self.ai.edit(&[Key::Name("skills")], Edit::Append(entries))
+    }
+
+    /// Takes back the key that `add_entries` gave to a file of comments.
+    fn drop_own_key(&mut self) {
+        let text = &self.ai.text;
+        let before =
+            text.strip_suffix(&format!("{OWN_KEY}\n")).or_else(|| text.strip_suffix(&format!("\n{OWN_KEY}")));
+        self.ai.text.truncate(before.unwrap_or(text).len());
     }
 }

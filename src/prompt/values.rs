@@ -52,17 +52,29 @@ impl Plan {
         for part in &self.parts {
             let inputs = &part.resolved.skill.inputs;
             let shared = part.parent.and_then(|parent| values.get(parent));
-            // What the caller gave has to fit. Another skill's default is shared only if it does.
+            let presets: Vec<&Preset> = part.resolved.presets.iter().chain(&self.presets).collect();
+            // Where nothing sets an input for this skill, it takes what another part has, if that fits.
+            let borrowed = |input: &Input| {
+                let saved = self
+                    .skills()
+                    .flat_map(|resolved| resolved.presets.iter().rev())
+                    .filter(|preset| preset.name == input.name);
+                let offers = shared
+                    .and_then(|values| values.get(&input.name))
+                    .map(raw)
+                    .into_iter()
+                    .chain(saved.map(|preset| preset.raw.clone()));
+                let is_set = presets.iter().any(|preset| preset.name == input.name);
+                offers.filter(|_| !is_set).find(|offer| input.check(offer).is_ok())
+            };
             let named = |input: &Input| {
-                let value = given
-                    .values
-                    .get(&input.name)
-                    .or_else(|| shared?.get(&input.name).filter(|value| input.check(&raw(value)).is_ok()))?;
-                Some((input.name.clone(), raw(value)))
+                Some((
+                    input.name.clone(),
+                    given.values.get(&input.name).map(raw).or_else(|| borrowed(input))?,
+                ))
             };
             let arguments =
                 Arguments { named: inputs.iter().filter_map(named).collect(), ..Arguments::default() };
-            let presets: Vec<&Preset> = part.resolved.presets.iter().chain(&self.presets).collect();
             let binding = Binding::new(inputs, &arguments).with_defaults(&presets);
             all.absorb(&binding);
             for input in binding.missing() {

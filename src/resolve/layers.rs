@@ -92,7 +92,13 @@ impl<'p> Resolver<'p> {
     pub(crate) fn base_settings(&self) -> String {
         let texts = self.bases.iter().filter(|base| !base.files.config.text.is_empty());
         texts
-            .map(|base| format!("# {}\n{}\n", base.pin.source.repo, base.files.config.text.trim_end()))
+            .map(|base| {
+                format!(
+                    "# {}\n{}\n",
+                    base.pin.source.repo,
+                    crate::escape::credentials(base.files.config.text.trim_end())
+                )
+            })
             .collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::claims::Place;
+use super::claims::{Import, Place};
 use super::contest::{self, Winner};
 use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing};
 use crate::config::ai::{Entry, Source};
@@ -13,7 +13,7 @@ use crate::name::{RelPath, SkillName};
 use crate::rule::{Rule, Severity};
 use crate::skill::{Form, Skill};
 use crate::source::bundled::Bundled;
-use crate::source::fetch::{Fetched, Want};
+use crate::source::fetch::{Fetched, Use, Want};
 use crate::source::{Home, Origin};
 use crate::template::Template;
 use crate::{parallel, words};
@@ -21,12 +21,7 @@ use crate::{parallel, words};
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: Query) -> Resolution {
         let mut out = Resolution::default();
-        let mut claims = self.claims(query, &mut out);
-        let mut outcome = contest::Outcome::default();
-        claims
-            .extract_if(.., |claim| !self.choices.is_enabled(&claim.name))
-            .for_each(|claim| outcome.pass_over(&claim));
-        contest::decide(claims, &mut outcome);
+        let mut outcome = self.contest(query, &mut out);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
         outcome
             .winners
@@ -66,6 +61,34 @@ impl Resolver<'_> {
         }
         out.failures.sort_by(|a, b| a.name.cmp(&b.name));
         out
+    }
+
+    fn contest(&self, query: Query, out: &mut Resolution) -> contest::Outcome<'_> {
+        let (mut claims, mut outcome) = (self.claims(query, out), contest::Outcome::default());
+        claims
+            .extract_if(.., |claim| !self.choices.is_enabled(&claim.name))
+            .for_each(|claim| outcome.pass_over(&claim));
+        contest::decide(claims, &mut outcome);
+        outcome
+    }
+
+    /// The git imports that win their names, and the entries that may be imports and cannot be used.
+    pub(crate) fn imports_in_use(&self) -> (Vec<(SkillName, Import)>, Vec<Failure>) {
+        let mut out = Resolution::default();
+        let mut outcome = self.contest(Query::all(Reach::Declared, Use::Text), &mut out);
+        let is_path = |found: &Diagnostic| {
+            let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
+            entries.any(|entry| entry.location.is(&found.location) && matches!(entry.source, Source::Path(_)))
+        };
+        outcome.failures.retain(|failure| !failure.diagnostics.iter().all(is_path));
+        out.diagnostics.retain(|found| found.severity == Severity::Error);
+        let nameless = SkillName::new("an entry").ok().filter(|_| !out.diagnostics.is_empty());
+        outcome.failures.extend(nameless.map(|name| Failure::new(name, out.diagnostics)));
+        let import = |winner: Winner| match winner.claim.place {
+            Place::Git(import) => Some((winner.claim.name, *import)),
+            _ => None,
+        };
+        (outcome.winners.into_iter().filter_map(import).collect(), outcome.failures)
     }
 
     /// What has to be fetched for `winner`.

@@ -113,8 +113,9 @@ fn is_skills_folder(folder: &RelPath) -> bool {
 
 /// Files that any folder may hold.
 fn is_furniture(path: &RelPath) -> bool {
-    let stem = fold(path.file_name().split('.').next().unwrap_or_default());
-    ["", "readme", "license", "licence", "node_modules"].contains(&&*stem)
+    let name = path.file_name();
+    [".", "README", "LICENSE", "LICENCE"].iter().any(|start| name.starts_with(start))
+        || ["readme.md", "node_modules"].contains(&&*fold(name))
 }
 
 /// Finds the skills below `start`. It does not look inside a skill, and does not follow a link to a group.

@@ -107,13 +107,18 @@ fn indent(line: &str) -> usize {
 fn key_and_value(line: &str) -> Option<(usize, usize)> {
     let (key, value) = line.trim_start_matches([' ', '-']).split_once(": ")?;
     let is_key = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    (is_key && !key.starts_with(char::is_uppercase))
+    (is_key && !(key.starts_with(char::is_uppercase) && line.starts_with(' ')))
         .then(|| (line.len() - key.len() - 2 - value.len(), line.len() - value.trim_start().len()))
 }
 
 /// The plain value around `offset`, if it holds `: ` or starts with a character that YAML reserves.
 fn plain_value_at(text: &str, offset: usize) -> Option<Span> {
     let mut line = text::line_at(text, offset);
+    // A list's item, or a value on the line after its key.
+    let item = text[line.clone()].trim_start_matches([' ', '-']);
+    if line.end - item.len() == offset && offset > line.start && item.starts_with(['@', '`']) {
+        return Some(offset..offset + item.trim_end().len());
+    }
     // A wrapped value's later lines have no key. One that has is a misplaced key, which no quoting mends.
     let (column, start) = loop {
         match key_and_value(&text[line.clone()]) {

@@ -42,6 +42,7 @@ fn plain_values_that_yaml_refuses_are_read_as_quoted() {
     for (value, expected) in [
         ("Use when: issue #1 is open", "Use when: issue #1 is open"),
         ("@Observable state", "@Observable state"),
+        ("\n  @below\nTags:\n  - @item\nHint: a: b", "@below"),
         ("Wraps over\n  two lines. Use when: asked", "Wraps over two lines. Use when: asked"),
     ] {
         let skill = load(&format!("---\ndescription: {value}\nmetadata:\n  title: Я: тут\n---\n"));

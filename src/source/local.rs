@@ -122,7 +122,7 @@ impl Disk {
             let mut file = if spot.form == Form::Folder { real.join(MANIFEST) } else { real.clone() };
             let mut metadata = fs::symlink_metadata(&file).doing("read", &file)?;
             if metadata.is_symlink() {
-                file = self.root.follow(&file)?;
+                file = self.follow(&file, &real)?;
                 metadata = fs::metadata(&file)
                     .map_err(|_| Error::content(format!("{shown} is a link to nothing")))?;
             }
@@ -134,7 +134,8 @@ impl Disk {
         };
         let located = match spot.is_plain {
             true => self.place(&spot.path).map(|real| (real.clone(), real.join(MANIFEST))),
-            false => self.real(&spot.path).and_then(follow),
+            false if spot.form == Form::Folder => self.real(&spot.path).and_then(follow),
+            false => self.place(&spot.path).and_then(follow),
         };
         let (real, file) = located.map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
@@ -170,6 +171,23 @@ impl Disk {
             }
         }
         false
+    }
+
+    /// Where the link at `link`, in the skill at `skill`, leads. Elsewhere in the project, that must not be
+    /// an ignored file: a cloned repository could link to `.env`.
+    fn follow(&self, link: &Path, skill: &Path) -> Result<PathBuf> {
+        let real = self.root.follow(link)?;
+        let path = self.root.relative(&real).filter(|_| !real.starts_with(skill));
+        let mut way =
+            std::iter::successors(path, |path| Some(path.parent())).take_while(|path| !path.is_root());
+        if way.any(|path| self.ignores(&path, path.under(self.root.path()).is_dir())) {
+            let error = Error::breaking(
+                Rule::UnsafePath,
+                format!("{} is a link to an ignored file", self.root.show(link)),
+            );
+            return Err(error.hint("commit that file, or remove the link"));
+        }
+        Ok(real)
     }
 
     fn is_tracked(&self, path: &RelPath, is_folder: bool) -> bool {
@@ -231,7 +249,7 @@ impl Walk<'_> {
                 .and_then(|name| path.child(name).ok())
                 .ok_or_else(|| refuse("has a name that is not portable"))?;
             if metadata.is_symlink() {
-                real = root.follow(&real)?;
+                real = self.disk.follow(&real, open.first().unwrap_or(&folder))?;
                 metadata = fs::metadata(&real).map_err(|_| refuse("is a link to nothing"))?;
             }
             self.visited += 1;

@@ -10,6 +10,8 @@ use crate::input::{Input, InputType, Value, Values};
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut engine = Environment::new();
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
+    // It panics on a large precision.
+    engine.remove_filter("format");
     engine
 });
 
@@ -25,20 +27,36 @@ pub struct Expression {
     pub inputs: Vec<usize>,
     /// As MiniJinja reads it; `None` for a bare name.
     code: Option<String>,
+    /// MiniJinja repeats a list lazily, so fuel does not bound the work of then comparing or printing it.
+    may_repeat_list: bool,
 }
+
+struct Aliased {
+    code: String,
+    used: Vec<usize>,
+    may_repeat_list: bool,
+}
+
+/// The words that may stand in an expression that multiplies, since none of them makes a list.
+const ARITHMETIC: &[&str] = &["round", "int", "float", "abs", "default", "if", "else", "and", "or", "not"];
 
 impl Expression {
     pub fn parse(text: &str, inputs: &[Input]) -> Option<Self> {
         if let Some(index) = inputs.iter().position(|input| input.name == text) {
-            return Some(Self { text: text.to_owned(), inputs: vec![index], code: None });
+            return Some(Self {
+                text: text.to_owned(),
+                inputs: vec![index],
+                code: None,
+                may_repeat_list: false,
+            });
         }
-        let code = with_aliases(text, inputs).filter(|_| !text.contains(ALIAS))?;
+        let Aliased { code, mut used, may_repeat_list } =
+            with_aliases(text, inputs).filter(|_| !text.contains(ALIAS))?;
         let variables = ENGINE.compile_expression(&code).ok()?.undeclared_variables(false);
-        let index =
-            |variable: &String| variable.strip_prefix(ALIAS)?.parse().ok().filter(|&at| at < inputs.len());
-        let mut used: Vec<usize> = variables.iter().map(index).collect::<Option<_>>()?;
         used.sort_unstable();
-        (!used.is_empty()).then(|| Self { text: text.to_owned(), inputs: used, code: Some(code) })
+        used.dedup();
+        let is_ours = variables.iter().all(|variable| variable.starts_with(ALIAS));
+        is_ours.then(|| Self { text: text.to_owned(), inputs: used, code: Some(code), may_repeat_list })
     }
 
     /// Each string that an input is tested against with `==`, `!=` or `in [...]`, with that input's index.
@@ -77,9 +95,10 @@ impl Expression {
 }
 
 /// Replaces the names of inputs where they stand as variables. `None` if there is none.
-fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
+fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut code, mut rest, mut found) = (String::new(), text, false);
+    let (mut code, mut rest, mut used, mut multiplies, mut has_list) =
+        (String::new(), text, vec![], false, false);
     while let Some(first) = rest.chars().next() {
         let before = code.trim_end();
         let is_member =
@@ -93,7 +112,9 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
         let named = inputs.iter().enumerate().filter(stands_here).max_by_key(|(_, input)| input.name.len());
         if let Some((index, input)) = named.filter(|_| !is_member) {
             code += &format!("{ALIAS}{index}");
-            (rest, found) = (&rest[input.name.len()..], true);
+            rest = &rest[input.name.len()..];
+            has_list |= matches!(input.kind, InputType::List(_));
+            used.push(index);
             continue;
         }
         let length = match first {
@@ -101,10 +122,22 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<String> {
             _ if in_word(first) => rest.find(|c| !in_word(c)).unwrap_or(rest.len()),
             _ => first.len_utf8(),
         };
-        code += &rest[..length];
-        rest = &rest[length..];
+        let (token, after) = rest.split_at(length);
+        let is_word = first.is_alphabetic() || first == '_';
+        // MiniJinja leaves the operand of a slice out of an expression's variables.
+        if is_word
+            && !is_member
+            && after.trim_start().starts_with('[')
+            && !["in", "if", "else", "and", "or", "not"].contains(&token)
+        {
+            return None;
+        }
+        multiplies |= token == "*";
+        has_list |= ["[", ",", "{"].contains(&token) || (is_word && !ARITHMETIC.contains(&token));
+        code += token;
+        rest = after;
     }
-    found.then_some(code)
+    (!used.is_empty()).then_some(Aliased { code, used, may_repeat_list: multiplies && has_list })
 }
 
 /// The length of the quoted string that `text` starts with.
@@ -146,7 +179,7 @@ impl<'a> Evaluator<'a> {
                 _ => String::new(),
             });
         };
-        self.evaluate(code).and_then(|value| display(&value))
+        self.evaluate(expression, code).and_then(|value| display(&value))
     }
 
     pub fn holds(&mut self, expression: &Expression) -> Result<bool, String> {
@@ -158,10 +191,16 @@ impl<'a> Evaluator<'a> {
                 None => false,
             });
         };
-        self.evaluate(code).map(|value| value.is_true())
+        self.evaluate(expression, code).map(|value| value.is_true())
     }
 
-    fn evaluate(&mut self, code: &str) -> Result<minijinja::Value, String> {
+    fn evaluate(&mut self, expression: &Expression, code: &str) -> Result<minijinja::Value, String> {
+        if expression.may_repeat_list {
+            return Err(
+                "unknown use of `*`: it goes only with numbers and text, and the filters for numbers"
+                    .to_owned(),
+            );
+        }
         let (engine, context) = self.engine.get_or_insert_with(|| {
             let mut engine = ENGINE.clone();
             engine.set_fuel(Some(self.fuel));

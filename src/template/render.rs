@@ -91,8 +91,14 @@ impl Template {
                     say(out, &format!("input: {}", expression.text));
                 }
                 (TagKind::Value(expression), _) if writing => {
-                    out.value(&evaluator.text(expression).map_err(fail)?);
-                    out.placed.extend(used(expression).iter().map(|input| input.name.clone()));
+                    let result = evaluator.text(expression).map_err(fail)?;
+                    out.value(&result);
+                    let states = |input: &&Input| {
+                        expression.is_name()
+                            || values.get(&input.name).is_some_and(|value| value.shows_in(&result))
+                    };
+                    out.placed
+                        .extend(used(expression).into_iter().filter(states).map(|input| input.name.clone()));
                 }
                 (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(state))
                     if !state.reached || state.decided =>

@@ -39,6 +39,7 @@ fn both_brackets_take_names_and_expressions() {
         ("{{ a | upper }} {{ my-input ~ '}}' }} {{ title | title }}", "V m}} The End"),
         ("{{ n }} {{ n * 2 }} << n > 1 >> {{ on }}", "1.50 3.0 true false"),
         ("{{ items }}; {{ items | join('+') }}; {{ items | reverse }}", "p, q; p+q; q, p"),
+        ("{{ title[:3] }}<< if a[:1] == 'v' >>!<< endif >> {{ other[:n] }}", "the! {{ other[:n] }}"),
         ("[{{ who }}] {{ who | default('all') }} {{{ a }}}", "[] all {v}"),
     ] {
         assert_eq!(render(text, &given), expected);
@@ -81,6 +82,8 @@ fn broken_tags_have_positions() {
         ("<< if on >><< else >><< else >><< endif >>", (1, 22)),
         (" {{ a * 99999999 }}", (1, 2)),
         ("{{ [a] * 99999999 }}", (1, 1)),
+        ("{{ (a | list) * 9999 == a }}", (1, 1)),
+        ("{{ '%.99999f' | format(a | length) }}", (1, 1)),
     ] {
         assert_eq!(
             render_as(text, &[("a", "v")], Unset::Empty, false).unwrap_err().location.position(),

@@ -165,3 +165,18 @@ fn allow_is_checked_before_any_fetch() {
     app.write(CONFIG, "alow: []").refuses("list", 1);
     assert_eq!(forge.state().rounds, 0);
 }
+
+#[test]
+fn an_entry_that_is_there_keeps_its_ref_and_is_imported_once() {
+    on_each_transport(&["a"], |app, upstream, url| {
+        upstream.git(&["tag", "v1"]);
+        upstream.write("skills/a/SKILL.md", "a v2\n").write("skills/b.md/SKILL.md", "B.").commit();
+        app.write(AI, format!("skills:\n- source: {{repo: '{url}', path: skills/a, ref: 'tag:v1'}}\n"))
+            .ok(&format!("add {url} --all"));
+        assert_eq!([app.ok("run a --locked"), app.ok("run b --locked")], ["a v1\n", "B."]);
+        app.refuses(&format!("add {url} --skill a --ref main --as next"), 1)
+            .says(&["already imported as `a`"]);
+        app.navyk(&format!("add {url} --skill a --as old")).exits(0).says(&["it was called `a`"]);
+        assert_eq!(app.ok("run old --locked"), "a v1\n");
+    });
+}

@@ -232,3 +232,18 @@ fn a_tilde_name_runs_only_a_clear_winner() {
     assert_eq!(app.refuses("run ~zzzz", 2).err.matches("`~").count(), 4);
     app.refuses("run revew", 2);
 }
+
+#[test]
+fn a_saved_value_is_shared_and_beats_any_skills_default() {
+    let app = Repo::project();
+    app.write(
+        ".sourcecraft/skills/a.yaml",
+        "inputs: {lang: {default: en}}\ncomposition: {chain: [b]}\nprompt: A {{ lang }}.",
+    );
+    app.local("b", typed("b", "{lang: {required: true}}", "B {{ lang }}."))
+        .local("c", typed("c", "{lang: {required: true}}", "{{ 'C' if lang }}"));
+    assert_has(&app.ok("run a"), &["B en."]);
+    app.ok("set b -i lang=ru");
+    assert_has(&app.ok("run a"), &["B ru."]);
+    assert_has(&app.ok("run c,b"), &["C\n\n### Inputs\n\n- lang: ru", "B ru."]);
+}

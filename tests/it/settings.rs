@@ -13,6 +13,9 @@ fn add_then_remove_gives_everything_back() {
             COMMENTED.to_owned(),
             format!("\u{feff}{}\r\n", COMMENTED.replace('\n', "\r\n")),
             COMMENTED.replacen('\n', "\r\n", 3),
+            "# only\n".to_owned(),
+            "# only".to_owned(),
+            String::new(),
         ];
         app.write(CONFIG, "agents: [claude, codex]\n");
         for original in texts.map(String::into_bytes).into_iter().chain([utf16]) {

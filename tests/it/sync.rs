@@ -27,6 +27,8 @@ fn it_fills_the_fewest_folders_with_what_is_declared() {
     assert_eq!(files_in(&app.path.join(".claude")), files_in(&app.path.join(".agents")));
     app.write(CONFIG, "agents: [codex]").ok("sync");
     assert!(!app.has(".claude"));
+    app.write(CONFIG, "agents: []").ok("sync");
+    assert!(!app.has(".agents"));
 }
 
 #[test]

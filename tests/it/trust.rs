@@ -161,3 +161,16 @@ fn a_copy_has_no_shell_line_that_add_did_not_report() {
     let body = copy.rsplit("---\n").next().unwrap();
     assert!(!body.contains("!`") && !body.contains("$9"), "{body}");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_an_ignored_file_is_refused() {
+    let app = Repo::project();
+    app.write(".gitignore", "secrets/\n")
+        .write("secrets/env", "# Secret\n")
+        .write(CONFIG, "agents: [claude]");
+    app.local("a", "A.").link(".sourcecraft/skills/a/notes.md", "../../../secrets/env");
+    app.link(".sourcecraft/skills/b/SKILL.md", "../../../secrets/env")
+        .link(".sourcecraft/skills/c.md", "../../secrets/env");
+    app.refuses("sync", 1).says(&["link to an ignored file", "skipped 3 skills"]);
+}

@@ -120,3 +120,28 @@ fn it_recovers_from_rewritten_history() {
         assert_eq!(app.ok("run a"), "a v2\n");
     });
 }
+
+#[test]
+fn hidden_and_disabled_imports_stay_and_a_broken_entry_stops_only_itself() {
+    on_each_transport(&["hidden", "off", "used"], |app, upstream, url| {
+        let old = upstream.git(&["rev-parse", "HEAD"]);
+        app.ok(&format!("add {url} --all"));
+        for name in ["hidden", "off", "used"] {
+            upstream.write(&format!("skills/{name}/SKILL.md"), "v2\n").commit();
+        }
+        app.local("hidden", "Local.")
+            .write(CONFIG, "overrides: {off: {enabled: false}}")
+            .write(AI, app.read(AI) + "  - source: {repo: ../up, pth: x}\n");
+        app.navyk("update").exits(1).says(&["unknown key `pth`"]);
+        assert_eq!((app.ok("run used"), app.read(LOCK).matches(&old).count()), ("v2\n".to_owned(), 2));
+    });
+}
+
+#[test]
+fn an_import_that_hides_an_inherited_one_keeps_its_pin() {
+    let app = Repo::project();
+    let (_ours, _theirs) = (app.upstream("ours", &["x"]), app.upstream("theirs", &["x"]));
+    app.upstream("base", &[]).write(AI, "skills:\n- source: {repo: ../theirs, path: skills/x}\n").commit();
+    app.write(CONFIG, "extends: {repo: ../base}").ok("add ../ours");
+    app.refuses("update", 0);
+}

@@ -1,5 +1,6 @@
 //! `add`: checks skills from a source, then declares, locks and syncs them.
 
+mod ledger;
 pub(super) mod origin;
 mod survey;
 
@@ -14,19 +15,17 @@ use crate::config::lock::Pin;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
 use crate::git::Commit;
-use crate::name::{self, RelPath, SkillName, fold};
+use crate::name::{self, RelPath, SkillName};
 use crate::options::Network;
 use crate::project::Project;
-use crate::resolve::{Failure, Offer, Resolver};
+use crate::resolve::{Failure, Resolver};
 use crate::rule::Rule;
 use crate::skill::discover::Spot;
 use crate::skill::{Powers, Skill};
 use crate::source::fetch::{Use, Want};
-use crate::source::{Origin, bundled};
 use crate::sync::Mode;
 use crate::words;
-use crate::yaml::Node;
-use crate::yaml::edit::{Edit, Key};
+use ledger::Ledger;
 use survey::{Shelf, Survey};
 
 /// Where [`add`] looks.
@@ -80,7 +79,7 @@ pub struct AddedSkill {
     pub inputs: Vec<InputView>,
     /// What it brings beyond text.
     pub powers: Powers,
-    /// Which skill of this name wins, if there is another.
+    /// Which skill of this name wins, if there is another, or what it was called before.
     pub shadowing: Option<String>,
 }
 
@@ -216,122 +215,4 @@ fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Res
             })
         };
     Ok(spots.into_iter().zip(read).map(judge).collect())
-}
-
-/// Enters checked skills into a transaction.
-struct Ledger<'a> {
-    transaction: &'a mut Transaction,
-    survey: &'a Survey<'a>,
-    /// What the project has, and what has been entered so far.
-    offers: Vec<Offer>,
-    /// The entries to append.
-    new: Vec<Source>,
-}
-
-impl Ledger<'_> {
-    /// The inner error concerns this skill alone.
-    fn enter(&mut self, checked: Checked, rename: Option<&SkillName>) -> Result<Result<AddedSkill, Failure>> {
-        let Checked { spot, source, mut pin, skill, powers } = checked;
-        let entries = &self.transaction.project.files.ai.entries;
-        let existing = entries.iter().position(|entry| match (&entry.source, &source) {
-            (Source::Git(old), Source::Git(new)) => old.is_same_place(new),
-            (Source::Name(name), _) if matches!(self.survey.shelf, Shelf::Bundled(_)) => *name == spot.name,
-            (old, new) => old == new,
-        });
-        let old_name = self
-            .offers
-            .iter()
-            .find(|offer| offer.entry.is_some() && offer.entry == existing)
-            .map(|offer| offer.name.clone());
-        let name = rename.or(old_name.as_ref()).unwrap_or(&spot.name).clone();
-        let origin = match (&self.survey.shelf, &source) {
-            (Shelf::Bundled(bundled), _) => bundled.origin,
-            (_, Source::Git(_)) => Origin::Import,
-            _ => Origin::Local,
-        };
-        let described = match &source {
-            Source::Git(source) if origin == Origin::Import => source.to_string(),
-            Source::Path(path) => path.to_string(),
-            _ => format!("the {origin} skill"),
-        };
-        let folded = fold(&name);
-        let rival = self.offers.iter().find(|offer| {
-            offer.folded == folded
-                && (offer.entry.is_none() || offer.entry != existing)
-                && offer.described != described
-        });
-        let shadowing = match rival {
-            Some(rival) if rival.name != name || (rival.origin == origin && !rival.is_inherited) => {
-                let found = self
-                    .survey
-                    .location(&spot)
-                    .report(Rule::DuplicateName, format!("`{name}` is taken by {}", rival.described));
-                return Ok(Err(Failure::new(
-                    name,
-                    vec![found.help("import it under another name with `--as NAME`, or remove the other")],
-                )));
-            }
-            Some(rival) if rival.origin > origin && !rival.is_inherited => {
-                Some(format!("it is hidden by {}", rival.described))
-            }
-            Some(rival) => Some(format!("it hides {}", rival.described)),
-            None => bundled::named(&name)
-                .filter(|_| origin >= Origin::Import)
-                .map(|bundled| format!("it hides the {} skill", bundled.origin)),
-        };
-        let mut is_new = existing.is_none();
-        if let (Some(at), Some(pin), Shelf::Git { is_ref_given, .. }) =
-            (existing, &mut pin, &self.survey.shelf)
-            && let Source::Git(old) = &entries[at].source
-        {
-            let path = [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")];
-            is_new = *is_ref_given && old.reference != pin.source.reference;
-            match pin.source.reference.written() {
-                // Only `update` moves a pin whose source has not changed.
-                _ if !is_new => {
-                    *pin = self
-                        .transaction
-                        .lock
-                        .find(old_name.as_ref(), old)
-                        .map_or(pin.clone(), |(_, pin)| pin.clone())
-                }
-                Some(written) => self.transaction.ai.edit(&path, Edit::Set(Node::string(&written)))?,
-                None => drop(self.transaction.ai.remove(&path, 0)?),
-            }
-        }
-        if let (Some(rename), Source::Git(git)) =
-            (rename.filter(|rename| Some(*rename) != old_name.as_ref()), &source)
-        {
-            old_name.iter().try_for_each(|old| {
-                self.transaction.config.remove(&[Key::Name("rename"), Key::Name(old)], 1).map(drop)
-            })?;
-            let place = Node::map(git.fields().into_iter().filter(|(key, _)| *key != "ref"));
-            self.transaction.config.edit(&[Key::Name("rename"), Key::Name(rename)], Edit::Set(place))?;
-            self.transaction.lock.skills.retain(|(locked, _)| Some(locked) != old_name.as_ref());
-            is_new = true;
-        }
-        pin.iter().for_each(|pin| self.transaction.lock.set(name.clone(), pin.clone()));
-        if existing.is_none() {
-            self.new.push(source);
-            self.offers.push(Offer {
-                name: name.clone(),
-                folded,
-                origin,
-                described: described.clone(),
-                entry: None,
-                is_inherited: false,
-                spot: None,
-            });
-        }
-        let inputs = skill.inputs.iter().map(|input| InputView::of(input, &[])).collect();
-        Ok(Ok(AddedSkill {
-            name,
-            source: if origin < Origin::Import { format!("navyk's {origin} skills") } else { described },
-            commit: pin.map(|pin| pin.commit),
-            is_new,
-            inputs,
-            powers,
-            shadowing,
-        }))
-    }
 }

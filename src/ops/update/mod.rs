@@ -109,7 +109,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     }
     let with_base = before.with_lock(lock.clone());
     let resolver = Resolver::new(&with_base)?;
-    let imports = select(&resolver, options, is_all)?;
+    let imports = select(&resolver, options, is_all, &mut updated.held)?;
     let wants: Vec<Want> =
         imports.iter().map(|(_, import)| Want::new(import.want.source.clone(), None)).collect();
     let mut moved = vec![];
@@ -190,25 +190,23 @@ fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<Optio
     }))
 }
 
-/// The imports whose own sources are to be asked.
-fn select(resolver: &Resolver, options: &UpdateOptions, is_all: bool) -> Result<Vec<(SkillName, Import)>> {
-    let mut imports = resolver.imports(Network::Online);
-    let entries = resolver.project.files.ai.entries.iter().zip(resolver.entry_names());
-    let unusable: Vec<_> = entries
-        .filter_map(|(_, name)| name)
-        .filter(|name| imports.iter().all(|(known, _)| known != name))
-        .collect();
-    for name in
-        unusable.iter().map(|name| &**name).filter(|_| is_all).chain(options.names.iter().map(String::as_str))
-    {
-        match imports.iter().rfind(|(known, _)| **known == *name) {
+/// The imports whose own sources are to be asked. One that is hidden or disabled stays, since no diff would
+/// show its change. An entry that cannot be read goes to `held`, so that it does not pass for up to date.
+fn select(
+    resolver: &Resolver,
+    options: &UpdateOptions,
+    is_all: bool,
+    held: &mut Vec<Failure>,
+) -> Result<Vec<(SkillName, Import)>> {
+    let (mut imports, unusable) = resolver.imports_in_use();
+    held.extend(unusable.into_iter().filter(|_| is_all));
+    for name in &options.names {
+        match imports.iter().find(|(known, _)| **known == **name) {
             Some((_, import)) if import.is_fixed => {
                 return Err(Error::usage(format!("`{name}` is inherited, and moves with the base"))
                     .hint("run `navyk update --base`"));
             }
             Some(_) => {}
-            // An entry that cannot be read must not pass for one that is up to date.
-            None if is_all => drop(resolver.exactly(name, Reach::Catalog)?),
             None => {
                 let origin = resolver.one(name, Reach::Catalog)?.origin();
                 return Err(Error::usage(format!(
