@@ -72,8 +72,8 @@ pub fn credentials(text: &str) -> Cow<'_, str> {
     let mut out = Cow::from(text);
     for (at, _) in text.match_indices("://") {
         let start = at + 3;
-        let url =
-            text[start..].split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next().unwrap_or_default();
+        let url = text[start..].split("://").next().unwrap_or_default();
+        let url = url.split(|c: char| c.is_whitespace() || "\"'`".contains(c)).next().unwrap_or_default();
         let mut mask = |from: usize, to: usize| {
             out.to_mut().replace_range(start + from..start + to, &"*".repeat(to - from));
         };

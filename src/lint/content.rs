@@ -7,7 +7,7 @@ use crate::diagnostic::Diagnostic;
 use crate::rule::Rule;
 use crate::skill::powers;
 use crate::text::{Excerpt, SourceFile};
-use crate::{escape, words};
+use crate::{escape, limits, words};
 
 const BODY_LINES: usize = 500;
 
@@ -65,7 +65,7 @@ fn is_missing(subject: &Subject, target: &str) -> bool {
 }
 
 pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
-    for span in powers::shell_lines(text.text()) {
+    for span in powers::shell_lines(text.text()).take(limits::PROBLEMS) {
         let report = text.file.report(
             &text.locate(span),
             Rule::ShellLine,
@@ -98,7 +98,7 @@ pub fn hidden_characters(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
             _ => None,
         };
         previous = character;
-        if let Some(kind) = kind.filter(|_| at >= reported) {
+        if let Some(kind) = kind.filter(|_| at >= reported && found.len() <= limits::PROBLEMS) {
             reported = file.line_at(at).end;
             let message = format!("U+{:04X} is {kind}, which a reviewer cannot see", u32::from(character));
             found.push(

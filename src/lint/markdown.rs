@@ -60,11 +60,16 @@ impl<'a> Markdown<'a> {
     pub fn links(&self, is_suspect: impl Fn(&str) -> bool) -> Vec<&(Span, String)> {
         let roughly = |at: usize| {
             let rest = self.text[at + 1..].strip_prefix(['(', ':'])?.trim_start_matches([' ', '<']);
-            rest.split(|c: char| c.is_whitespace() || c == ')' || c == '>').next()
+            rest.split(|c: char| c.is_whitespace() || ")>]".contains(c)).next()
         };
         if !memchr::memchr_iter(b']', self.text.as_bytes()).filter_map(roughly).any(&is_suspect) {
             return vec![];
         }
-        self.parsed().links.iter().filter(|(_, target)| is_suspect(target)).collect()
+        self.parsed()
+            .links
+            .iter()
+            .filter(|(_, target)| is_suspect(target))
+            .take(crate::limits::PROBLEMS)
+            .collect()
     }
 }

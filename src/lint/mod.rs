@@ -114,8 +114,7 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
 fn within_limit(found: &[Diagnostic]) -> impl Iterator<Item = Diagnostic> {
     let (shown, rest) = found.split_at(found.len().min(limits::PROBLEMS));
     let summary = rest.iter().min_by_key(|found| std::cmp::Reverse(found.severity)).map(|worst| {
-        let message =
-            format!("{} more problems are past the limit of {} for a file", rest.len(), limits::PROBLEMS);
+        let message = format!("further problems are past the limit of {} for a file", limits::PROBLEMS);
         worst
             .location
             .report(Rule::TooLarge, message)

@@ -48,7 +48,8 @@ pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
         let is_random = token.contains(|c: char| c.is_ascii_uppercase())
             && (token.contains(|c: char| c.is_ascii_digit()) || !token.contains(['-', '_', '/']));
         let starts_word = !file.text[..hit.start()].ends_with(char::is_alphanumeric);
-        if length >= least
+        if found.len() <= crate::limits::PROBLEMS
+            && length >= least
             && is_random
             && starts_word
             && !FILLERS.iter().any(|filler| token.to_ascii_lowercase().contains(filler))

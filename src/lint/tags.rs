@@ -8,7 +8,7 @@ use crate::rule::Rule;
 use crate::skill::Skill;
 use crate::template::{self, Brackets, Keyword, Tag, TagKind, Template};
 use crate::text::Span;
-use crate::words;
+use crate::{limits, words};
 
 struct Text<'a> {
     template: &'a Template,
@@ -160,7 +160,7 @@ impl Text<'_> {
                 Context::Inline => near.is_none(),
                 Context::Block => near.is_none() || candidate.brackets == Brackets::Curly,
             };
-            if (near.is_some() || looks_meant) && !is_shown() {
+            if (near.is_some() || looks_meant) && found.len() <= limits::PROBLEMS && !is_shown() {
                 let (message, help) = match near {
                     Some(real) if real == name => (
                         "this is no expression of declared inputs".to_owned(),
@@ -211,6 +211,9 @@ impl Text<'_> {
                 Context::Prose if !text[..start].ends_with('/') => {}
                 Context::Prose | Context::Inline if condition.is_none() && !uses(self.template, index) => {}
                 _ => continue,
+            }
+            if found.len() > limits::PROBLEMS {
+                break;
             }
             meant.push(index);
             let report = self.report(

@@ -4,11 +4,14 @@ use serde::Serialize;
 
 use super::Skill;
 use crate::cache::FileEntry;
-use crate::text::{self, Excerpt, Span};
+use crate::text::{Excerpt, Span};
 use crate::{words, yaml};
 
 const SCRIPTS: &[&str] =
     &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "ps1", "bat", "cmd", "exe"];
+
+/// How far back along a line the start of a code span is looked for.
+const LINE: usize = 2000;
 
 /// What a reviewer should know of a skill before trusting it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -86,7 +89,17 @@ pub fn shell_lines(body: &str) -> impl Iterator<Item = Span> {
             return Some(at - 3..at + 1 + after.find("```").map_or(0, |end| end + 3));
         }
         let length = after.strip_prefix('`')?.find('`').filter(|&length| length > 0)?;
-        let in_code = || body[text::line_at(body, at).start..at].matches('`').count() % 2 == 1;
+        let in_code = || {
+            before
+                .bytes()
+                .rev()
+                .take(LINE)
+                .take_while(|&byte| byte != b'\n')
+                .filter(|&byte| byte == b'`')
+                .count()
+                % 2
+                == 1
+        };
         (before.ends_with(char::is_whitespace) && !after[1..].starts_with(char::is_whitespace) || !in_code())
             .then_some(at..at + length + 3)
     })

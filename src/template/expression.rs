@@ -10,8 +10,11 @@ use crate::input::{Input, InputType, Value, Values};
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut engine = Environment::new();
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
-    // It panics on a large precision.
+    // `format` panics on a large precision, and `tojson` fills the memory for a large indent.
     engine.remove_filter("format");
+    engine.add_filter("tojson", |value: &minijinja::Value| {
+        minijinja::filters::tojson(value, None, std::iter::empty::<(&str, _)>().collect())
+    });
     engine
 });
 

@@ -40,6 +40,7 @@ fn both_brackets_take_names_and_expressions() {
         ("{{ n }} {{ n * 2 }} << n > 1 >> {{ on }}", "1.50 3.0 true false"),
         ("{{ items }}; {{ items | join('+') }}; {{ items | reverse }}", "p, q; p+q; q, p"),
         ("{{ title[:3] }}<< if a[:1] == 'v' >>!<< endif >> {{ other[:n] }}", "the! {{ other[:n] }}"),
+        ("{{ items | tojson }}", "[\"p\", \"q\"]"),
         ("[{{ who }}] {{ who | default('all') }} {{{ a }}}", "[] all {v}"),
     ] {
         assert_eq!(render(text, &given), expected);
@@ -82,6 +83,7 @@ fn broken_tags_have_positions() {
         ("<< if on >><< else >><< else >><< endif >>", (1, 22)),
         (" {{ a * 99999999 }}", (1, 2)),
         ("{{ [a] * 99999999 }}", (1, 1)),
+        ("{{ [a] | tojson(9999999999) }}", (1, 1)),
         ("{{ (a | list) * 9999 == a }}", (1, 1)),
         ("{{ '%.99999f' | format(a | length) }}", (1, 1)),
     ] {
