@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::config::AI_YAML;
 use crate::diagnostic::Diagnostic;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::input::{Arguments, InputType, Value, Values};
 use crate::project::Project;
 use crate::prompt::{Ask, Audience, Plan};
@@ -49,10 +50,24 @@ pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask
         Some(line) => render_line(&resolver, &line, arguments, ask)?,
         None => {
             let plan = plan(&resolver, name)?;
-            render(&plan, name, arguments, ask, Audience::Caller).map(|rendered| (plan, rendered))?
+            let rendered = render(&plan, name, arguments, ask, Audience::Caller)
+                .map_err(|error| with_lost_settings(&resolver, error))?;
+            (plan, rendered)
         }
     };
     resolver.record(plan.skills()).map(|()| rendered)
+}
+
+/// An input may be missing because the entry that sets it is broken or names no skill.
+fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
+    let is_about_entry =
+        |found: &&Diagnostic| found.rule != Rule::Unavailable && found.location.file.path.ends_with(AI_YAML);
+    if error.kind == ErrorKind::Usage && !resolver.project.files.ai.entries.is_empty() {
+        error
+            .diagnostics
+            .extend(resolver.known().obstacles().filter(is_about_entry).cloned().map(Diagnostic::tolerated));
+    }
+    error
 }
 
 pub(crate) fn render_line(

@@ -137,7 +137,7 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
         }
         multiplies |= token == "*";
         has_list |= ["[", ",", "{"].contains(&token) || (is_word && !ARITHMETIC.contains(&token));
-        code += token;
+        code += if first.is_whitespace() { " " } else { token };
         rest = after;
     }
     (!used.is_empty()).then_some(Aliased { code, used, may_repeat_list: multiplies && has_list })

@@ -29,7 +29,9 @@ pub enum Keyword<'a> {
 
 impl<'a> Candidate<'a> {
     pub fn keyword(&self) -> Option<Keyword<'a>> {
-        let (word, rest) = self.inner.split_at(self.inner.find([' ', '\t', '(']).unwrap_or(self.inner.len()));
+        let (word, rest) = self
+            .inner
+            .split_at(self.inner.find(|c: char| c.is_whitespace() || c == '(').unwrap_or(self.inner.len()));
         match (self.brackets, word, rest.trim_start()) {
             (Brackets::Curly, ..) => None,
             (_, "else", "") => Some(Keyword::Else),

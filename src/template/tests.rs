@@ -41,6 +41,7 @@ fn both_brackets_take_names_and_expressions() {
         ("{{ items }}; {{ items | join('+') }}; {{ items | reverse }}", "p, q; p+q; q, p"),
         ("{{ title[:3] }}<< if a[:1] == 'v' >>!<< endif >> {{ other[:n] }}", "the! {{ other[:n] }}"),
         ("{{ items | tojson }}", "[\"p\", \"q\"]"),
+        ("<<\u{a0}if\u{a0}a\u{a0}==\u{a0}'v'\u{a0}>>y<< endif >>", "y"),
         ("[{{ who }}] {{ who | default('all') }} {{{ a }}}", "[] all {v}"),
     ] {
         assert_eq!(render(text, &given), expected);

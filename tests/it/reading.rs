@@ -169,6 +169,8 @@ fn settings_that_miss_their_skill_are_not_lost_silently() {
         .navyk("run review")
         .exits(0)
         .says(&["ai.yaml:3"]);
+    app.write(AI, "skills:\n- source: {name: other}\n").local("s", typed("s", "{v: {required: true}}", ""));
+    app.refuses("run s", 2).says(&["there is no skill `other`", "missing `v`"]);
     app.delete(AI);
     app.write(".sourcecraft/ai.yml", "skills:\n")
         .refuses("run review", 1)
