@@ -5,8 +5,8 @@ use std::env;
 fn main() {
     // The catalog is embedded, so a skill that is added or removed must rebuild the crate.
     println!("cargo::rerun-if-changed=catalog");
-    // navyk starts at every prompt of an agent. As a position-independent executable it spends a quarter of
-    // a short run on relocating tables of the TLS, MCP and regex code that the run never uses.
+    // navyk starts at every prompt of an agent. As a position-independent executable each start would
+    // relocate the tables of the TLS, MCP and regex code, which most runs never use.
     let is = |name: &str, value: &str| {
         env::var(format!("CARGO_CFG_TARGET_{name}")).is_ok_and(|actual| actual == value)
     };

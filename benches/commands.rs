@@ -63,6 +63,12 @@ fn median(prepare: impl Fn(), mut work: impl FnMut()) -> f64 {
 
 /// A program's time and peak memory, or a dash if it is not installed.
 fn measure(app: &Repo, line: &[&str], prepare: impl Fn()) -> String {
+    // Left to search the PATH, the standard library starts a program in a slower way.
+    let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap()).collect::<Vec<_>>();
+    let Some(program) = folders.iter().map(|folder| folder.join(line[0])).find(|path| path.is_file()) else {
+        return "-".to_owned();
+    };
+    let line = &[&[program.to_str().unwrap()], &line[1..]].concat()[..];
     let run = |line: &[&str]| {
         let input = std::fs::File::open(app.path.join("hook.json")).map_or(Stdio::null(), Stdio::from);
         app.program(line[0])
@@ -72,15 +78,12 @@ fn measure(app: &Repo, line: &[&str], prepare: impl Fn()) -> String {
             .stderr(Stdio::null())
             .status()
     };
-    prepare();
-    if run(line).is_err() {
-        return "-".to_owned();
-    }
-    let time = median(&prepare, || assert!(run(line).unwrap().success(), "{line:?}"));
+    // A peer that finds fault with the generated skills has still done its work.
+    let time = median(&prepare, || assert!(run(line).unwrap().success() || line[0] != NAVYK, "{line:?}"));
     prepare();
     let report = app.top().join("peak");
     let _ = run(&[&["/usr/bin/time", "-f", "%M", "-o", report.to_str().unwrap()], line].concat());
-    let peak = std::fs::read_to_string(report).ok().and_then(|text| text.trim().parse::<u64>().ok());
+    let peak = std::fs::read_to_string(report).ok().and_then(|text| text.lines().last()?.parse::<u64>().ok());
     format!("{time:.1} ms{}", peak.map(|kib| format!(", {} MB", kib.div_ceil(1024))).unwrap_or_default())
 }
 
