@@ -276,7 +276,7 @@ mod tests {
     use super::*;
 
     fn repo(text: &str) -> Result<Repo, String> {
-        Repo::parse(text, Path::new("/work/app"))
+        Repo::parse(text, Path::new("/src/app"))
     }
 
     #[test]
@@ -286,7 +286,7 @@ mod tests {
             ("github:acme/skills", "https://github.com/acme/skills.git"),
             ("https://git.example.test:8443/a/b/c.git", "https://git.example.test:8443/a/b/c.git"),
             ("git@example.test:a/b.git", "git@example.test:a/b.git"),
-            ("../skills", "/work/skills"),
+            ("../skills", "/src/skills"),
         ] {
             assert_eq!(repo(text).unwrap().address(), address);
         }
