@@ -59,7 +59,7 @@ impl Record {
             .map_err(|error| Error { message: refuse(&error.message).message, ..error })
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,

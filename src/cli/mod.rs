@@ -10,7 +10,7 @@ mod manual;
 mod outlet;
 mod output;
 mod progress;
-mod report;
+pub(crate) mod report;
 mod run;
 mod scaffold;
 mod select;

@@ -96,23 +96,3 @@ fn parse(reader: &mut Reader) -> Node {
     reader.problems.append(&mut document.duplicates);
     document.root
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(2000))]
-
-        #[test]
-        fn no_text_makes_a_reader_panic(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in crate::testing::yaml_soup()) {
-            let (file, base) = (SourceFile::new("f", start + &text), Path::new("/app"));
-            let ai = ai::AiFile::read(&file, base);
-            let entries = ai.entries.iter().flat_map(|entry| &entry.problems);
-            let (config, lock) = (navyk::Config::read(&file, base), lock::Lock::read(&file, base).err());
-            for found in ai.problems.iter().chain(entries).chain(&config.problems).chain(lock.iter().flatten()) {
-                proptest::prop_assert!(file.text.get(found.location.span.clone()).is_some());
-            }
-        }
-    }
-}

@@ -18,6 +18,8 @@ pub use crate::config::schema::{ai_schema, navyk_schema};
 pub use crate::lint::{Linted, explain, lint};
 pub use crate::select::Match;
 pub use crate::select::budget::{Extent, Spending};
+#[cfg(any(test, fuzzing))]
+pub(crate) use add::origin::split_remote;
 pub use add::{AddOptions, Added, AddedSkill, Choice, Offered, add, offered};
 pub use change::Synced;
 pub use convert::convert;

@@ -96,16 +96,4 @@ mod tests {
             Line { name: "ревью", words: vec!["a", "\"b c\"", "k=\"d e\"", "5\"", "f"], rest: "more" }
         );
     }
-
-    proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
-
-        #[test]
-        fn no_line_panics_or_loses_a_letter(values in "( |\"|=|a|k=|я|\n|\u{3000}){0,16}") {
-            let input = Input { name: "k".into(), kind: crate::InputType::String, required: true, description: String::new(), default: None, span: 0..0 };
-            let text = format!("~x {values}");
-            let arguments = Line::parse(&text, &['~']).unwrap().arguments(&[input], &Arguments::default());
-            proptest::prop_assert_eq!(format!("{arguments:?}").matches('я').count(), values.matches('я').count());
-        }
-    }
 }

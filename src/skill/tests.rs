@@ -1,8 +1,5 @@
-use proptest::prelude::*;
-
 use super::*;
 use crate::input::InputType;
-use crate::testing::seeded;
 
 fn read_as(form: Form, text: &str) -> (Skill, Vec<Diagnostic>) {
     Skill::read(SkillName::new("s").unwrap(), form, &SourceFile::new("f", text.into()))
@@ -101,18 +98,4 @@ fn a_yaml_skill_takes_inputs_as_a_map_or_a_list() {
         problems(Form::Yaml, "inputs: {a: bool}\nprompt: |\n  x\n   << if a >>"),
         [("invalid-tag", 4, 4)]
     );
-}
-
-proptest! {
-    #![proptest_config(seeded(2000))]
-
-    #[test]
-    fn no_text_makes_a_reader_panic(text in crate::testing::yaml_soup(), fenced: bool) {
-        let text = if fenced { format!("---\n{text}\n---\n{text}") } else { text };
-        for form in [Form::Folder, Form::Yaml] {
-            for found in read_as(form, &text).1 {
-                prop_assert!(found.location.file.text.get(found.location.span.clone()).is_some());
-            }
-        }
-    }
 }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::input::{Arguments, Binding, Raw};
-use crate::testing::seeded;
+use crate::testing::{seeded, tag_soup};
 use crate::text::SourceFile;
 use crate::yaml;
 
@@ -102,26 +102,11 @@ fn an_open_input_keeps_its_branches() {
     assert_eq!(render_as(text, &[("who", "x")], Unset::Open, false).unwrap(), expected);
 }
 
-fn soup() -> impl Strategy<Value = String> {
-    let pieces = "<<|>>|\\{\\{|\\}\\}| |\n|\\\\|if |elif |else|endif|a|on|n|items|язык|'|\"|\\||\\*|\\[|\\]|\\(|\\)|9|\\$|upper|-|\\.";
-    proptest::string::string_regex(&format!("({pieces}|<< if on >>|<< endif >>|\\PC){{0,40}}")).unwrap()
-}
-
 proptest! {
     #![proptest_config(seeded(1000))]
 
     #[test]
-    fn no_text_panics_and_errors_point_into_it(text in soup()) {
-        for unset in [Unset::Empty, Unset::Open] {
-            if let Err(found) = render_as(&text, &[("a", "v"), ("n", "2")], unset, true) {
-                let at_tag = text[found.location.span.clone()].starts_with(['<', '{']);
-                prop_assert!(at_tag);
-            }
-        }
-    }
-
-    #[test]
-    fn prose_around_a_tag_is_unchanged(before in soup(), after in soup()) {
+    fn prose_around_a_tag_is_unchanged(before in tag_soup(), after in tag_soup()) {
         // Without these letters the soup names no input.
         let [before, after] = [before, after].map(|text| text.replace(['a', 'n', 't', 'w', 'я'], "_"));
         let rendered = render(&format!("{before} {{{{ a }}}}{after}"), &[("a", "V")]);
@@ -129,7 +114,7 @@ proptest! {
     }
 
     #[test]
-    fn a_value_is_never_read_as_a_tag(value in soup()) {
+    fn a_value_is_never_read_as_a_tag(value in tag_soup()) {
         let rendered = render("<< a >>|{{ a ~ '' }}", &[("a", &value), ("on", "true")]);
         prop_assert_eq!(rendered, format!("{value}|{value}"));
     }

@@ -66,7 +66,7 @@ pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
         });
         return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
     }
-    let (repo, within) = remote(text).map_err(Error::usage)?;
+    let (repo, within) = split_remote(text).map_err(Error::usage)?;
     Ok(Origin::Git(Repo::parse(&repo, project.root()).map_err(Error::usage)?.shortened(), within))
 }
 
@@ -107,13 +107,13 @@ fn relative(from: &Path, to: &Path) -> String {
 }
 
 /// Splits a short name or a URL into the repository and what lies within it.
-fn remote(text: &str) -> Result<(String, Within), String> {
+pub fn split_remote(text: &str) -> Result<(String, Within), String> {
     let whole = |repo: &str| Ok((repo.to_owned(), Within::Known(None, RelPath::default())));
     let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
     if text.split('/').next().is_some_and(|host| host.contains('.') && !host.contains(':'))
         && text.matches('/').count() > 1
     {
-        return remote(&format!("https://{text}"));
+        return split_remote(&format!("https://{text}"));
     }
     let Some((scheme @ ("https" | "http"), rest)) = text.split_once("://") else {
         let is_short = !text.strip_prefix("github:").unwrap_or(text).contains(':');
@@ -190,7 +190,7 @@ mod tests {
             ("github:o/r/skills/x", "github:o/r", known(None, "skills/x")),
             ("git@git.test:g/sub/r.git", "git@git.test:g/sub/r.git", known(None, ".")),
         ] {
-            assert_eq!(remote(text).unwrap(), (repo.to_owned(), within));
+            assert_eq!(split_remote(text).unwrap(), (repo.to_owned(), within));
         }
     }
 }
