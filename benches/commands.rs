@@ -2,7 +2,7 @@
 //!
 //! `cargo bench` prints the tables of docs/performance.md. Peak memory needs GNU `time`; peers are timed
 //! where they are on the PATH.
-#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, dead_code)]
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, dead_code, unused_imports)]
 
 #[path = "../tests/it/support/mod.rs"]
 mod support;

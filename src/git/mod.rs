@@ -1,12 +1,19 @@
-//! Git: the user's `git` fetches, and libgit2 reads what arrived.
+//! Git: the user's `git` reaches the hosts, and navyk reads what arrives.
 
+mod checkout;
+mod conversation;
+mod host;
 mod objects;
 mod process;
 mod reference;
 mod remote;
 mod repo;
+mod revision;
+mod spool;
 
-pub use objects::{Blob, Checkout, Objects};
+pub use checkout::Checkout;
+pub use host::Host;
+pub use objects::{Blob, Store};
 pub use process::{Quiet, Watcher};
 pub use reference::{Commit, Reference};
 pub use remote::{Remote, Tip};

@@ -1,8 +1,9 @@
 //! The one way that navyk runs `git`.
 
-use std::io::{Read, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::io::{self, BufRead, Cursor, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -66,20 +67,32 @@ pub struct Quiet;
 
 impl Watcher for Quiet {}
 
-pub struct Git<'a> {
-    pub repo: &'a Repo,
-    pub folder: &'a Path,
-    pub watcher: &'a dyn Watcher,
+/// Git, set up for one scratch repository.
+#[derive(Clone)]
+pub struct Git {
+    pub repo: Repo,
+    pub folder: PathBuf,
+    pub watcher: Arc<dyn Watcher>,
     /// How long git may be silent.
     pub patience: Duration,
 }
 
-impl Git<'_> {
-    /// Returns git's output. Fetches run side by side, so git may ask for a password only on a second try.
+impl Git {
+    /// Returns git's output.
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let mut result = self.attempt(arguments, input, false);
+        self.asking(|may_ask| {
+            let mut process = self.start(arguments, may_ask)?;
+            // Git reads all of its input before it connects. If it has quit, its log says why.
+            let _ = process.send(input);
+            process.finish()
+        })
+    }
+
+    /// Fetches run side by side, so git may ask for a password only in a second `attempt`.
+    pub fn asking<T>(&self, attempt: impl Fn(bool) -> Result<T>) -> Result<T> {
+        let mut result = attempt(false);
         if result.as_ref().is_err_and(|error| error.mentions(WANTED_TO_ASK)) {
-            self.watcher.with_terminal(&mut || result = self.attempt(arguments, input, true));
+            self.watcher.with_terminal(&mut || result = attempt(true));
         }
         self.watcher.finished(&self.repo.to_string());
         let advice = "git needs a credential helper, or ssh a known host and an unlocked key; try `git ls-remote` on the address";
@@ -101,8 +114,8 @@ impl Git<'_> {
             command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
             command.env("SSH_ASKPASS", "false").env("SSH_ASKPASS_REQUIRE", "force");
         }
-        // Makes git's HTTP helper, which outlives a killed git, give up too.
-        let low_speed = format!("http.lowSpeedTime={}", self.patience.as_secs());
+        // Makes git's HTTP helper, which outlives a killed git, give up soon after navyk does.
+        let low_speed = format!("http.lowSpeedTime={}", self.patience.as_secs() + 2);
         let settings = [
             &low_speed,
             "http.lowSpeedLimit=1",
@@ -115,62 +128,118 @@ impl Git<'_> {
             "pack.writeReverseIndex=false",
         ];
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
-        command.arg("--git-dir").arg(self.folder).args(arguments);
+        command.arg("--git-dir").arg(&self.folder).args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
-    fn attempt(&self, arguments: &[&str], input: &str, may_ask: bool) -> Result<String> {
-        let failed = |cause: std::io::Error| Error::environment(format!("cannot run git: {cause}"));
-        let mut child = self
+    pub fn start(&self, arguments: &[&str], may_ask: bool) -> Result<Process> {
+        let child = self
             .command(arguments, may_ask)
             .spawn()
-            .map_err(|cause| failed(cause).hint("install git 2.31 or later"))?;
-        let (sender, chunks) = mpsc::channel();
-        forward(child.stdout.take(), Stream::Output, sender.clone()).map_err(failed)?;
-        forward(child.stderr.take(), Stream::Log, sender).map_err(failed)?;
-        // Git reads all of its input before it connects. If it has quit, its log says why.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(input.as_bytes()));
-        let (mut output, mut log, mut silent) = (vec![], vec![], Duration::ZERO);
-        let (name, tick) = (self.repo.to_string(), Duration::from_millis(100));
-        loop {
-            match chunks.recv_timeout(tick) {
-                Ok((Stream::Output, chunk)) => output.extend(chunk),
-                Ok((Stream::Log, chunk)) => {
-                    if let Some(report) =
-                        lines(&chunk).into_iter().rfind(|line| line.contains('%')).filter(|_| !may_ask)
-                    {
-                        self.watcher.progress(&name, &report);
-                    }
-                    log.extend(chunk);
-                }
-                Err(RecvTimeoutError::Disconnected) => break,
-                // A shared SSH connection or a credential daemon can hold the pipes after git has gone.
-                Err(RecvTimeoutError::Timeout) if child.try_wait().map_err(failed)?.is_some() => break,
-                Err(RecvTimeoutError::Timeout) if may_ask || silent < self.patience => {
-                    silent += tick;
-                    if !may_ask && silent >= 10 * tick && log.is_empty() {
-                        self.watcher.progress(&name, "Connecting: 0%");
-                    }
-                    continue;
-                }
-                Err(RecvTimeoutError::Timeout) => {
-                    let _ = child.kill().and_then(|()| child.wait());
-                    let message = format!("cannot fetch {name}: no answer for {} s", self.patience.as_secs());
-                    return Err(
-                        Error::environment(message).hint("NAVYK_GIT_TIMEOUT sets how many seconds to wait")
-                    );
-                }
-            }
-            silent = Duration::ZERO;
-        }
-        if child.wait().map_err(failed)?.success() {
+            .map_err(|cause| cannot_run(cause).hint("install git 2.31 or later"))?;
+        let (sender, chunks) = mpsc::sync_channel(64);
+        let (git, output) = (self.clone(), Cursor::default());
+        let mut process = Process { git, child, chunks, output, log: vec![], may_ask, has_stalled: false };
+        forward(process.child.stdout.take(), Stream::Output, sender.clone()).map_err(cannot_run)?;
+        forward(process.child.stderr.take(), Stream::Log, sender).map_err(cannot_run)?;
+        Ok(process)
+    }
+}
+
+fn cannot_run(cause: io::Error) -> Error {
+    Error::environment(format!("cannot run git: {cause}"))
+}
+
+/// A running git. Reading it gives its output, which ends early if git is silent for too long.
+pub struct Process {
+    git: Git,
+    child: Child,
+    chunks: mpsc::Receiver<(Stream, Vec<u8>)>,
+    output: Cursor<Vec<u8>>,
+    log: Vec<u8>,
+    /// It has the terminal, and may wait for the user for any time.
+    pub may_ask: bool,
+    has_stalled: bool,
+}
+
+impl Process {
+    pub fn send(&mut self, text: &str) -> io::Result<()> {
+        self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(text.as_bytes())
+    }
+
+    /// The error for a git that was given up on.
+    pub fn stall(&self) -> Option<Error> {
+        let Git { repo, patience, .. } = &self.git;
+        self.has_stalled.then(|| {
+            Error::environment(format!("cannot fetch {repo}: no answer for {} s", patience.as_secs()))
+                .hint("NAVYK_GIT_TIMEOUT sets how many seconds to wait")
+        })
+    }
+
+    /// Ends git's input, and returns the rest of its output or its account of what failed.
+    pub fn finish(mut self) -> Result<String> {
+        drop(self.child.stdin.take());
+        let mut output = vec![];
+        self.read_to_end(&mut output).map_err(cannot_run)?;
+        self.stall().map_or(Ok(()), Err)?;
+        if self.child.wait().map_err(cannot_run)?.success() {
             return Ok(String::from_utf8_lossy(&output).into_owned());
         }
         let is_noise = |line: &str| NOISE.iter().any(|phrase| line.contains(phrase));
-        let causes = lines(&log).into_iter().filter(|line| !is_noise(line)).take(8);
-        Err(Error::environment(format!("cannot fetch {name}"))
+        let causes = lines(&self.log).into_iter().filter(|line| !is_noise(line)).take(8);
+        Err(Error::environment(format!("cannot fetch {}", self.git.repo))
             .details(causes.map(|line| escape::credentials(&line).into_owned())))
+    }
+
+    fn report(&self, report: &str) {
+        if !self.may_ask {
+            self.git.watcher.progress(&self.git.repo.to_string(), report);
+        }
+    }
+}
+
+impl BufRead for Process {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        let (tick, mut silent) = (Duration::from_millis(100), Duration::ZERO);
+        while self.output.fill_buf()?.is_empty() && !self.has_stalled {
+            match self.chunks.recv_timeout(tick) {
+                Ok((Stream::Output, chunk)) => self.output = Cursor::new(chunk),
+                Ok((Stream::Log, chunk)) => {
+                    lines(&chunk).iter().rfind(|line| line.contains('%')).inspect(|line| self.report(line));
+                    self.log.extend(chunk);
+                    silent = Duration::ZERO;
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+                // A shared SSH connection or a credential daemon can hold the pipes after git has gone.
+                Err(RecvTimeoutError::Timeout) if self.child.try_wait()?.is_some() => break,
+                Err(RecvTimeoutError::Timeout) => {
+                    silent += tick;
+                    self.has_stalled = !self.may_ask && silent > self.git.patience;
+                    if silent >= 10 * tick && self.log.is_empty() {
+                        self.report("Waiting for the host: 0%");
+                    }
+                }
+            }
+        }
+        self.output.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.output.consume(length);
+    }
+}
+
+impl Read for Process {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.fill_buf()?;
+        self.output.read(buffer)
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }
 
@@ -183,11 +252,11 @@ enum Stream {
 fn forward(
     pipe: Option<impl Read + Send + 'static>,
     stream: Stream,
-    sender: mpsc::Sender<(Stream, Vec<u8>)>,
-) -> std::io::Result<()> {
+    sender: mpsc::SyncSender<(Stream, Vec<u8>)>,
+) -> io::Result<()> {
     let Some(mut pipe) = pipe else { return Ok(()) };
     let pump = move || {
-        let mut buffer = [0; 8192];
+        let mut buffer = vec![0; 1 << 16];
         while let Ok(length @ 1..) = pipe.read(&mut buffer)
             && sender.send((stream, buffer[..length].to_vec())).is_ok()
         {}

@@ -10,7 +10,7 @@ use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::git::{Blob, Commit, Objects, Reference, Remote, Repo};
+use crate::git::{Blob, Commit, Host, Reference, Remote, Repo, Store};
 use crate::name::RelPath;
 use crate::options::{Network, Options};
 use crate::rule::Rule;
@@ -122,13 +122,13 @@ impl Fetcher {
         {
             std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
             std::collections::hash_map::Entry::Vacant(slot) => {
-                let remote = Remote::new(
+                let host = Host::new(
                     repo.clone(),
                     self.cache()?.scratch()?,
                     self.options.watcher.clone(),
                     self.options.patience,
                 )?;
-                slot.insert(Arc::new(Mutex::new(remote))).clone()
+                slot.insert(Arc::new(Mutex::new(Remote::new(host)))).clone()
             }
         };
         work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
@@ -162,12 +162,19 @@ impl Fetcher {
         {
             by_repo.entry(want.source.repo.identity()).or_default().push((want, result));
         }
+        // A lone host may be asked again. Hundreds that all stay connected would use up the process's files.
+        let is_lone = by_repo.len() == 1;
         parallel::each_waiting(by_repo.into_values().collect(), |mut group| {
             let wants: Vec<&Want> = group.iter().map(|(want, _)| *want).collect();
             let repo = &wants[0].source.repo;
-            let fetched = cache
-                .lock(repo)
-                .and_then(|_turn| self.with_remote(repo, |remote| Ok(fetch(&cache, remote, &wants))));
+            let work = |remote: &mut Remote| {
+                let fetched = fetch(&cache, remote, &wants);
+                if !is_lone {
+                    remote.hang_up();
+                }
+                Ok(fetched)
+            };
+            let fetched = cache.lock(repo).and_then(|_turn| self.with_remote(repo, work));
             let fetched = fetched.unwrap_or_else(|error| vec![Err(error); wants.len()]);
             group.iter_mut().zip(fetched).for_each(|((_, result), fetched)| **result = fetched);
         });
@@ -230,13 +237,13 @@ fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetc
         (want, stage, listing.unwrap_or(Ok(vec![])))
     };
     let work: Vec<(&&Want, _, _)> = wants.iter().zip(stages).map(with_listing).collect();
-    let objects = remote.objects_folder();
+    let objects = remote.store();
     // What a reader has touched of a pack stays in memory for as long as any reader is open.
-    let enough = if remote.received() > SHARED_PACK { usize::MAX } else { 2 };
+    let enough = if objects.size() > SHARED_PACK { usize::MAX } else { 2 };
     parallel::map(work, enough, |(want, stage, listing)| match stage? {
         Stage::Done(fetched) => Ok(*fetched),
         Stage::Lacking(commit) => listing
-            .and_then(|blobs| store(cache, &objects, want, commit, &blobs, enough))
+            .and_then(|blobs| store(cache, objects, want, commit, &blobs, enough))
             .map_err(|error| match error.rule {
                 Some(_) => {
                     Error { message: format!("cannot import {}: {}", want.source, error.message), ..error }
@@ -270,13 +277,14 @@ fn check_path(remote: &mut Remote, source: &GitSource, commit: &Commit) -> Resul
 
 fn store(
     cache: &Cache,
-    objects: &std::path::Path,
+    objects: &Store,
     want: &Want,
     commit: Commit,
     blobs: &[Blob],
     enough: usize,
 ) -> Result<Fetched> {
-    let sizes = Objects::open(objects)
+    let sizes = objects
+        .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
     if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
         return Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))));
@@ -284,7 +292,7 @@ fn store(
     let draft = cache.draft()?;
     // A reader serves one thread at a time, so each share of the files gets its own.
     let write = |share: &[Blob]| {
-        let reader = Objects::open(objects)?;
+        let reader = objects.open()?;
         share
             .iter()
             .map(|blob| reader.read(blob, |bytes| draft.add(&blob.path, blob.executable, bytes))?)

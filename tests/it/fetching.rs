@@ -109,8 +109,42 @@ fn only_the_wanted_folders_are_downloaded_in_one_fetch() {
     app.drop_cache();
     app.ok("sync");
     let state = forge.state();
-    assert_eq!(state.rounds, 4, "each command asks once for trees and once for blobs");
+    assert_eq!(
+        (state.rounds, state.requests),
+        (2, 7),
+        "each connects once, and asks once for trees and once for blobs"
+    );
     assert!(state.bytes_sent < 20_000, "{} bytes", state.bytes_sent);
+}
+
+#[test]
+fn a_host_that_has_nothing_newer_is_asked_only_for_its_refs() {
+    let app = Repo::project();
+    let (_upstream, forge) = (app.upstream("up", &["a"]), Forge::serve(&app));
+    app.ok(&format!("add {}", forge.url("up")));
+    forge.state().requests = 0;
+    app.ok("update --check");
+    assert_eq!(forge.state().requests, 2);
+}
+
+#[test]
+fn a_host_that_hangs_up_once_is_asked_again_and_one_that_always_does_fails() {
+    let app = Repo::project();
+    let (upstream, forge) = (app.upstream("up", &["a"]), Forge::serve(&app));
+    let text: String = (0..5_000).map(|n| sha256(&n.to_string())).collect();
+    upstream.write("skills/a/long.txt", &text).commit();
+    import(app.write(CONFIG, "agents: [claude]"), &forge.url("up"), "skills/a", "");
+    for request in 1..=4 {
+        *forge.state() = State { cuts: request..usize::MAX, ..State::default() };
+        app.refuses("sync", 3).says(&["cannot fetch"]);
+    }
+    for request in 2..=4 {
+        *forge.state() = State { cuts: request..request + 1, ..State::default() };
+        app.ok("sync");
+        assert!(forge.state().rounds > 1 && app.read(".claude/skills/a/long.txt") == text);
+        app.drop_cache();
+        app.delete(LOCK);
+    }
 }
 
 #[test]

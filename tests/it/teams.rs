@@ -135,11 +135,7 @@ fn a_change_to_the_base_reaches_exactly_the_repositories_that_update() {
             member.ok(&format!("set notes -i who=team-{number} --instructions Ours."));
         }
     }
-    assert_eq!(
-        forge.state().rounds,
-        5,
-        "trees and blobs of each source, and the base's skill outside .sourcecraft"
-    );
+    assert_eq!(forge.state().rounds, 2, "one connection to each source");
     vendor.write("skills/lib/SKILL.md", skill("lib", "lib v2")).commit();
     base.local("notes", typed("notes", "{who: {}, tone: {}}", "v2 for {{ who }}, {{ tone }}."))
         .local("fresh", skill("fresh", "```\n@everyone"))
@@ -173,7 +169,7 @@ fn a_change_to_the_base_reaches_exactly_the_repositories_that_update() {
     assert_has(&table, &["00*, 02, 04, 06*"]);
     forge.state().rounds = 0;
     let fleet = app.json("fleet ../fleet --outdated");
-    assert_eq!(forge.state().rounds, 2);
+    assert_eq!(forge.state().rounds, 1);
     let outdated = |member: &Value| {
         member["skills"]
             .as_array()

@@ -34,8 +34,7 @@ impl Within {
         let (stated, path) = match self {
             Self::Known(reference, path) => (reference, path),
             Self::Joined(joined) => {
-                let (reference, path) =
-                    split(&joined, &remote.refs()?.into_keys().collect::<Vec<_>>()).map_err(Error::usage)?;
+                let (reference, path) = split(&joined, &remote.refs()?).map_err(Error::usage)?;
                 (Some(reference), path)
             }
         };

@@ -8,7 +8,7 @@ use crate::config::GitSource;
 use crate::config::ai::Source;
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, Result};
-use crate::git::{Objects, Repo, Tip};
+use crate::git::{Repo, Tip};
 use crate::name::{RelPath, SkillName};
 use crate::project::Project;
 use crate::resolve::{Failure, Resolver};
@@ -144,7 +144,7 @@ impl<'p> Survey<'p> {
         self.project.fetcher.with_remote(repo, |remote| {
             let paths: Vec<RelPath> = spots.iter().map(Spot::file).collect();
             let listings = remote.files(&paths.iter().map(|path| (&tip.commit, path)).collect::<Vec<_>>());
-            let objects = Objects::open(&remote.objects_folder())?;
+            let objects = remote.store().open()?;
             let text = |(spot, listing): (&Spot, Result<Vec<_>>)| {
                 let place = self.location(spot);
                 let blob = listing.and_then(|mut blobs| {

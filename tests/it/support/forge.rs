@@ -12,7 +12,10 @@ use super::{Repo, Request};
 pub struct State {
     /// Conversations that git has opened.
     pub rounds: usize,
+    pub requests: usize,
     pub bytes_sent: usize,
+    /// Hangs up halfway through its answers to these requests.
+    pub cuts: std::ops::Range<usize>,
     /// Answers 503.
     pub is_down: bool,
     /// Accepts requests and never answers.
@@ -23,7 +26,7 @@ pub struct State {
     pub authorization: Option<&'static str>,
     /// Waits this long before each answer.
     pub latency: std::time::Duration,
-    has_ended: bool,
+    pub has_ended: bool,
 }
 
 pub struct Forge {
@@ -65,10 +68,11 @@ fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::R
     let Some(request) = Request::read(stream) else { return Ok(()) };
     let (method, target, body, header) =
         (&*request.method, &*request.target, &request.body, |name| request.header(name));
-    let (stalls, is_down, is_old, authorization) = {
+    let (stalls, is_down, is_old, authorization, is_cut) = {
         let mut state = state.lock().unwrap();
         state.rounds += usize::from(method == "GET");
-        (state.stalls, state.is_down, state.is_old, state.authorization)
+        state.requests += 1;
+        (state.stalls, state.is_down, state.is_old, state.authorization, state.cuts.contains(&state.requests))
     };
     let latency = state.lock().unwrap().latency;
     thread::sleep(latency);
@@ -97,5 +101,7 @@ fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::R
     state.lock().unwrap().bytes_sent += reply.len();
     let status =
         reply.strip_prefix(b"Status: ").map_or("200".into(), |rest| String::from_utf8_lossy(&rest[..3]));
-    stream.write_all(&[format!("HTTP/1.1 {status} -\r\nConnection: close\r\n").as_bytes(), &reply].concat())
+    let head = reply.windows(4).position(|end| end == b"\r\n\r\n").unwrap_or(0);
+    let reply = if is_cut { &reply[..(head + reply.len()) / 2] } else { &reply };
+    stream.write_all(&[format!("HTTP/1.1 {status} -\r\nConnection: close\r\n").as_bytes(), reply].concat())
 }

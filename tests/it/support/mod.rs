@@ -3,7 +3,7 @@
 mod forge;
 mod http;
 
-pub use forge::Forge;
+pub use forge::{Forge, State};
 pub use http::Request;
 
 use std::collections::BTreeMap;

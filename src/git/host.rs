@@ -1,0 +1,243 @@
+//! The requests that navyk makes of a host. Each goes through a [`Conversation`] where the host has one, and
+//! otherwise, or if that breaks down, through `git fetch`, which knows every kind of host.
+//!
+//! What arrives goes into a scratch repository that lasts for one command. So there is no shared git state
+//! for a kill to damage, and the cache keeps only finished skills.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use git2::Oid;
+use tempfile::TempDir;
+
+use super::conversation::Conversation;
+use super::objects::{FETCHED, RELAYED, Store};
+use super::process::{Git, REMOTE, Watcher};
+use super::spool::Spool;
+use super::{Commit, Repo};
+use crate::error::{Error, IoContext, Result};
+use crate::limits;
+use crate::rule::Rule;
+
+const NO_SUCH_REF: &[&str] = &["couldn't find remote ref"];
+const NO_SUCH_OBJECT: &[&str] = &["not our ref"];
+/// Old and static hosts serve only whole branches and tags.
+const ONLY_WHOLE_REFS: &[&str] = &["unadvertised object", "dumb http transport"];
+
+/// How the next request is made.
+enum Link {
+    Untried,
+    Talking(Box<Conversation>),
+    Fetching,
+    /// The host has failed, and is not asked again.
+    Down(Error),
+}
+
+pub struct Host {
+    git: Git,
+    link: Link,
+    pub store: Store,
+    /// The ids under which the host listed commits. Some hosts serve no others.
+    listed: HashMap<Commit, String>,
+    /// Commits whose trees are here.
+    commits: HashSet<Commit>,
+    /// Everything on the host's branches and tags is here.
+    is_whole: bool,
+    _folder: TempDir,
+}
+
+impl Host {
+    /// Sets up a repository in the empty `folder`. This starts no process.
+    pub fn new(repo: Repo, folder: TempDir, watcher: Arc<dyn Watcher>, patience: Duration) -> Result<Self> {
+        let mut config = format!(
+            "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"{REMOTE}\"]\npromisor = true\npartialclonefilter = blob:none\n"
+        );
+        if repo.is_local() {
+            config += "uploadpack = git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack\n";
+        }
+        let path = folder.path();
+        let store = Store { folder: path.to_path_buf(), spools: vec![] };
+        let set_up = || {
+            [FETCHED, RELAYED].into_iter().try_for_each(|name| fs::create_dir_all(store.packs(name)))?;
+            fs::create_dir(path.join("refs"))?;
+            fs::write(path.join("HEAD"), "ref: refs/heads/none\n")?;
+            fs::write(path.join("config"), config)
+        };
+        set_up().doing("write", path)?;
+        Ok(Self {
+            link: if repo.is_local() { Link::Fetching } else { Link::Untried },
+            git: Git { repo, folder: path.to_path_buf(), watcher, patience },
+            store,
+            listed: HashMap::new(),
+            commits: HashSet::new(),
+            is_whole: false,
+            _folder: folder,
+        })
+    }
+
+    pub fn repo(&self) -> &Repo {
+        &self.git.repo
+    }
+
+    /// Ends the conversation, and so its processes. A later request starts another.
+    pub fn hang_up(&mut self) {
+        if let Link::Talking(_) = self.link {
+            self.link = Link::Untried;
+        }
+    }
+
+    fn give_up(&mut self, error: Error) -> Error {
+        let repo = self.repo();
+        let elsewhere = format!("`{repo}` is on SourceCraft; for GitHub, write `github:{repo}`");
+        let error = error.hints((repo.is_short() && !repo.is_catalog()).then_some(elsewhere));
+        self.link = Link::Down(error.clone());
+        error
+    }
+
+    /// `None` if the request has to be left to `git fetch`.
+    fn talk<T>(
+        &mut self,
+        request: impl FnOnce(&mut Conversation, &Store) -> io::Result<T>,
+    ) -> Result<Option<T>> {
+        if let Link::Untried = self.link {
+            let opened = Conversation::open(&self.git).map_err(|error| self.give_up(error))?;
+            self.link = opened.map(Box::new).map_or(Link::Fetching, Link::Talking);
+        }
+        let Link::Talking(conversation) = &mut self.link else { return Ok(None) };
+        let answer = request(conversation, &self.store);
+        self.git.watcher.finished(&self.git.repo.to_string());
+        match (answer, conversation.stall()) {
+            (Ok(answer), _) => Ok(Some(answer)),
+            (Err(_), Some(error)) => Err(self.give_up(error)),
+            (Err(cause), None) if cause.kind() == io::ErrorKind::FileTooLarge => {
+                self.hang_up();
+                Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))))
+            }
+            (Err(_), None) => {
+                self.link = Link::Fetching;
+                Ok(None)
+            }
+        }
+    }
+
+    fn run(&mut self, arguments: &[&str], input: &str) -> Result<String> {
+        if let Link::Down(error) = &self.link {
+            return Err(error.clone());
+        }
+        self.git.run(arguments, input).map_err(|error| {
+            let has_answered =
+                [NO_SUCH_REF, NO_SUCH_OBJECT, ONLY_WHOLE_REFS].iter().any(|words| error.mentions(words));
+            if has_answered { error } else { self.give_up(error) }
+        })
+    }
+
+    /// `wanted` has a refspec or an object id on each line. False if the host made it fetch everything instead.
+    fn fetch(&mut self, options: &[&'static str], wanted: &str) -> Result<bool> {
+        let line = |options: &[&'static str]| {
+            [
+                &["fetch", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--stdin"],
+                options,
+                &[REMOTE],
+            ]
+            .concat()
+        };
+        if self.is_whole {
+            return Ok(false);
+        }
+        match self.run(&line(options), wanted) {
+            Err(error) if error.mentions(ONLY_WHOLE_REFS) => {}
+            fetched => return fetched.map(|_| true),
+        }
+        // Git would take the trees that are here as a promise of their blobs, and fetch nothing.
+        let packs = self.store.packs(FETCHED);
+        let _ = fs::remove_file(self.git.folder.join("shallow"));
+        fs::remove_dir_all(&packs).and_then(|()| fs::create_dir(&packs)).doing("clear", &packs)?;
+        self.run(&line(&["--no-filter"]), "+refs/heads/*:refs/heads/*\n+refs/tags/*:refs/tags/*\n")?;
+        self.is_whole = true;
+        Ok(false)
+    }
+
+    /// The ids of the host's branches and tags, by their full names, and of `HEAD`.
+    pub fn refs(&mut self) -> Result<BTreeMap<String, String>> {
+        if let Some(refs) = self.talk(|host, _| host.refs(&["HEAD", "refs/heads/", "refs/tags/"]))? {
+            return Ok(refs.into_iter().map(|(name, target)| (name, target.id)).collect());
+        }
+        let listing = self.run(&["ls-remote", REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"], "")?;
+        let pairs = listing
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .filter(|(_, name)| !name.ends_with("^{}"));
+        Ok(pairs.map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
+    }
+
+    /// The commit that the full ref `name` points at, if the host has that ref.
+    pub fn commit_at(&mut self, name: &str) -> Result<Option<Commit>> {
+        let ask = |host: &mut Conversation, _: &Store| {
+            let Some(target) = host.refs(&[name])?.remove(name) else { return Ok(None) };
+            Ok(Some((Commit::parse(&target.peeled).map_err(io::Error::other)?, target.id)))
+        };
+        if let Some(found) = self.talk(ask)? {
+            self.listed.extend(found.clone());
+            return Ok(found.map(|(commit, _)| commit));
+        }
+        let id = match self.fetch(&["--depth=1", "--filter=blob:none"], name) {
+            Err(error) if error.mentions(NO_SUCH_REF) => None,
+            Err(error) => return Err(error),
+            Ok(false) => self.refs()?.remove(name),
+            Ok(true) => {
+                let path = self.git.folder.join("FETCH_HEAD");
+                fs::read(&path)
+                    .doing("read", &path)?
+                    .get(..40)
+                    .map(|id| String::from_utf8_lossy(id).into_owned())
+            }
+        };
+        let commit = id.map(|id| self.store.open()?.commit(&id)).transpose()?;
+        self.commits.extend(commit.clone());
+        Ok(commit)
+    }
+
+    /// The commit whose id starts with `start`. Hosts cannot look that up, so the history has to come here.
+    pub fn commit_starting(&mut self, start: &str) -> Result<Option<Commit>> {
+        let history = ["--filter=tree:0", "--depth=2147483647"];
+        self.fetch(&history, "refs/heads/*:refs/seen/heads/*\nrefs/tags/*:refs/seen/tags/*\n")?;
+        Ok(self.store.open()?.commit(start).ok())
+    }
+
+    /// Fetches the trees of `commit`, if the host has it.
+    pub fn fetch_trees(&mut self, commit: &Commit) -> Result<()> {
+        if self.commits.contains(commit) {
+            return Ok(());
+        }
+        let id = self.listed.get(commit).map_or(&**commit, String::as_str).to_owned();
+        if self.talk(|host, store| host.fetch([id], &["deepen 1"], |pack| store.index(pack)))?.is_none() {
+            match self.fetch(&["--depth=1", "--filter=blob:none"], commit) {
+                Err(error) if !error.mentions(NO_SUCH_OBJECT) => return Err(error),
+                _ => {}
+            }
+        }
+        self.commits.insert(commit.clone());
+        Ok(())
+    }
+
+    /// Fetches `blobs`, which belong to that many `skills`. Past their limit, the download may be broken off.
+    pub fn fetch_blobs(&mut self, blobs: &HashSet<Oid>, skills: usize) -> Result<()> {
+        let (watcher, name) = (self.git.watcher.clone(), self.repo().to_string());
+        let progress = |percent| watcher.progress(&name, &format!("Receiving files: {percent}%"));
+        let limit = limits::FOLDER_BYTES as u64 * skills as u64;
+        let ask = |host: &mut Conversation, store: &Store| {
+            let spool =
+                host.fetch(blobs, &[], |pack| Spool::receive(pack, &store.folder, limit, progress))?;
+            let is_complete = blobs.iter().all(|&id| spool.size(id).is_some());
+            if is_complete { Ok(spool) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+        };
+        if let Some(spool) = self.talk(ask)? {
+            self.store.spools.push(Arc::new(spool));
+            return Ok(());
+        }
+        let wanted: String = blobs.iter().map(|id| format!("{id}\n")).collect();
+        self.fetch(&["--filter=blob:none", "--no-write-fetch-head"], &wanted).map(drop)
+    }
+}

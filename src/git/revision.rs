@@ -1,0 +1,191 @@
+//! Walks one commit's trees, and follows its links.
+
+use git2::Oid;
+
+use super::Commit;
+use super::objects::{Blob, Objects};
+use crate::error::{Error, Result};
+use crate::limits;
+use crate::name::RelPath;
+use crate::rule::Rule;
+use crate::skill::MANIFEST;
+use crate::skill::discover::{EntryKind, Tree};
+
+const EXECUTABLE: i32 = 0o100755;
+const LINK: i32 = 0o120000;
+const FOLDER: i32 = 0o040000;
+const SUBMODULE: i32 = 0o160000;
+
+/// One commit's trees. Its blobs may be missing.
+pub struct Revision {
+    objects: Objects,
+    root: Oid,
+}
+
+/// An entry of a tree, and the path without links that leads to it.
+struct Target {
+    path: RelPath,
+    id: Oid,
+    mode: i32,
+}
+
+/// The state of listing one skill's files.
+struct Walk<'a> {
+    blobs: Vec<Blob>,
+    missing: &'a mut Vec<Oid>,
+    /// The folders being listed, outermost first.
+    open: Vec<Oid>,
+    visited: usize,
+}
+
+impl Revision {
+    pub(super) fn new(objects: Objects, commit: &Commit) -> Result<Self> {
+        Ok(Self { root: objects.root(commit)?, objects })
+    }
+
+    fn entry(&self, path: &RelPath) -> Option<(Oid, i32)> {
+        path.parts().try_fold((self.root, FOLDER), |(folder, _), part| self.child(folder, part))
+    }
+
+    fn child(&self, folder: Oid, name: &str) -> Option<(Oid, i32)> {
+        self.objects.tree(folder).ok()?.get_name(name).map(|entry| (entry.id(), entry.filemode()))
+    }
+
+    /// Whether anything is at `path`, or may be behind a link on the way.
+    pub fn may_have(&self, path: &RelPath) -> bool {
+        self.follow(path, &mut vec![]).is_ok()
+    }
+
+    /// Follows the links in `path`. `None` if that needs a link's blob, which is added to `missing`.
+    fn follow(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Option<Target>> {
+        let mut path = path.clone();
+        'links: for _ in 0..limits::DEPTH {
+            let mut here = Target { path: RelPath::default(), id: self.root, mode: FOLDER };
+            let parts: Vec<&str> = path.parts().collect();
+            for (index, part) in parts.iter().enumerate() {
+                let (id, mode) = self
+                    .child(here.id, part)
+                    .ok_or_else(|| Error::content(format!("`{path}` does not exist")))?;
+                let next = here.path.child(part).map_err(Error::content)?;
+                if mode == LINK && !self.objects.has(id) {
+                    missing.push(id);
+                    return Ok(None);
+                } else if mode == LINK {
+                    let link = Blob { path: next, executable: false, id };
+                    let target =
+                        self.objects.read(&link, |bytes| String::from_utf8_lossy(bytes).into_owned())?;
+                    let rest = parts[index + 1..].join("/");
+                    let followed = here.path.follow(&target).and_then(|target| target.follow(&rest));
+                    path = followed.map_err(|why| {
+                        Error::breaking(
+                            Rule::UnsafePath,
+                            format!("the link `{}` is refused: {why}", link.path),
+                        )
+                    })?;
+                    continue 'links;
+                }
+                here = Target { path: next, id, mode };
+            }
+            return Ok(Some(here));
+        }
+        Err(Error::breaking(Rule::UnsafePath, format!("the links at `{path}` go round in a circle")))
+    }
+
+    /// Lists the file at `path`, or all below the folder there, with links replaced by their targets.
+    /// Blobs that are not here yet go into `missing`; until there are none the list may be incomplete.
+    pub(super) fn blobs(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Vec<Blob>> {
+        let Some(target) = self.follow(path, missing)? else { return Ok(vec![]) };
+        let name = if target.mode == FOLDER {
+            Ok(RelPath::default())
+        } else {
+            RelPath::default().child(path.file_name())
+        };
+        let mut walk = Walk { blobs: vec![], missing, open: vec![], visited: 0 };
+        self.walk(&target, name.map_err(Error::content)?, &mut walk)?;
+        Ok(walk.blobs)
+    }
+
+    fn walk(&self, target: &Target, path: RelPath, walk: &mut Walk) -> Result<()> {
+        walk.visited += 1;
+        if walk.visited > 10 * limits::FOLDER_FILES
+            || (target.mode != FOLDER && walk.blobs.len() == limits::FOLDER_FILES)
+        {
+            return Err(Error::breaking(
+                Rule::TooLarge,
+                format!("it has more than the limit of {} files", limits::FOLDER_FILES),
+            ));
+        }
+        match target.mode {
+            SUBMODULE => Err(Error::breaking(
+                Rule::UnsafePath,
+                format!("`{}` is a submodule, which navyk does not fetch", target.path),
+            )),
+            LINK => match self.follow(&target.path, walk.missing).map_err(|error| match error.rule {
+                None => Error::breaking(
+                    Rule::UnsafePath,
+                    format!("the link `{}` leads nowhere: {}", target.path, error.message),
+                ),
+                Some(_) => error,
+            })? {
+                Some(target) => self.walk(&target, path, walk),
+                None => Ok(()),
+            },
+            FOLDER if walk.open.contains(&target.id) => {
+                Err(Error::breaking(Rule::UnsafePath, format!("`{path}` links to a folder that holds it")))
+            }
+            FOLDER if walk.open.len() == limits::DEPTH => Err(Error::breaking(
+                Rule::TooLarge,
+                format!("its folders are nested deeper than the limit of {} levels", limits::DEPTH),
+            )),
+            FOLDER => {
+                walk.open.push(target.id);
+                for entry in &self.objects.tree(target.id)? {
+                    let refuse = |why| {
+                        Error::breaking(
+                            Rule::UnsafePath,
+                            format!("a file in `{}` is refused: {why}", target.path),
+                        )
+                    };
+                    let name = entry.name().map_err(|_| refuse("its name is not UTF-8".to_owned()))?;
+                    let child = Target {
+                        path: target.path.child(name).map_err(refuse)?,
+                        id: entry.id(),
+                        mode: entry.filemode(),
+                    };
+                    self.walk(&child, path.child(name).map_err(refuse)?, walk)?;
+                }
+                walk.open.pop();
+                Ok(())
+            }
+            mode => {
+                walk.missing.extend(Some(target.id).filter(|&id| !self.objects.has(id)));
+                walk.blobs.push(Blob { path, executable: mode == EXECUTABLE, id: target.id });
+                Ok(())
+            }
+        }
+    }
+}
+
+fn kind(mode: i32) -> EntryKind {
+    match mode {
+        FOLDER => EntryKind::Folder,
+        LINK => EntryKind::Link,
+        _ => EntryKind::File,
+    }
+}
+
+impl Tree for Revision {
+    fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
+        let Some((id, FOLDER)) = self.entry(folder) else { return Ok(vec![]) };
+        let tree = self.objects.tree(id)?;
+        Ok(tree
+            .iter()
+            .filter_map(|entry| Some((entry.name().ok()?.to_owned(), kind(entry.filemode()))))
+            .collect())
+    }
+
+    fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
+        let (_, mode) = self.child(self.entry(folder)?.0, MANIFEST)?;
+        Some(kind(mode)).filter(|kind| *kind != EntryKind::Folder)
+    }
+}

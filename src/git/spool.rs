@@ -1,0 +1,345 @@
+//! The blobs of one pack (gitformat-pack(5)), unpacked into one file as they arrive.
+//!
+//! Git's way is to inflate and hash each blob for an index, and to do both again when it is read. Here each is
+//! inflated once, while a second thread hashes those before it.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc;
+use std::thread;
+
+use flate2::bufread::ZlibDecoder;
+use git2::{ObjectType, Oid};
+use tempfile::NamedTempFile;
+
+use crate::limits;
+
+/// The kinds of entry that are changes to another, which they name by its distance or by its id.
+const OFFSET_DELTA: u8 = 6;
+const ID_DELTA: u8 = 7;
+
+/// Where some bytes lie in the spool's file.
+#[derive(Clone, Copy)]
+struct Extent {
+    start: u64,
+    length: usize,
+}
+
+/// The two names that an entry of a pack has.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Name {
+    Offset(u64),
+    Id(Oid),
+}
+
+/// An inflated entry.
+struct Entry {
+    offset: u64,
+    /// The entry that this one is a change to.
+    base: Option<Name>,
+    extent: Extent,
+}
+
+pub struct Spool {
+    file: NamedTempFile,
+    blobs: HashMap<Name, Extent>,
+    /// Of the file.
+    pub length: u64,
+}
+
+/// Hands out parts of the file, to both threads.
+#[derive(Default)]
+struct Space {
+    used: AtomicU64,
+    /// How much of that is blobs, and how much is deltas.
+    by_kind: [AtomicU64; 2],
+    /// For each kind.
+    limit: u64,
+}
+
+impl Space {
+    fn reserve(&self, length: u64, is_delta: bool) -> io::Result<Extent> {
+        let add_to = |sum: &AtomicU64| sum.fetch_add(length, Ordering::Relaxed);
+        if length > limits::FOLDER_BYTES as u64
+            || add_to(&self.by_kind[usize::from(is_delta)]) + length > self.limit
+        {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        Ok(Extent { start: add_to(&self.used), length: length as usize })
+    }
+}
+
+impl Spool {
+    /// Unpacks `pack` in `folder`, and tells `progress` each new percentage. A blob that no skill could hold, or
+    /// more than `limit` bytes of them, fail with `FileTooLarge` before they are read.
+    pub fn receive(
+        pack: impl BufRead,
+        folder: &Path,
+        limit: u64,
+        progress: impl Fn(u64),
+    ) -> io::Result<Self> {
+        let file = NamedTempFile::new_in(folder)?;
+        let (space, (sender, entries)) = (Space { limit, ..Space::default() }, mpsc::channel());
+        let blobs = thread::scope(|scope| {
+            let namer =
+                thread::Builder::new().spawn_scoped(scope, || name(entries, file.reopen()?, &space))?;
+            inflate(Counted { reader: pack, offset: 0 }, file.as_file(), &space, sender, progress)?;
+            namer.join().map_err(|_| io::ErrorKind::Other)?
+        })?;
+        Ok(Self { file, blobs, length: space.used.into_inner() })
+    }
+
+    pub fn size(&self, id: Oid) -> Option<usize> {
+        self.blobs.get(&Name::Id(id)).map(|extent| extent.length)
+    }
+
+    pub fn read(&self, id: Oid) -> Option<io::Result<Vec<u8>>> {
+        self.blobs.get(&Name::Id(id)).map(|extent| extent.read(&File::open(self.file.path())?))
+    }
+}
+
+impl Extent {
+    fn read(self, mut file: &File) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.length];
+        file.seek(SeekFrom::Start(self.start))?;
+        file.read_exact(&mut bytes).map(|()| bytes)
+    }
+}
+
+fn damaged() -> io::Error {
+    io::ErrorKind::InvalidData.into()
+}
+
+/// Writes each entry to `file`, and passes it on.
+fn inflate(
+    mut pack: Counted<impl BufRead>,
+    file: &File,
+    space: &Space,
+    entries: mpsc::Sender<Entry>,
+    progress: impl Fn(u64),
+) -> io::Result<()> {
+    let [b'P', b'A', b'C', b'K', 0, 0, 0, 2, count @ ..] = bytes::<12>(&mut pack)? else {
+        return Err(damaged());
+    };
+    let (count, mut file) = (u64::from(u32::from_be_bytes(count)), BufWriter::with_capacity(1 << 18, file));
+    for done in 0..count {
+        let (offset, [first]) = (pack.offset, bytes(&mut pack)?);
+        let high = if first & 0x80 == 0 { 0 } else { number(&mut pack)? };
+        let base = match first >> 4 & 7 {
+            OFFSET_DELTA => Some(Name::Offset(offset.checked_sub(distance(&mut pack)?).ok_or_else(damaged)?)),
+            ID_DELTA => Some(Name::Id(Oid::from_bytes(&bytes::<20>(&mut pack)?).map_err(io::Error::other)?)),
+            _ => None,
+        };
+        let extent = space.reserve(high.saturating_mul(16) | u64::from(first & 15), base.is_some())?;
+        file.seek(SeekFrom::Start(extent.start))?;
+        let mut content = ZlibDecoder::new(&mut pack);
+        let length = io::copy(&mut (&mut content).take(extent.length as u64), &mut file)?;
+        if length != extent.length as u64 || content.read(&mut [0])? != 0 {
+            return Err(damaged());
+        }
+        file.flush()?;
+        // The other thread has stopped, and has the reason.
+        if entries.send(Entry { offset, base, extent }).is_err() {
+            break;
+        }
+        if (done + 1) * 100 / count > done * 100 / count {
+            progress((done + 1) * 100 / count);
+        }
+    }
+    Ok(())
+}
+
+/// Applies the deltas, and finds each blob's id. A blob is known only by the hash of what arrived, so a damaged
+/// one is never taken for one that was wanted.
+fn name(entries: mpsc::Receiver<Entry>, mut file: File, space: &Space) -> io::Result<HashMap<Name, Extent>> {
+    let (mut blobs, mut waiting) = (HashMap::<Name, Extent>::new(), HashMap::<Name, Vec<Entry>>::new());
+    for entry in entries {
+        let mut ready = vec![entry];
+        while let Some(entry) = ready.pop() {
+            let (content, extent) = match entry.base.map(|base| (base, blobs.get(&base))) {
+                None => (entry.extent.read(&file)?, entry.extent),
+                Some((_, Some(base))) => {
+                    let (content, extent) = patch(&base.read(&file)?, &entry.extent.read(&file)?, space)?;
+                    file.seek(SeekFrom::Start(extent.start))?;
+                    file.write_all(&content)?;
+                    (content, extent)
+                }
+                Some((base, None)) => {
+                    waiting.entry(base).or_default().push(entry);
+                    continue;
+                }
+            };
+            let id = Oid::hash_object(ObjectType::Blob, &content).map_err(io::Error::other)?;
+            for name in [Name::Offset(entry.offset), Name::Id(id)] {
+                blobs.insert(name, extent);
+                ready.extend(waiting.remove(&name).unwrap_or_default());
+            }
+        }
+    }
+    Ok(blobs)
+}
+
+/// What `delta` makes of `base`, and the space for it.
+fn patch(base: &[u8], mut delta: &[u8], space: &Space) -> io::Result<(Vec<u8>, Extent)> {
+    let (_base_length, extent) = (number(&mut delta)?, space.reserve(number(&mut delta)?, false)?);
+    let mut content = Vec::with_capacity(extent.length);
+    while let Some(&step) = delta.split_off_first() {
+        let piece = if step & 0x80 == 0 {
+            delta.split_off(..usize::from(step))
+        } else {
+            // Each low bit says whether a byte of the start, or then of the length, is there.
+            let mut fields = [0; 8];
+            for at in (0..7).filter(|at| step >> at & 1 == 1) {
+                [fields[at]] = bytes(&mut delta)?;
+            }
+            let fields = u64::from_le_bytes(fields);
+            let (start, length) = (fields as u32 as usize, (fields >> 32) as usize);
+            base.get(start..).and_then(|rest| rest.get(..if length == 0 { 1 << 16 } else { length }))
+        };
+        content
+            .extend(piece.filter(|piece| piece.len() <= extent.length - content.len()).ok_or_else(damaged)?);
+    }
+    if content.len() == extent.length { Ok((content, extent)) } else { Err(damaged()) }
+}
+
+fn bytes<const N: usize>(reader: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    reader.read_exact(&mut bytes).map(|()| bytes)
+}
+
+/// Seven bits to a byte, lowest first, for as long as the eighth is set.
+fn number(reader: &mut impl Read) -> io::Result<u64> {
+    let mut number = 0;
+    for shift in (0..63).step_by(7) {
+        let [byte] = bytes(reader)?;
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte & 0x80 == 0 {
+            return Ok(number);
+        }
+    }
+    Err(damaged())
+}
+
+/// The same, highest first, and with one added for each byte that follows.
+fn distance(reader: &mut impl Read) -> io::Result<u64> {
+    let mut distance = 0;
+    for _ in 0..8 {
+        let [byte] = bytes(reader)?;
+        distance = distance << 7 | u64::from(byte & 0x7f);
+        if byte & 0x80 == 0 {
+            return Ok(distance);
+        }
+        distance += 1;
+    }
+    Err(damaged())
+}
+
+/// A reader that knows how far it has come.
+struct Counted<R> {
+    reader: R,
+    offset: u64,
+}
+
+impl<R: BufRead> Read for Counted<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer).inspect(|&length| self.offset += length as u64)
+    }
+}
+
+impl<R: BufRead> BufRead for Counted<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.reader.fill_buf()
+    }
+
+    fn consume(&mut self, length: usize) {
+        self.offset += length as u64;
+        self.reader.consume(length);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+    use std::sync::LazyLock;
+
+    use super::*;
+
+    /// Versions of one text, long enough for the longest step that a delta has.
+    static TEXTS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+        let text = |version: usize| {
+            (0..20_000).map(move |line| format!("{}\n", line * line + usize::from(line == version)))
+        };
+        (0..6).map(|version| text(version * 3_999).collect::<String>().into_bytes()).chain([vec![]]).collect()
+    });
+
+    /// The pack that git makes of the texts, with deltas that name their bases by offset or by id.
+    fn pack(by_offset: bool) -> Vec<u8> {
+        let folder = tempfile::tempdir().unwrap();
+        let repository = git2::Repository::init_bare(&folder).unwrap();
+        let ids: String = TEXTS.iter().map(|text| format!("{}\n", repository.blob(text).unwrap())).collect();
+        std::fs::write(folder.path().join("ids"), ids).unwrap();
+        let mut git = Command::new("git");
+        git.env_clear().envs(std::env::vars().filter(|(name, _)| name == "PATH")).current_dir(&folder);
+        git.args(["pack-objects", "--stdout"]).args(by_offset.then_some("--delta-base-offset"));
+        git.stdin(File::open(folder.path().join("ids")).unwrap()).output().unwrap().stdout
+    }
+
+    fn receive(pack: &[u8], limit: usize) -> io::Result<Vec<Option<Vec<u8>>>> {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Spool::receive(pack, folder.path(), limit as u64, |_| {})?;
+        let read = |text: &Vec<u8>| spool.read(Oid::hash_object(ObjectType::Blob, text).unwrap()).transpose();
+        TEXTS.iter().map(read).collect()
+    }
+
+    #[test]
+    fn both_kinds_of_delta_give_the_blobs_back_within_the_limit() {
+        let total = TEXTS.concat().len();
+        for pack in [pack(true), pack(false)] {
+            assert!(pack.len() < TEXTS[0].len(), "git made no deltas");
+            assert!(receive(&pack, total).unwrap().iter().flatten().eq(&*TEXTS));
+            assert_eq!(receive(&pack, total - 1).unwrap_err().kind(), io::ErrorKind::FileTooLarge);
+        }
+    }
+
+    #[test]
+    fn a_delta_may_come_before_its_base() {
+        let entry = |head: &[u8], content: &[u8]| {
+            let mut zlib = flate2::write::ZlibEncoder::new(head.to_vec(), flate2::Compression::fast());
+            zlib.write_all(content).and_then(|()| zlib.finish()).unwrap()
+        };
+        let id = |text: &[u8]| Oid::hash_object(ObjectType::Blob, text).unwrap();
+        let delta = entry(&[&[0x76], id(b"abc").as_bytes()].concat(), &[3, 3, 0x90, 2, 1, b'!']);
+        let pack = [&b"PACK\0\0\0\x02\0\0\0\x02"[..], &delta, &entry(&[0x33], b"abc")].concat();
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Spool::receive(&*pack, folder.path(), 100, |_| {}).unwrap();
+        assert_eq!(spool.read(id(b"ab!")).unwrap().unwrap(), b"ab!");
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(40))]
+
+        #[test]
+        fn a_damaged_pack_gives_no_wrong_blob(from_end in 1..600_usize, byte: u8, is_cut: bool) {
+            static PACK: LazyLock<Vec<u8>> = LazyLock::new(|| pack(true));
+            let (mut pack, at) = (PACK.clone(), PACK.len() - from_end);
+            pack[at] = byte;
+            pack.truncate(if is_cut { at } else { pack.len() });
+            for (read, text) in receive(&pack, limits::FILE).unwrap_or_default().iter().zip(&*TEXTS) {
+                proptest::prop_assert!(read.as_ref().is_none_or(|read| read == text));
+            }
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(2000))]
+
+        #[test]
+        fn any_delta_gives_its_stated_length_or_an_error(length in 0..4_u8, steps in proptest::collection::vec(proptest::sample::select(&[0, 1, 2, 0x90, 0x91, 0xff]), 0..6)) {
+            let patched = patch(b"abc", &[&[3, length], &*steps].concat(), &Space { limit: 9, ..Space::default() });
+            proptest::prop_assert!(patched.ok().is_none_or(|(content, _)| content.len() == usize::from(length)));
+        }
+    }
+}
