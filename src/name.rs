@@ -89,6 +89,11 @@ impl RelPath {
         Self::default().follow(text)
     }
 
+    /// A path that is written in navyk's own code.
+    pub(crate) fn fixed(path: &'static str) -> Self {
+        Self(path.to_owned())
+    }
+
     /// The path that `text` leads to from this folder.
     pub(crate) fn follow(&self, text: &str) -> Result<Self, String> {
         let has_drive =

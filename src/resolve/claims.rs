@@ -289,7 +289,7 @@ impl Resolver<'_> {
         {
             let named = fetched
                 .map_err(|error| entry.location.blame(error))
-                .and_then(|fetched| fetched.read())
+                .and_then(|mut fetched| fetched.read())
                 .and_then(|(_, file)| {
                     skill::root_name(&file, import.want.source.repo.name())
                         .map_err(|why| entry.location.blame(Error::content(why)))

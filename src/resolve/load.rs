@@ -8,7 +8,7 @@ use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing};
 use crate::config::ai::{Entry, Source};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::name::{RelPath, SkillName};
+use crate::name::SkillName;
 
 use crate::rule::{Rule, Severity};
 use crate::skill::{Form, Skill};
@@ -150,7 +150,7 @@ impl Resolver<'_> {
                 .read(&spot)
                 .map(|(real, file)| (spot.form, file, Home::Local { path: spot.path, real })),
             (Place::Git(import), Some(fetched)) => {
-                fetched.map_err(|error| import.location.blame(error)).and_then(|fetched| {
+                fetched.map_err(|error| import.location.blame(error)).and_then(|mut fetched| {
                     let (form, file) = fetched.read()?;
                     Ok((
                         form,
@@ -203,7 +203,7 @@ impl Resolver<'_> {
     fn standing(&self, winner: &Winner) -> Standing {
         let is_included = |bundled: &Bundled| match &self.choices.include {
             Some(included) => included.iter().any(|step| step.skill == bundled.name),
-            None => bundled.signatures().any(|signature| self.has(signature)),
+            None => bundled.signatures().any(|signature| self.project.disk.has(signature)),
         };
         match &winner.claim.place {
             Place::Bundled(bundled) if !winner.is_declared() => {
@@ -217,17 +217,9 @@ impl Resolver<'_> {
         }
     }
 
-    /// Whether the project has the path of a `files` trigger.
-    fn has(&self, signature: &str) -> bool {
-        let root = &self.project.disk.root;
-        let path = RelPath::parse(signature).ok().filter(|path| path.under(root.path()).exists());
-        let real = path.and_then(|path| root.resolve(&path).ok());
-        real.is_some_and(|real| real.is_dir() || !signature.ends_with('/'))
-    }
-
     /// The skill's `files` triggers that the project has.
     pub(crate) fn signatures<'s>(&self, skill: &'s Skill) -> impl Iterator<Item = &'s str> {
-        skill.selection.files.iter().map(String::as_str).filter(|signature| self.has(signature))
+        skill.selection.files.iter().map(String::as_str).filter(|signature| self.project.disk.has(signature))
     }
 }
 

@@ -95,7 +95,7 @@ impl Resolved {
     pub(crate) fn has_other_files(&self) -> bool {
         match (&self.home, self.folder()) {
             (_, None) => false,
-            (Home::Git { snapshot, .. }, _) => snapshot.files.len() > 1,
+            (Home::Git { snapshot, .. }, _) => snapshot.files().len() > 1,
             (_, Some(folder)) => {
                 let is_other =
                     |name: std::ffi::OsString| ![MANIFEST, ".DS_Store"].iter().any(|usual| name == *usual);

@@ -59,12 +59,14 @@ pub enum Use {
 pub struct Fetched {
     pub pin: Pin,
     pub snapshot: Snapshot,
+    /// The bytes of the main file, if checking the cache has already read them.
+    main: Option<Vec<u8>>,
 }
 
 impl Fetched {
     /// The form of the skill, and the file that describes it.
-    fn main_file(&self) -> Option<(Form, &FileEntry)> {
-        let named = |name: &str| self.snapshot.files.iter().find(|file| *file.path == *name);
+    fn main_file(&self) -> Option<(Form, FileEntry)> {
+        let named = |name: &str| self.snapshot.file(name);
         let path = &self.pin.source.path;
         named(MANIFEST)
             .map(|file| (Form::Folder, file))
@@ -81,16 +83,18 @@ impl Fetched {
     }
 
     /// The form of the skill and its text. In messages the file is `REPO:PATH`.
-    pub fn read(&self) -> Result<(Form, Arc<SourceFile>), Diagnostic> {
+    pub fn read(&mut self) -> Result<(Form, Arc<SourceFile>), Diagnostic> {
         let source = &self.pin.source;
-        let (form, path) =
-            self.main_file().map_or((Form::Folder, MANIFEST), |(form, file)| (form, &file.path));
+        let (form, path) = self
+            .main_file()
+            .map_or((Form::Folder, RelPath::fixed(MANIFEST)), |(form, file)| (form, file.path));
         let folder = if form == Form::Folder { source.path.clone() } else { source.path.parent() };
-        let shown = format!("{}:{}", source.repo, folder.child(path).unwrap_or_default());
-        Ok((
-            form,
-            crate::fs::to_source(shown, crate::fs::read(&self.snapshot.folder.join(path), limits::FILE))?,
-        ))
+        let shown = format!("{}:{}", source.repo, folder.child(&path).unwrap_or_default());
+        let bytes = self
+            .main
+            .take()
+            .map_or_else(|| crate::fs::read(&path.under(&self.snapshot.folder), limits::FILE), Ok);
+        Ok((form, crate::fs::to_source(shown, bytes)?))
     }
 }
 
@@ -195,10 +199,12 @@ fn not_cached(what: &impl std::fmt::Display) -> Error {
 fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Fetched> {
     let snapshot = cache.snapshot(&Cache::key(&want.source.repo, commit, &want.source.path))?;
     let pin = Pin { source: want.source.clone(), commit: commit.clone(), digest: snapshot.digest };
-    let fetched = Fetched { pin, snapshot };
-    let main = fetched.main_file().map(|(_, file)| file).filter(|_| usage == Use::Text);
-    (want.digest.is_none_or(|digest| digest == fetched.pin.digest) && fetched.snapshot.is_intact(main))
-        .then_some(fetched)
+    let mut fetched = Fetched { pin, snapshot, main: None };
+    if usage == Use::Text {
+        fetched.main = fetched.main_file().and_then(|(_, file)| fetched.snapshot.checked(&file));
+    }
+    let is_pinned = want.digest.is_none_or(|digest| digest == fetched.pin.digest);
+    (is_pinned && (fetched.main.is_some() || fetched.snapshot.is_intact())).then_some(fetched)
 }
 
 /// What is known of one want after its host has named a commit.
@@ -315,5 +321,9 @@ fn store(
         );
         return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
     }
-    Ok(Fetched { pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest }, snapshot })
+    Ok(Fetched {
+        pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest },
+        snapshot,
+        main: None,
+    })
 }

@@ -35,16 +35,38 @@ pub struct Disk {
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
     ignores: Mutex<HashMap<RelPath, Arc<Gitignore>>>,
+    signatures: Mutex<HashMap<String, bool>>,
     checkout: OnceLock<Checkout>,
 }
 
 impl Disk {
     pub fn new(root: Root) -> Self {
-        Self { root, parents: Mutex::default(), ignores: Mutex::default(), checkout: OnceLock::new() }
+        Self {
+            root,
+            parents: Mutex::default(),
+            ignores: Mutex::default(),
+            signatures: Mutex::default(),
+            checkout: OnceLock::new(),
+        }
     }
 
     pub fn checkout(&self) -> &Checkout {
         self.checkout.get_or_init(|| Checkout::read(self.root.path()))
+    }
+
+    /// Whether the path of a `files` trigger is there. Many skills ask for the same one.
+    pub fn has(&self, signature: &str) -> bool {
+        let look = || {
+            let path = RelPath::parse(signature).ok().filter(|path| path.under(self.root.path()).exists());
+            let real = path.and_then(|path| self.root.resolve(&path).ok());
+            real.is_some_and(|real| real.is_dir() || !signature.ends_with('/'))
+        };
+        *self
+            .signatures
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(signature.to_owned())
+            .or_insert_with(look)
     }
 
     fn real(&self, path: &RelPath) -> Result<PathBuf> {

@@ -89,7 +89,7 @@ impl SkillCopy {
             (Home::Bundled(bundled), _) => vec![CopyFile::made(MANIFEST, bundled.bytes.to_vec())],
             (_, None) => vec![],
             (Home::Git { snapshot, .. }, Some(folder)) => snapshot
-                .files
+                .files()
                 .iter()
                 .map(|entry| CopyFile {
                     entry: entry.clone(),

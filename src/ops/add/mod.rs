@@ -186,7 +186,7 @@ fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Res
                 Network::Online,
             );
             let read = |(spot, fetched): (&Spot, Result<crate::source::fetch::Fetched>)| {
-                let fetched = fetched.map_err(|error| survey.location(spot).blame(error))?;
+                let mut fetched = fetched.map_err(|error| survey.location(spot).blame(error))?;
                 Ok((fetched.read()?, Some(fetched)))
             };
             spots.iter().zip(fetched).map(read).collect()
@@ -205,7 +205,7 @@ fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Res
             if !problems.is_empty() {
                 return Err(Failure::new(spot.name, problems));
             }
-            let powers = Powers::of(&skill, fetched.as_ref().map_or(&[], |fetched| &fetched.snapshot.files));
+            let powers = Powers::of(&skill, fetched.as_ref().map_or(&[], |fetched| fetched.snapshot.files()));
             Ok(Checked {
                 source: survey.source(&spot),
                 pin: fetched.map(|fetched| fetched.pin),

@@ -9,9 +9,12 @@
 //! v1/locks/KEY, v1/tmp/…   one fetch at a time per repository, and work in progress
 //! ```
 
-use std::fmt::Write as _;
+mod snapshot;
+
+pub use snapshot::{FileEntry, Snapshot};
+
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -21,47 +24,11 @@ use tempfile::TempDir;
 use crate::digest::{self, Digest, Memo};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{Commit, Reference, Repo};
+use crate::limits;
 use crate::name::RelPath;
 use crate::skill::MANIFEST;
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
-
-/// A file of a skill.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FileEntry {
-    pub path: RelPath,
-    pub digest: Digest,
-    pub executable: bool,
-}
-
-/// A skill's files in the cache.
-#[derive(Clone, Debug)]
-pub struct Snapshot {
-    /// The folder that holds the files.
-    pub folder: PathBuf,
-    pub digest: Digest,
-    /// Sorted by path.
-    pub files: Vec<FileEntry>,
-}
-
-impl Snapshot {
-    /// Whether the files are as the manifest says: all of them, or `only` one, which is then hashed.
-    pub fn is_intact(&self, only: Option<&FileEntry>) -> bool {
-        if let Some(file) = only {
-            return Digest::of_file(&file.path.under(&self.folder)).is_ok_and(|digest| digest == file.digest);
-        }
-        let memo = Memo::load(self.folder.with_file_name("stamps"));
-        let intact = |file: &FileEntry| {
-            let path = file.path.under(&self.folder);
-            let metadata = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;
-            let same_mode = crate::fs::is_executable(&metadata) != Some(false) || !file.executable;
-            Some(same_mode && memo.digest(&path, &metadata).ok()? == file.digest)
-        };
-        let verdict = self.files.iter().all(|file| intact(file) == Some(true));
-        memo.save();
-        verdict
-    }
-}
 
 /// A snapshot being written. Threads may add files side by side.
 pub struct Draft {
@@ -126,30 +93,13 @@ impl Cache {
     /// The snapshot under `key`, with its files not yet checked.
     pub fn snapshot(&self, key: &str) -> Option<Snapshot> {
         let folder = self.0.join("skills").join(key);
-        let mut file = File::open(folder.join("manifest")).ok()?;
-        if age(file.metadata()) > DAY {
+        let file = File::open(folder.join("manifest")).ok()?;
+        let metadata = file.metadata().ok()?;
+        if age(&metadata) > DAY {
             let _ = file.set_modified(SystemTime::now());
         }
-        let mut text = String::new();
-        file.read_to_string(&mut text).ok()?;
-        // The first line is the digest of the rest, so that a cut or edited manifest shows.
-        let (stated, listing) = text.split_once('\n')?;
-        let digest =
-            Digest::try_from(stated).ok().filter(|stated| *stated == Digest::of(listing.as_bytes()))?;
-        let entry = |line: &str| {
-            let mut fields = line.splitn(3, ' ');
-            let (digest, mode) = (fields.next()?.try_into().ok()?, fields.next()?);
-            Some(FileEntry {
-                digest,
-                executable: mode == "755",
-                path: fields.next()?.to_owned().try_into().ok()?,
-            })
-        };
-        Some(Snapshot {
-            folder: folder.join("files"),
-            digest,
-            files: listing.lines().map(entry).collect::<Option<_>>()?,
-        })
+        let bytes = crate::fs::read_up_to(file, metadata.len() as usize, limits::FOLDER_BYTES).ok()?;
+        Snapshot::open(folder.join("files"), String::from_utf8(bytes).ok()?)
     }
 
     /// A new, empty folder that is removed when dropped.
@@ -164,27 +114,16 @@ impl Cache {
     }
 
     /// Makes `draft`, which has `files`, the snapshot under `key`, in one step.
-    pub fn publish(&self, key: &str, draft: Draft, mut files: Vec<FileEntry>) -> Result<Snapshot> {
-        files.sort_by(|a, b| a.path.cmp(&b.path));
-        let listing = files.iter().fold(String::new(), |mut listing, file| {
-            let _ = writeln!(
-                listing,
-                "{} {} {}",
-                file.digest,
-                if file.executable { 755 } else { 644 },
-                file.path
-            );
-            listing
-        });
-        let digest = Digest::of(listing.as_bytes());
+    pub fn publish(&self, key: &str, draft: Draft, files: Vec<FileEntry>) -> Result<Snapshot> {
         let (staging, place) = (draft.staging.path(), self.folder("skills")?.join(key));
+        let snapshot = Snapshot::new(place.join("files"), files);
         draft.memo.save();
-        fs::write(staging.join("manifest"), format!("{digest}\n{listing}")).doing("write in", staging)?;
+        fs::write(staging.join("manifest"), snapshot.manifest()).doing("write in", staging)?;
         if fs::rename(staging, &place).is_err() {
             self.discard(&place)?;
             fs::rename(staging, &place).doing("write", &place)?;
         }
-        Ok(Snapshot { folder: place.join("files"), digest, files })
+        Ok(snapshot)
     }
 
     /// Where [`Cache::keep`] puts `text`.
@@ -195,7 +134,7 @@ impl Cache {
     /// Stores a rendered skill, for agents that are given a path to read.
     pub fn keep(&self, text: &str) -> Result<()> {
         let key = digest::key(&[text]);
-        if self.snapshot(&key).is_some_and(|kept| kept.is_intact(kept.files.first())) {
+        if self.snapshot(&key).is_some_and(|kept| kept.is_intact()) {
             return Ok(());
         }
         let draft = self.draft()?;
@@ -253,7 +192,9 @@ impl Cache {
                 let witness = if name == "skills" { path.join("manifest") } else { path.clone() };
                 // Another process may be at work in `tmp`.
                 let limit = if name == "tmp" { DAY / 24 } else { unused };
-                if age(fs::metadata(witness)) >= limit && !kept.iter().any(|key| entry.file_name() == **key) {
+                if fs::metadata(witness).map_or(true, |metadata| age(&metadata) >= limit)
+                    && !kept.iter().any(|key| entry.file_name() == **key)
+                {
                     let files = ignore::WalkBuilder::new(&path).standard_filters(false).build().flatten();
                     pruned.bytes += files
                         .filter_map(|file| file.metadata().ok())
@@ -269,8 +210,6 @@ impl Cache {
     }
 }
 
-fn age(metadata: io::Result<fs::Metadata>) -> Duration {
-    metadata
-        .and_then(|metadata| metadata.modified())
-        .map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
+fn age(metadata: &fs::Metadata) -> Duration {
+    metadata.modified().map_or(Duration::MAX, |time| time.elapsed().unwrap_or_default())
 }

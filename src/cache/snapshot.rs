@@ -1,0 +1,98 @@
+//! One skill's files in the cache, and the manifest that lists them.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use crate::digest::{Digest, Memo};
+use crate::limits;
+use crate::name::RelPath;
+
+/// Where the path starts in a line of the manifest: after `sha256:HEX 644 `.
+const PATH_COLUMN: usize = 76;
+
+/// A file of a skill.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileEntry {
+    pub path: RelPath,
+    pub digest: Digest,
+    pub executable: bool,
+}
+
+impl FileEntry {
+    fn to_line(&self) -> String {
+        format!("{} {} {}\n", self.digest, if self.executable { 755 } else { 644 }, self.path)
+    }
+
+    fn from_line(line: &str) -> Option<Self> {
+        let (facts, path) = line.split_at_checked(PATH_COLUMN)?;
+        let (digest, mode) = facts.split_once(' ')?;
+        Some(Self {
+            digest: digest.try_into().ok()?,
+            executable: mode == "755 ",
+            path: path.to_owned().try_into().ok()?,
+        })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    /// The folder that holds the files.
+    pub folder: PathBuf,
+    /// Of the listing.
+    pub digest: Digest,
+    /// A line for each file. Most commands want only one of them.
+    listing: String,
+    files: OnceLock<Vec<FileEntry>>,
+}
+
+impl Snapshot {
+    pub(super) fn new(folder: PathBuf, mut files: Vec<FileEntry>) -> Self {
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        let listing: String = files.iter().map(FileEntry::to_line).collect();
+        Self { folder, digest: Digest::of(listing.as_bytes()), listing, files: files.into() }
+    }
+
+    /// The listing after a line with its digest, so that a cut or edited manifest shows.
+    pub(super) fn manifest(&self) -> String {
+        format!("{}\n{}", self.digest, self.listing)
+    }
+
+    pub(super) fn open(folder: PathBuf, mut manifest: String) -> Option<Self> {
+        let (stated, listing) = manifest.split_once('\n')?;
+        let digest =
+            Digest::try_from(stated).ok().filter(|stated| *stated == Digest::of(listing.as_bytes()))?;
+        manifest.drain(..=stated.len());
+        Some(Self { folder, digest, listing: manifest, files: OnceLock::new() })
+    }
+
+    /// Sorted by path.
+    pub fn files(&self) -> &[FileEntry] {
+        self.files.get_or_init(|| self.listing.lines().filter_map(FileEntry::from_line).collect())
+    }
+
+    pub fn file(&self, path: &str) -> Option<FileEntry> {
+        self.listing.lines().find(|line| line.get(PATH_COLUMN..) == Some(path)).and_then(FileEntry::from_line)
+    }
+
+    /// The content of `file`, if it is as the manifest says and not too large for a skill's text.
+    pub fn checked(&self, file: &FileEntry) -> Option<Vec<u8>> {
+        let bytes = crate::fs::read(&file.path.under(&self.folder), limits::FILE).ok()?;
+        (Digest::of(&bytes) == file.digest).then_some(bytes)
+    }
+
+    /// Whether all the files are as the manifest says.
+    pub fn is_intact(&self) -> bool {
+        let memo = Memo::load(self.folder.with_file_name("stamps"));
+        let intact = |file: &FileEntry| {
+            let path = file.path.under(&self.folder);
+            let metadata = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;
+            let same_mode = crate::fs::is_executable(&metadata) != Some(false) || !file.executable;
+            Some(same_mode && memo.digest(&path, &metadata).ok()? == file.digest)
+        };
+        let verdict = self.files().iter().filter(|file| intact(file) == Some(true)).count()
+            == self.listing.lines().count();
+        memo.save();
+        verdict
+    }
+}
