@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Cause, Error, ErrorKind};
 use crate::escape;
 use crate::rule::{Rule, Severity};
 use crate::text::{SourceFile, Span};
@@ -48,6 +48,7 @@ impl Location {
             label: None,
             help: vec![],
             fix: None,
+            cause: None,
         }))
     }
 
@@ -57,7 +58,9 @@ impl Location {
         let rule = error.rule.unwrap_or(usual);
         let causes = error.diagnostics.iter().map(ToString::to_string);
         let message = std::iter::once(error.message).chain(error.details).chain(causes);
-        self.report(rule, message.collect::<Vec<_>>().join(": ")).helps(error.hints)
+        let mut found = self.report(rule, message.collect::<Vec<_>>().join(": ")).helps(error.hints);
+        found.0.cause = error.cause;
+        found
     }
 }
 
@@ -99,6 +102,7 @@ pub struct Finding {
     pub help: Vec<String>,
     /// Text that can safely replace the location's.
     pub fix: Option<String>,
+    pub(crate) cause: Option<Box<Cause>>,
 }
 
 impl std::ops::Deref for Diagnostic {

@@ -38,6 +38,18 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
     /// The rule to report it under, once it is blamed on a place in a file.
     pub(crate) rule: Option<Rule>,
+    pub(crate) cause: Option<Box<Cause>>,
+}
+
+/// The causes that some caller treats in a way of its own.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cause {
+    /// A source would have to be fetched, and may not be.
+    NotCached,
+    /// navyk.yaml turns the skill off.
+    Disabled,
+    /// These required inputs have no value.
+    Missing(Vec<String>),
 }
 
 impl Error {
@@ -49,6 +61,7 @@ impl Error {
             hints: vec![],
             diagnostics: vec![],
             rule: None,
+            cause: None,
         }
     }
 
@@ -70,9 +83,16 @@ impl Error {
 
     /// An error that `diagnostics` explain. It is the environment's fault if any of them is.
     pub(crate) fn caused_by(message: impl Into<String>, diagnostics: Vec<Diagnostic>) -> Self {
-        let outside = diagnostics.iter().any(|found| found.rule == Rule::Unavailable);
-        let kind = if outside { ErrorKind::Environment } else { ErrorKind::Content };
+        let kind = diagnostics.iter().map(kind_of).max().unwrap_or(ErrorKind::Content);
         Self { diagnostics, ..Self::new(kind, message) }
+    }
+
+    /// The error that ends a command, if there are `problems`, which it has already shown.
+    pub(crate) fn after<'a>(
+        message: impl Into<String>,
+        problems: impl IntoIterator<Item = &'a Diagnostic>,
+    ) -> Option<Self> {
+        problems.into_iter().map(kind_of).max().map(|kind| Self::new(kind, message))
     }
 
     /// The same failure, where what was wrong came from the call and not from a file.
@@ -80,10 +100,8 @@ impl Error {
         Self { kind: self.kind.max(ErrorKind::Usage), ..self }
     }
 
-    /// The text for a caller that has no command line, and so no use for a hint about `-i`.
-    pub(crate) fn for_program(mut self) -> String {
-        self.hints.retain(|hint| !hint.contains("`-i "));
-        self.to_string()
+    pub(crate) fn because(self, cause: Cause) -> Self {
+        Self { cause: Some(Box::new(cause)), ..self }
     }
 
     pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
@@ -100,6 +118,10 @@ impl Error {
         self.details.extend(details);
         self
     }
+}
+
+fn kind_of(found: &Diagnostic) -> ErrorKind {
+    if found.rule == Rule::Unavailable { ErrorKind::Environment } else { ErrorKind::Content }
 }
 
 impl fmt::Display for Error {

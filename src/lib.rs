@@ -27,6 +27,7 @@ mod error;
 mod escape;
 mod fs;
 mod hosts;
+mod json_schema;
 mod limits;
 mod name;
 mod parallel;

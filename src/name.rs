@@ -114,8 +114,16 @@ impl RelPath {
 
     /// The path of the entry `name` in this folder.
     pub(crate) fn child(&self, name: &str) -> Result<Self, String> {
-        check_part(name)?;
-        Ok(Self(if self.is_root() { name.to_owned() } else { format!("{}/{name}", self.0) }))
+        check_part(name).map(|()| self.extended(name))
+    }
+
+    /// The same for a name that is written in navyk's own code.
+    pub(crate) fn join(&self, name: &'static str) -> Self {
+        self.extended(name)
+    }
+
+    fn extended(&self, name: &str) -> Self {
+        Self(if self.is_root() { name.to_owned() } else { [&self.0, "/", name].concat() })
     }
 
     pub(crate) fn is_root(&self) -> bool {
@@ -133,6 +141,12 @@ impl RelPath {
 
     pub(crate) fn parent(&self) -> Self {
         Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned())
+    }
+
+    /// This path and each folder above it, apart from the root.
+    pub(crate) fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), |path| Some(path.parent()))
+            .take_while(|path| !path.is_root())
     }
 
     /// Whether this is `folder` or lies below it.

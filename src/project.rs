@@ -56,8 +56,13 @@ impl Project {
     pub(crate) fn begin_writing(&self) -> Result<(Self, WriteGuard)> {
         let root = &self.disk.root;
         let guard = WriteGuard::acquire(root)?;
-        guard.sweep(&root.resolve(&RelPath::parse(FOLDER).unwrap_or_default())?);
-        Ok((self.with_files(Files::read(root.path(), |path| root.load(path))), guard))
+        guard.sweep(&root.resolve(&RelPath::fixed(FOLDER))?);
+        Ok((self.reread(), guard))
+    }
+
+    /// The project with its files as they are now.
+    pub(crate) fn reread(&self) -> Self {
+        self.with_files(Files::read(self.root(), |path| self.disk.root.load(path)))
     }
 
     /// The project as it would be with `files`.
@@ -76,7 +81,7 @@ impl Project {
             return Ok(());
         }
         self.refuse_if_locked("ai.lock")?;
-        let path = self.disk.root.resolve(&RelPath::parse(AI_LOCK).unwrap_or_default())?;
+        let path = self.disk.root.resolve(&RelPath::fixed(AI_LOCK))?;
         if *lock == Lock::default() {
             fs::remove(&path)
         } else {
@@ -85,10 +90,12 @@ impl Project {
     }
 
     pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {
-        let refusal = || {
-            Error::content(format!("{file} would change, which `--locked` forbids"))
-                .hint("run the command without `--locked`, and commit the result")
-        };
-        if self.options.locked { Err(refusal()) } else { Ok(()) }
+        if self.options.locked { Err(would_change(file)) } else { Ok(()) }
     }
+}
+
+/// The refusal under `--locked`.
+pub fn would_change(file: &str) -> Error {
+    Error::content(format!("{file} would change, which `--locked` forbids"))
+        .hint("run the command without `--locked`, and commit the result")
 }

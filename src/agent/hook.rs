@@ -33,7 +33,7 @@ pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value
         .and_then(|options| Project::open(&start, Options { network: Network::Offline, ..options }))
         .and_then(|project| render(&project, &line));
     let context = context.unwrap_or_else(|error| {
-        let cause: String = error.for_program().chars().take(CONTEXT / 5).collect();
+        let cause: String = error.to_string().chars().take(CONTEXT / 5).collect();
         format!("The prompt starts with `~{}`, which calls a skill, but navyk could not run it. Tell the user, or ask for what is missing.\n\n{cause}", line.name)
     });
     Some(match event.hook_event_name {

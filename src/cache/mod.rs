@@ -138,8 +138,7 @@ impl Cache {
             return Ok(());
         }
         let draft = self.draft()?;
-        let file =
-            draft.add(&RelPath::default().child(MANIFEST).unwrap_or_default(), false, text.as_bytes())?;
+        let file = draft.add(&RelPath::fixed(MANIFEST), false, text.as_bytes())?;
         self.publish(&key, draft, vec![file]).map(drop)
     }
 

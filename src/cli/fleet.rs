@@ -76,7 +76,6 @@ impl Fleet {
         }
         report::warnings(&fleet.diagnostics);
         output::status("Read", &words::count(fleet.repositories.len(), "repository"));
-        let error = Error::caused_by("the table is incomplete", fleet.diagnostics);
-        if error.diagnostics.is_empty() { Ok(()) } else { Err(Error { diagnostics: vec![], ..error }) }
+        Error::after("the table is incomplete", &fleet.diagnostics).map_or(Ok(()), Err)
     }
 }

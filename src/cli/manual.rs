@@ -6,8 +6,7 @@ use clap_complete::env::{CompleteEnv, Shells};
 
 use super::{Cli, output};
 use crate::{
-    Agent, Error, InputType, Network, Options, Project, Reach, Resolution, Resolver, Result, escape, ops,
-    words,
+    Agent, Error, Network, Options, Project, Reach, Resolution, Resolver, Result, escape, ops, words,
 };
 
 /// Set by a shell that wants completions.
@@ -74,11 +73,8 @@ pub fn inputs() -> Vec<CompletionCandidate> {
             .filter(|word| !word.starts_with('-'))
             .find_map(|word| ops::plan(resolver, word).ok())?;
         let pairs = plan.inputs().into_iter().flat_map(|input| {
-            let values = match &input.kind {
-                InputType::Bool => vec!["true".to_owned(), "false".to_owned()],
-                kind if kind.options().is_empty() => vec![String::new()],
-                kind => kind.options().to_vec(),
-            };
+            let mut values = input.kind.completions();
+            values.resize(values.len().max(1), String::new());
             values
                 .into_iter()
                 .filter_map(move |value| candidate(format!("{}={value}", input.name), &input.description))

@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use console::style;
 
 use super::output;
+use crate::error::Cause;
 use crate::{Conflict, Diagnostic, Error, Failure, Severity, escape, words};
 
 /// A command that carries on shows this many problems in full.
@@ -130,7 +131,12 @@ pub fn error(error: &Error) {
     for detail in &error.details {
         text += &format!("  {}\n", safe(detail));
     }
-    for hint in &error.hints {
+    let flags = match error.cause.as_deref() {
+        Some(Cause::Missing(names)) => names.iter().map(|name| format!("-i {name}=VALUE")).collect(),
+        _ => vec![],
+    };
+    let advice = (!flags.is_empty()).then(|| format!("add `{}`", flags.join(" ")));
+    for hint in advice.iter().chain(&error.hints) {
         text += &format!("  = {}: {}\n", style("help").for_stderr().cyan().bold(), safe(hint));
     }
     output::log(&text);

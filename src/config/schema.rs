@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::hosts::Agent;
+use crate::json_schema::{object, text};
 use crate::rule::Rule;
 
 fn document(title: &str, properties: Value) -> Value {
@@ -13,14 +14,6 @@ fn document(title: &str, properties: Value) -> Value {
         "properties": properties,
         "additionalProperties": false,
     })
-}
-
-fn object(properties: Value, required: &[&str]) -> Value {
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-}
-
-fn text(description: &str) -> Value {
-    json!({"type": "string", "description": description})
 }
 
 fn repo() -> Value {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Input, InputType, Raw, Value, split_list};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Cause, Error, ErrorKind, Result};
 use crate::rule::Rule;
 use crate::words;
 use crate::yaml::{Node, Reader};
@@ -220,10 +220,10 @@ impl<'a> Binding<'a> {
         } else {
             ErrorKind::Content
         };
-        let flags: Vec<String> = missing.iter().map(|input| format!("-i {}=VALUE", input.name)).collect();
-        let hint = (!flags.is_empty()).then(|| format!("add `{}`", flags.join(" ")));
-        let error =
-            Error::new(kind, format!("`{skill}` has missing or wrong inputs")).details(details).hints(hint);
+        let names = missing.iter().map(|input| input.name.clone()).collect();
+        let error = Error::new(kind, format!("`{skill}` has missing or wrong inputs"))
+            .details(details)
+            .because(Cause::Missing(names));
         Err(Error { diagnostics: self.diagnostics.clone(), ..error })
     }
 }

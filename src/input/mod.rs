@@ -103,6 +103,15 @@ impl InputType {
         }
     }
 
+    /// The values to offer someone who is typing one.
+    pub(crate) fn completions(&self) -> Vec<String> {
+        if *self == Self::Bool {
+            [true, false].map(|value| value.to_string()).to_vec()
+        } else {
+            self.options().to_vec()
+        }
+    }
+
     /// The values that it is limited to, if any.
     pub fn options(&self) -> &[String] {
         match self {

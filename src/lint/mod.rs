@@ -51,10 +51,7 @@ impl Linted {
     /// Why the check fails, if it does. Under `strict` warnings count too.
     pub fn error(&self, strict: bool) -> Option<Error> {
         let threshold = if strict { Severity::Warning } else { Severity::Error };
-        let causes: Vec<Diagnostic> =
-            self.diagnostics.iter().filter(|found| found.severity >= threshold).cloned().collect();
-        (!causes.is_empty())
-            .then(|| Error { diagnostics: vec![], ..Error::caused_by("the check failed", causes) })
+        Error::after("the check failed", self.diagnostics.iter().filter(|found| found.severity >= threshold))
     }
 }
 
@@ -62,8 +59,8 @@ impl Linted {
 pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
     let severities = Resolver::lenient(project)?.choices.lint;
     let mut linted = Linted::default();
-    for target in Target::all(project, paths)? {
-        let check = || {
+    for mut target in Target::all(project, paths)? {
+        let check = |target: &Target| {
             let (mut found, skills) = target.check()?;
             // A repository cannot talk its way out of a policy.
             let weigh = |found: Diagnostic| match severities
@@ -77,13 +74,17 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
             Ok::<_, Error>((found, skills))
         };
         let guard = fix.then(|| crate::fs::WriteGuard::acquire(target.root())).transpose()?;
-        let (mut found, mut skills) = check()?;
+        if guard.is_some() {
+            target.reread();
+        }
+        let (mut found, mut skills) = check(&target)?;
         for _ in (0..FIX_PASSES).filter(|_| guard.is_some()) {
             match fix::apply(project, target.root(), &found)? {
                 0 => break,
                 count => linted.fixed += count,
             }
-            (found, skills) = check()?;
+            target.reread();
+            (found, skills) = check(&target)?;
         }
         let mut renamed = HashMap::new();
         linted.skills += skills;

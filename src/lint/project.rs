@@ -6,7 +6,7 @@ use super::{Subject, check_spot, content, secrets, tags};
 use crate::config::ai::{Entry, Source};
 use crate::config::{AI_LOCK, GitSource};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::error::Result;
+use crate::error::{Cause, Result};
 use crate::git::Repo;
 use crate::name::RelPath;
 use crate::options::Network;
@@ -67,14 +67,12 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
             .any(|base| found.location.file.path.starts_with(&format!("{}:", base.source.repo)))
     };
     let is_offline = project.options.network == Network::Offline;
-    let soften = |found: Diagnostic| match found.rule {
-        Rule::Unavailable if is_offline && found.message.contains(crate::source::fetch::NOT_CACHED) => found
+    let soften = |found: Diagnostic| match found.cause.as_deref() {
+        Some(Cause::NotCached) if is_offline => found
             .location
             .report(Rule::UncheckedImport, found.message.clone())
             .help("lint once without `--offline`"),
-        Rule::UnknownSkill if found.message.ends_with("is disabled") && is_inherited(&found) => {
-            found.tolerated()
-        }
+        Some(Cause::Disabled) if is_inherited(&found) => found.tolerated(),
         _ => found,
     };
     Ok((found.into_iter().map(soften).collect(), count))

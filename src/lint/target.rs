@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::check_spot;
-use crate::config::Files;
+
 use crate::config::ai::AiFile;
 use crate::config::navyk::Config;
 use crate::config::{FOLDER, skill_path};
@@ -77,14 +77,21 @@ impl Target {
         }
     }
 
-    /// Reads the files afresh. Returns the problems, and the number of skills.
+    /// Takes in what has been written since its project was opened.
+    pub fn reread(&mut self) {
+        if let Self::Project(project) | Self::Settings(project, _) = self {
+            *project = project.reread();
+        }
+    }
+
+    /// Returns the problems, and the number of skills.
     pub fn check(&self) -> Result<(Vec<Diagnostic>, usize)> {
         let root = self.root();
-        let files = || Files::read(root.path(), |path| root.load(path));
+
         match self {
-            Self::Project(project) => super::project::check(&project.with_files(files())),
+            Self::Project(project) => super::project::check(project),
             Self::Settings(project, path) => {
-                let (mut files, base) = (files(), root.path());
+                let (mut files, base) = (project.files.clone(), root.path());
                 match root.load(path) {
                     Ok(Some(file)) if path.file_name().starts_with("navyk") => {
                         files.config = Config::read(&file, base)

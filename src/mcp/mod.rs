@@ -86,7 +86,7 @@ impl Server {
         match tokio::task::spawn_blocking(move || work(state.view())).await {
             Ok(Ok(value)) => typed(value),
             Ok(Err(error)) if error.kind == ErrorKind::Usage => {
-                Err(ErrorData::invalid_params(error.for_program(), None))
+                Err(ErrorData::invalid_params(error.to_string(), None))
             }
             Ok(Err(error)) => Err(ErrorData::internal_error(error.to_string(), None)),
             Err(cause) => Err(ErrorData::internal_error(cause.to_string(), None)),

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::state::View;
 use crate::error::Result;
-use crate::input::{Arguments, Input, InputType, Raw};
+use crate::input::{Arguments, Input, Raw};
 use crate::name::fold;
 use crate::ops;
 use crate::prompt::{Audience, Plan};
@@ -82,10 +82,11 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
 
 pub fn complete(view: &View, name: &str, argument: &str, start: &str) -> Result<Value> {
     let inputs = ops::plan(&Resolver::new(&view.project)?, name)?.inputs();
-    let options = match inputs.iter().find(|input| input.name == argument).map(|input| &input.kind) {
-        Some(InputType::Bool) => vec!["true".to_owned(), "false".to_owned()],
-        kind => kind.map(|kind| kind.options().to_vec()).unwrap_or_default(),
-    };
+    let options = inputs
+        .iter()
+        .find(|input| input.name == argument)
+        .map(|input| input.kind.completions())
+        .unwrap_or_default();
     let values: Vec<&String> =
         options.iter().filter(|option| fold(option).starts_with(&fold(start))).collect();
     // The protocol allows a hundred.

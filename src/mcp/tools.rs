@@ -7,6 +7,7 @@ use super::resources;
 use super::state::View;
 use crate::error::{Error, Result};
 use crate::input::{Arguments, Raw};
+use crate::json_schema::{object, text};
 use crate::ops::{self, InputView};
 use crate::prompt::Audience;
 use crate::resolve::{Reach, Resolved, Resolver};
@@ -23,9 +24,8 @@ enum Call {
 }
 
 pub fn list() -> Value {
-    let text = |description: &str| json!({"type": "string", "description": description});
     let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
-        let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+        let schema = object(properties, required);
         json!({"name": name, "description": description, "inputSchema": schema, "annotations": {"readOnlyHint": true, "openWorldHint": false}})
     };
     let (name, task) = (text("The skill's name"), text("What the user wants done, in their words"));
@@ -48,7 +48,7 @@ pub fn call(view: Result<View>, name: &str, arguments: Map<String, Value>) -> Re
         .map_err(|cause| Error::usage(cause.to_string()));
     let outcome = view.and_then(|view| perform(&view, call?));
     let is_error = outcome.is_err();
-    let texts = std::iter::once(outcome.unwrap_or_else(|error| error.for_program())).chain(trouble);
+    let texts = std::iter::once(outcome.unwrap_or_else(|error| error.to_string())).chain(trouble);
     Ok(
         json!({"content": texts.map(|text| json!({"type": "text", "text": text})).collect::<Vec<_>>(), "isError": is_error}),
     )

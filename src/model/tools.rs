@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::ModelOptions;
 use super::files::Files;
 use crate::input::{Arguments, Raw};
+use crate::json_schema::{object, text};
 use crate::ops::{self, Rendered};
 use crate::options::Network;
 use crate::project::Project;
@@ -52,9 +53,8 @@ impl Tools {
     }
 
     pub fn definitions(&self) -> Value {
-        let text = |description: &str| json!({"type": "string", "description": description});
         let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
-            let parameters = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+            let parameters = object(properties, required);
             json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
         };
         let place =
@@ -98,7 +98,7 @@ impl Tools {
             Call::LoadSkill { name, inputs } => {
                 let arguments = Arguments { named: Raw::from_json(&inputs), ..Arguments::default() };
                 let rendered =
-                    ops::run(&self.project, &name, &arguments, None).map_err(crate::Error::for_program)?;
+                    ops::run(&self.project, &name, &arguments, None).map_err(|error| error.to_string())?;
                 self.files.open_up(&rendered.folders);
                 Ok(self.files.capped(rendered.prompt))
             }

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::fs::WriteGuard;
 use crate::hosts::Agent;
 use crate::name::SkillName;
-use crate::project::Project;
+use crate::project::{Project, would_change};
 use crate::resolve::{Failure, Query, Reach, Resolution, Resolver};
 use crate::rule::{Rule, Severity};
 use crate::source::fetch::Use;
@@ -44,14 +44,9 @@ pub struct Synced {
 impl Synced {
     /// Why the folders cannot be trusted to be complete, if they cannot.
     pub fn error(&self) -> Option<Error> {
-        let lost = self
-            .diagnostics
-            .iter()
-            .filter(|found| found.severity == Severity::Error)
-            .cloned()
-            .collect::<Vec<_>>();
-        let failed = !lost.is_empty() || !self.conflicts.is_empty();
-        failed.then(|| Error { diagnostics: vec![], ..Error::caused_by("some skills were not synced", lost) })
+        let message = "some skills were not synced";
+        let lost = self.diagnostics.iter().filter(|found| found.severity == Severity::Error);
+        Error::after(message, lost).or_else(|| self.conflicts.first().map(|_| Error::content(message)))
     }
 }
 
@@ -179,11 +174,7 @@ impl Transaction {
         {
             let stale =
                 synced.diagnostics.into_iter().filter(|found| found.rule == Rule::StaleLock).collect();
-            return self
-                .project
-                .refuse_if_locked("ai.lock")
-                .map(|()| Synced::default())
-                .map_err(|error| Error { diagnostics: stale, ..error });
+            return Err(Error { diagnostics: stale, ..would_change("ai.lock") });
         }
         if mode != Mode::Check {
             self.save_drafts()?;

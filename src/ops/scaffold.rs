@@ -98,8 +98,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
         }
         remote.tip(&reference.unwrap_or_default()).map_err(Error::callers_fault)
     })?;
-    let source =
-        GitSource { repo, reference: tip.reference, path: RelPath::parse(FOLDER).unwrap_or_default() };
+    let source = GitSource { repo, reference: tip.reference, path: RelPath::fixed(FOLDER) };
     match &project.files.config.extends {
         Some((old, _)) if *old == source => Ok(()),
         Some((old, place)) => {
@@ -117,7 +116,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
 pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
     let name = &*name::for_new_skill(name)?;
     let (project, _guard) = project.begin_writing()?;
-    let folder = RelPath::parse(SKILLS_FOLDER).unwrap_or_default();
+    let folder = RelPath::fixed(SKILLS_FOLDER);
     let spots = discover::discover(&*project.disk, &folder).spots;
     if let Some(spot) = spots.iter().find(|spot| name::fold(&spot.name) == name::fold(name)) {
         return Err(

@@ -60,7 +60,7 @@ impl Plan {
     }
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     fn unset(&self) -> Unset {
         if matches!(self.audience, Audience::Caller | Audience::Host) { Unset::Empty } else { Unset::Open }
     }
@@ -98,17 +98,18 @@ impl Writer<'_> {
     }
 
     /// The inputs and values of the part at `at`; none for the plan itself.
-    fn scope(&self, at: Option<usize>) -> (&[Input], Values) {
+    fn scope(&self, at: Option<usize>) -> (&'a [Input], &'a Values) {
+        static NONE: Values = Values::new();
         let inputs =
             at.and_then(|at| self.plan.parts.get(at)).map_or(&[][..], |part| &part.resolved.skill.inputs);
-        (inputs, at.and_then(|at| self.bound.values.get(at)).cloned().unwrap_or_default())
+        (inputs, at.and_then(|at| self.bound.values.get(at)).unwrap_or(&NONE))
     }
 
     /// Writes a context or a fallback, whose tags name the inputs of the part at `owner`.
     fn aside(&mut self, text: &Excerpt, owner: Option<usize>) -> Result<(), Diagnostic> {
         let (inputs, values) = self.scope(owner);
-        let inputs = inputs.to_vec();
-        Template::parse(text.clone(), &inputs)?.render(&inputs, &values, self.unset(), &mut self.out)?;
+
+        Template::parse(text.clone(), inputs)?.render(inputs, values, self.unset(), &mut self.out)?;
         self.end_line();
         Ok(())
     }
@@ -127,11 +128,11 @@ impl Writer<'_> {
         }
         let level = if matches!(part.role, Role::Main) { 2 } else { 3 };
         self.out.placed.clear();
-        skill.body.render(&skill.inputs, &values, unset, &mut self.out)?;
+        skill.body.render(&skill.inputs, values, unset, &mut self.out)?;
         let mut instructions = self.out.continued();
         for template in &resolved.instructions {
             instructions.prose(if instructions.text.is_empty() { "" } else { "\n" });
-            template.render(&skill.inputs, &values, unset, &mut instructions)?;
+            template.render(&skill.inputs, values, unset, &mut instructions)?;
             instructions.prose(if instructions.text.ends_with('\n') { "" } else { "\n" });
         }
         if unset == Unset::Empty {

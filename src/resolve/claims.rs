@@ -155,7 +155,7 @@ impl Resolver<'_> {
     }
 
     fn local_spots(&self, name: Option<&str>, out: &mut Resolution) -> Vec<Spot> {
-        let (disk, folder) = (&*self.project.disk, RelPath::parse(SKILLS_FOLDER).unwrap_or_default());
+        let (disk, folder) = (&*self.project.disk, RelPath::fixed(SKILLS_FOLDER));
         // Nothing is shallower than a direct child, so finding one ends the search.
         let mut spots = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
         if spots.is_empty() {

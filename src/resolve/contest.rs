@@ -84,7 +84,7 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
     let Some(claim) = offers.next().filter(|_| !is_broken) else {
         return match problems[..] {
             [] => outcome.orphans.push((name, others.iter().filter_map(|claim| claim.entry).collect())),
-            _ => outcome.failures.push(Failure { name, diagnostics: problems, partial: None }),
+            _ => outcome.failures.push(Failure::new(name, problems)),
         };
     };
     let is_bundled = |claim: &Claim| matches!(claim.place, Place::Bundled(_));

@@ -2,6 +2,7 @@
 
 use super::Resolver;
 use crate::config::Files;
+use crate::config::ai::Entry;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
 use crate::config::{FOLDER, GitSource};
@@ -86,6 +87,11 @@ impl<'p> Resolver<'p> {
     /// Each base's files, farthest first, and then the project's own.
     pub(super) fn layers(&self) -> impl Iterator<Item = (&Files, Option<&Base>)> {
         self.bases.iter().map(|base| (&base.files, Some(base))).chain([(&self.project.files, None)])
+    }
+
+    /// The entries of every layer's ai.yaml.
+    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.layers().flat_map(|(files, _)| &files.ai.entries)
     }
 
     /// The text of each base's navyk.yaml, farthest first.
@@ -173,7 +179,7 @@ impl<'p> Resolver<'p> {
         let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?));
         Ok(Base {
             files: fetched.files(self.project.root()),
-            spots: discover::discover(&tree, &RelPath::parse(SKILLS_FOLDER).unwrap_or_default()).spots,
+            spots: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).spots,
             pin: fetched.pin,
             location: location.clone(),
         })

@@ -21,21 +21,19 @@ use crate::{parallel, words};
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: Query) -> Resolution {
         let mut out = Resolution::default();
-        let mut outcome = self.contest(query, &mut out);
+        let outcome = self.contest(query, &mut out);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
-        outcome
-            .winners
-            .retain(|winner| query.reach == Reach::Catalog || self.standing(winner) != Standing::Unlisted);
-        let wants: Vec<Want> =
-            outcome.winners.iter().filter_map(|winner| self.want(winner)).cloned().collect();
+        let mut winners: Vec<_> =
+            outcome.winners.into_iter().map(|winner| (self.standing(&winner), winner)).collect();
+        winners.retain(|(standing, _)| query.reach == Reach::Catalog || *standing != Standing::Unlisted);
+        let wants: Vec<Want> = winners.iter().filter_map(|(_, winner)| self.want(winner)).cloned().collect();
         let mut fetched = self.project.fetcher.obtain(&wants, query.usage, query.network).into_iter();
-        let paired = outcome
-            .winners
+        let paired = winners
             .into_iter()
-            .map(|winner| (self.want(&winner).and_then(|_| fetched.next()), winner));
-        for loaded in
-            parallel::map(paired.collect(), 96, |(fetched, winner)| self.load(winner, fetched, query))
-        {
+            .map(|(standing, winner)| (self.want(&winner).and_then(|_| fetched.next()), winner, standing));
+        for loaded in parallel::map(paired.collect(), 96, |(fetched, winner, standing)| {
+            self.load(winner, standing, fetched, query)
+        }) {
             match loaded {
                 Ok(resolved) => out.skills.push(resolved),
                 Err(failure) => out.failures.push(failure),
@@ -72,23 +70,22 @@ impl Resolver<'_> {
         outcome
     }
 
-    /// The git imports that win their names, and the entries that may be imports and cannot be used.
-    pub(crate) fn imports_in_use(&self) -> (Vec<(SkillName, Import)>, Vec<Failure>) {
+    /// The git imports that win their names, and what keeps entries that may be imports from being used.
+    pub(crate) fn imports_in_use(&self) -> (Vec<(SkillName, Import)>, Resolution) {
         let mut out = Resolution::default();
         let mut outcome = self.contest(Query::all(Reach::Declared, Use::Text), &mut out);
         let is_path = |found: &Diagnostic| {
-            let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
-            entries.any(|entry| entry.location.is(&found.location) && matches!(entry.source, Source::Path(_)))
+            self.entries()
+                .any(|entry| entry.location.is(&found.location) && matches!(entry.source, Source::Path(_)))
         };
         outcome.failures.retain(|failure| !failure.diagnostics.iter().all(is_path));
         out.diagnostics.retain(|found| found.severity == Severity::Error);
-        let nameless = SkillName::new("an entry").ok().filter(|_| !out.diagnostics.is_empty());
-        outcome.failures.extend(nameless.map(|name| Failure::new(name, out.diagnostics)));
+        out.failures = outcome.failures;
         let import = |winner: Winner| match winner.claim.place {
             Place::Git(import) => Some((winner.claim.name, *import)),
             _ => None,
         };
-        (outcome.winners.into_iter().filter_map(import).collect(), outcome.failures)
+        (outcome.winners.into_iter().filter_map(import).collect(), out)
     }
 
     /// What has to be fetched for `winner`.
@@ -102,8 +99,7 @@ impl Resolver<'_> {
 
     fn has_entry_for_alias(&self, skill: &Skill) -> bool {
         let Some(alias) = skill.declared_name().filter(|alias| **alias != *skill.name) else { return false };
-        let mut entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
-        entries.any(|entry| matches!(&entry.source, Source::Name(name) if **name == *alias))
+        self.entries().any(|entry| matches!(&entry.source, Source::Name(name) if **name == *alias))
     }
 
     /// Gives entries that name no skill to the one whose front matter has that name.
@@ -116,11 +112,7 @@ impl Resolver<'_> {
             let report = |entry: &&Entry| {
                 entry.location.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(&hint)
             };
-            return out.failures.push(Failure {
-                diagnostics: entries.iter().map(report).collect(),
-                name,
-                partial: None,
-            });
+            return out.failures.push(Failure::new(name.clone(), entries.iter().map(report).collect()));
         };
         let problems = apply(Arc::make_mut(&mut out.skills[at]), entries);
         if !problems.is_empty() {
@@ -136,10 +128,10 @@ impl Resolver<'_> {
     fn load(
         &self,
         winner: Winner,
+        standing: Standing,
         fetched: Option<Result<Fetched>>,
         query: Query,
     ) -> Result<Arc<Resolved>, Failure> {
-        let standing = self.standing(&winner);
         let Winner { claim, entries, shadows, warnings, mut problems } = winner;
         let name = claim.name;
         let read = match (claim.place, fetched) {
@@ -163,14 +155,12 @@ impl Resolver<'_> {
                 .location
                 .blame(super::pins::unlocked(&import.want.source))
                 .with_severity(Severity::Error)),
-            _ => {
-                return Err(Failure { name, diagnostics: problems, partial: None });
-            }
+            _ => return Err(Failure::new(name, problems)),
         };
         let (form, file, home) = match read {
             Ok(read) => read,
             Err(found) => {
-                return Err(Failure { name, diagnostics: [problems, vec![found]].concat(), partial: None });
+                return Err(Failure::new(name, [problems, vec![found]].concat()));
             }
         };
         let (mut skill, found) = Skill::read(name.clone(), form, &file);

@@ -18,7 +18,7 @@ use crate::config::ai::Source;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::input::Preset;
 use crate::name::SkillName;
 use crate::options::Network;
@@ -310,8 +310,7 @@ impl<'p> Resolver<'p> {
 
     /// What is wrong with the entries whose `source.name` is a slip away from `name` and names nothing.
     fn misspelled_entries(&self, name: &str) -> Vec<Diagnostic> {
-        let entries = self.layers().flat_map(|(files, _)| &files.ai.entries);
-        let near = entries.filter_map(|entry| match &entry.source {
+        let near = self.entries().filter_map(|entry| match &entry.source {
             Source::Name(other) if **other != *name && words::slips(other, name).is_some() => Some(other),
             _ => None,
         });
@@ -331,6 +330,7 @@ impl<'p> Resolver<'p> {
         let error = Error::usage(format!("there is no skill `{}`", words::brief(name, 80)));
         if !self.choices.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
+                .because(Cause::Disabled)
                 .hint("remove `enabled: false` from its override in navyk.yaml");
         } else if self.choices.routes.contains_key(name) {
             return Error::usage(format!("`{name}` is a route, and only a skill can stand here"))

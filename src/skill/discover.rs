@@ -75,7 +75,7 @@ impl Spot {
     /// The file to read.
     pub fn file(&self) -> RelPath {
         match self.form {
-            Form::Folder => self.path.child(MANIFEST).unwrap_or_default(),
+            Form::Folder => self.path.join(MANIFEST),
             _ => self.path.clone(),
         }
     }

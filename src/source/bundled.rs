@@ -63,7 +63,7 @@ impl Bundled {
 
     /// How ai.yaml names a catalog skill.
     pub fn catalog_source(&self) -> GitSource {
-        let path = RelPath::parse(&format!("{SKILLS_FOLDER}/{}", self.name)).unwrap_or_default();
+        let path = RelPath::fixed(SKILLS_FOLDER).join(self.name);
         GitSource { repo: Repo::catalog(), reference: Reference::Head, path }
     }
 }

@@ -9,7 +9,7 @@ use crate::config::lock::Pin;
 use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Cause, Error, Result};
 use crate::git::{Blob, Commit, Host, Reference, Remote, Repo, Store};
 use crate::name::RelPath;
 use crate::options::{Network, Options};
@@ -21,9 +21,6 @@ use crate::{limits, parallel, words};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
 const SHARED_PACK: u64 = 32 << 20;
-
-/// How the error for a source that may not be fetched ends.
-pub const NOT_CACHED: &str = "is not in the cache, and navyk is offline";
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug)]
@@ -192,7 +189,8 @@ impl Fetcher {
 }
 
 fn not_cached(what: &impl std::fmt::Display) -> Error {
-    Error::environment(format!("{what} {NOT_CACHED}"))
+    Error::environment(format!("{what} is not in the cache, and navyk is offline"))
+        .because(Cause::NotCached)
         .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
@@ -263,11 +261,7 @@ fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetc
 fn check_path(remote: &mut Remote, source: &GitSource, commit: &Commit) -> Result<()> {
     let (revision, path) = (remote.revision(commit)?, &source.path);
     let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
-    if revision.may_have(&if needs_manifest {
-        path.child(MANIFEST).unwrap_or_default()
-    } else {
-        path.clone()
-    }) {
+    if revision.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
         return Ok(());
     }
     let spots = discover::discover(&revision, &RelPath::default()).spots;

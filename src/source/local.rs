@@ -112,7 +112,7 @@ impl Disk {
     pub fn spot(&self, path: &RelPath) -> Result<Spot> {
         let real = self.real(path)?;
         let mut spot = if path.is_root() {
-            let file = self.root.load(&RelPath::default().child(MANIFEST).unwrap_or_default()).ok().flatten();
+            let file = self.root.load(&RelPath::fixed(MANIFEST)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name =
                 skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
@@ -200,8 +200,7 @@ impl Disk {
     fn follow(&self, link: &Path, skill: &Path) -> Result<PathBuf> {
         let real = self.root.follow(link)?;
         let path = self.root.relative(&real).filter(|_| !real.starts_with(skill));
-        let mut way =
-            std::iter::successors(path, |path| Some(path.parent())).take_while(|path| !path.is_root());
+        let mut way = path.iter().flat_map(RelPath::ancestors);
         if way.any(|path| self.ignores(&path, path.under(self.root.path()).is_dir())) {
             let error = Error::breaking(
                 Rule::UnsafePath,

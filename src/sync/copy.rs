@@ -48,12 +48,8 @@ pub enum Content {
 }
 
 impl CopyFile {
-    fn made(path: &str, bytes: Vec<u8>) -> Self {
-        let entry = FileEntry {
-            path: RelPath::parse(path).unwrap_or_default(),
-            digest: Digest::of(&bytes),
-            executable: false,
-        };
+    fn made(path: &'static str, bytes: Vec<u8>) -> Self {
+        let entry = FileEntry { path: RelPath::fixed(path), digest: Digest::of(&bytes), executable: false };
         Self { entry, content: Content::Made(bytes) }
     }
 
@@ -118,15 +114,14 @@ impl SkillCopy {
             || !skill.file.text.starts_with("---")
         {
             let text = format!("---\n{}---\n{body}", repaired.as_deref().unwrap_or(header));
-            files.retain(|file| *file.entry.path != *MANIFEST);
-            files.push(CopyFile::made(MANIFEST, text.into_bytes()));
+            put(&mut files, CopyFile::made(MANIFEST, text.into_bytes()));
         }
         let for_codex =
             skill.manual && resolver.project.files.config.agents.iter().any(|agent| agent.name == "codex");
         if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
-            files.push(CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+            put(&mut files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
         }
-        files.sort_by(|a, b| a.entry.path.cmp(&b.entry.path));
+
         Ok(Self {
             name: name.clone(),
             files,
@@ -162,13 +157,19 @@ impl SkillCopy {
 
     /// Replaces its SKILL.md.
     pub fn set_manifest(&mut self, text: String) {
-        let at = self.files.partition_point(|file| *file.entry.path < *MANIFEST);
-        let end = at + usize::from(self.files.get(at).is_some_and(|file| *file.entry.path == *MANIFEST));
-        self.files.splice(at..end, [CopyFile::made(MANIFEST, text.into_bytes())]);
+        put(&mut self.files, CopyFile::made(MANIFEST, text.into_bytes()));
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {
         self.files.binary_search_by(|file| file.entry.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+}
+
+/// Adds `file` to the sorted `files`, in place of any with its path.
+fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
+    match files.binary_search_by(|other| other.entry.path.cmp(&file.entry.path)) {
+        Ok(at) => files[at] = file,
+        Err(at) => files.insert(at, file),
     }
 }
 

@@ -28,7 +28,7 @@ impl Destination {
         let mut found: Vec<Self> = vec![];
         for label in wanted.iter().chain(&Agent::FOLDERS) {
             let is_wanted = wanted.contains(label);
-            let real = match root.resolve(&RelPath::parse(label).unwrap_or_default()) {
+            let real = match root.resolve(&RelPath::fixed(label)) {
                 Ok(real) if real == root.path() => {
                     Err(Error::content(format!("{label} is a link to the project's root")))
                 }

@@ -169,11 +169,7 @@ impl Survey<'_> {
         path: &RelPath,
         real_folders: &mut BTreeMap<RelPath, bool>,
     ) -> Result<Present> {
-        let is_real = |parent: &RelPath| {
-            let mut above = std::iter::successors(Some(parent.clone()), |parent| Some(parent.parent()))
-                .take_while(|parent| !parent.is_root());
-            !above.any(|parent| parent.under(folder).is_symlink())
-        };
+        let is_real = |parent: &RelPath| !parent.ancestors().any(|above| above.under(folder).is_symlink());
         if !*real_folders.entry(path.parent()).or_insert_with_key(is_real) {
             return Ok(Present::Other);
         }

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use minijinja::ErrorKind::{OutOfFuel, UnknownFilter, UnknownFunction, UnknownMethod, UnknownTest};
 use minijinja::value::ValueKind;
 use minijinja::{Environment, UndefinedBehavior};
 
@@ -155,6 +156,13 @@ fn literal_length(text: &str) -> Option<usize> {
     text.char_indices().skip(1).find(closes).map(|(at, _)| at + 1)
 }
 
+/// Why an expression has no result.
+pub struct Fault {
+    pub why: String,
+    /// It would fail with any values.
+    pub is_certain: bool,
+}
+
 /// Evaluates the expressions of one text.
 pub struct Evaluator<'a> {
     inputs: &'a [Input],
@@ -174,7 +182,7 @@ impl<'a> Evaluator<'a> {
         Some((input, self.values.get(&input.name)))
     }
 
-    pub fn text(&mut self, expression: &Expression) -> Result<String, String> {
+    pub fn text(&mut self, expression: &Expression) -> Result<String, Fault> {
         let Some(code) = &expression.code else {
             return Ok(match self.named(expression) {
                 Some((_, Some(value))) => value.to_string(),
@@ -182,10 +190,10 @@ impl<'a> Evaluator<'a> {
                 _ => String::new(),
             });
         };
-        self.evaluate(expression, code).and_then(|value| display(&value))
+        display(&self.evaluate(expression, code)?).map_err(|why| Fault { why, is_certain: false })
     }
 
-    pub fn holds(&mut self, expression: &Expression) -> Result<bool, String> {
+    pub fn holds(&mut self, expression: &Expression) -> Result<bool, Fault> {
         let Some(code) = &expression.code else {
             return Ok(match self.named(expression).and_then(|(_, value)| value) {
                 Some(Value::Bool(value)) => *value,
@@ -197,12 +205,10 @@ impl<'a> Evaluator<'a> {
         self.evaluate(expression, code).map(|value| value.is_true())
     }
 
-    fn evaluate(&mut self, expression: &Expression, code: &str) -> Result<minijinja::Value, String> {
+    fn evaluate(&mut self, expression: &Expression, code: &str) -> Result<minijinja::Value, Fault> {
         if expression.may_repeat_list {
-            return Err(
-                "unknown use of `*`: it goes only with numbers and text, and the filters for numbers"
-                    .to_owned(),
-            );
+            let why = "`*` goes only with numbers and text, and the filters for numbers";
+            return Err(Fault { why: why.to_owned(), is_certain: true });
         }
         let (engine, context) = self.engine.get_or_insert_with(|| {
             let mut engine = ENGINE.clone();
@@ -220,12 +226,15 @@ impl<'a> Evaluator<'a> {
             (engine, minijinja::Value::from_pairs(pairs))
         });
         let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&*context));
-        result.map_err(|error| match (error.kind(), error.detail()) {
-            (minijinja::ErrorKind::OutOfFuel, _) => {
-                format!("it needs more than the limit of {} fuel", self.fuel)
-            }
-            (kind, Some(detail)) => format!("{kind}: {detail}"),
-            (kind, None) => kind.to_string(),
+        result.map_err(|error| Fault {
+            is_certain: matches!(error.kind(), UnknownFilter | UnknownTest | UnknownFunction | UnknownMethod),
+            why: match (error.kind(), error.detail()) {
+                (OutOfFuel, _) => {
+                    format!("it needs more than the limit of {} fuel", self.fuel)
+                }
+                (kind, Some(detail)) => format!("{kind}: {detail}"),
+                (kind, None) => kind.to_string(),
+            },
         })
     }
 }

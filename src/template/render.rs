@@ -1,6 +1,6 @@
 //! Fills a template's tags with values.
 
-use super::expression::Evaluator;
+use super::expression::{Evaluator, Fault};
 use super::{Expression, Output, Tag, TagKind, Template};
 use crate::diagnostic::Diagnostic;
 use crate::input::{Input, InputType, Values};
@@ -33,8 +33,8 @@ impl Template {
         let values = Values::new();
         let mut evaluator = Evaluator::new(inputs, &values, limits::TAG as u64);
         let fault = |tag: &Tag| {
-            let why = evaluator.holds(tag.expression()?).err().filter(|why| why.starts_with("unknown "))?;
-            Some(self.failure(tag, &why))
+            let fault = evaluator.holds(tag.expression()?).err().filter(|fault| fault.is_certain)?;
+            Some(self.failure(tag, &fault.why))
         };
         self.tags.iter().filter_map(fault).collect()
     }
@@ -71,7 +71,7 @@ impl Template {
             let report = |rule, message: String| {
                 self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
             };
-            let fail = |why: String| self.failure(tag, &why);
+            let fail = |fault: Fault| self.failure(tag, &fault.why);
             // Words that stand for a conditional keep the line that it had to itself.
             let say = |out: &mut Output, words: &str| {
                 out.prose(&text[tag.cut.start..tag.span.start]);

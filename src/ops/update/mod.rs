@@ -86,10 +86,14 @@ impl Updated {
 
     /// Why some skills stayed, if any did.
     pub fn error(&self) -> Option<Error> {
-        let message =
-            format!("{} stayed as locked", words::list(self.held.iter().map(|failure| &failure.name), "and"));
-        (!self.held.is_empty())
-            .then(|| Error { diagnostics: vec![], ..Error::caused_by(message, self.diagnostics.clone()) })
+        let message = match self.held[..] {
+            [] => "some entries could not be checked".to_owned(),
+            _ => format!(
+                "{} stayed as locked",
+                words::list(self.held.iter().map(|failure| &failure.name), "and")
+            ),
+        };
+        Error::after(message, &self.diagnostics)
     }
 }
 
@@ -109,7 +113,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     }
     let with_base = before.with_lock(lock.clone());
     let resolver = Resolver::new(&with_base)?;
-    let imports = select(&resolver, options, is_all, &mut updated.held)?;
+    let imports = select(&resolver, options, is_all, &mut updated)?;
     let wants: Vec<Want> =
         imports.iter().map(|(_, import)| Want::new(import.want.source.clone(), None)).collect();
     let mut moved = vec![];
@@ -169,7 +173,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
             updated.held.extend(held);
         }
     }
-    updated.diagnostics = updated.held.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
+    updated.diagnostics.extend(updated.held.iter().flat_map(|failure| failure.diagnostics.clone()));
     if mode != Mode::Check {
         let names: Vec<SkillName> = updated.skills.iter().map(|skill| skill.name.clone()).collect();
         updated.sync = Some(transaction.finish(Scope::Skills(&names), mode)?);
@@ -191,15 +195,17 @@ fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<Optio
 }
 
 /// The imports whose own sources are to be asked. One that is hidden or disabled stays, since no diff would
-/// show its change. An entry that cannot be read goes to `held`, so that it does not pass for up to date.
+/// show its change. An entry that cannot be read is reported in `updated`, so that it does not pass for up to date.
 fn select(
     resolver: &Resolver,
     options: &UpdateOptions,
     is_all: bool,
-    held: &mut Vec<Failure>,
+    updated: &mut Updated,
 ) -> Result<Vec<(SkillName, Import)>> {
     let (mut imports, unusable) = resolver.imports_in_use();
-    held.extend(unusable.into_iter().filter(|_| is_all));
+    if is_all {
+        (updated.held, updated.diagnostics) = (unusable.failures, unusable.diagnostics);
+    }
     for name in &options.names {
         match imports.iter().find(|(known, _)| **known == **name) {
             Some((_, import)) if import.is_fixed => {
@@ -249,13 +255,20 @@ fn misfits(old: &Resolution, new: &Resolution, moved: &[(SkillName, Pin)]) -> Ve
     let unfit = new.skills.iter().filter_map(|resolved| {
         let name = &resolved.skill.name;
         let known = old.get(name).map_or(&[][..], |old| &old.warnings);
-        let is_new = |found: &&Diagnostic| [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule) && known.iter().all(|old| old.message != found.message);
-        let advice = |found: &Diagnostic| {
-            let preset = resolved.presets.iter().find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
-            let input = preset.map_or("INPUT", |preset| &preset.name);
-            format!("that is the new version; run `navyk set {name} --unset {input}`, update, then set a value that fits")
+        let is_new = |found: &&Diagnostic| {
+            [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule)
+                && known.iter().all(|old| old.message != found.message)
         };
-        let found: Vec<Diagnostic> = resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(advice(found))).collect();
+        let advice = |found: &Diagnostic| {
+            let preset = resolved
+                .presets
+                .iter()
+                .find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
+            let unset = format!("navyk set {name} --unset {}", preset.map_or("INPUT", |preset| &preset.name));
+            format!("that is the new version; run `{unset}`, update, then set a value that fits")
+        };
+        let found: Vec<Diagnostic> =
+            resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(advice(found))).collect();
         (!found.is_empty()).then(|| Failure::new(name.clone(), found))
     });
     broken.chain(unfit).collect()
