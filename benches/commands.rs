@@ -11,7 +11,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use navyk::{Arguments, Options, Project, Reach, ops};
+use navyk::{Arguments, Options, Project, Reach};
 use serde_json::json;
 use support::{AI, CONFIG, Forge, Repo, skill};
 
@@ -150,11 +150,11 @@ fn local_skills() {
             median(|| {}, || work(&Project::open(&app.path, Options::from_env().unwrap()).unwrap()))
         )
     };
-    row("library: open and `run`", &|app| {
-        library(app, &|project| drop(ops::run(project, "skill-7", &Arguments::default(), None).unwrap()))
+    row("library: open and `render`", &|app| {
+        library(app, &|project| drop(project.render("skill-7", &Arguments::default()).unwrap()))
     });
-    row("library: open and `list`", &|app| {
-        library(app, &|project| drop(ops::list(project, Reach::Available).unwrap()))
+    row("library: open and `resolve`", &|app| {
+        library(app, &|project| drop(project.resolve(Reach::Available).unwrap()))
     });
     for line in [
         "cat .sourcecraft/skills/skill-7/SKILL.md",

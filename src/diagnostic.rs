@@ -14,9 +14,9 @@ use crate::text::{SourceFile, Span};
 #[derive(Clone, Debug)]
 pub struct Location {
     /// The file.
-    pub file: Arc<SourceFile>,
+    pub(crate) file: Arc<SourceFile>,
     /// The bytes in it.
-    pub span: Span,
+    pub(crate) span: Span,
 }
 
 impl Location {
@@ -27,6 +27,11 @@ impl Location {
     /// A whole file or folder, whose content is not at hand.
     pub(crate) fn path(path: impl Into<String>) -> Self {
         Self { file: SourceFile::new(path, String::new()), span: 0..0 }
+    }
+
+    /// The file's path from the project's root; for an import, `REPO:PATH`.
+    pub fn file(&self) -> &str {
+        &self.file.path
     }
 
     /// The line and the column, in characters, both counted from 1.

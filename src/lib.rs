@@ -1,23 +1,27 @@
 //! navyk treats a repository's AI skills as typed, pinned dependencies.
 //!
-//! Open a [`Project`], then call a function of [`ops`], or ask a [`Resolver`] for its skills:
+//! Open a [`Project`], resolve its skills, and render one:
 //!
 //! ```
-//! use navyk::{Arguments, Options, Project, Raw, Reach, Resolver};
+//! use navyk::{Arguments, Options, Project, Raw, Reach};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let folder = folder.path();
 //! let project = Project::open(folder, Options::from_env()?)?;
 //!
-//! let skills = Resolver::new(&project)?.all(Reach::Available);
-//! assert!(skills.get("review").is_some());
+//! let listing = project.resolve(Reach::Available)?;
+//! assert!(listing.skills.iter().any(|skill| skill.name == "review"));
 //!
 //! let named = vec![("focus".to_owned(), Raw::Text("SQL injection".to_owned()))];
-//! let rendered = navyk::ops::run(&project, "review", &Arguments { named, ..Default::default() }, None)?;
+//! let rendered = project.render("review", &Arguments { named, ..Default::default() })?;
 //! assert!(rendered.prompt.contains("SQL injection"));
+//!
+//! assert!(project.lint()?.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![warn(missing_docs)]
+//!
+//! Whatever edits a project is left to the `navyk` command and its `--json`.
+#![warn(missing_docs, unnameable_types)]
 
 // Each group uses only the groups above it.
 mod diagnostic;
@@ -56,9 +60,10 @@ mod prompt;
 mod select;
 mod sync;
 
-pub mod ops;
+mod ops;
 
 mod agent;
+mod library;
 mod mcp;
 mod model;
 
@@ -70,25 +75,13 @@ pub mod fuzzing;
 #[cfg(test)]
 mod testing;
 
-pub use agent::hook::hook;
-pub use agent::launch::launch;
-pub use cache::Pruned;
-pub use config::GitSource;
-pub use config::lock::Pin;
 pub use diagnostic::{Diagnostic, Finding, Location};
-pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result};
-pub use git::{Commit, Quiet, Reference, Repo, Watcher};
-pub use hosts::Agent;
-pub use input::{Arguments, Input, InputType, Preset, Raw, Value, Values};
-pub use model::{ModelEvent, ModelOptions, ask_model};
-pub use name::{RelPath, SkillName};
+pub use git::Commit;
+pub use input::{Arguments, Raw, Value, Values};
+pub use ops::{InputView, Listing, Rendered, SkillView};
 pub use options::{Network, Options};
 pub use project::Project;
-pub use prompt::Ask;
-pub use resolve::{Failure, Reach, Resolution, Resolved, Resolver};
+pub use resolve::Reach;
 pub use rule::{Rule, Severity};
-pub use skill::{Form, Pattern, Powers, Selection, Skill, Step, Tool};
 pub use source::Origin;
-pub use sync::{Action, Change, Conflict, Mode};
-pub use text::{Excerpt, SourceFile};

@@ -32,7 +32,7 @@ pub struct Options {
     /// How long a git host may be silent.
     pub patience: Duration,
     /// Follows fetches.
-    pub watcher: Arc<dyn Watcher>,
+    pub(crate) watcher: Arc<dyn Watcher>,
 }
 
 impl Options {

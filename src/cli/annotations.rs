@@ -5,7 +5,10 @@ use std::path::Path;
 use percent_encoding::utf8_percent_encode;
 use serde_json::{Value, json};
 
-use crate::{Diagnostic, Project, Rule, Severity, escape};
+use crate::diagnostic::Diagnostic;
+use crate::escape;
+use crate::project::Project;
+use crate::rule::{Rule, Severity};
 
 /// Hosts want paths from the repository's root, which may lie above the project's.
 fn hosted_path(found: &Diagnostic, project: &Project) -> String {

@@ -8,7 +8,9 @@ use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
 use signal_hook::consts::SIGINT;
 
-use crate::{Error, Input, InputType, Raw, Result, escape, words};
+use crate::error::{Error, Result};
+use crate::input::{Input, InputType, Raw};
+use crate::{escape, words};
 
 /// Whether someone is there to answer.
 pub fn is_possible() -> bool {

@@ -7,8 +7,10 @@ use console::style;
 use super::run::{pair, text_or_stdin};
 use super::sync::{Force, aftermath};
 use super::{Global, ask, output, report};
+use crate::error::{Error, Result};
+use crate::input::Raw;
 use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, Offered, Settings};
-use crate::{Error, Raw, Result, escape, words};
+use crate::{escape, words};
 
 #[derive(Args)]
 #[command(
@@ -121,7 +123,7 @@ impl Add {
         aftermath(&added.sync);
         // A repository's translations can shadow hundreds; the closing count covers them.
         let (hidden, others): (Vec<_>, Vec<_>) =
-            added.diagnostics.iter().partition(|found| found.rule == crate::Rule::Shadowed);
+            added.diagnostics.iter().partition(|found| found.rule == crate::rule::Rule::Shadowed);
         for found in hidden.into_iter().take(5).chain(others) {
             output::status(
                 "Skipped",

@@ -7,8 +7,10 @@ use clap::Args;
 use console::style;
 
 use super::{Global, output, report};
+use crate::error::{Error, Result};
 use crate::ops::{self, Holding};
-use crate::{Error, Origin, Result, escape, words};
+use crate::source::Origin;
+use crate::{escape, words};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk fleet ~/src --outdated")]

@@ -6,8 +6,10 @@ use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, annotations, output, report};
+use crate::error::{Error, Result};
 use crate::ops::{self, Linted};
-use crate::{Error, Result, Rule, Severity, words};
+use crate::rule::{Rule, Severity};
+use crate::words;
 
 #[derive(Args)]
 #[command(

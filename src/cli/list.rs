@@ -5,8 +5,12 @@ use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::{Global, output, report};
+use crate::error::Result;
 use crate::ops::{self, InputView, SkillView};
-use crate::{Origin, Reach, Result, Rule, escape, words};
+use crate::resolve::Reach;
+use crate::rule::Rule;
+use crate::source::Origin;
+use crate::{escape, words};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk list --all")]

@@ -5,9 +5,12 @@ use clap_complete::CompletionCandidate;
 use clap_complete::env::{CompleteEnv, Shells};
 
 use super::{Cli, output};
-use crate::{
-    Agent, Error, Network, Options, Project, Reach, Resolution, Resolver, Result, escape, ops, words,
-};
+use crate::error::{Error, Result};
+use crate::hosts::Agent;
+use crate::options::{Network, Options};
+use crate::project::Project;
+use crate::resolve::{Reach, Resolution, Resolver};
+use crate::{escape, ops, words};
 
 /// Set by a shell that wants completions.
 const VARIABLE: &str = "NAVYK_COMPLETE";

@@ -23,7 +23,9 @@ use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::{Network, Options, Project, Result};
+use crate::error::Result;
+use crate::options::{Network, Options};
+use crate::project::Project;
 
 /// Typed, pinned skills for AI coding agents
 #[derive(Parser)]
@@ -140,7 +142,7 @@ pub fn main() -> ExitCode {
             // To an agent, a hook's exit code 2 means that the prompt is to be blocked.
             let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
             return ExitCode::from(if error.use_stderr() && !is_hook {
-                crate::ErrorKind::Usage as u8
+                crate::error::ErrorKind::Usage as u8
             } else {
                 0
             });

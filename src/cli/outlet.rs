@@ -7,8 +7,12 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, output};
+use crate::error::{Error, Result};
+use crate::hosts::Agent;
+use crate::model::{ModelEvent, ModelOptions};
 use crate::ops::Rendered;
-use crate::{Agent, Error, ModelEvent, ModelOptions, Project, Result, escape, limits, words};
+use crate::project::Project;
+use crate::{escape, limits, words};
 
 #[derive(Args)]
 #[command(next_help_heading = "Running it")]
@@ -96,7 +100,7 @@ impl Destination {
             Self::Stdout if global.json => output::json(rendered),
             Self::Stdout => output::print_exactly(&rendered.prompt),
             Self::Agent(agent, is_headless) => {
-                crate::launch(agent, is_headless, &rendered.prompt, project.root())
+                crate::agent::launch::launch(agent, is_headless, &rendered.prompt, project.root())
             }
             Self::Model(options) => ask_model(global, project, rendered, &options),
         }
@@ -115,7 +119,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
         let ready: String = line.drain(..ready).collect();
         if global.json { Ok(()) } else { output::print(&escape::block(&ready)) }
     };
-    let answer = crate::ask_model(project, rendered, options, &mut |event| match event {
+    let answer = crate::model::ask_model(project, rendered, options, &mut |event| match event {
         ModelEvent::Text(text) => show(Some(text)),
         ModelEvent::Tool(name, arguments) => {
             show(None).map(|()| output::status("Tool", &format!("{name} {}", words::brief(arguments, 100))))
@@ -136,7 +140,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
 /// Whatever happens, the user's prompt goes through.
 pub fn hook(global: &Global) {
     let event = super::run::text_or_stdin(global, "-").unwrap_or_default();
-    if let Some(answer) = crate::hook(&event, &global.directory, global.options()) {
+    if let Some(answer) = crate::agent::hook::hook(&event, &global.directory, global.options()) {
         let _ = output::print(&format!("{answer}\n"));
     }
 }

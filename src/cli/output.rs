@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 
 use serde::Serialize;
 
-use crate::{Error, Result, escape};
+use crate::error::{Error, Result};
+use crate::escape;
 
 /// Writes to stdout. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {

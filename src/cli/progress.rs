@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::{Watcher, escape};
+use crate::escape;
+use crate::git::Watcher;
 
 /// A fetch that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);

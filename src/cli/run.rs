@@ -7,7 +7,10 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, report};
-use crate::{Arguments, Ask, Error, Raw, Result, fs, limits, ops, text};
+use crate::error::{Error, Result};
+use crate::input::{Arguments, Raw};
+use crate::prompt::Ask;
+use crate::{fs, limits, ops, text};
 
 #[derive(Args)]
 #[command(

@@ -4,8 +4,10 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, output};
+use crate::error::Result;
+use crate::hosts::Agent;
+use crate::name::RelPath;
 use crate::ops::{self, AddOptions, InitOptions};
-use crate::{Agent, RelPath, Result};
 
 #[derive(Args)]
 #[command(

@@ -6,8 +6,11 @@ use clap::{Args, Subcommand};
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, output, report};
+use crate::error::{Error, Result};
+use crate::hosts::Agent;
 use crate::ops::{self, Synced};
-use crate::{Action, Agent, Change, Error, Mode, Result, words};
+use crate::sync::{Action, Change, Mode};
+use crate::words;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]

@@ -6,8 +6,10 @@ use console::style;
 
 use super::sync::{Force, aftermath};
 use super::{Global, output, report};
+use crate::error::{Error, Result};
+use crate::escape;
 use crate::ops::{self, FileChange, Move, SkillUpdate, UpdateOptions, Updated};
-use crate::{Action, Error, Mode, Result, escape};
+use crate::sync::{Action, Mode};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]

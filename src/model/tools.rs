@@ -43,7 +43,7 @@ impl Tools {
         let mut files = Files::new(project.root(), options.read_limit, options.tool_time);
         files.open_up(&rendered.folders);
         // A model's choice must neither lock a new import nor wait long for a host.
-        let limited = crate::Options {
+        let limited = crate::options::Options {
             locked: true,
             patience: options.tool_time,
             network: project.options.network.min(Network::LockedOnly),

@@ -92,7 +92,7 @@ pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) 
     let mut found = BTreeMap::new();
     for folder in folders {
         find_checkouts(start, folder, 0, &mut found)
-            .map_err(|error| Error { kind: crate::ErrorKind::Usage, ..error })?;
+            .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
     }
     let mut fleet = Fleet::default();
     for read in
@@ -224,7 +224,7 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
     let mut latest = BTreeMap::<_, Option<Fetched>>::new();
     for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {
         match fetched {
-            Err(error) if error.kind == crate::ErrorKind::Environment => report(&want.source, error),
+            Err(error) if error.kind == crate::error::ErrorKind::Environment => report(&want.source, error),
             // A skill that its source no longer has is out of date too.
             fetched => drop(latest.insert(key(&want.source), fetched.ok())),
         }

@@ -16,6 +16,7 @@ use crate::source::fetch::Use;
 
 /// A skill as listings show it.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct SkillView {
     /// The name that it is called by.
     pub name: String,
@@ -39,6 +40,7 @@ pub struct SkillView {
 
 /// An input as listings show it.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct InputView {
     /// Its name.
     pub name: String,
@@ -89,7 +91,7 @@ impl SkillView {
     }
 }
 
-/// The outcome of [`list`].
+/// The skills of a project.
 #[derive(Clone, Debug, Serialize)]
 pub struct Listing {
     /// Sorted by name.
@@ -98,10 +100,10 @@ pub struct Listing {
     pub diagnostics: Vec<Diagnostic>,
     /// The skills that those problems kept out.
     #[serde(skip)]
-    pub skipped: Vec<Failure>,
+    pub(crate) skipped: Vec<Failure>,
     /// Set when the list cannot be relied on: the settings are unreadable, or `--locked` does not hold.
     #[serde(skip)]
-    pub error: Option<Error>,
+    pub(crate) error: Option<Error>,
 }
 
 /// Lists the skills within `reach`.

@@ -32,7 +32,7 @@ pub struct Rendered {
     pub dir: Option<PathBuf>,
     /// The folders of all the skills that take part.
     #[serde(skip)]
-    pub folders: Vec<PathBuf>,
+    pub(crate) folders: Vec<PathBuf>,
     /// The `~word` that was taken to mean this name, if it was not exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guessed_from: Option<String>,

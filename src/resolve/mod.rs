@@ -111,7 +111,7 @@ impl Resolved {
 
 /// A name whose skill cannot be used.
 #[derive(Clone, Debug)]
-pub struct Failure {
+pub(crate) struct Failure {
     /// The name.
     pub name: SkillName,
     /// Why; never empty.

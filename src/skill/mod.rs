@@ -6,7 +6,7 @@ pub(crate) mod powers;
 mod selection;
 
 pub use powers::Powers;
-pub use selection::{Pattern, Selection, Step, Tool};
+pub use selection::{Pattern, Selection, Step};
 
 use std::sync::Arc;
 

@@ -75,8 +75,8 @@ mod tests {
     #[test]
     fn signatures_are_the_files_triggers() {
         for bundled in all() {
-            let name = crate::SkillName::new(bundled.name).unwrap();
-            let (skill, _) = crate::Skill::read(name, crate::Form::Folder, &bundled.file());
+            let name = crate::name::SkillName::new(bundled.name).unwrap();
+            let (skill, _) = crate::skill::Skill::read(name, crate::skill::Form::Folder, &bundled.file());
             assert_eq!(bundled.signatures().collect::<Vec<_>>(), skill.selection.files);
         }
     }

@@ -8,6 +8,7 @@ mod crashes;
 mod docs;
 mod fetching;
 mod formats;
+mod library;
 mod lint;
 mod mcp;
 mod model;

@@ -1,0 +1,28 @@
+//! What other crates do with a project.
+
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::input::Arguments;
+use crate::ops::{self, Listing, Rendered};
+use crate::project::Project;
+use crate::resolve::Reach;
+
+impl Project {
+    /// The skills within `reach`, from every source, as `navyk list` gives them. Imports that the cache lacks
+    /// are fetched. A broken skill is a diagnostic beside the others.
+    pub fn resolve(&self, reach: Reach) -> Result<Listing> {
+        let mut listing = ops::list(self, reach)?;
+        listing.error.take().map_or(Ok(listing), Err)
+    }
+
+    /// The prompt that `navyk run` prints for a skill, a route, `a,b` or a `~name values…` line. An import that
+    /// is not locked yet is written to ai.lock, unless [`Options::locked`](crate::Options::locked) is set.
+    pub fn render(&self, name: &str, arguments: &Arguments) -> Result<Rendered> {
+        ops::run(self, name, arguments, None)
+    }
+
+    /// The problems that `navyk lint` reports, sorted by file and position.
+    pub fn lint(&self) -> Result<Vec<Diagnostic>> {
+        ops::lint(self, &[], false).map(|linted| linted.diagnostics)
+    }
+}
