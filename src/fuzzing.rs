@@ -55,7 +55,7 @@ pub fn front_matter(text: &str) {
         let (skill, problems) = Skill::read(SkillName::new("s").unwrap(), form, &file);
         assert_placed(&problems);
         assert!(form == Form::Yaml || file.text.ends_with(skill.body()));
-        Powers::of(&skill, &[]).lines();
+        Powers::of(&skill, &[], None).lines();
         let written = yaml::block(&skill.header.root);
         assert_eq!(edit::tree(&written).map(|root| yaml::flow(&root)), Some(yaml::flow(&skill.header.root)));
     }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Subject, secrets};
 use crate::diagnostic::Diagnostic;
 use crate::rule::Rule;
-use crate::skill::powers;
+use crate::skill::{hidden, powers};
 use crate::text::{Excerpt, SourceFile};
-use crate::{escape, limits, words};
+use crate::{limits, words};
 
 const BODY_LINES: usize = 500;
 
@@ -75,36 +75,10 @@ pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
     }
 }
 
-/// Reports the first hidden character of each line.
 pub fn hidden_characters(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
-    if file.text.is_ascii() {
-        return;
-    }
-    // Emoji and the scripts from Hebrew to Khmer use joiners and direction marks. Latin, Cyrillic and CJK do not.
-    let joins = |c: char| matches!(c, '\u{590}'..='\u{18af}' | '\u{2190}'..='\u{2bff}' | '\u{fb1d}'..='\u{fefc}' | '\u{1f000}'..='\u{1faff}');
-    let (mut previous, mut flag_tags, mut reported) = (' ', None, 0);
-    for (at, character) in file.text.char_indices() {
-        // A regional flag is a black flag and up to seven tag characters.
-        flag_tags = if character == '\u{1f3f4}' {
-            Some(0)
-        } else {
-            flag_tags.map(|count| count + 1).filter(|&count| escape::is_tag(character) && count <= 7)
-        };
-        let kind = match character {
-            _ if escape::is_bidi(character) => Some("a bidirectional control"),
-            _ if escape::is_tag(character) && flag_tags.is_none() => Some("a tag character"),
-            '\u{200c}'..='\u{200f}' if joins(previous) => None,
-            '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{feff}' => Some("a zero-width character"),
-            _ => None,
-        };
-        previous = character;
-        if let Some(kind) = kind.filter(|_| at >= reported && found.len() <= limits::PROBLEMS) {
-            reported = file.line_at(at).end;
-            let message = format!("U+{:04X} is {kind}, which a reviewer cannot see", u32::from(character));
-            found.push(
-                file.report(&(at..at + character.len_utf8()), Rule::HiddenCharacter, message)
-                    .help("delete it, and any others on the line"),
-            );
-        }
+    for (at, character, kind) in hidden::characters(&file.text).take(limits::PROBLEMS + 1) {
+        let message = format!("U+{:04X} is {kind}, which a reviewer cannot see", u32::from(character));
+        let report = file.report(&(at..at + character.len_utf8()), Rule::HiddenCharacter, message);
+        found.push(report.help("delete it, and any others on the line"));
     }
 }

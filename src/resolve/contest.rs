@@ -8,7 +8,7 @@ use super::claims::{Claim, Place};
 use crate::config::ai::Entry;
 use crate::diagnostic::Diagnostic;
 use crate::name::{SkillName, fold};
-use crate::rule::Rule;
+use crate::rule::{Rule, Severity};
 use crate::skill::discover::Spot;
 use crate::source::Origin;
 
@@ -116,7 +116,10 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
             let unused = has_settings.then(|| {
                 format!("the hidden skill's settings do not apply; put them under `source: {{name: {name}}}`")
             });
-            warnings.push(found.helps(unused).help("rename one of them to keep both"));
+            let found = found.helps(unused).help("rename one of them to keep both");
+            // Nobody chose the bundled skill, so taking its name must not fail a strict lint.
+            let is_replacement = is_bundled(loser) && loser.entry.is_none();
+            warnings.push(if is_replacement { found.with_severity(Severity::Note) } else { found });
         }
     }
     // What a base sets for a name does not reach a skill that a nearer repository put in its place.

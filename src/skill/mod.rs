@@ -2,6 +2,7 @@
 
 pub(crate) mod discover;
 pub(crate) mod front_matter;
+pub(crate) mod hidden;
 pub(crate) mod powers;
 mod selection;
 

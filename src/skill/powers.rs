@@ -1,14 +1,21 @@
-//! What a skill brings beyond text: things that an agent may run, and permissions that it grants itself.
+//! What a skill brings beyond text: things that an agent may run, permissions that it grants itself, and
+//! content that is not what it seems.
+
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::Skill;
+use super::{Skill, hidden};
 use crate::cache::FileEntry;
 use crate::text::{Excerpt, Span};
-use crate::{words, yaml};
+use crate::{limits, words, yaml};
 
 const SCRIPTS: &[&str] =
     &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "ps1", "bat", "cmd", "exe"];
+
+/// How a file that stands for one in Git LFS starts, and the most bytes that it has.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+const LFS_POINTER_SIZE: usize = 1024;
 
 /// How far back along a line the start of a code span is looked for.
 const LINE: usize = 2000;
@@ -24,10 +31,24 @@ pub struct Powers {
     pub hooks: Vec<String>,
     /// Commands that some agents run as they load it.
     pub shell_lines: Vec<String>,
+    /// The lines of its text that hold characters which no screen shows.
+    pub hidden_characters: Vec<String>,
+    /// Files that only point to their content, which is in Git LFS and is not fetched.
+    pub lfs_pointers: Vec<String>,
 }
 
 impl Powers {
-    pub(crate) fn of(skill: &Skill, files: &[FileEntry]) -> Self {
+    /// `files` lie in `folder`, if the skill has one.
+    pub(crate) fn of(skill: &Skill, files: &[FileEntry], folder: Option<&Path>) -> Self {
+        let is_pointer = |file: &&FileEntry| {
+            let bytes =
+                folder.and_then(|folder| crate::fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
+            bytes.is_some_and(|bytes| bytes.starts_with(LFS_POINTER))
+        };
+        let hidden = |(at, character, _): (usize, char, _)| {
+            let line = words::brief(skill.file.slice(&skill.file.line_at(at)), 40);
+            format!("U+{:04X} in \"{line}\"", u32::from(character))
+        };
         let is_script = |file: &&FileEntry| {
             file.executable || file.path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end))
         };
@@ -39,6 +60,11 @@ impl Powers {
         };
         Self {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
+            lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),
+            hidden_characters: hidden::characters(&skill.file.text)
+                .take(limits::PROBLEMS)
+                .map(hidden)
+                .collect(),
             allowed_tools: values("allowed-tools"),
             hooks: values("hooks"),
             shell_lines: skill
@@ -53,6 +79,8 @@ impl Powers {
     pub(crate) fn beyond(mut self, known: &Self) -> Self {
         self.scripts.retain(|item| !known.scripts.contains(item));
         self.allowed_tools.retain(|item| !known.allowed_tools.contains(item));
+        self.hidden_characters.retain(|item| !known.hidden_characters.contains(item));
+        self.lfs_pointers.retain(|item| !known.lfs_pointers.contains(item));
         self.hooks.retain(|item| !known.hooks.contains(item));
         self.shell_lines.retain(|item| !known.shell_lines.contains(item));
         self
@@ -65,6 +93,8 @@ impl Powers {
             ("allowed-tools", &self.allowed_tools),
             ("hooks", &self.hooks),
             ("shell lines", &self.shell_lines),
+            ("hidden characters", &self.hidden_characters),
+            ("Git LFS pointers, without their content", &self.lfs_pointers),
         ];
         let brief = |items: &[String]| {
             items.iter().take(6).map(|item| words::brief(item, 100)).collect::<Vec<_>>().join(", ")

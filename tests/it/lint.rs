@@ -348,6 +348,17 @@ fn convert_keeps_what_a_single_file_skill_says() {
 }
 
 #[test]
+fn replacing_a_bundled_skill_passes_a_strict_lint_unless_ai_yaml_asks_for_that_skill() {
+    let app = Repo::project();
+    app.local("repo-summary", skill("repo-summary", "Ours."))
+        .navyk("lint --strict --notes")
+        .exits(0)
+        .prints(&["note[shadowed]"]);
+    app.write(AI, "skills:\n- source: {repo: examples/skills, path: .sourcecraft/skills/repo-summary}\n");
+    app.navyk("lint --strict").exits(1).prints(&["warning[shadowed]"]);
+}
+
+#[test]
 fn a_flood_of_problems_ends_in_a_count() {
     let app = Repo::project();
     let found = problems(app.write(AI, format!("skills:\n{}", "- []\n".repeat(1200))), "");

@@ -174,3 +174,22 @@ fn a_link_to_an_ignored_file_is_refused() {
         .link(".sourcecraft/skills/c.md", "../../secrets/env");
     app.refuses("sync", 1).says(&["link to an ignored file", "skipped 3 skills"]);
 }
+
+#[test]
+fn hidden_characters_and_lfs_pointers_are_named_when_they_arrive() {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &[]);
+    let pointer =
+        format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "0".repeat(64));
+    upstream.write("a/SKILL.md", skill("a", "Be\u{200b} brief.")).write("a/logo.png", &pointer).commit();
+    app.navyk("add ../up")
+        .exits(0)
+        .says(&["hidden characters: U+200B in \"Be", "LFS pointers, without their content: logo.png"]);
+    upstream
+        .write("a/SKILL.md", skill("a", "New.\nBe\u{200b} brief.\nx\u{e0041}"))
+        .write("a/more.bin", pointer)
+        .commit();
+    app.navyk("update")
+        .exits(0)
+        .prints(&["new hidden characters: U+E0041 in \"x\\u{e0041}\"\n", "content: more.bin\n"]);
+}

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::change::{Scope, Synced, Transaction};
 use super::list::InputView;
+use crate::cache::Snapshot;
 use crate::config::ai::Source;
 use crate::config::lock::Pin;
 use crate::diagnostic::Diagnostic;
@@ -205,7 +206,12 @@ fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Res
             if !problems.is_empty() {
                 return Err(Failure::new(spot.name, problems));
             }
-            let powers = Powers::of(&skill, fetched.as_ref().map_or(&[], |fetched| fetched.snapshot.files()));
+            let snapshot = fetched.as_ref().map(|fetched| &fetched.snapshot);
+            let powers = Powers::of(
+                &skill,
+                snapshot.map_or(&[], Snapshot::files),
+                snapshot.map(|snapshot| &*snapshot.folder),
+            );
             Ok(Checked {
                 source: survey.source(&spot),
                 pin: fetched.map(|fetched| fetched.pin),

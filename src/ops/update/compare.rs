@@ -100,7 +100,7 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
     let powers = |resolved: Option<&Arc<Resolved>>, copy: &Option<SkillCopy>| {
         let entries: Vec<_> =
             copy.iter().flat_map(|copy| &copy.files).map(|file| file.entry.clone()).collect();
-        resolved.map(|resolved| Powers::of(&resolved.skill, &entries)).unwrap_or_default()
+        resolved.map(|resolved| Powers::of(&resolved.skill, &entries, resolved.folder())).unwrap_or_default()
     };
     let [old_inputs, new_inputs] =
         [before, after].map(|resolved| resolved.map_or(&[][..], |resolved| &resolved.skill.inputs));
