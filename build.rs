@@ -14,5 +14,7 @@ fn main() {
         env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
     if is("OS", "linux") && is("ENV", "gnu") && is("ARCH", "x86_64") && !is_static {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // Loading the shared libgcc costs more than reading a skill does, and it is only for backtraces.
+        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-lgcc_eh,--pop-state");
     }
 }
