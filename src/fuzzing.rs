@@ -102,7 +102,7 @@ pub fn sources(text: &str) {
     }
     if let Ok(path) = crate::config::skill_path(text) {
         assert_inside(&path);
-        assert_eq!(crate::config::skill_path(&path), Ok(path));
+        assert_eq!(crate::config::skill_path(&crate::config::written_path(&path)), Ok(path));
     }
     assert_eq!(crate::escape::credentials(text).len(), text.len());
 }
@@ -160,6 +160,11 @@ pub fn settings(text: &str) {
 mod tests {
     use super::*;
     use crate::testing::{seeded, tag_soup, yaml_soup};
+
+    #[test]
+    fn what_the_fuzzer_found() {
+        sources("a /");
+    }
 
     proptest::proptest! {
         #![proptest_config(seeded(1000))]

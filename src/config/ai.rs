@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{GitSource, read_path, skill_path};
+use super::{GitSource, read_path, skill_path, written_path};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::input::Preset;
 use crate::name::{RelPath, SkillName};
@@ -49,7 +49,7 @@ impl Source {
     pub fn to_node(&self) -> Node {
         match self {
             Self::Name(name) => Node::map([("name", Node::string(name))]),
-            Self::Path(path) => Node::map([("path", Node::string(path))]),
+            Self::Path(path) => Node::map([("path", Node::string(&written_path(path)))]),
             Self::Git(source) => Node::map(source.fields()),
             Self::Broken(_) => Node::default(),
         }

@@ -59,7 +59,7 @@ impl GitSource {
     pub(crate) fn fields(&self) -> Vec<(&'static str, Node)> {
         let fields = [
             ("repo", Some(self.repo.to_string())),
-            ("path", Some(self.path.to_string())),
+            ("path", Some(written_path(&self.path))),
             ("ref", self.reference.written()),
         ];
         fields.into_iter().filter_map(|(key, text)| Some((key, Node::string(&text?)))).collect()
@@ -80,6 +80,11 @@ impl fmt::Display for GitSource {
 /// A skill's path. One that ends in SKILL.md means the folder.
 pub fn skill_path(text: &str) -> Result<RelPath, String> {
     RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
+}
+
+/// `path` in a form that [`skill_path`] reads back, even where it starts or ends with a space.
+pub fn written_path(path: &RelPath) -> String {
+    if skill_path(path).as_ref() == Ok(path) { path.to_string() } else { format!("./{path}/{MANIFEST}") }
 }
 
 fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
