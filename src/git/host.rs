@@ -111,7 +111,9 @@ impl Host {
         match (answer, conversation.stall()) {
             (Ok(answer), _) => Ok(Some(answer)),
             (Err(_), Some(error)) => Err(self.give_up(error)),
-            (Err(cause), None) if cause.kind() == io::ErrorKind::FileTooLarge => {
+            (Err(cause), None)
+                if cause.kind() == io::ErrorKind::FileTooLarge && cause.raw_os_error().is_none() =>
+            {
                 self.hang_up();
                 Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))))
             }

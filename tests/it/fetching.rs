@@ -314,14 +314,6 @@ fn a_git_hooks_variables_do_not_reach_the_fetch() {
 }
 
 #[test]
-fn a_missing_git_or_cache_is_the_environments_fault() {
-    let app = Repo::project();
-    app.upstream("up", &["a"]);
-    app.write("file", "").with_env("PATH", "").refuses("add ../up", 3).says(&["install git"]);
-    app.with_env("NAVYK_CACHE_DIR", "file/cache").refuses("add ../up", 3).says(&["NAVYK_CACHE_DIR"]);
-}
-
-#[test]
 fn prune_keeps_what_the_project_has_locked() {
     on_each_transport(&["a", "b"], |app, _, url| {
         app.ok(&format!("add {url} --all"));

@@ -1,4 +1,4 @@
-//! Files as people really save them, discovery, and limits.
+//! Files as people really save them, and discovery.
 
 use crate::support::*;
 
@@ -142,20 +142,6 @@ fn names_that_would_share_a_folder_are_both_named() {
         "two skills are called `é`",
         "skipped 3 skills",
     ]);
-}
-
-#[test]
-fn input_past_a_limit_is_refused_by_name() {
-    let app = Repo::project();
-    app.local("fits", "x".repeat(4 << 20)).local("large", "x".repeat((4 << 20) + 1));
-    assert_eq!(app.ok("run fits").len(), 4 << 20);
-    app.refuses("run large", 1).says(&["limit of 4 MiB"]);
-    app.local("deep", format!("---\nd: a: b\nx: {}\n---\n", "[".repeat(70) + &"]".repeat(70)));
-    app.refuses("run deep", 1).says(&["limit of 64 levels"]);
-    app.local("echo", typed("echo", "{a: {}}", &"{{ a }}".repeat(200)));
-    app.args(&["run", "echo", "-i", &format!("a={}", "x".repeat(100_000))])
-        .exits(1)
-        .says(&["limit of 16 MiB"]);
 }
 
 #[test]

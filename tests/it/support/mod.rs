@@ -36,6 +36,8 @@ pub struct Repo {
     machine: Arc<TempDir>,
     pub path: PathBuf,
     env: Vec<(String, String)>,
+    /// The arguments of a `ulimit` that navyk runs under.
+    ulimit: Option<&'static str>,
 }
 
 impl Repo {
@@ -44,7 +46,7 @@ impl Repo {
         let machine = Arc::new(TempDir::new().unwrap());
         let path = dunce::canonicalize(machine.path()).unwrap().join("home");
         fs::create_dir(&path).unwrap();
-        Self { machine, path, env: vec![] }.beside("app")
+        Self { machine, path, env: vec![], ulimit: None }.beside("app")
     }
 
     /// Another repository on the same machine.
@@ -84,6 +86,11 @@ impl Repo {
         let mut repo = self.clone();
         repo.env.push((name.to_owned(), value.to_owned()));
         repo
+    }
+
+    /// The same repository, where navyk runs under `ulimit` with `arguments` if the system has that.
+    pub fn under(&self, arguments: &'static str) -> Self {
+        Self { ulimit: cfg!(target_os = "linux").then_some(arguments), ..self.clone() }
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -161,7 +168,11 @@ impl Repo {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.program(env!("CARGO_BIN_EXE_navyk"));
+        let navyk = env!("CARGO_BIN_EXE_navyk");
+        let mut command = self.program(if self.ulimit.is_some() { "sh" } else { navyk });
+        if let Some(limit) = self.ulimit {
+            command.args(["-c", &format!("trap '' XFSZ; ulimit {limit} && exec \"$0\" \"$@\""), navyk]);
+        }
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
