@@ -75,6 +75,10 @@ impl Snapshot {
         self.listing.lines().find(|line| line.get(PATH_COLUMN..) == Some(path)).and_then(FileEntry::from_line)
     }
 
+    pub fn forget_files(&mut self) {
+        (self.listing, self.files) = Default::default();
+    }
+
     /// The content of `file`, if it is as the manifest says and not too large for a skill's text.
     pub fn checked(&self, file: &FileEntry) -> Option<Vec<u8>> {
         let bytes = crate::fs::read(&file.path.under(&self.folder), limits::FILE).ok()?;

@@ -26,19 +26,7 @@ impl Resolver<'_> {
         let mut winners: Vec<_> =
             outcome.winners.into_iter().map(|winner| (self.standing(&winner), winner)).collect();
         winners.retain(|(standing, _)| query.reach == Reach::Catalog || *standing != Standing::Unlisted);
-        let wants: Vec<Want> = winners.iter().filter_map(|(_, winner)| self.want(winner)).cloned().collect();
-        let mut fetched = self.project.fetcher.obtain(&wants, query.usage, query.network).into_iter();
-        let paired = winners
-            .into_iter()
-            .map(|(standing, winner)| (self.want(&winner).and_then(|_| fetched.next()), winner, standing));
-        for loaded in parallel::map(paired.collect(), 96, |(fetched, winner, standing)| {
-            self.load(winner, standing, fetched, query)
-        }) {
-            match loaded {
-                Ok(resolved) => out.skills.push(resolved),
-                Err(failure) => out.failures.push(failure),
-            }
-        }
+        self.load_all(winners, query, &mut out);
         match query.name {
             None => {
                 outcome.orphans.into_iter().for_each(|(name, entries)| self.adopt(name, &entries, &mut out))
@@ -59,6 +47,33 @@ impl Resolver<'_> {
         }
         out.failures.sort_by(|a, b| a.name.cmp(&b.name));
         out
+    }
+
+    fn load_all<'r>(&self, winners: Vec<(Standing, Winner<'r>)>, query: Query, out: &mut Resolution) {
+        let fetcher = &self.project.fetcher;
+        let imports = winners.iter().filter_map(|(_, winner)| self.want(winner)).count();
+        let enough = if query.usage == Use::Files && imports >= 8 { 8 } else { 96 };
+        // What the cache has is read at once, while its text is at hand. The rest is fetched together.
+        let at_once = |(standing, winner): (Standing, Winner<'r>)| {
+            let want = self.want(&winner);
+            match (want.and_then(|want| fetcher.cached(want, query.usage, query.network)), want) {
+                (None, Some(want)) => Err(Box::new((want.clone(), (standing, winner)))),
+                (cached, _) => Ok(self.load(winner, standing, cached.map(Ok), query)),
+            }
+        };
+        let (mut loaded, mut lacking) = (vec![], (vec![], vec![]));
+        for outcome in parallel::map(winners, enough, at_once) {
+            outcome.map_or_else(|rest| lacking.extend([*rest]), |skill| loaded.push(skill));
+        }
+        let fetched =
+            fetcher.obtain(&lacking.0, query.usage, query.network).into_iter().zip(lacking.1).collect();
+        loaded.extend(parallel::map(fetched, enough, |(fetched, (standing, winner))| {
+            self.load(winner, standing, Some(fetched), query)
+        }));
+        for skill in loaded {
+            skill.map_or_else(|failure| out.failures.push(failure), |resolved| out.skills.push(resolved));
+        }
+        out.skills.sort_by(|a, b| a.skill.name.cmp(&b.skill.name));
     }
 
     fn contest(&self, query: Query, out: &mut Resolution) -> contest::Outcome<'_> {
@@ -182,7 +197,10 @@ impl Resolver<'_> {
         problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
         if let Some(skim) = query.skim {
             skim(&mut resolved);
-            resolved.skill.forget_body();
+            resolved.skill.forget_text();
+            if let Home::Git { snapshot, .. } = &mut resolved.home {
+                snapshot.forget_files();
+            }
         }
         match problems[..] {
             [] => Ok(Arc::new(resolved)),

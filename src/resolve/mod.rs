@@ -217,8 +217,8 @@ pub(crate) struct Query<'a> {
     pub reach: Reach,
     pub usage: Use,
     pub network: Network,
-    /// Sees each skill as soon as it is read, after which its body is let go. Memory is then reused, which
-    /// is most of the cost of reading a thousand skills.
+    /// Sees each skill as soon as it is read, after which its text and its list of files are let go.
+    /// Memory is then reused, which is most of the cost of reading a thousand skills.
     pub skim: Option<&'a (dyn Fn(&mut Resolved) + Sync)>,
 }
 

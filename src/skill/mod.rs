@@ -145,13 +145,12 @@ impl Skill {
         std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
     }
 
-    /// Lets go of the body, and keeps the file up to where that starts.
-    pub(crate) fn forget_body(&mut self) {
+    /// Lets go of the body, and of the header but for its `name`. The file's first line stays, for messages.
+    pub(crate) fn forget_text(&mut self) {
+        let name = self.declared_name().map(|name| ("name", Node::string(name)));
+        self.header = Header { root: Node::map(name), ..Header::default() };
         if self.form != Form::Yaml {
-            let head = SourceFile::new(
-                &self.file.path,
-                self.file.slice(&(0..self.body.source.span.start)).to_owned(),
-            );
+            let head = SourceFile::new(&self.file.path, self.file.slice(&self.file.line_at(0)).to_owned());
             (self.body, self.file) = (Template::prose(Excerpt::verbatim(&head, 0..0)), head);
         }
     }

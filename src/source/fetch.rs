@@ -135,31 +135,37 @@ impl Fetcher {
         work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    fn may_fetch(&self, want: &Want, network: Network) -> bool {
+        match network.min(self.options.network) {
+            Network::Offline => false,
+            Network::LockedOnly => want.commit.is_some(),
+            Network::Online => true,
+        }
+    }
+
+    /// What the cache has for `want`. Where the host may not be asked, a ref means what it last did.
+    pub fn cached(&self, want: &Want, usage: Use, network: Network) -> Option<Fetched> {
+        let (cache, source) = (self.cache().ok()?, &want.source);
+        match &want.commit {
+            Some(commit) => cached(&cache, want, commit, usage),
+            None if self.may_fetch(want, network) => None,
+            None => cached(&cache, want, &cache.last_tip(&source.repo, &source.reference)?, usage),
+        }
+    }
+
     /// One result for each of `wants`, in order. Repositories are fetched side by side.
     pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Fetched>> {
         let cache = match self.cache() {
             Ok(cache) => cache,
             Err(error) => return vec![Err(error); wants.len()],
         };
-        let network = network.min(self.options.network);
-        let may_fetch = |want: &Want| {
-            network == Network::Online || (network == Network::LockedOnly && want.commit.is_some())
-        };
-        let look_up = |want: &Want| {
-            let last_seen =
-                || cache.last_tip(&want.source.repo, &want.source.reference).filter(|_| !may_fetch(want));
-            let cached = want
-                .commit
-                .clone()
-                .or_else(last_seen)
-                .and_then(|commit| cached(&cache, want, &commit, usage));
-            cached.ok_or_else(|| not_cached(&want.source))
-        };
-        let mut results =
-            parallel::map(wants.iter().collect(), if usage == Use::Files { 8 } else { 64 }, look_up);
+        let look_up = |want: &Want| self.cached(want, usage, network).ok_or_else(|| not_cached(&want.source));
+        let mut results = parallel::map(wants.iter().collect(), 8, look_up);
         let mut by_repo = BTreeMap::<&str, Vec<(&Want, &mut Result<Fetched>)>>::new();
-        for (want, result) in
-            wants.iter().zip(&mut results).filter(|(want, result)| result.is_err() && may_fetch(want))
+        for (want, result) in wants
+            .iter()
+            .zip(&mut results)
+            .filter(|(want, result)| result.is_err() && self.may_fetch(want, network))
         {
             by_repo.entry(want.source.repo.identity()).or_default().push((want, result));
         }
