@@ -47,7 +47,9 @@ pub fn block(text: &str) -> Cow<'_, str> {
 pub fn json(text: String) -> String {
     let acts = |c: char| matches!(c, '\u{7f}'..='\u{9f}') || is_bidi(c);
     let spell = |c: char| if acts(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    let text = if text.contains(acts) { text.chars().map(spell).collect() } else { text };
+    // The first bytes that those characters have in UTF-8.
+    let may_act = memchr::memchr3(0x7f, 0xc2, 0xe2, text.as_bytes()).is_some();
+    let text = if may_act && text.contains(acts) { text.chars().map(spell).collect() } else { text };
     if text.contains("##") {
         text.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
     } else {

@@ -1,10 +1,9 @@
 //! Picks one claim for each name, and the settings that go with it.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use super::Failure;
 use super::claims::{Claim, Place};
+use super::{Failure, Standing};
 use crate::config::ai::Entry;
 use crate::diagnostic::Diagnostic;
 use crate::name::{SkillName, fold};
@@ -21,6 +20,8 @@ pub struct Winner<'r> {
     pub warnings: Vec<Diagnostic>,
     /// What is wrong with its entries.
     pub problems: Vec<Diagnostic>,
+    /// Declared, until the resolver has looked at the project's stack.
+    pub standing: Standing,
 }
 
 #[derive(Default)]
@@ -54,14 +55,13 @@ fn rank(claim: &Claim) -> impl Ord + use<> {
     (is_declared, claim.layer, claim.origin(), Reverse(claim.own_path().map(|path| path.parts().count())))
 }
 
-pub fn decide<'r>(claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
-    let mut by_name = BTreeMap::<SkillName, Vec<Claim>>::new();
-    for claim in claims {
-        by_name.entry(claim.name.clone()).or_default().push(claim);
-    }
-
-    for (name, claims) in by_name {
-        decide_name(name, claims, outcome);
+pub fn decide<'r>(mut claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
+    claims.sort_by(|a, b| a.name.cmp(&b.name));
+    outcome.winners.reserve(claims.len());
+    let mut claims = claims.into_iter().peekable();
+    while let Some(name) = claims.peek().map(|first| first.name.clone()) {
+        let namesakes = std::iter::from_fn(|| claims.next_if(|claim| claim.name == name)).collect();
+        decide_name(name, namesakes, outcome);
     }
     refuse_collisions(outcome);
 }
@@ -130,12 +130,19 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
     let mut shadows: Vec<String> = losers.iter().map(Claim::to_string).collect();
     shadows.dedup();
     warnings.dedup_by(|a, b| a.message == b.message);
-    outcome.winners.push(Winner { claim, entries, shadows, warnings, problems });
+    outcome.winners.push(Winner {
+        claim,
+        entries,
+        shadows,
+        warnings,
+        problems,
+        standing: Standing::Declared,
+    });
 }
 
 /// Names that differ only in case or Unicode form would share a folder on most desktops.
 fn refuse_collisions(outcome: &mut Outcome) {
-    let mut first = std::collections::HashMap::new();
+    let mut first = std::collections::HashMap::with_capacity(outcome.winners.len());
     for at in 0..outcome.winners.len() {
         let winner = &outcome.winners[at];
         let earlier = *first.entry(winner.is_declared().then(|| fold(&winner.claim.name))).or_insert(at);

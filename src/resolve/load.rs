@@ -23,9 +23,9 @@ impl Resolver<'_> {
         let mut out = Resolution::default();
         let outcome = self.contest(query, &mut out);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
-        let mut winners: Vec<_> =
-            outcome.winners.into_iter().map(|winner| (self.standing(&winner), winner)).collect();
-        winners.retain(|(standing, _)| query.reach == Reach::Catalog || *standing != Standing::Unlisted);
+        let mut winners = outcome.winners;
+        winners.iter_mut().for_each(|winner| winner.standing = self.standing(winner));
+        winners.retain(|winner| query.reach == Reach::Catalog || winner.standing != Standing::Unlisted);
         self.load_all(winners, query, &mut out);
         match query.name {
             None => {
@@ -49,16 +49,16 @@ impl Resolver<'_> {
         out
     }
 
-    fn load_all<'r>(&self, winners: Vec<(Standing, Winner<'r>)>, query: Query, out: &mut Resolution) {
+    fn load_all<'r>(&self, winners: Vec<Winner<'r>>, query: Query, out: &mut Resolution) {
         let fetcher = &self.project.fetcher;
-        let imports = winners.iter().filter_map(|(_, winner)| self.want(winner)).count();
+        let imports = winners.iter().filter_map(|winner| self.want(winner)).count();
         let enough = if query.usage == Use::Files && imports >= 8 { 8 } else { 96 };
         // What the cache has is read at once, while its text is at hand. The rest is fetched together.
-        let at_once = |(standing, winner): (Standing, Winner<'r>)| {
+        let at_once = |winner: Winner<'r>| {
             let want = self.want(&winner);
             match (want.and_then(|want| fetcher.cached(want, query.usage, query.network)), want) {
-                (None, Some(want)) => Err(Box::new((want.clone(), (standing, winner)))),
-                (cached, _) => Ok(self.load(winner, standing, cached.map(Ok), query)),
+                (None, Some(want)) => Err(Box::new((want.clone(), winner))),
+                (cached, _) => Ok(self.load(winner, cached.map(Ok), query)),
             }
         };
         let (mut loaded, mut lacking) = (vec![], (vec![], vec![]));
@@ -67,11 +67,11 @@ impl Resolver<'_> {
         }
         let fetched =
             fetcher.obtain(&lacking.0, query.usage, query.network).into_iter().zip(lacking.1).collect();
-        loaded.extend(parallel::map(fetched, enough, |(fetched, (standing, winner))| {
-            self.load(winner, standing, Some(fetched), query)
+        loaded.extend(parallel::map(fetched, enough, |(fetched, winner)| {
+            self.load(winner, Some(fetched), query)
         }));
         for skill in loaded {
-            skill.map_or_else(|failure| out.failures.push(failure), |resolved| out.skills.push(resolved));
+            skill.map_or_else(|failure| out.failures.push(*failure), |resolved| out.skills.push(resolved));
         }
         out.skills.sort_by(|a, b| a.skill.name.cmp(&b.skill.name));
     }
@@ -143,11 +143,10 @@ impl Resolver<'_> {
     fn load(
         &self,
         winner: Winner,
-        standing: Standing,
         fetched: Option<Result<Fetched>>,
         query: Query,
-    ) -> Result<Arc<Resolved>, Failure> {
-        let Winner { claim, entries, shadows, warnings, mut problems } = winner;
+    ) -> Result<Arc<Resolved>, Box<Failure>> {
+        let Winner { claim, entries, shadows, warnings, mut problems, standing } = winner;
         let name = claim.name;
         let read = match (claim.place, fetched) {
             (Place::Bundled(bundled), _) => Ok((Form::Folder, bundled.file(), Home::Bundled(bundled))),
@@ -170,12 +169,12 @@ impl Resolver<'_> {
                 .location
                 .blame(super::pins::unlocked(&import.want.source))
                 .with_severity(Severity::Error)),
-            _ => return Err(Failure::new(name, problems)),
+            _ => return Err(Failure::new(name, problems).into()),
         };
         let (form, file, home) = match read {
             Ok(read) => read,
             Err(found) => {
-                return Err(Failure::new(name, [problems, vec![found]].concat()));
+                return Err(Failure::new(name, [problems, vec![found]].concat()).into());
             }
         };
         let (mut skill, found) = Skill::read(name.clone(), form, &file);
@@ -204,7 +203,7 @@ impl Resolver<'_> {
         }
         match problems[..] {
             [] => Ok(Arc::new(resolved)),
-            _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }),
+            _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }.into()),
         }
     }
 

@@ -11,6 +11,9 @@ use crate::limits;
 use crate::rule::Rule;
 use crate::text::{SourceFile, Span};
 
+/// So many keys are compared with each other sooner than they are hashed.
+const FEW_KEYS: usize = 16;
+
 /// A parsed document. Of a key that stands twice it holds the first value.
 #[derive(Debug, Default)]
 pub struct Document {
@@ -197,8 +200,12 @@ impl<'a> Builder<'a> {
         }
         let written = own.len();
         own.append(&mut merged);
+        let is_new = |at: usize| own[..at].iter().all(|earlier| earlier.key != own[at].key);
+        if own.len() <= FEW_KEYS && (0..own.len()).all(is_new) {
+            return Ok(own);
+        }
         let mut seen = HashSet::new();
-        let first: Vec<bool> = own.iter().map(|entry| own.len() == 1 || seen.insert(&entry.key)).collect();
+        let first: Vec<bool> = own.iter().map(|entry| seen.insert(&entry.key)).collect();
         for (entry, _) in own.iter().zip(&first).take(written).filter(|(_, first)| !**first) {
             let found = self.file.report(
                 &entry.key_span,
