@@ -163,7 +163,7 @@ mod tests {
 
     #[test]
     fn what_the_fuzzer_found() {
-        sources("a /");
+        ["a /", "https://host/my-token=/a"].into_iter().for_each(sources);
     }
 
     proptest::proptest! {

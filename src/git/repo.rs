@@ -77,7 +77,7 @@ impl Repo {
     }
 
     pub(crate) fn had_credentials(&self) -> bool {
-        escape::credentials(&self.address) != self.address
+        Url::split(&self.address).is_ok_and(|url| url.public(&self.address) != self.address)
     }
 
     /// The host and path, or the absolute path, in one spelling.
