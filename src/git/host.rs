@@ -58,7 +58,7 @@ impl Host {
             config += "uploadpack = git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack\n";
         }
         let path = folder.path();
-        let store = Store { folder: path.to_path_buf(), spools: vec![] };
+        let store = Store::new(path.to_path_buf());
         let set_up = || {
             [FETCHED, RELAYED].into_iter().try_for_each(|name| fs::create_dir_all(store.packs(name)))?;
             fs::create_dir(path.join("refs"))?;

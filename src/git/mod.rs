@@ -18,3 +18,4 @@ pub use process::{Quiet, Watcher};
 pub use reference::{Commit, Reference};
 pub use remote::{Remote, Tip};
 pub use repo::{Prefix, Repo};
+pub use revision::Revision;

@@ -1,8 +1,9 @@
 //! Reads the commits, trees and blobs that have been fetched.
 
+use std::collections::HashMap;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use git2::{Indexer, Odb, OdbLookupFlags, Oid, Repository};
 
@@ -14,6 +15,9 @@ use crate::name::RelPath;
 /// The folders of packs in a scratch repository: git's own, and one that git does not see.
 pub const FETCHED: &str = "objects";
 pub const RELAYED: &str = "relayed";
+
+/// In entries.
+const LARGE_TREE: usize = 32;
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::environment(format!("cannot read what git fetched: {cause}"))
@@ -28,23 +32,34 @@ pub struct Blob {
     pub(super) id: Oid,
 }
 
+/// A file, folder, link or submodule in a tree.
+pub struct Entry {
+    /// `None` unless it is UTF-8.
+    pub name: Option<String>,
+    pub id: Oid,
+    pub mode: i32,
+}
+
 /// Where the objects of a scratch repository are. Threads share this, and each opens its own reader.
 #[derive(Clone)]
 pub struct Store {
     pub(super) folder: PathBuf,
     pub(super) spools: Vec<Arc<Spool>>,
+    /// libgit2 reads a large tree anew each time, and the folder of a thousand skills is asked for each of them.
+    large_trees: Arc<Mutex<HashMap<Oid, Arc<[Entry]>>>>,
 }
 
 impl Store {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, spools: vec![], large_trees: Arc::default() }
+    }
+
     pub fn open(&self) -> Result<Objects> {
         let database = Odb::new().map_err(unreadable)?;
         for name in [FETCHED, RELAYED] {
             database.add_disk_alternate(&self.folder.join(name).to_string_lossy()).map_err(unreadable)?;
         }
-        Ok(Objects {
-            packs: Repository::from_odb(database).map_err(unreadable)?,
-            spools: self.spools.clone(),
-        })
+        Ok(Objects { packs: Repository::from_odb(database).map_err(unreadable)?, store: self.clone() })
     }
 
     /// The bytes that have been fetched.
@@ -69,7 +84,7 @@ impl Store {
 /// A reader of objects. It reads no git configuration.
 pub struct Objects {
     packs: Repository,
-    spools: Vec<Arc<Spool>>,
+    store: Store,
 }
 
 impl Objects {
@@ -84,15 +99,31 @@ impl Objects {
     }
 
     pub(super) fn root(&self, commit: &Commit) -> Result<Oid> {
-        Ok(self.tree(self.peeled(commit)?.tree_id())?.id())
+        let root = self.peeled(commit)?.tree_id();
+        self.tree(root).map(|_| root)
     }
 
-    pub(super) fn tree(&self, id: Oid) -> Result<git2::Tree<'_>> {
-        self.packs.find_tree(id).map_err(unreadable)
+    /// Sorted by name.
+    pub(super) fn tree(&self, id: Oid) -> Result<Arc<[Entry]>> {
+        let mut known = self.store.large_trees.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(entries) = known.get(&id) {
+            return Ok(entries.clone());
+        }
+        let entry = |entry: git2::TreeEntry| Entry {
+            name: entry.name().ok().map(str::to_owned),
+            id: entry.id(),
+            mode: entry.filemode(),
+        };
+        let mut entries: Vec<Entry> =
+            self.packs.find_tree(id).map_err(unreadable)?.iter().map(entry).collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        let entries = Arc::<[Entry]>::from(entries);
+        known.extend((entries.len() >= LARGE_TREE).then(|| (id, entries.clone())));
+        Ok(entries)
     }
 
     fn spooled_size(&self, id: Oid) -> Option<usize> {
-        self.spools.iter().find_map(|spool| spool.size(id))
+        self.store.spools.iter().find_map(|spool| spool.size(id))
     }
 
     pub fn size(&self, blob: &Blob) -> Result<usize> {
@@ -101,7 +132,7 @@ impl Objects {
     }
 
     pub fn read<T>(&self, blob: &Blob, with: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        if let Some(bytes) = self.spools.iter().find_map(|spool| spool.read(blob.id)) {
+        if let Some(bytes) = self.store.spools.iter().find_map(|spool| spool.read(blob.id)) {
             return Ok(with(&bytes.map_err(unreadable)?));
         }
         let database = self.packs.odb().map_err(unreadable)?;

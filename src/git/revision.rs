@@ -48,7 +48,10 @@ impl Revision {
     }
 
     fn child(&self, folder: Oid, name: &str) -> Option<(Oid, i32)> {
-        self.objects.tree(folder).ok()?.get_name(name).map(|entry| (entry.id(), entry.filemode()))
+        let entries = self.objects.tree(folder).ok()?;
+        let entry =
+            &entries[entries.binary_search_by_key(&Some(name), |entry| entry.name.as_deref()).ok()?];
+        Some((entry.id, entry.mode))
     }
 
     /// Whether anything is at `path`, or may be behind a link on the way.
@@ -139,18 +142,19 @@ impl Revision {
             )),
             FOLDER => {
                 walk.open.push(target.id);
-                for entry in &self.objects.tree(target.id)? {
+                for entry in &*self.objects.tree(target.id)? {
                     let refuse = |why| {
                         Error::breaking(
                             Rule::UnsafePath,
                             format!("a file in `{}` is refused: {why}", target.path),
                         )
                     };
-                    let name = entry.name().map_err(|_| refuse("its name is not UTF-8".to_owned()))?;
+                    let name =
+                        entry.name.as_deref().ok_or_else(|| refuse("its name is not UTF-8".to_owned()))?;
                     let child = Target {
                         path: target.path.child(name).map_err(refuse)?,
-                        id: entry.id(),
-                        mode: entry.filemode(),
+                        id: entry.id,
+                        mode: entry.mode,
                     };
                     self.walk(&child, path.child(name).map_err(refuse)?, walk)?;
                 }
@@ -178,10 +182,7 @@ impl Tree for Revision {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
         let Some((id, FOLDER)) = self.entry(folder) else { return Ok(vec![]) };
         let tree = self.objects.tree(id)?;
-        Ok(tree
-            .iter()
-            .filter_map(|entry| Some((entry.name().ok()?.to_owned(), kind(entry.filemode()))))
-            .collect())
+        Ok(tree.iter().filter_map(|entry| Some((entry.name.clone()?, kind(entry.mode)))).collect())
     }
 
     fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {

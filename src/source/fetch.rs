@@ -10,7 +10,7 @@ use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
 use crate::error::{Cause, Error, Result};
-use crate::git::{Blob, Commit, Host, Reference, Remote, Repo, Store};
+use crate::git::{Blob, Commit, Host, Reference, Remote, Repo, Revision, Store};
 use crate::name::RelPath;
 use crate::options::{Network, Options};
 use crate::rule::Rule;
@@ -219,6 +219,7 @@ enum Stage {
 
 /// Gets `wants`, all of one repository, into the cache.
 fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetched>> {
+    let mut revisions = BTreeMap::new();
     let mut stage = |want: &Want| {
         let source = &want.source;
         let commit = match &want.commit {
@@ -233,10 +234,15 @@ fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetc
         // Another process may have fetched it while this one waited for its turn.
         match cached(cache, want, &commit, Use::Files) {
             Some(fetched) => Ok(Stage::Done(Box::new(fetched))),
-            None => check_path(remote, source, &commit).map(|()| Stage::Lacking(commit)),
+            None => {
+                let revision = revisions.entry(commit.clone()).or_insert_with(|| remote.revision(&commit));
+                check_path(revision.as_ref().map_err(Error::clone)?, source, &commit)
+                    .map(|()| Stage::Lacking(commit))
+            }
         }
     };
     let stages: Vec<Result<Stage>> = wants.iter().map(|want| stage(want)).collect();
+    drop(revisions);
     let lacking = wants.iter().zip(&stages).filter_map(|(want, stage)| match stage {
         Ok(Stage::Lacking(commit)) => Some((commit, &want.source.path)),
         _ => None,
@@ -264,13 +270,13 @@ fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetc
 }
 
 /// Refuses a path that is no skill before any of its files is downloaded.
-fn check_path(remote: &mut Remote, source: &GitSource, commit: &Commit) -> Result<()> {
-    let (revision, path) = (remote.revision(commit)?, &source.path);
+fn check_path(revision: &Revision, source: &GitSource, commit: &Commit) -> Result<()> {
+    let path = &source.path;
     let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
     if revision.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
         return Ok(());
     }
-    let spots = discover::discover(&revision, &RelPath::default()).spots;
+    let spots = discover::discover(revision, &RelPath::default()).spots;
     let moved = spots
         .iter()
         .find(|spot| *spot.name == *Form::of(path).0)
