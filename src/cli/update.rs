@@ -15,7 +15,7 @@ use crate::sync::{Action, Mode};
 #[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME", add = ArgValueCandidates::new(super::manual::declared))]
+    #[arg(value_name = "NAME", add = ArgValueCandidates::new(super::complete::imports))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]
@@ -39,6 +39,8 @@ enum Format {
     /// For a pull request's description
     Markdown,
 }
+
+const AS_WRITTEN: &str = "Its text with the tags unfilled, which other values would show";
 
 fn moved(pin: &Move) -> String {
     let from = pin.from.as_ref().map_or("not locked", |commit| commit.short());
@@ -92,6 +94,10 @@ fn human(updated: &Updated) -> String {
             out += &format!("{}\n", style(escape::line(&file_line(skill, file))).yellow());
             out += &report::diff(file.diff.as_deref().unwrap_or_default(), console::colors_enabled());
         }
+        if let Some(diff) = &skill.template {
+            out +=
+                &format!("{}\n{}", style(AS_WRITTEN).yellow(), report::diff(diff, console::colors_enabled()));
+        }
     }
     out
 }
@@ -123,8 +129,9 @@ fn markdown(updated: &Updated) -> String {
         {
             out += &fenced("diff", &format!("--- a/{0}\n+++ b/{0}\n{diff}", file.path));
         }
+        out.extend(skill.template.iter().map(|diff| format!("{AS_WRITTEN}:\n\n{}", fenced("diff", diff))));
     }
-    if !updated.held.is_empty() {
+    if !updated.diagnostics.is_empty() {
         let causes: Vec<String> = updated.diagnostics.iter().map(ToString::to_string).collect();
         out += &format!("### Not updated\n\n{}", fenced("text", &causes.join("\n")));
     } else if !updated.is_newer() {

@@ -145,3 +145,47 @@ fn an_import_that_hides_an_inherited_one_keeps_its_pin() {
     app.write(CONFIG, "extends: {repo: ../base}").ok("add ../ours");
     app.refuses("update", 0);
 }
+
+#[test]
+fn an_edited_ref_is_compared_with_what_is_locked() {
+    let app = Repo::project();
+    let (upstream, base) = (app.upstream("up", &[]), app.upstream("base", &[]));
+    for (tag, options) in [("v1", "[x, y]"), ("v2", "[x, y]"), ("v3", "[y]")] {
+        upstream
+            .write("a/SKILL.md", typed("a", &format!("{{k: {{options: {options}}}}}"), &format!("a {tag}")))
+            .write(&format!("a/{tag}.sh"), "");
+        base.local("b", skill("b", &format!("b {tag}")));
+        for repo in [&upstream, &base] {
+            repo.commit();
+            repo.git(&["tag", tag]);
+        }
+    }
+    let point = |tag: &str| {
+        app.write(AI, format!("skills:\n- {{source: {{repo: ../up, path: a, ref: {tag}}}, settings: {{inputs: {{k: x}}}}}}\n"))
+    };
+    let extend =
+        |tag: &str| app.write(CONFIG, format!("agents: [claude]\nextends: {{repo: ../base, ref: {tag}}}\n"));
+    point("v1");
+    extend("v1").ok("sync");
+    point("v2");
+    extend("v2").navyk("update").exits(0).prints(&["-a v1\n+a v2", "new scripts: v2.sh\n", "-b v1\n+b v2"]);
+    point("v3").refuses("update", 1).says(&["nothing was changed"]);
+}
+
+#[test]
+fn a_change_in_a_branch_that_a_default_turns_off_is_shown() {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &[]);
+    let publish = |always: &str, for_ops: &str| {
+        let body = format!("{always}\n<< if who == 'ops' >>\n{for_ops}\n<< endif >>");
+        upstream.write("a/SKILL.md", typed("a", "{who: {default: users}}", &body)).commit()
+    };
+    publish("One.", "List them.");
+    app.ok("add ../up");
+    publish("Two.", "List them.");
+    assert_eq!(app.ok("update").matches("+Two.").count(), 1);
+    publish("Two.", "Drop them.");
+    for line in ["update --dry-run", "update --format markdown"] {
+        assert_has(&app.ok(line), &["-List them.\n+Drop them."]);
+    }
+}

@@ -12,8 +12,9 @@ use crate::digest::Memo;
 use crate::input::Input;
 use crate::name::{RelPath, SkillName};
 use crate::resolve::{Resolution, Resolved, Resolver};
-use crate::skill::Powers;
+use crate::skill::{MANIFEST, Powers, Skill};
 use crate::sync::{Action, SkillCopy};
+use crate::template::{Tag, TagKind};
 
 /// How a skill changes.
 #[derive(Clone, Debug, Serialize)]
@@ -31,6 +32,8 @@ pub struct SkillUpdate {
     pub powers: Powers,
     /// Its files that differ, with settings applied.
     pub files: Vec<FileChange>,
+    /// How its body changes as it is written, where `files` does not show all of that: a default may turn a branch off.
+    pub template: Option<String>,
 }
 
 /// How a file changes.
@@ -105,6 +108,7 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
     let [old_inputs, new_inputs] =
         [before, after].map(|resolved| resolved.map_or(&[][..], |resolved| &resolved.skill.inputs));
     (pin.is_some() || !files.is_empty()).then(|| SkillUpdate {
+        template: before.zip(after).and_then(|(old, new)| unshown(&old.skill, &new.skill, &files)),
         name: name.clone(),
         action: action(before.map(drop).or(old_pin.map(drop)), after.map(drop)),
         inputs: inputs(old_inputs, new_inputs),
@@ -112,6 +116,19 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
         pin,
         files,
     })
+}
+
+/// The diff of the bodies, if their tags may keep a changed line out of `files`.
+fn unshown(old: &Skill, new: &Skill, files: &[FileChange]) -> Option<String> {
+    let is_name = |tag: &Tag| matches!(&tag.kind, TagKind::Value(expression) if expression.is_name());
+    if old.body.tags.iter().chain(&new.body.tags).all(is_name) {
+        return None;
+    }
+    let rendered =
+        files.iter().filter(|file| *file.path == *MANIFEST).filter_map(|file| file.diff.as_deref());
+    let shown: BTreeSet<&str> = rendered.flat_map(str::lines).collect();
+    let written = diff::unified(old.body().as_bytes(), new.body().as_bytes())?;
+    written.lines().any(|line| line.starts_with(['+', '-']) && !shown.contains(line)).then_some(written)
 }
 
 fn inputs(old: &[Input], new: &[Input]) -> Vec<String> {

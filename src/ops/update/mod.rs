@@ -7,6 +7,7 @@ pub use compare::{FileChange, SkillUpdate};
 use serde::Serialize;
 
 use super::change::{Scope, Synced, Transaction};
+use crate::config::ai::Source;
 use crate::config::lock::{Lock, Pin};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
@@ -132,7 +133,8 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     if !moved.is_empty() || updated.base.is_some() {
         let names = (!is_all && updated.base.is_none())
             .then(|| moved.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
-        let old_resolver = Resolver::lenient(&before)?;
+        let earlier = as_locked(&before)?;
+        let old_resolver = Resolver::lenient(&earlier)?;
         let old = resolve(&old_resolver, names.as_deref());
         // Each pass holds back the skills that no longer fit, which may change how the others read.
         loop {
@@ -150,6 +152,14 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                     "the base's new version does not fit this repository, so nothing was changed",
                     causes,
                 ));
+            }
+            // The pin of an entry that was edited has to move, so it cannot be held while the others do.
+            let is_edited = |name: &SkillName| {
+                lock.get(name).is_some()
+                    && imports.iter().any(|(known, import)| known == name && !import.is_locked)
+            };
+            if let Some(failure) = held.iter().find(|failure| is_edited(&failure.name)) {
+                return Err(Error::from(failure.clone()).hint("nothing was changed"));
             }
             if held.is_empty() {
                 let is_concerned =
@@ -181,6 +191,23 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     Ok(updated)
 }
 
+/// The project as it was when its lock was written, before any `repo`, `path` or `ref` was edited.
+fn as_locked(project: &Project) -> Result<Project> {
+    let (lock, mut files) = (project.files.sound_lock()?, project.files.clone());
+    for (entry, name) in files.ai.entries.iter_mut().zip(Resolver::without_bases(project).entry_names()) {
+        if let Source::Git(source) = &mut entry.source {
+            let in_place =
+                || lock.skills.iter().map(|(_, pin)| pin).find(|pin| pin.source.is_same_place(source));
+            let pin = name.map_or_else(in_place, |name| lock.get(&name));
+            pin.into_iter().for_each(|pin| source.clone_from(&pin.source));
+        }
+    }
+    if let (Some((source, _)), Some(pin)) = (&mut files.config.extends, lock.bases.first()) {
+        source.clone_from(&pin.source);
+    }
+    Ok(project.with_files(files))
+}
+
 fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<Option<Move>> {
     if project.files.config.extends.is_none() {
         return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(None) };
@@ -202,7 +229,7 @@ fn select(
     is_all: bool,
     updated: &mut Updated,
 ) -> Result<Vec<(SkillName, Import)>> {
-    let (mut imports, unusable) = resolver.imports_in_use();
+    let (mut imports, unusable) = resolver.imports_in_use(Network::Online);
     if is_all {
         (updated.held, updated.diagnostics) = (unusable.failures, unusable.diagnostics);
     }
