@@ -19,6 +19,7 @@ use crate::{escape, words};
 )]
 pub struct Add {
     /// A catalog name, org/repo, github:org/repo, a git URL, a folder's web URL, or a path
+    #[arg(add = ArgValueCandidates::new(super::complete::catalog))]
     source: String,
     /// A skill to take; may be repeated
     #[arg(long = "skill", value_name = "NAME", conflicts_with_all = ["all", "list"])]
@@ -139,7 +140,7 @@ impl Add {
 #[command(after_help = "Example:\n  navyk remove release-notes")]
 pub struct Remove {
     /// Skills that ai.yaml names
-    #[arg(value_name = "NAME", required = true, add = ArgValueCandidates::new(super::manual::declared))]
+    #[arg(value_name = "NAME", required = true, add = ArgValueCandidates::new(super::complete::entries))]
     names: Vec<String>,
     #[command(flatten)]
     force: Force,
@@ -152,16 +153,16 @@ pub struct Remove {
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Set {
     /// A skill's name
-    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
+    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
     name: String,
     /// Save a default for an input
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::manual::inputs), group = "change")]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::complete::pairs), group = "change")]
     inputs: Vec<(String, String)>,
     /// Save text to append to the skill's own; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
     instructions: Option<String>,
     /// Drop an input's default, or `instructions`
-    #[arg(long, value_name = "K", group = "change")]
+    #[arg(long, value_name = "K", add = ArgValueCandidates::new(super::complete::settings), group = "change")]
     unset: Vec<String>,
     #[command(flatten)]
     force: Force,

@@ -32,7 +32,7 @@ pub struct Lint {
     #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
     format: Format,
     /// Explain a rule, or all of them
-    #[arg(long, value_name = "RULE", exclusive = true)]
+    #[arg(long, value_name = "RULE", add = ArgValueCandidates::new(super::complete::rules), exclusive = true)]
     explain: Option<Option<String>>,
 }
 
@@ -110,7 +110,7 @@ impl Lint {
 #[command(after_help = "Example:\n  navyk convert release-notes")]
 pub struct Convert {
     /// A local skill that is a .md or .yaml file
-    #[arg(add = ArgValueCandidates::new(super::manual::declared))]
+    #[arg(add = ArgValueCandidates::new(super::complete::single_files))]
     name: String,
 }
 

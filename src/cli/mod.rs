@@ -2,6 +2,7 @@
 
 mod annotations;
 mod ask;
+mod complete;
 mod edit;
 mod fleet;
 mod lint;
@@ -110,7 +111,7 @@ enum Command {
     #[command(subcommand, after_help = "Example:\n  navyk cache prune")]
     Cache(sync::Cache),
     /// Print a shell's completion script, which also completes skills, inputs and choices
-    Completions(manual::Completions),
+    Completions(complete::Completions),
     /// Print the manual page
     Man(manual::Man),
 }
@@ -134,7 +135,7 @@ impl Global {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    manual::complete_if_asked();
+    complete::answer_if_asked();
     let Cli { command, global } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {

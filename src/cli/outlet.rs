@@ -18,7 +18,7 @@ use crate::{escape, limits, words};
 #[command(next_help_heading = "Running it")]
 pub struct Outlet {
     /// Hand the prompt to this installed agent
-    #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::manual::agents), conflicts_with_all = ["model", "json"])]
+    #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), conflicts_with_all = ["model", "json"])]
     agent: Option<&'static Agent>,
     /// Run the agent without its interface
     #[arg(long, requires = "agent")]

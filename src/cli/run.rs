@@ -18,13 +18,13 @@ use crate::{fs, limits, ops, text};
 )]
 pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
-    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
+    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
     name: String,
     /// Values for the required inputs in order, then options of choices, then the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
     values: Vec<String>,
     /// Set an input; repeat it for a list
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::manual::inputs))]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::complete::pairs))]
     inputs: Vec<(String, String)>,
     /// Set an input to a file's text; `-` reads stdin
     #[arg(long = "input-file", value_name = "K=PATH", value_parser = pair)]

@@ -15,7 +15,7 @@ use crate::ops::{self, AddOptions, InitOptions};
 )]
 pub struct Init {
     /// Fill this agent's folder on every sync
-    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::manual::agents), value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), value_delimiter = ',')]
     agents: Vec<&'static Agent>,
     /// Inherit this repository's skills and settings
     #[arg(long, value_name = "SOURCE")]

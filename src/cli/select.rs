@@ -64,7 +64,7 @@ pub struct Match {
     #[arg(required = true)]
     text: Vec<String>,
     /// Try one skill's triggers
-    #[arg(long, value_name = "NAME", add = ArgValueCandidates::new(super::manual::skills))]
+    #[arg(long, value_name = "NAME", add = ArgValueCandidates::new(super::complete::skills))]
     skill: Option<String>,
     /// Search the rest of the catalog too
     #[arg(long)]
@@ -114,7 +114,7 @@ pub struct Prompt {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     /// Take only these skills
-    #[arg(long, value_name = "A,B", value_delimiter = ',', add = ArgValueCandidates::new(super::manual::skills))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', add = ArgValueCandidates::new(super::complete::skills))]
     skills: Vec<String>,
     /// Give each skill's text rather than its location
     #[arg(long)]

@@ -60,7 +60,7 @@ fn every_command_has_an_example_and_a_place_in_the_man_page() {
 fn a_shell_can_complete_skills_inputs_and_choices() {
     let app = Repo::project();
     app.local("notes", typed("notes", "{who: {options: [users, devs, '$(id)']}, why: {}}", ""));
-    assert_has(&app.ok("completions bash"), &["NAVYK_COMPLETE"]);
+
     let complete = |line: &str| {
         let offered = app.with_env("NAVYK_COMPLETE", "fish").ok(&format!("-- navyk {line}"));
         offered.lines().map(|line| line.split('\t').next().unwrap().to_owned()).collect::<Vec<_>>()
@@ -68,4 +68,26 @@ fn a_shell_can_complete_skills_inputs_and_choices() {
     assert_eq!(complete("run no"), ["notes"]);
     assert_eq!(complete("run notes -i wh"), ["who=users", "who=devs", "why="]);
     assert_eq!(complete("sync --agent co"), ["codex", "copilot"]);
+    assert_eq!(
+        [complete("add issue-s"), complete("set notes --unset why"), complete("lint --explain shad")].concat(),
+        ["issue-summary", "why", "shadowed"]
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn bash_completes_the_part_of_a_word_after_its_equals_sign() {
+    let app = Repo::project();
+    app.write("script", app.ok("completions bash"));
+    let complete = |line: &str, part: &str| {
+        let call =
+            r#"source ./script; COMP_LINE=$1 COMP_POINT=${#1}; _navyk "$0" "$2"; echo "${COMPREPLY[*]}""#;
+        let output =
+            app.program("bash").args(["-c", call, env!("CARGO_BIN_EXE_navyk"), line, part]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!(complete("navyk run comm", "comm"), "commit\n");
+    assert_eq!(complete("navyk run commit -i style=c", "c"), "conventional\n");
+    assert_has(&complete("navyk run commit -i style=", ""), &["conventional plain"]);
+    assert_has(&complete("navyk run commit -i ", ""), &["style=conventional"]);
 }
