@@ -12,6 +12,9 @@ use crate::error::{Error, Result};
 use crate::input::{Input, InputType, Raw};
 use crate::{escape, words};
 
+/// Columns that a question leaves for its marks and its answer.
+const ANSWER_ROOM: usize = 20;
+
 /// Whether someone is there to answer.
 pub fn is_possible() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
@@ -43,14 +46,20 @@ pub fn confirm(question: &str) -> Result<bool> {
 /// The indices of the chosen `items`.
 pub fn several(question: &str, items: &[String]) -> Result<Vec<usize>> {
     let theme = ColorfulTheme::default();
-    let menu = MultiSelect::with_theme(&theme)
-        .with_prompt(format!("{} (space marks, enter confirms)", escape::line(question)));
+    super::output::note("space marks, enter confirms");
+    let menu = MultiSelect::with_theme(&theme).with_prompt(escape::line(question)).report(false);
     answer(|| menu.items(items.iter().map(|item| escape::line(item))).interact_opt())
 }
 
 pub fn input(input: &Input) -> Result<Raw> {
     let about = words::brief(&input.description, 200);
-    let question = if about.is_empty() { input.name.clone() } else { format!("{} ({about})", input.name) };
+    let mut question =
+        if about.is_empty() { input.name.clone() } else { format!("{} ({about})", input.name) };
+    // A question that wraps is not cleared when it is answered.
+    if console::measure_text_width(&question) + ANSWER_ROOM > console::Term::stderr().size().1.into() {
+        super::output::log(&format!("{}\n", escape::line(&about)));
+        question.clone_from(&input.name);
+    }
     let theme = ColorfulTheme::default();
     match &input.kind {
         InputType::Bool => confirm(&question).map(|yes| Raw::Text(yes.to_string())),

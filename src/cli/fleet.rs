@@ -8,7 +8,7 @@ use console::style;
 
 use super::{Global, output, report};
 use crate::error::{Error, Result};
-use crate::ops::{self, Holding};
+use crate::ops::{self, Holding, Member};
 use crate::source::Origin;
 use crate::{escape, words};
 
@@ -39,10 +39,31 @@ fn version(held: &Holding) -> String {
     if held.outdated == Some(true) { format!("{text} {}", style("outdated").yellow()) } else { text }
 }
 
+/// The names of `members`, each with whether it has settings of its own. Most of a fleet is told by its exceptions.
+fn holders(members: &BTreeMap<&str, bool>, all: &[Member]) -> String {
+    let named = |every: bool| {
+        let chosen = members.iter().filter(|(_, customised)| every || **customised);
+        chosen
+            .map(|(path, customised)| format!("{path}{}", if *customised { "*" } else { "" }))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let others: Vec<&str> =
+        all.iter().map(|member| &*member.path).filter(|path| !members.contains_key(path)).collect();
+    if members.len() <= others.len() + 3 {
+        return named(true);
+    }
+    let parts = [(" but ", others.join(", ")), ("; ", named(false))];
+    parts
+        .iter()
+        .filter(|(_, names)| !names.is_empty())
+        .fold("all".to_owned(), |text, (joint, names)| text + joint + names)
+}
+
 impl Fleet {
     pub fn run(self, global: &Global) -> Result<()> {
         let fleet = ops::fleet(&global.project()?, &global.directory, &self.folders, self.outdated)?;
-        let mut groups = BTreeMap::<_, (&Holding, Vec<String>)>::new();
+        let mut groups = BTreeMap::<_, (&Holding, BTreeMap<&str, bool>)>::new();
         for member in &fleet.repositories {
             for (is_skill, held) in member
                 .base
@@ -52,8 +73,8 @@ impl Fleet {
             {
                 let group = groups
                     .entry((is_skill, &held.name, held.origin, held.digest, held.outdated))
-                    .or_insert((held, vec![]));
-                group.1.push(format!("{}{}", member.path, if held.customised { "*" } else { "" }));
+                    .or_insert((held, BTreeMap::new()));
+                group.1.insert(&member.path, held.customised);
             }
         }
         let mut rows = vec![
@@ -68,13 +89,13 @@ impl Fleet {
                 style(name).bold().to_string(),
                 version(held),
                 members.len().to_string(),
-                escape::line(&members.join(", ")).into_owned(),
+                escape::line(&holders(members, &fleet.repositories)).into_owned(),
             ]);
         }
         if global.json {
             output::json(&fleet)?
         } else {
-            output::print(&output::table(&rows))?
+            output::print(&output::wrapped_table(&rows))?
         }
         report::warnings(&fleet.diagnostics);
         output::status("Read", &words::count(fleet.repositories.len(), "repository"));

@@ -24,7 +24,7 @@ pub struct List {
 #[command(after_help = "Example:\n  navyk show review")]
 pub struct Show {
     /// A skill's name
-    #[arg(add = ArgValueCandidates::new(super::manual::skills))]
+    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
     name: String,
 }
 
@@ -112,10 +112,7 @@ impl Show {
             text += &format!("\n{}\n{}\n", style(escape::line(title)).bold().underlined(), body.trim_end())
         };
         if !view.inputs.is_empty() {
-            section(
-                "Inputs",
-                &view.inputs.iter().map(|input| input_row(input).join("  ") + "\n").collect::<String>(),
-            );
+            section("Inputs", &output::wrapped_table(&view.inputs.iter().map(input_row).collect::<Vec<_>>()));
         }
         for instructions in &shown.instructions {
             section(&format!("Instructions from {}", instructions.from), &escape::block(&instructions.text));

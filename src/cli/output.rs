@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
@@ -52,30 +53,49 @@ pub fn width() -> Option<usize> {
     console::Term::stdout().size_checked().map(|(_, columns)| columns.into())
 }
 
-/// Lines up `rows`, whose cells may be styled. On a terminal the last column is cut to fit.
-pub fn table(rows: &[Vec<String>]) -> String {
+/// Each of `rows`, whose cells may be styled, as its lined-up first cells and its last one.
+fn lined_up(rows: &[Vec<String>]) -> impl Iterator<Item = (String, &str)> {
+    let rows = rows.iter().filter_map(|row| row.split_last());
     let mut widths: Vec<usize> = vec![];
-    for row in rows {
-        widths.resize(widths.len().max(row.len()), 0);
-        for (width, cell) in widths.iter_mut().zip(&row[..row.len().saturating_sub(1)]) {
-            *width = (*width).max(console::measure_text_width(cell));
-        }
+    for (_, cells) in rows.clone() {
+        widths.resize(widths.len().max(cells.len()), 0);
+        widths
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(width, cell)| *width = (*width).max(measure_text_width(cell)));
     }
+    rows.map(move |(last, cells)| {
+        let filled = cells.iter().zip(&widths).filter(|(_, width)| **width > 0);
+        (filled.map(|(cell, width)| pad_str(cell, width + 2, Alignment::Left, None)).collect(), &**last)
+    })
+}
+
+/// On a terminal the last column is cut to fit.
+pub fn table(rows: &[Vec<String>]) -> String {
     let (mut out, limit) = (String::new(), width());
-    for row in rows {
-        let padded = |(cell, width): (&String, &usize)| {
-            if *width == 0 {
-                cell.clone()
-            } else {
-                console::pad_str(cell, *width + 2, console::Alignment::Left, None).into_owned()
-            }
-        };
-        let line: String = row.iter().zip(&widths).map(padded).collect();
-        match limit {
-            Some(limit) => out += &console::truncate_str(line.trim_end(), limit, "…"),
-            None => out += line.trim_end(),
-        }
+    for (start, last) in lined_up(rows) {
+        let line = start + last;
+        out += &limit.map_or(line.trim_end().into(), |limit| truncate_str(line.trim_end(), limit, "…"));
         out.push('\n');
+    }
+    out
+}
+
+/// On a terminal the last column goes on in further lines, below the others if there is no room beside them.
+pub fn wrapped_table(rows: &[Vec<String>]) -> String {
+    let (mut out, limit) = (String::new(), width().unwrap_or(usize::MAX));
+    for (mut line, last) in lined_up(rows) {
+        let mut column = measure_text_width(&line);
+        let indent = if column > limit / 2 { 4 } else { column };
+        for word in last.split_inclusive(' ') {
+            if column > indent && column + measure_text_width(word.trim_end()) > limit {
+                out.extend([line.trim_end(), "\n"]);
+                (line, column) = (" ".repeat(indent), indent);
+            }
+            line += word;
+            column += measure_text_width(word);
+        }
+        out.extend([line.trim_end(), "\n"]);
     }
     out
 }

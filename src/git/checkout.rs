@@ -8,12 +8,24 @@ use git2::Repository;
 #[derive(Debug, Default)]
 pub struct Checkout {
     /// The paths in the index, from the project's root, sorted.
-    pub tracked: Vec<String>,
+    tracked: Vec<String>,
     /// The addresses of its remotes.
     pub remotes: Vec<String>,
 }
 
 impl Checkout {
+    pub fn tracks(&self, file: &str) -> bool {
+        self.tracked.binary_search_by(|path| (**path).cmp(file)).is_ok()
+    }
+
+    /// The tracked files below `folder`, with paths from there.
+    pub fn below(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let start = format!("{folder}/");
+        self.tracked[self.tracked.partition_point(|path| *path < start)..]
+            .iter()
+            .map_while(move |path| path.strip_prefix(&start))
+    }
+
     /// Empty outside a repository.
     pub fn read(root: &Path) -> Self {
         let Ok(repository) = Repository::discover(root) else { return Self::default() };

@@ -246,20 +246,14 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
         let found = place.report(Rule::StaleLock, message).help("run `navyk sync`, and commit ai.lock");
         found.with_severity(if project.options.locked { Severity::Error } else { Severity::Warning })
     };
-    // An import that failed, or that another skill hides, is not waiting to be locked.
+    // An import that failed is not waiting to be locked.
     let reported: Vec<Location> = found
         .iter()
-        .filter(|found| {
-            found.rule != Rule::Unavailable
-                && (found.severity == Severity::Error || found.rule == Rule::Shadowed)
-        })
+        .filter(|found| found.rule != Rule::Unavailable && found.severity == Severity::Error)
         .map(|found| found.location.clone())
         .collect();
-    for (name, import) in resolver.imports(Network::Offline) {
-        if !import.is_locked
-            && resolver.choices.is_enabled(&name)
-            && !reported.iter().any(|place| place.is(&import.location))
-        {
+    for (name, import) in resolver.imports_in_use(Network::Offline).0 {
+        if !import.is_locked && !reported.iter().any(|place| place.is(&import.location)) {
             found.push(stale(&import.location, format!("`{name}` is not locked")));
         }
     }

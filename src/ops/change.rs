@@ -134,7 +134,7 @@ impl Transaction {
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
         let lock = resolver.lock_for(&resolution, may_go)?;
         let policy = Policy {
-            trusts_stat: mode != Mode::Check,
+            is_check: mode == Mode::Check,
             is_forced: &|name| mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
             may_go: &may_go,
             earlier: &self.project,

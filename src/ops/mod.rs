@@ -23,7 +23,7 @@ pub(crate) use add::origin::split_remote;
 pub use add::{AddOptions, AddedSkill, Choice, Offered, add, offered};
 pub use change::Synced;
 pub use convert::convert;
-pub use fleet::{Holding, fleet};
+pub use fleet::{Holding, Member, fleet};
 pub use list::{InputView, Listing, SkillView, list, show};
 pub use run::{Rendered, run};
 pub(crate) use run::{plan, render, render_line};

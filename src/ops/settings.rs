@@ -127,6 +127,18 @@ pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Re
             .iter()
             .map(|&at| transaction.ai.remove(&input_path(at, key), 2))
             .collect::<Result<Vec<_>>>()?;
+        let is_inherited = match &**key {
+            _ if removed.contains(&true) => false,
+            "instructions" => {
+                own.iter().all(|&at| project.files.ai.entries[at].instructions.is_none())
+                    && !resolved.instructions.is_empty()
+            }
+            _ => resolved.presets.iter().any(|preset| preset.name == *key),
+        };
+        if is_inherited {
+            return Err(Error::usage(format!("`{key}` of `{}` is set by the base", skill.name))
+                .hint("change it there; a default that is set here wins over it"));
+        }
         if !removed.contains(&true) && skill.inputs.iter().all(|input| input.name != *key) {
             if key != "instructions" {
                 let hint = words::did_you_mean(

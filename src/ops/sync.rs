@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use super::change::{Scope, Synced, Transaction};
 use crate::cache::{Cache, DAY, Pruned};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::hosts::Agent;
 use crate::project::Project;
-use crate::sync::Mode;
+use crate::sync::{self, Mode};
 use crate::yaml::Node;
 use crate::yaml::edit::{Edit, Key};
 
@@ -16,6 +16,16 @@ use crate::yaml::edit::{Edit, Key};
 pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<Synced> {
     let mut transaction = Transaction::begin(project)?;
     transaction.add_agents(agents)?;
+    let future = transaction.preview();
+    if mode == Mode::Check
+        && !future.files.config.has_agents
+        && let Some(folder) = sync::filled_folder(&future)?
+    {
+        return Err(Error::content(format!(
+            "{folder} has navyk's copies, and navyk.yaml sets no agents to check them for"
+        ))
+        .hint("run `navyk sync --agent NAME`, or set `agents: []` and sync to remove them"));
+    }
     transaction.finish(Scope::Everything, mode)
 }
 

@@ -111,14 +111,17 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
             let has_settings =
                 loser.entry.is_some_and(|entry| entry.instructions.is_some() || !entry.inputs.is_empty());
             let place = if loser.entry.is_some() && loser.layer == claim.layer { loser } else { &claim };
-            let found =
-                place.location().report(Rule::Shadowed, format!("`{name}` is {claim}, which hides {loser}"));
+            let is_inherited = loser.layer < claim.layer && (loser.entry.is_some() || !is_bundled(loser));
+            let whence = if is_inherited { ", from the base" } else { "" };
+            let found = place
+                .location()
+                .report(Rule::Shadowed, format!("`{name}` is {claim}, which hides {loser}{whence}"));
             let unused = has_settings.then(|| {
                 format!("the hidden skill's settings do not apply; put them under `source: {{name: {name}}}`")
             });
             let found = found.helps(unused).help("rename one of them to keep both");
-            // Nobody chose the bundled skill, so taking its name must not fail a strict lint.
-            let is_replacement = is_bundled(loser) && loser.entry.is_none();
+            // Taking the name of a skill that this repository did not choose must not fail a strict lint.
+            let is_replacement = is_inherited || (is_bundled(loser) && loser.entry.is_none());
             warnings.push(if is_replacement { found.with_severity(Severity::Note) } else { found });
         }
     }

@@ -9,6 +9,7 @@ use crate::config::ai::{Entry, Source};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::name::SkillName;
+use crate::options::Network;
 
 use crate::rule::{Rule, Severity};
 use crate::skill::{Form, Skill};
@@ -86,9 +87,9 @@ impl Resolver<'_> {
     }
 
     /// The git imports that win their names, and what keeps entries that may be imports from being used.
-    pub(crate) fn imports_in_use(&self) -> (Vec<(SkillName, Import)>, Resolution) {
+    pub(crate) fn imports_in_use(&self, network: Network) -> (Vec<(SkillName, Import)>, Resolution) {
         let mut out = Resolution::default();
-        let mut outcome = self.contest(Query::all(Reach::Declared, Use::Text), &mut out);
+        let mut outcome = self.contest(Query { network, ..Query::all(Reach::Declared, Use::Text) }, &mut out);
         let is_path = |found: &Diagnostic| {
             self.entries()
                 .any(|entry| entry.location.is(&found.location) && matches!(entry.source, Source::Path(_)))

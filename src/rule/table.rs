@@ -94,8 +94,8 @@ rules! {
     /// One skill hides another of the same name.
     ///
     /// Local skills beat imports, which beat bundled skills, and among local ones the shallowest wins.
-    /// Rename one of them, or remove the one that is not wanted. Hiding a bundled skill that ai.yaml does not
-    /// name is only a note.
+    /// Rename one of them, or remove the one that is not wanted. Hiding an inherited skill, or a bundled one
+    /// that ai.yaml does not name, is only a note.
     Shadowed = "shadowed", Warning;
 
     /// A value is set for an input that the skill does not declare.

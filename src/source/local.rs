@@ -212,10 +212,7 @@ impl Disk {
     }
 
     fn is_tracked(&self, path: &RelPath, is_folder: bool) -> bool {
-        let (tracked, start) =
-            (&self.checkout().tracked, format!("{path}{}", if is_folder { "/" } else { "" }));
-        let next = tracked.get(tracked.partition_point(|file| *file < start));
-        next.is_some_and(|file| *file == start || (is_folder && file.starts_with(&start)))
+        if is_folder { self.checkout().below(path).next().is_some() } else { self.checkout().tracks(path) }
     }
 
     /// The files of the skill in the real folder `folder`, with links followed, sorted by path.

@@ -89,8 +89,8 @@ pub(crate) struct Plan {
 
 /// What one sync may do.
 pub(crate) struct Policy<'a> {
-    /// Whether a file with known stat data goes unhashed.
-    pub trusts_stat: bool,
+    /// Whether every file is hashed, whatever its stat data, and files that were committed into a copy count.
+    pub is_check: bool,
     /// Whether edits to a skill's copy may be overwritten.
     pub is_forced: &'a (dyn Fn(&SkillName) -> bool + Sync),
     /// Whether a copy that nothing declares may be removed.
@@ -99,10 +99,15 @@ pub(crate) struct Policy<'a> {
     pub earlier: &'a Project,
 }
 
+/// An agent's folder that has an ownership record, if any has.
+pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
+    Ok(Destination::all(&project.disk.root, &[])?.first().map(|destination| destination.label))
+}
+
 impl Plan {
     pub fn new(resolver: &Resolver, resolution: &Resolution, policy: &Policy) -> Result<Self> {
         let (project, root) = (resolver.project, &resolver.project.disk.root);
-        let cache = project.fetcher.cache().ok().filter(|_| policy.trusts_stat);
+        let cache = project.fetcher.cache().ok().filter(|_| !policy.is_check);
         let memo = cache.map(|cache| cache.memo(project.root())).unwrap_or_default();
         let make = |resolved: &Arc<Resolved>| {
             SkillCopy::new(resolver, resolution, resolved, &memo)

@@ -87,6 +87,9 @@ impl Survey<'_> {
             // What was a copy has become someone's source. It leaves the record, and stays.
         } else if metadata.is_dir() {
             self.files(&mut plan, &folder, &owned)?;
+            if self.context.policy.is_check && !owned.is_empty() && copy.is_some() {
+                plan.conflicts.extend(self.intruders(&plan, &folder, &owned));
+            }
         } else if copy.is_some() {
             plan.conflicts.push(self.foreign(name, &RelPath::default()));
         }
@@ -160,6 +163,30 @@ impl Survey<'_> {
             plan.after = None;
         }
         Ok(())
+    }
+
+    /// The files that git tracks in a copy, and that are not the skill's. Running a skill may leave untracked ones.
+    fn intruders(&self, plan: &SkillPlan, folder: &Path, owned: &[&Owned]) -> Vec<Conflict> {
+        let disk = &self.context.policy.earlier.disk;
+        let inside = disk.root.relative(folder).unwrap_or_default();
+        let is_known = |path: &RelPath| {
+            owned.iter().copied().chain(&plan.after).any(|owned| owned.files.contains_key(path))
+        };
+        let report = |path: RelPath| {
+            let path = self.shown(&plan.name, &path);
+            Conflict {
+                name: plan.name.clone(),
+                message: format!("{path} is committed, and is no file of the skill"),
+                diff: None,
+                help: "remove it, or add it to the skill at its source".to_owned(),
+                path,
+            }
+        };
+        let tracked = disk.checkout().below(&inside).filter_map(|path| RelPath::parse(path).ok());
+        tracked
+            .filter(|path| !is_known(path) && fs::symlink_metadata(path.under(folder)).is_ok())
+            .map(report)
+            .collect()
     }
 
     /// `real_folders` remembers which folders inside the skill have no link on the way to them.

@@ -306,3 +306,17 @@ fn a_checkout_with_crlf_passes_the_gate() {
         clone.refuses(line, 0);
     }
 }
+
+#[test]
+fn the_gate_sees_a_file_committed_into_a_copy_and_copies_that_no_agent_is_set_for() {
+    let app = Repo::project();
+    app.local("a", skill("a", "A.")).ok("sync --agent claude");
+    app.commit();
+    app.write(".claude/skills/a/lib/extra.sh", "").ok("sync --check");
+    app.commit();
+    app.refuses("sync --check", 1).says(&[".claude/skills/a/lib/extra.sh is committed"]);
+    app.refuses("sync", 0);
+    app.delete(".claude/skills/a/lib");
+    app.ok("sync --check");
+    app.write(CONFIG, "").refuses("sync --check", 1).says(&["sets no agents"]);
+}

@@ -160,6 +160,7 @@ fn a_change_to_the_base_reaches_exactly_the_repositories_that_update() {
     }
     app.drop_cache();
     let table = app.with_env("PATH", "").ok("-C ../fleet fleet .");
+    assert_has(&table, &["  40     all\n"]);
     let rows: Vec<Vec<&str>> = table.lines().map(|row| row.split_whitespace().collect()).collect();
     let counts = |name| rows.iter().filter(|row| row[0] == name).map(|row| row[2]).collect::<Vec<_>>();
     assert_eq!(
@@ -220,4 +221,22 @@ fn a_link_does_not_get_a_path_past_allow() {
     app.write(AI, "skills:\n- source: {repo: ./vendor/link, path: skills/x}\n")
         .refuses("run x", 1)
         .says(&["not an allowed source"]);
+}
+
+#[test]
+fn hiding_inherited_skills_passes_the_gate_and_inherited_settings_cannot_be_unset() {
+    let app = Repo::project();
+    let (upstream, base) = (app.upstream("up", &["a"]), app.beside("base"));
+    upstream.git(&["tag", "old"]);
+    upstream.write("skills/a/SKILL.md", skill("a", "a v2")).commit();
+    base.local("b", skill("b", "B.")).local("c", typed("c", "{k: {}}", "{{ k }}")).ok("add ../up");
+    base.ok("set c -i k=v --instructions More.");
+    base.commit();
+    app.local("b", skill("b", "Ours.")).ok("init --extends ../base --agent claude");
+    app.ok("add ../up --ref old");
+    app.navyk("lint --strict --notes").exits(0).prints(&["note[shadowed]", "from the base"]);
+    app.ok("sync --locked --check");
+    for key in ["k", "instructions"] {
+        app.refuses(&format!("set c --unset {key}"), 2).says(&["is set by the base"]);
+    }
 }
