@@ -1,6 +1,7 @@
-//! A git host on loopback, which serves every repository of a machine through `git http-backend`.
+//! A git host on loopback, which serves every repository of a machine through `git http-backend`, and
+//! the files of its `static` folder as they are.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::Stdio;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -8,7 +9,11 @@ use std::thread;
 
 use super::{Repo, Request};
 
-#[derive(Default)]
+pub trait Stream: Read + Write + Send {}
+
+impl<T: Read + Write + Send> Stream for T {}
+
+#[derive(Clone, Default)]
 pub struct State {
     /// Conversations that git has opened.
     pub rounds: usize,
@@ -30,26 +35,38 @@ pub struct State {
 }
 
 pub struct Forge {
+    scheme: &'static str,
     port: u16,
     state: Arc<Mutex<State>>,
 }
 
 impl Forge {
     pub fn serve(machine: &Repo) -> Self {
+        Self::serve_through(machine, "http", |stream| stream)
+    }
+
+    /// Speaks `scheme` over what `wrap` makes of each connection.
+    pub fn serve_through<S: Stream + 'static>(
+        machine: &Repo,
+        scheme: &'static str,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let forge = Self { port: listener.local_addr().unwrap().port(), state: Arc::default() };
+        let forge = Self { scheme, port: listener.local_addr().unwrap().port(), state: Arc::default() };
         let (state, machine) = (forge.state.clone(), machine.clone());
         thread::spawn(move || {
             for stream in listener.incoming().flatten().take_while(|_| !state.lock().unwrap().has_ended) {
                 let (state, machine) = (state.clone(), machine.clone());
-                thread::spawn(move || answer(&stream, &machine, &state));
+                stream.set_nodelay(true).unwrap();
+                let mut stream = wrap(stream);
+                thread::spawn(move || while answer(&mut stream, &machine, &state).is_some() {});
             }
         });
         forge
     }
 
     pub fn url(&self, repo: &str) -> String {
-        format!("http://127.0.0.1:{}/{repo}.git", self.port)
+        format!("{}://127.0.0.1:{}/{repo}.git", self.scheme, self.port)
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -64,44 +81,59 @@ impl Drop for Forge {
     }
 }
 
-fn answer(mut stream: &TcpStream, machine: &Repo, state: &Mutex<State>) -> io::Result<()> {
-    let Some(request) = Request::read(stream) else { return Ok(()) };
-    let (method, target, body, header) =
-        (&*request.method, &*request.target, &request.body, |name| request.header(name));
-    let (stalls, is_down, is_old, authorization, is_cut) = {
+/// Answers one request. `None` when the connection is over.
+fn answer(stream: &mut dyn Stream, machine: &Repo, state: &Mutex<State>) -> Option<()> {
+    let request = Request::read(&mut *stream)?;
+    let now = {
         let mut state = state.lock().unwrap();
-        state.rounds += usize::from(method == "GET");
+        state.rounds += usize::from(request.method == "GET");
         state.requests += 1;
-        (state.stalls, state.is_down, state.is_old, state.authorization, state.cuts.contains(&state.requests))
+        state.clone()
     };
-    let latency = state.lock().unwrap().latency;
-    thread::sleep(latency);
-    let reply = if stalls {
-        return io::copy(&mut stream, &mut io::sink()).map(drop);
-    } else if is_down {
+    thread::sleep(now.latency);
+    let reply = if now.stalls {
+        return io::copy(stream, &mut io::sink()).ok().and(None);
+    } else if now.is_down {
         b"Status: 503 Down\r\n\r\n".to_vec()
-    } else if authorization.is_some_and(|expected| header("authorization") != expected) {
+    } else if now.authorization.is_some_and(|expected| request.header("authorization") != expected) {
         b"Status: 401 Who\r\nWWW-Authenticate: Basic realm=\"test\"\r\n\r\n".to_vec()
+    } else if let Ok(file) = std::fs::read(machine.top().join("static").join(&request.target[1..])) {
+        [&b"Status: 200 File\r\n\r\n"[..], &file].concat()
     } else {
-        let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let mut backend = machine.program("git");
-        backend.arg("http-backend").env("GIT_PROJECT_ROOT", machine.top()).env("GIT_HTTP_EXPORT_ALL", "1");
-        backend
-            .env("PATH_INFO", path.replace(".git/", "/"))
-            .env("QUERY_STRING", query)
-            .env("REQUEST_METHOD", method);
-        backend.env("CONTENT_TYPE", header("content-type")).env("CONTENT_LENGTH", body.len().to_string());
-        backend
-            .env("HTTP_CONTENT_ENCODING", header("content-encoding"))
-            .env("GIT_PROTOCOL", if is_old { "" } else { header("git-protocol") });
-        let mut child = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        child.stdin.take().unwrap().write_all(body)?;
-        child.wait_with_output()?.stdout
+        backend(&request, machine, now.is_old).ok()?
     };
     state.lock().unwrap().bytes_sent += reply.len();
     let status =
         reply.strip_prefix(b"Status: ").map_or("200".into(), |rest| String::from_utf8_lossy(&rest[..3]));
-    let head = reply.windows(4).position(|end| end == b"\r\n\r\n").unwrap_or(0);
-    let reply = if is_cut { &reply[..(head + reply.len()) / 2] } else { &reply };
-    stream.write_all(&[format!("HTTP/1.1 {status} -\r\nConnection: close\r\n").as_bytes(), reply].concat())
+    let length = reply.len() - reply.windows(4).position(|end| end == b"\r\n\r\n")? - 4;
+    let is_cut = now.cuts.contains(&now.requests);
+    let (framing, sent) = match is_cut {
+        true => ("Connection: close".to_owned(), reply.len() - length / 2),
+        false => (format!("Content-Length: {length}"), reply.len()),
+    };
+    let head = format!("HTTP/1.1 {status} -\r\n{framing}\r\n");
+    stream
+        .write_all(&[head.as_bytes(), &reply[..sent]].concat())
+        .and_then(|()| stream.flush())
+        .ok()
+        .filter(|()| !is_cut)
+}
+
+/// The headers and the body that git answers with.
+fn backend(request: &Request, machine: &Repo, is_old: bool) -> io::Result<Vec<u8>> {
+    let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
+    let mut git = machine.program("git");
+    git.arg("http-backend").env("GIT_PROJECT_ROOT", machine.top()).envs([
+        ("GIT_HTTP_EXPORT_ALL", "1"),
+        ("PATH_INFO", &path.replace(".git/", "/")),
+        ("QUERY_STRING", query),
+        ("REQUEST_METHOD", &request.method),
+        ("CONTENT_TYPE", request.header("content-type")),
+        ("CONTENT_LENGTH", &request.body.len().to_string()),
+        ("HTTP_CONTENT_ENCODING", request.header("content-encoding")),
+        ("GIT_PROTOCOL", if is_old { "" } else { request.header("git-protocol") }),
+    ]);
+    let mut child = git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    child.stdin.take().unwrap().write_all(&request.body)?;
+    Ok(child.wait_with_output()?.stdout)
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read};
-use std::net::TcpStream;
 
 pub struct Request {
     pub method: String,
@@ -12,7 +11,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn read(stream: &TcpStream) -> Option<Self> {
+    pub fn read(stream: impl Read) -> Option<Self> {
         let mut reader = BufReader::new(stream);
         let head: Vec<String> =
             reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();

@@ -1,0 +1,62 @@
+//! Projects that import many skills from one repository, and one skill from each of many.
+
+use std::time::Duration;
+
+use crate::generate;
+use crate::measure::{command, commands, heading};
+use crate::support::{AI, CONFIG, Forge, LOCK, Repo};
+
+/// The rows that both tables have. `url` is where a project's `skill-0` comes from.
+fn rows(apps: &[Repo], url: impl Fn(&Repo) -> String) {
+    command("`sync --locked`, cold cache", apps, |_| "sync --locked".to_owned(), Repo::drop_cache);
+    commands(apps, &["sync", "run skill-0", "list", "lint", "update --check"]);
+    let add = |app: &Repo| format!("add {} --skill skill-0", url(app));
+    command("`remove`", apps, |_| "remove skill-0".to_owned(), |app| drop(app.ok(&add(app))));
+    command("`add` one more", apps, add, |app| drop(app.navyk("remove skill-0")));
+}
+
+pub fn many_skills() {
+    let apps = [(); 3].map(|()| Repo::project());
+    let forges = apps.each_ref().map(Forge::serve);
+    for (app, count) in apps.iter().zip([10, 1_000, 10_000]) {
+        let upstream = app.upstream("up", &[]);
+        generate::skills(&upstream, "skills", count, 1, 200);
+        upstream.commit();
+        upstream.git(&["repack", "-adq"]);
+    }
+    let url = |app: &Repo| forges[apps.iter().position(|other| other.path == app.path).unwrap()].url("up");
+    let reset = |app: &Repo| {
+        app.write(AI, "skills:\n").write(CONFIG, "agents: [claude]\n");
+        [LOCK, ".claude", "../cache"]
+            .into_iter()
+            .filter(|path| app.has(path))
+            .for_each(|path| app.delete(path));
+    };
+    heading(&["Skills imported from one repository", "10", "1,000", "10,000"]);
+    command("`add --all`, cold cache", &apps, |app| format!("add {} --all", url(app)), reset);
+    apps.iter().for_each(|app| drop(app.ok(&format!("add {} --all", url(app)))));
+    rows(&apps, url);
+}
+
+pub fn many_hosts() {
+    let machine = Repo::project();
+    let forge = Forge::serve(&machine);
+    let entry = |number: usize| {
+        let (name, upstream) = (format!("skill-{number}"), machine.upstream(&format!("up{number}"), &[]));
+        upstream
+            .write(&format!("{name}/SKILL.md"), crate::support::skill(&name, &generate::prose(number, 4500)))
+            .commit();
+        format!("- source: {{repo: '{}', path: {name}}}\n", forge.url(&format!("up{number}")))
+    };
+    let entries: Vec<String> = (0..30).map(entry).collect();
+    let apps = [1, 30].map(|count| {
+        let app = machine.beside(&format!("app{count}"));
+        app.write(AI, format!("skills:\n{}", entries[..count].concat()))
+            .write(CONFIG, "agents: [claude]\n")
+            .ok("sync");
+        app
+    });
+    forge.state().latency = Duration::from_millis(50);
+    heading(&["Repositories, with 50 ms added to each request", "1", "30"]);
+    rows(&apps, |_| forge.url("up0"));
+}
