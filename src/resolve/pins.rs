@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Resolution, Resolved, Resolver};
+use crate::config::GitSource;
 use crate::config::lock::Lock;
 use crate::error::{Error, Result};
 use crate::name::SkillName;
@@ -31,11 +32,18 @@ impl Resolver<'_> {
     ) -> Result<Lock> {
         let mut lock = self.project.files.sound_lock()?.clone();
         self.add_pins(&mut lock, &resolution.skills);
-        let imports = std::cell::LazyCell::new(|| self.imports(Network::Offline));
+        let imports = std::cell::LazyCell::new(|| {
+            let mut imports = self.imports(Network::Offline);
+            imports.sort_by(|a, b| a.1.want.source.path.cmp(&b.1.want.source.path));
+            imports
+        });
         // What a base fixes needs no pin while it is disabled, and a renamed skill's old pin stays until it has a new one.
         let named: Vec<SkillName> = lock.skills.iter().map(|(name, _)| name.clone()).collect();
-        let is_declared = |name: &SkillName, source: &_| {
-            let mut same = imports.iter().filter(|(known, import)| {
+        let is_declared = |name: &SkillName, source: &GitSource| {
+            let start = imports.partition_point(|(_, import)| import.want.source.path < source.path);
+            let at_path =
+                imports[start..].iter().take_while(|(_, import)| import.want.source.path == source.path);
+            let mut same = at_path.filter(|(known, import)| {
                 import.want.source == *source && (!import.is_fixed || self.choices.is_enabled(known))
             });
             same.any(|(known, _)| known == name || named.binary_search(known).is_err())

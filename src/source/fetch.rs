@@ -1,6 +1,6 @@
 //! Git sources: from the cache when it has them, else from their hosts, each asked once.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cache::{Cache, FileEntry, Snapshot};
@@ -219,16 +219,17 @@ enum Stage {
 
 /// Gets `wants`, all of one repository, into the cache.
 fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetched>> {
-    let mut revisions = BTreeMap::new();
+    let (mut revisions, mut noted) = (BTreeMap::new(), HashSet::new());
     let mut stage = |want: &Want| {
         let source = &want.source;
         let commit = match &want.commit {
             Some(commit) => commit.clone(),
             None => {
-                remote
-                    .tip(&source.reference)
-                    .inspect(|tip| cache.note_tip(&source.repo, &source.reference, &tip.commit))?
-                    .commit
+                let commit = remote.tip(&source.reference)?.commit;
+                if noted.insert(source.reference.clone()) {
+                    cache.note_tip(&source.repo, &source.reference, &commit);
+                }
+                commit
             }
         };
         // Another process may have fetched it while this one waited for its turn.

@@ -4,6 +4,8 @@ mod compare;
 
 pub use compare::{FileChange, SkillUpdate};
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::change::{Scope, Synced, Transaction};
@@ -117,13 +119,13 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     let imports = select(&resolver, options, is_all, &mut updated)?;
     let wants: Vec<Want> =
         imports.iter().map(|(_, import)| Want::new(import.want.source.clone(), None)).collect();
-    let mut moved = vec![];
+    let mut moved = BTreeMap::new();
     for ((name, import), fetched) in
         imports.iter().zip(before.fetcher.obtain(&wants, Use::Files, Network::Online))
     {
         match fetched {
             Ok(fetched) if lock.get(name) == Some(&fetched.pin) => {}
-            Ok(fetched) => moved.push((name.clone(), fetched.pin)),
+            Ok(fetched) => drop(moved.insert(name.clone(), fetched.pin)),
             Err(error) => updated.held.push(Failure::new(
                 name.clone(),
                 vec![import.location.blame(error).help("the locked version stays")],
@@ -131,8 +133,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
         }
     }
     if !moved.is_empty() || updated.base.is_some() {
-        let names = (!is_all && updated.base.is_none())
-            .then(|| moved.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>());
+        let names = (!is_all && updated.base.is_none()).then(|| moved.keys().cloned().collect::<Vec<_>>());
         let earlier = as_locked(&before)?;
         let old_resolver = Resolver::lenient(&earlier)?;
         let old = resolve(&old_resolver, names.as_deref());
@@ -145,7 +146,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
             let new = resolve(&new_resolver, names.as_deref());
             let (held, rest): (Vec<_>, Vec<_>) = misfits(&old, &new, &moved)
                 .into_iter()
-                .partition(|failure| moved.iter().any(|(name, _)| *name == failure.name));
+                .partition(|failure| moved.contains_key(&failure.name));
             if updated.base.is_some() && !rest.is_empty() {
                 let causes = rest.into_iter().flat_map(|failure| failure.diagnostics).collect();
                 return Err(Error::caused_by(
@@ -162,8 +163,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                 return Err(Error::from(failure.clone()).hint("nothing was changed"));
             }
             if held.is_empty() {
-                let is_concerned =
-                    |name: &SkillName| updated.base.is_some() || moved.iter().any(|(moved, _)| moved == name);
+                let is_concerned = |name: &SkillName| updated.base.is_some() || moved.contains_key(name);
                 updated.skills = compare::all(
                     (&old_resolver, &old),
                     (&new_resolver, &new),
@@ -179,7 +179,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                 new_resolver.add_pins(&mut transaction.lock, inherited);
                 break;
             }
-            moved.retain(|(name, _)| held.iter().all(|failure| failure.name != *name));
+            moved.retain(|name, _| held.iter().all(|failure| failure.name != *name));
             updated.held.extend(held);
         }
     }
@@ -272,12 +272,11 @@ fn resolve(resolver: &Resolver, names: Option<&[SkillName]>) -> Resolution {
 }
 
 /// The skills that the update would break, or whose saved defaults it would leave without a fitting input.
-fn misfits(old: &Resolution, new: &Resolution, moved: &[(SkillName, Pin)]) -> Vec<Failure> {
-    let is_moved = |name: &SkillName| moved.iter().any(|(moved, _)| moved == name);
+fn misfits(old: &Resolution, new: &Resolution, moved: &BTreeMap<SkillName, Pin>) -> Vec<Failure> {
     let broken = new
         .failures
         .iter()
-        .filter(|failure| is_moved(&failure.name) || old.failure(&failure.name).is_none())
+        .filter(|failure| moved.contains_key(&failure.name) || old.failure(&failure.name).is_none())
         .cloned();
     let unfit = new.skills.iter().filter_map(|resolved| {
         let name = &resolved.skill.name;
