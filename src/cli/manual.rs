@@ -28,7 +28,7 @@ const EXIT_CODES: [&str; 5] = [
 ];
 
 /// Each command below `parent` with its full name and its help, without the global options.
-fn pages(parent: &Command) -> Vec<(String, String)> {
+fn pages(parent: &Command, width: usize) -> Vec<(String, String)> {
     let page = |command: &Command| {
         let own = command.clone().mut_args(|argument| {
             if argument.is_global_set() || argument.get_id() == "help" {
@@ -38,7 +38,7 @@ fn pages(parent: &Command) -> Vec<(String, String)> {
             }
         });
         let name = command.get_bin_name().unwrap_or_default().to_owned();
-        std::iter::once((name, own.term_width(100).render_help().to_string())).chain(pages(command))
+        std::iter::once((name, own.term_width(width).render_help().to_string())).chain(pages(command, width))
     };
     parent.get_subcommands().filter(|command| command.get_name() != "help").flat_map(page).collect()
 }
@@ -57,12 +57,15 @@ impl Man {
                 text += "\n| Exit code | Meaning |\n|---|---|\n";
                 text.extend(codes.map(|(code, meaning)| format!("| {code} | {meaning} |\n")));
                 text.extend(
-                    pages(&top).iter().map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n")),
+                    pages(&top, 100)
+                        .iter()
+                        .map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n")),
                 );
                 output::print(&text)
             }
             Format::Roff => {
-                let (man, mut page) = (clap_mangen::Man::new(top.clone()), vec![]);
+                let (man, mut page) =
+                    (clap_mangen::Man::new(top.clone().override_usage("navyk [OPTIONS] <COMMAND>")), vec![]);
                 let sections = [
                     clap_mangen::Man::render_title,
                     clap_mangen::Man::render_name_section,
@@ -75,7 +78,8 @@ impl Man {
                     .map_err(|cause| Error::environment(cause.to_string()))?;
                 let mut rest = clap_mangen::roff::Roff::new();
                 rest.control("SH", ["COMMANDS"]);
-                for (name, help) in pages(&top) {
+                // `man` indents these by seven of its eighty columns.
+                for (name, help) in pages(&top, 72) {
                     rest.control("SS", [&*name])
                         .control("nf", [])
                         .text([clap_mangen::roff::roman(help)])
