@@ -164,6 +164,8 @@ mod tests {
     #[test]
     fn what_the_fuzzer_found() {
         ["a /", "https://host/my-token=/a"].into_iter().for_each(sources);
+        let name = "\u{344}".repeat(127);
+        record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{}}}}}}}}"#));
     }
 
     proptest::proptest! {

@@ -45,8 +45,9 @@ pub struct SkillName(String);
 impl SkillName {
     /// Checks that `name` can be a folder's name.
     pub fn new(name: &str) -> Result<Self, String> {
-        check_part(name)?;
-        Ok(Self(if name.is_ascii() { name.to_owned() } else { name.nfc().collect() }))
+        // Composing can make a name longer.
+        let name = if name.is_ascii() { name.to_owned() } else { name.nfc().collect() };
+        check_part(&name).map(|()| Self(name))
     }
 }
 
