@@ -140,15 +140,6 @@ impl Root {
             if real.is_symlink() { self.follow(&real) } else { Ok(real) }
         })
     }
-
-    /// Reads a file of the project, if it is there.
-    pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
-        let real = self.resolve(path).map_err(|error| Location::path(&**path).blame(error))?;
-        optional(read(&real, limits::FILE))
-            .transpose()
-            .map(|bytes| to_source(path.to_string(), bytes))
-            .transpose()
-    }
 }
 
 /// Replaces the file at `path` in one step that survives a power cut. Its permissions are kept.

@@ -38,13 +38,9 @@ impl Project {
             }
             None => here,
         };
-        let files = Files::read(root.path(), |path| root.load(path));
-        Ok(Self {
-            disk: Arc::new(Disk::new(root)),
-            files,
-            fetcher: Arc::new(Fetcher::new(options.clone())),
-            options,
-        })
+        let disk = Arc::new(Disk::new(root));
+        let files = Files::read(disk.root.path(), |path| disk.load(path));
+        Ok(Self { disk, files, fetcher: Arc::new(Fetcher::new(options.clone())), options })
     }
 
     /// The project's root folder.
@@ -62,7 +58,7 @@ impl Project {
 
     /// The project with its files as they are now.
     pub(crate) fn reread(&self) -> Self {
-        self.with_files(Files::read(self.root(), |path| self.disk.root.load(path)))
+        self.with_files(Files::read(self.root(), |path| self.disk.load(path)))
     }
 
     /// The project as it would be with `files`.

@@ -191,7 +191,7 @@ impl Cache {
                 let witness = if name == "skills" { path.join("manifest") } else { path.clone() };
                 // Another process may be at work in `tmp`.
                 let limit = if name == "tmp" { DAY / 24 } else { unused };
-                if fs::metadata(witness).map_or(true, |metadata| age(&metadata) >= limit)
+                if fs::metadata(&witness).map_or(true, |metadata| age(&metadata) >= limit)
                     && !kept.iter().any(|key| entry.file_name() == **key)
                 {
                     let files = ignore::WalkBuilder::new(&path).standard_filters(false).build().flatten();
@@ -201,7 +201,9 @@ impl Cache {
                         .map(|file| file.len())
                         .sum::<u64>();
                     pruned.skills += usize::from(name == "skills");
-                    self.discard(&path)?;
+                    // A full disk has no room for a bin. Without its manifest a snapshot is out of sight too.
+                    let _ = fs::remove_file(&witness);
+                    crate::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
                 }
             }
         }

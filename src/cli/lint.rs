@@ -116,7 +116,8 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, global: &Global) -> Result<()> {
-        super::scaffold::created(global, &[ops::convert(&global.project()?, &self.name)?])
+        let (file, synced) = ops::convert(&global.project()?, &self.name)?;
+        super::scaffold::created(global, &[file]).map(|()| super::sync::aftermath(&synced))
     }
 }
 

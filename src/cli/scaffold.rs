@@ -65,6 +65,10 @@ impl Init {
         if done.written.is_empty() {
             output::note("the project is already set up");
         }
+        for (name, powers) in &done.inherited {
+            output::status("Inherited", name);
+            powers.lines().iter().for_each(|line| output::status("", line));
+        }
         done.sync.iter().for_each(super::sync::aftermath);
         done.notes.iter().for_each(|note| output::note(note));
         if global.json {

@@ -138,13 +138,14 @@ fn cuts(skills: &[Spending]) -> Vec<String> {
 }
 
 impl Prompt {
-    fn build(self, global: &Global) -> Result<SystemPrompt> {
+    fn build(self, global: &Global, is_estimate: bool) -> Result<SystemPrompt> {
         let options = PromptOptions {
             task: self.task.map(|task| text_or_stdin(global, &task)).transpose()?,
             base: self.base.map(|path| read_text(global, &path)).transpose()?,
             skills: self.skills,
             full: self.full,
             budget: self.budget,
+            is_estimate,
         };
         let built = ops::system_prompt(&global.project()?, &options)?;
         report::warnings(&built.diagnostics);
@@ -153,13 +154,13 @@ impl Prompt {
     }
 
     pub fn run(self, global: &Global) -> Result<()> {
-        let built = self.build(global)?;
+        let built = self.build(global, false)?;
         cuts(&built.skills).iter().for_each(|cut| output::note(cut));
         if global.json { output::json(&built) } else { output::print_exactly(&built.prompt) }
     }
 
     pub fn run_budget(self, global: &Global) -> Result<()> {
-        let built = self.build(global)?;
+        let built = self.build(global, true)?;
         if global.json {
             let mut value = serde_json::json!(built);
             value.as_object_mut().map(|fields| fields.shift_remove("prompt"));

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::{FOLDER, GitSource};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::git::Prefix;
+use crate::error::Error;
+use crate::git::{Prefix, Repo};
 use crate::hosts::Agent;
 use crate::input::Preset;
 use crate::name::{RelPath, SkillName};
@@ -52,6 +53,18 @@ pub struct AllowList {
     pub prefixes: Vec<Prefix>,
     /// The file or the variable that sets it.
     pub origin: String,
+}
+
+impl AllowList {
+    pub fn check(&self, repo: &Repo) -> Result<(), Error> {
+        let allowed = match self.prefixes[..] {
+            _ if self.prefixes.iter().any(|prefix| prefix.covers(repo)) => return Ok(()),
+            [] => "no git source".to_owned(),
+            _ => format!("only {}", words::list(self.prefixes.iter().map(|prefix| &prefix.written), "and")),
+        };
+        Err(Error::breaking(Rule::SourceNotAllowed, format!("{repo} is not an allowed source"))
+            .hint(format!("{} allows {allowed}", self.origin)))
+    }
 }
 
 /// The settings for selecting and linting, which a repository inherits from its base.

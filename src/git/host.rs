@@ -22,7 +22,7 @@ use crate::limits;
 use crate::rule::Rule;
 
 const NO_SUCH_REF: &[&str] = &["couldn't find remote ref"];
-const NO_SUCH_OBJECT: &[&str] = &["not our ref"];
+const NO_SUCH_OBJECT: &[&str] = &["not our ref", "remote error: want "];
 /// Old and static hosts serve only whole branches and tags.
 const ONLY_WHOLE_REFS: &[&str] = &["unadvertised object", "dumb http transport"];
 
@@ -204,8 +204,14 @@ impl Host {
     /// The commit whose id starts with `start`. Hosts cannot look that up, so the history has to come here.
     pub fn commit_starting(&mut self, start: &str) -> Result<Option<Commit>> {
         let history = ["--filter=tree:0", "--depth=2147483647"];
-        self.fetch(&history, "refs/heads/*:refs/seen/heads/*\nrefs/tags/*:refs/seen/tags/*\n")?;
-        Ok(self.store.open()?.commit(start).ok())
+        // Tags come last, since git fails on one that points at a file.
+        for kind in ["heads", "tags"] {
+            self.fetch(&history, &format!("refs/{kind}/*:refs/seen/{kind}/*"))?;
+            if let Ok(commit) = self.store.open()?.commit(start) {
+                return Ok(Some(commit));
+            }
+        }
+        Ok(None)
     }
 
     /// Fetches the trees of `commit`, if the host has it.

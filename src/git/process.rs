@@ -104,7 +104,7 @@ impl Git {
         for variable in HOOK_VARIABLES {
             command.env_remove(variable);
         }
-        // The address may hold a token, so it goes neither on the command line nor on disk.
+        // The address may hold a token, so it goes neither on this command line nor on disk.
         command
             .env("NAVYK_REMOTE_URL", self.repo.address())
             .arg(format!("--config-env=remote.{REMOTE}.url=NAVYK_REMOTE_URL"));

@@ -81,6 +81,13 @@ impl Remote {
         }
         let names: Vec<String> =
             self.refs()?.iter().filter_map(|name| Reference::parse(name).ok()?.written()).collect();
+        // Git takes any page that is not an error for an empty list.
+        if names.is_empty() && !self.host.repo().is_local() {
+            let error = Error::environment(format!("{} lists no branch and no tag", self.host.repo()));
+            return Err(
+                error.hint("the repository is empty, or its address leads to a web page, such as a sign-in")
+            );
+        }
         let Some(written) = reference.written() else {
             return Err(Error::content(format!("{} has no default branch", self.host.repo()))
                 .hint("commit to it, or name a `ref`"));

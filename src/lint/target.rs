@@ -92,7 +92,7 @@ impl Target {
             Self::Project(project) => super::project::check(project),
             Self::Settings(project, path) => {
                 let (mut files, base) = (project.files.clone(), root.path());
-                match root.load(path) {
+                match project.disk.load(path) {
                     Ok(Some(file)) if path.file_name().starts_with("navyk") => {
                         files.config = Config::read(&file, base)
                     }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::change::Transaction;
+use super::change::{Scope, Synced, Transaction};
 use crate::config::ai::Source;
 use crate::error::{Error, IoContext, Result};
 use crate::input::Input;
@@ -12,12 +12,14 @@ use crate::resolve::{Reach, Resolver};
 use crate::skill::front_matter::State;
 use crate::skill::{Form, MANIFEST, Selection, Skill};
 use crate::source::Home;
+use crate::sync::Mode;
 use crate::text::{SourceFile, Span};
 use crate::yaml::edit::{Edit, Key};
 use crate::yaml::{self, Node};
 
-/// Moves the local single-file skill `name` into a folder beside it, and returns its new file.
-pub fn convert(project: &Project, name: &str) -> Result<RelPath> {
+/// Moves the local single-file skill `name` into a folder beside it, and syncs if agents are set.
+/// Returns its new file.
+pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
     let mut transaction = Transaction::begin(project)?;
     let project = transaction.project.clone();
     let resolved = Resolver::new(&project)?.one(name, Reach::Catalog)?;
@@ -26,9 +28,13 @@ pub fn convert(project: &Project, name: &str) -> Result<RelPath> {
         return Err(Error::usage(format!("`{name}` is not a single-file skill of this project")));
     };
     let folder = path.parent().child(&skill.name).map_err(Error::content)?;
-    let file = folder.child(MANIFEST).map_err(Error::content)?;
+    let file = folder.join(MANIFEST);
     if fs::symlink_metadata(folder.under(root.path())).is_ok() {
         return Err(Error::content(format!("{folder} already exists")).hint("move it away first"));
+    }
+    if project.disk.leaves_out(path) && !project.disk.leaves_out(&file) {
+        return Err(Error::content(format!("{path} is ignored by git, and {file} would not be"))
+            .hint(format!("ignore {folder} first")));
     }
     let text = as_manifest(skill);
     let (twin, problems) =
@@ -51,10 +57,17 @@ pub fn convert(project: &Project, name: &str) -> Result<RelPath> {
             Edit::Set(Node::string(&folder)),
         )?;
     }
-    crate::fs::write_atomic(&root.resolve(&file)?, text.as_bytes())?;
-    transaction.ai.save()?;
-    let old = root.resolve(&path.parent())?.join(path.file_name());
-    fs::remove_file(&old).doing("remove", &old).map(|()| file)
+    let (old, new) = (root.resolve(&path.parent())?.join(path.file_name()), root.resolve(&file)?);
+    let write = || {
+        crate::fs::write_atomic(&new, text.as_bytes())?;
+        fs::metadata(&old)
+            .and_then(|old| fs::set_permissions(&new, old.permissions()))
+            .doing("write", &new)?;
+        transaction.ai.save()
+    };
+    write().inspect_err(|_| drop(fs::remove_dir_all(folder.under(root.path()))))?;
+    fs::remove_file(&old).doing("remove", &old)?;
+    Ok((file, transaction.finish(Scope::Batch(std::slice::from_ref(&skill.name)), Mode::Write)?))
 }
 
 fn as_manifest(skill: &Skill) -> String {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::config::ai::Source;
 use crate::config::lock::{Lock, Pin};
+use crate::config::navyk::AllowList;
 use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::digest::Digest;
@@ -58,6 +59,8 @@ pub struct Member {
     pub base: Option<Holding>,
     /// Its declared, inherited and local skills, by name.
     pub skills: Vec<Holding>,
+    #[serde(skip)]
+    allow: Option<AllowList>,
 }
 
 /// The outcome of [`fleet`].
@@ -89,12 +92,11 @@ impl Holding {
 /// Reads every checkout at or below `folders`, which start from `start`. With `outdated`, asks each
 /// distinct source once what it has now.
 pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) -> Result<Fleet> {
-    let mut found = BTreeMap::new();
+    let (mut fleet, mut found) = (Fleet::default(), BTreeMap::new());
     for folder in folders {
-        find_checkouts(start, folder, 0, &mut found)
+        find_checkouts(start, folder, 0, &mut found, &mut fleet.diagnostics)
             .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
     }
-    let mut fleet = Fleet::default();
     for read in
         parallel::map(found.into_iter().collect(), 16, |(real, shown)| read_member(here, &real, shown))
     {
@@ -115,6 +117,7 @@ fn find_checkouts(
     shown: &Path,
     depth: usize,
     found: &mut BTreeMap<PathBuf, String>,
+    problems: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let folder = start.join(shown);
     if folder.join(FOLDER).is_dir() {
@@ -127,7 +130,10 @@ fn find_checkouts(
     for entry in std::fs::read_dir(&folder).doing("read", &folder)?.flatten() {
         let name = entry.file_name();
         if !name.as_encoded_bytes().starts_with(b".") && name != "node_modules" && entry.path().is_dir() {
-            find_checkouts(start, &shown.join(name), depth + 1, found)?;
+            let below = shown.join(name);
+            if let Err(error) = find_checkouts(start, &below, depth + 1, found, problems) {
+                problems.push(Location::path(below.to_string_lossy()).blame(error));
+            }
         }
     }
     Ok(())
@@ -185,7 +191,10 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };
     let problems = problems.map(placed).collect();
-    Ok((Member { path, base, skills: skills.into_values().collect() }, problems))
+    Ok((
+        Member { allow: files.config.allow.clone(), path, base, skills: skills.into_values().collect() },
+        problems,
+    ))
 }
 
 fn key(source: &GitSource) -> (String, String, String) {
@@ -204,6 +213,9 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
         held.inherited
             && base.zip(held.pin.as_ref()).is_some_and(|(base, pin)| base.source.repo != pin.source.repo)
     };
+    let mut report = |source: &GitSource, error| {
+        fleet.diagnostics.push(Location::path(source.repo.to_string()).blame(error))
+    };
     let mut wants = BTreeMap::new();
     for member in &fleet.repositories {
         let base = member.base.as_ref().and_then(|base| base.pin.as_ref());
@@ -212,14 +224,13 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
             .iter()
             .filter(|held| !follows_base(base, held))
             .filter_map(|held| held.pin.as_ref());
-        wants.extend(asked.chain(base).map(|pin| (key(&pin.source), Want::new(pin.source.clone(), None))));
+        for Pin { source, .. } in asked.chain(base) {
+            match policy.allow.iter().chain(&member.allow).try_for_each(|list| list.check(&source.repo)) {
+                Ok(()) => drop(wants.insert(key(source), Want::new(source.clone(), None))),
+                Err(error) => report(source, error),
+            }
+        }
     }
-    let mut report = |source: &GitSource, error| {
-        fleet.diagnostics.push(Location::path(source.repo.to_string()).blame(error))
-    };
-    wants.retain(|_, want| {
-        policy.check_allowed(&want.source.repo).map_err(|error| report(&want.source, error)).is_ok()
-    });
     let wants: Vec<Want> = wants.into_values().collect();
     let mut latest = BTreeMap::<_, Option<Fetched>>::new();
     for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {

@@ -81,7 +81,7 @@ fn add_server(text: &str, key: &str, server: CstInputValue) -> Result<String, St
 fn add_hook(text: &str, event: &str, hook: CstInputValue) -> Result<String, String> {
     edit_json(text, "hooks", |events| {
         let hooks = events.array_value_or_create(event)?;
-        if !hooks.to_string().contains(HOOK) {
+        if !hooks.to_serde_value().is_some_and(|hooks| hooks.to_string().contains(HOOK)) {
             hooks.append(hook);
         }
         Some(())

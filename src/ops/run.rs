@@ -55,6 +55,8 @@ pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask
             (plan, rendered)
         }
     };
+    // The caller may go on for hours, as when it starts an agent.
+    project.fetcher.close();
     resolver.record(plan.skills()).map(|()| rendered)
 }
 

@@ -1,5 +1,7 @@
 //! `init` and `new`: starting points, which never replace a file.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::add::AddOptions;
@@ -9,11 +11,13 @@ use super::register;
 use crate::config::{FOLDER, GitSource};
 use crate::error::{Error, Result};
 use crate::hosts::Agent;
-use crate::name::{self, RelPath};
+use crate::name::{self, RelPath, SkillName};
 use crate::project::Project;
-use crate::resolve::Resolver;
-use crate::skill::MANIFEST;
+use crate::resolve::{Query, Reach, Resolver};
 use crate::skill::discover::{self, SKILLS_FOLDER};
+use crate::skill::{MANIFEST, Powers};
+use crate::source::Home;
+use crate::source::fetch::Use;
 use crate::sync::Mode;
 use crate::yaml::Node;
 use crate::yaml::edit::{Edit, Key};
@@ -58,6 +62,8 @@ pub struct Initialised {
     pub written: Vec<RelPath>,
     /// What the user still has to do in an agent.
     pub notes: Vec<String>,
+    /// What each skill of a new base brings beyond text.
+    pub inherited: BTreeMap<SkillName, Powers>,
     /// The sync that followed, if there was anything to sync.
     pub sync: Option<Synced>,
 }
@@ -72,7 +78,10 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
     if let Some(base) = &options.extends {
         extend(&mut transaction, base)?;
     }
-    let (registrations, notes) = register::plan(&transaction.preview(), options.mcp, options.hook)?;
+    let future = transaction.preview();
+    let is_new_base = options.extends.is_some() && transaction.project.files.config.extends.is_none();
+    let inherited = if is_new_base { inherited(&future)? } else { BTreeMap::new() };
+    let (registrations, notes) = register::plan(&future, options.mcp, options.hook)?;
     let drafts = [&transaction.ai, &transaction.config].into_iter().chain(&registrations);
     let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
     transaction.others = registrations;
@@ -80,7 +89,19 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
         true => Some(transaction.finish(Scope::Everything, Mode::Write)?),
         false => transaction.save_drafts().map(|()| None)?,
     };
-    Ok(Initialised { written, notes, sync })
+    Ok(Initialised { written, notes, inherited, sync })
+}
+
+fn inherited(project: &Project) -> Result<BTreeMap<SkillName, Powers>> {
+    let resolution = Resolver::new(project)?.resolve(Query::all(Reach::Declared, Use::Files));
+    let powers = resolution.skills.iter().filter_map(|resolved| match &resolved.home {
+        Home::Git { snapshot, via: Some(_), .. } => Some((
+            resolved.skill.name.clone(),
+            Powers::of(&resolved.skill, snapshot.files(), resolved.folder()),
+        )),
+        _ => None,
+    });
+    Ok(powers.collect())
 }
 
 fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
@@ -88,9 +109,8 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     let Origin::Git(repo, within) = origin::parse(project, &base.start, &base.source)? else {
         return Err(Error::usage(format!("`{}` is not another git repository", base.source)));
     };
-    let mut policy = Resolver::of_environment(project)?;
-    policy.allow.extend(project.files.config.allow.clone());
-    policy.check_allowed(&repo)?;
+    Resolver::of_environment(project)?.check_allowed(&repo)?;
+    project.files.config.allow.iter().try_for_each(|list| list.check(&repo))?;
     let tip = project.fetcher.with_remote(&repo, |remote| {
         let (reference, path) = within.settle(remote, base.reference.as_deref())?;
         if !path.is_root() && *path != *FOLDER {
@@ -123,7 +143,12 @@ pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPat
             Error::content(format!("{} already exists", spot.file())).hint("edit it, or choose another name")
         );
     }
-    let path = folder.child(name).and_then(|folder| folder.child(MANIFEST)).map_err(Error::usage)?;
+    let folder = folder.child(name).map_err(Error::usage)?;
+    if let Some(member) = spots.iter().find(|spot| spot.path.lies_in(&folder)) {
+        let message = format!("{folder} is a group, and a skill there would hide `{}`", member.name);
+        return Err(Error::content(message).hint("choose another name"));
+    }
+    let path = folder.join(MANIFEST);
     let text = format!(
         "---
 name: {}

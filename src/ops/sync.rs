@@ -56,8 +56,8 @@ pub fn cache_dir(project: &Project) -> Result<PathBuf> {
 
 /// Removes what has not been used for `days`, apart from what `project` has locked. `None` removes everything.
 pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
-    let locks = project.files.lock.iter().filter(|_| days.is_some());
-    let pins = locks.flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
+    let lock = days.map(|_| project.files.sound_lock()).transpose()?;
+    let pins = lock.iter().flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
     let kept: Vec<String> =
         pins.map(|pin| Cache::key(&pin.source.repo, &pin.commit, &pin.source.path)).collect();
     project.fetcher.cache()?.prune(DAY * days.unwrap_or(0), &kept)

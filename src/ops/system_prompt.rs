@@ -28,6 +28,8 @@ pub struct PromptOptions {
     pub budget: Option<usize>,
     /// Text to put first. It counts towards the budget.
     pub base: Option<String>,
+    /// Only its size is wanted, so the files at its locations are not written.
+    pub is_estimate: bool,
 }
 
 /// The outcome of [`system_prompt`].
@@ -145,7 +147,8 @@ pub fn system_prompt(project: &Project, options: &PromptOptions) -> Result<Syste
         ranked,
         &Limits { bytes, skills: resolver.choices.max_skills, exclusive_groups: &groups },
     );
-    for spending in skills.iter().filter(|spending| spending.extent == Extent::Entry) {
+    for spending in skills.iter().filter(|spending| spending.extent == Extent::Entry && !options.is_estimate)
+    {
         if let Some(text) = places.get(&spending.name).and_then(|&at| documents[at].as_ref()) {
             project.fetcher.cache()?.keep(text)?;
         }

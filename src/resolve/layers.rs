@@ -10,6 +10,7 @@ use crate::diagnostic::Location;
 use crate::error::{Error, IoContext, Result};
 use crate::fs::Root;
 use crate::git::{Prefix, Repo};
+use crate::limits;
 use crate::name::RelPath;
 use crate::options::Network;
 use crate::project::Project;
@@ -17,7 +18,6 @@ use crate::rule::Rule;
 use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
 use crate::source::fetch::{Use, Want};
 use crate::source::local::Disk;
-use crate::{limits, words};
 
 /// A repository whose skills and settings are inherited.
 pub struct Base {
@@ -115,17 +115,7 @@ impl<'p> Resolver<'p> {
 
     /// Refuses a repository that lies outside any `allow`.
     pub(crate) fn check_allowed(&self, repo: &Repo) -> Result<()> {
-        let Some(list) =
-            self.allow.iter().find(|list| !list.prefixes.iter().any(|prefix| prefix.covers(repo)))
-        else {
-            return Ok(());
-        };
-        let allowed = match list.prefixes[..] {
-            [] => "no git source".to_owned(),
-            _ => format!("only {}", words::list(list.prefixes.iter().map(|prefix| &prefix.written), "and")),
-        };
-        Err(Error::breaking(Rule::SourceNotAllowed, format!("{repo} is not an allowed source"))
-            .hint(format!("{} allows {allowed}", list.origin)))
+        self.allow.iter().try_for_each(|list| list.check(repo))
     }
 
     /// `source`, which stands in the files of `base`, as the project has to name it.

@@ -135,6 +135,11 @@ impl Fetcher {
         work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Ends every connection, and deletes the scratch copies.
+    pub fn close(&self) {
+        self.remotes.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    }
+
     fn may_fetch(&self, want: &Want, network: Network) -> bool {
         match network.min(self.options.network) {
             Network::Offline => false,

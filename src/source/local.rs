@@ -74,6 +74,19 @@ impl Disk {
         if place.is_symlink() { self.root.follow(&place) } else { Ok(place) }
     }
 
+    /// Reads a file of the project, if it is there.
+    pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
+        let real = self
+            .place(path)
+            .and_then(|place| if place.is_symlink() { self.follow(&place, &place) } else { Ok(place) });
+        let bytes =
+            crate::fs::read(&real.map_err(|error| Location::path(&**path).blame(error))?, limits::FILE);
+        crate::fs::optional(bytes)
+            .transpose()
+            .map(|bytes| crate::fs::to_source(path.to_string(), bytes))
+            .transpose()
+    }
+
     /// `path` in the real place of its parent.
     fn place(&self, path: &RelPath) -> Result<PathBuf> {
         let parent = path.parent();
@@ -112,7 +125,7 @@ impl Disk {
     pub fn spot(&self, path: &RelPath) -> Result<Spot> {
         let real = self.real(path)?;
         let mut spot = if path.is_root() {
-            let file = self.root.load(&RelPath::fixed(MANIFEST)).ok().flatten();
+            let file = self.load(&RelPath::fixed(MANIFEST)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name =
                 skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
@@ -195,13 +208,16 @@ impl Disk {
         false
     }
 
+    /// Whether `path`, or a folder above it, is ignored.
+    pub fn leaves_out(&self, path: &RelPath) -> bool {
+        path.ancestors().any(|path| self.ignores(&path, path.under(self.root.path()).is_dir()))
+    }
+
     /// Where the link at `link`, in the skill at `skill`, leads. Elsewhere in the project, that must not be
     /// an ignored file: a cloned repository could link to `.env`.
     fn follow(&self, link: &Path, skill: &Path) -> Result<PathBuf> {
         let real = self.root.follow(link)?;
-        let path = self.root.relative(&real).filter(|_| !real.starts_with(skill));
-        let mut way = path.iter().flat_map(RelPath::ancestors);
-        if way.any(|path| self.ignores(&path, path.under(self.root.path()).is_dir())) {
+        if self.root.relative(&real).is_some_and(|path| !real.starts_with(skill) && self.leaves_out(&path)) {
             let error = Error::breaking(
                 Rule::UnsafePath,
                 format!("{} is a link to an ignored file", self.root.show(link)),

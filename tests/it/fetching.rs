@@ -14,6 +14,7 @@ fn every_kind_of_ref_resolves() {
         let first = upstream.git(&["rev-parse", "HEAD"]);
         upstream.git(&["tag", "-am", "annotated", "v1"]);
         upstream.git(&["tag", "both"]);
+        upstream.git(&["tag", "file", "HEAD:skills/a/SKILL.md"]);
         upstream.write("skills/a/SKILL.md", "a v2\n").commit();
         upstream.git(&["branch", "release/2"]);
         upstream.git(&["branch", "both"]);
@@ -324,7 +325,9 @@ fn prune_keeps_what_the_project_has_locked() {
                 .map(|pruned| pruned["skills"].clone()),
             [0, 1]
         );
-        app.ok("run a --offline");
+        let lock = app.read(LOCK);
+        app.write(LOCK, "<<<<<<< ours").refuses("cache prune --days 0", 1);
+        app.write(LOCK, lock).ok("run a --offline");
         assert_eq!(app.json("cache prune --all")["skills"], 1);
         app.refuses("run a --offline", 3);
     });

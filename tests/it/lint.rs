@@ -337,8 +337,10 @@ fn convert_keeps_what_a_single_file_skill_says() {
     app.write("tools/y.yaml", yaml)
         .write(".sourcecraft/skills/m.md", "# m\n\nAbout m.\n")
         .write(AI, "skills:\n- source: {path: tools/y.yaml}\n");
+    app.write(".gitignore", "m.md").refuses("convert m", 1).says(&["is ignored"]);
+    app.write(".gitignore", "").ok("sync --agent claude");
     let before = app.ok("run y 1 -i b=2");
-    for line in ["convert y", "convert m", "lint --strict"] {
+    for line in ["convert y", "convert m", "lint --strict", "sync --check"] {
         app.ok(line);
     }
     assert_eq!(app.ok("run y 1 -i b=2"), before);

@@ -14,9 +14,15 @@ fn a_missing_git_or_cache_is_the_environments_fault() {
 fn without_git_or_a_cache_that_can_be_written_local_and_bundled_skills_work() {
     let app = Repo::project().with_env("PATH", "").with_env("NAVYK_CACHE_DIR", "file/cache");
     app.write("file", "").local("own", skill("own", "Own."));
-    for line in
-        ["init --agent claude", "add issue-summary", "run own", "run review", "lint", "sync --locked --check"]
-    {
+    for line in [
+        "init --agent claude",
+        "add issue-summary",
+        "run own",
+        "run review",
+        "budget",
+        "lint",
+        "sync --locked --check",
+    ] {
         app.ok(line);
     }
     assert!(app.has(".claude/skills/own/SKILL.md") && app.has(".claude/skills/issue-summary/SKILL.md"));
@@ -51,9 +57,11 @@ fn paths_may_have_spaces_and_cyrillic() {
 fn a_disk_that_fills_up_loses_nothing_and_the_next_sync_finishes() {
     on_each_transport(&["a"], |app, upstream, url| {
         let (full, nearly_full, long) = (app.under("-f 0"), app.under("-f 64"), "x".repeat(100_000));
-        app.write(CONFIG, "agents: [claude]\n").ok(&format!("add {url}"));
+        app.write(".sourcecraft/skills/c.md", "# c\n")
+            .write(CONFIG, "agents: [claude]\n")
+            .ok(&format!("add {url}"));
         upstream.write("skills/a/SKILL.md", skill("a", "a v2")).write("skills/a/long.md", &long).commit();
-        for line in ["set a --instructions More.", "remove a", "update", "new b", "add review"] {
+        for line in ["set a --instructions More.", "remove a", "update", "convert c", "new b", "add review"] {
             full.refuses(line, 3).says(&["cannot write"]);
         }
         nearly_full.refuses("update", 3).says(&["cannot write"]);
@@ -61,6 +69,7 @@ fn a_disk_that_fills_up_loses_nothing_and_the_next_sync_finishes() {
         nearly_full.navyk("update").exits(3).says(&["cannot write", "long.md"]);
         assert_has(&app.read(".claude/skills/a/SKILL.md"), &["name: a", "a v"]);
         app.ok("sync --locked");
+        app.ok("convert c");
         assert!(app.read(".claude/skills/a/long.md") == long);
     });
 }

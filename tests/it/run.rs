@@ -153,3 +153,9 @@ fn a_closed_pipe_is_no_error() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
 }
+
+#[test]
+fn new_does_not_turn_a_group_into_a_skill() {
+    let app = Repo::project();
+    app.local("group/member", skill("member", "")).refuses("new group", 1).says(&["would hide `member`"]);
+}

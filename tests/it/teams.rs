@@ -240,3 +240,23 @@ fn hiding_inherited_skills_passes_the_gate_and_inherited_settings_cannot_be_unse
         app.refuses(&format!("set c --unset {key}"), 2).says(&["is set by the base"]);
     }
 }
+
+#[test]
+fn init_says_what_a_base_brings() {
+    let app = Repo::project();
+    app.beside("base").local("b", skill("b", "B.")).write(".sourcecraft/skills/b/run.sh", "").commit();
+    app.navyk("init --extends ../base").exits(0).says(&["Inherited b\n", "scripts: run.sh"]);
+}
+
+#[test]
+fn fleet_gives_no_verdict_on_a_source_that_is_forbidden_or_answers_with_a_page() {
+    let app = Repo::project();
+    let (_upstream, forge) = (app.upstream("up", &["a"]), Forge::serve(&app));
+    app.ok(&format!("add {}", forge.url("up")));
+    forge.state().rounds = 0;
+    app.write(CONFIG, "allow: [acme]").refuses("fleet . --outdated", 1).says(&["not an allowed source"]);
+    assert_eq!(forge.state().rounds, 0);
+    app.write(CONFIG, "").write("../static/up.git/info/refs", "<html>Sign in</html>");
+    assert!(!app.refuses("fleet . --outdated", 3).says(&["sign-in"]).out.contains("outdated"));
+    app.refuses("update --check", 3);
+}

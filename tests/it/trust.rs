@@ -193,3 +193,16 @@ fn hidden_characters_and_lfs_pointers_are_named_when_they_arrive() {
         .exits(0)
         .prints(&["new hidden characters: U+E0041 in \"x\\u{e0041}\"\n", "content: more.bin\n"]);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_settings_file_that_links_to_an_ignored_file_is_not_read() {
+    for file in [AI, CONFIG, LOCK] {
+        let app = Repo::project();
+        app.write(".env", "KEY=s3cret\n").write(".gitignore", ".env\n").link(file, "../.env");
+        let hook = app.piped(&["hook"], r#"{"prompt": "~review"}"#);
+        let lint = app.refuses("lint", 1).prints(&["a link to an ignored file"]);
+        let shown = format!("{hook:?}{lint:?}{:?}{:?}", app.navyk("fleet ."), app.refuses("add review", 1));
+        assert!(!shown.contains("s3cret"), "{shown}");
+    }
+}

@@ -97,7 +97,9 @@ fn answer(stream: &mut dyn Stream, machine: &Repo, state: &Mutex<State>) -> Opti
         b"Status: 503 Down\r\n\r\n".to_vec()
     } else if now.authorization.is_some_and(|expected| request.header("authorization") != expected) {
         b"Status: 401 Who\r\nWWW-Authenticate: Basic realm=\"test\"\r\n\r\n".to_vec()
-    } else if let Ok(file) = std::fs::read(machine.top().join("static").join(&request.target[1..])) {
+    } else if let Ok(file) =
+        std::fs::read(machine.top().join("static").join(request.target[1..].split('?').next()?))
+    {
         [&b"Status: 200 File\r\n\r\n"[..], &file].concat()
     } else {
         backend(&request, machine, now.is_old).ok()?
