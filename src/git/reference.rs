@@ -73,6 +73,8 @@ impl Reference {
     pub fn written(&self) -> Option<String> {
         match self {
             Self::Head => None,
+            // A branch may be called `HEAD` or `refs/tags/x`.
+            Self::Named(name) if Self::parse(name).as_ref() != Ok(self) => Some(format!("refs/heads/{name}")),
             Self::Named(name) => Some(name.clone()),
             Self::Tag(name) => Some(format!("tag:{name}")),
             Self::Commit(commit) => Some(commit.to_string()),
