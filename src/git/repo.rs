@@ -176,7 +176,7 @@ fn is_short(text: &str) -> bool {
         |part: &str| !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
     text.trim_end_matches('/')
         .split_once('/')
-        .is_some_and(|(org, name)| is_slug(org) && !org.starts_with('.') && is_slug(name))
+        .is_some_and(|(org, name)| is_slug(org) && !org.starts_with(['.', '-']) && is_slug(name))
 }
 
 /// Resolves `.` and `..` without looking at the disk.
