@@ -1,11 +1,16 @@
 //! Skills on disk, read without leaving the project.
 
+mod files;
+mod ignored;
+
+pub use files::LocalFile;
+
 use std::collections::HashMap;
-use std::fs::{self, Metadata};
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, IoContext, Result};
@@ -13,20 +18,9 @@ use crate::fs::Root;
 use crate::git::Checkout;
 use crate::limits;
 use crate::name::RelPath;
-use crate::record::RECORD;
-use crate::rule::Rule;
 use crate::skill::discover::{self, EntryKind, Spot, Tree};
 use crate::skill::{self, Form, MANIFEST};
 use crate::text::{self, SourceFile};
-
-/// A file in a local skill's folder.
-#[derive(Debug)]
-pub struct LocalFile {
-    /// From the skill's folder.
-    pub path: RelPath,
-    pub real: PathBuf,
-    pub metadata: Metadata,
-}
 
 /// The files below a root, for the length of one command.
 #[derive(Debug)]
@@ -174,137 +168,6 @@ impl Disk {
         };
         let (real, file) = located.map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
-    }
-
-    fn rules(&self, folder: &RelPath) -> Arc<Gitignore> {
-        let mut known = self.ignores.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || {
-            let mut builder = GitignoreBuilder::new(".");
-            let files = [".gitignore", ".ignore"].map(|name| folder.under(self.root.path()).join(name));
-            let files: Vec<_> = files
-                .into_iter()
-                .filter(|file| fs::symlink_metadata(file).is_ok_and(|found| found.is_file()))
-                .collect();
-            if files.is_empty() {
-                return Arc::new(Gitignore::empty());
-            }
-            files.iter().for_each(|file| drop(builder.add(file)));
-            Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
-        };
-        known.entry(folder.clone()).or_insert_with(read).clone()
-    }
-
-    /// Whether an ignore file names `path` itself, and git does not track it anyway.
-    fn ignores(&self, path: &RelPath, is_folder: bool) -> bool {
-        let mut folder = path.clone();
-        while !folder.is_root() {
-            folder = folder.parent();
-            let below = if folder.is_root() { &**path } else { &path[folder.len() + 1..] };
-            match self.rules(&folder).matched(below, is_folder) {
-                ignore::Match::None => {}
-                verdict => return verdict.is_ignore() && !self.is_tracked(path, is_folder),
-            }
-        }
-        false
-    }
-
-    /// Whether `path`, or a folder above it, is ignored.
-    pub fn leaves_out(&self, path: &RelPath) -> bool {
-        path.ancestors().any(|path| self.ignores(&path, path.under(self.root.path()).is_dir()))
-    }
-
-    /// Where the link at `link`, in the skill at `skill`, leads. Elsewhere in the project, that must not be
-    /// an ignored file: a cloned repository could link to `.env`.
-    fn follow(&self, link: &Path, skill: &Path) -> Result<PathBuf> {
-        let real = self.root.follow(link)?;
-        if self.root.relative(&real).is_some_and(|path| !real.starts_with(skill) && self.leaves_out(&path)) {
-            let error = Error::breaking(
-                Rule::UnsafePath,
-                format!("{} is a link to an ignored file", self.root.show(link)),
-            );
-            return Err(error.hint("commit that file, or remove the link"));
-        }
-        Ok(real)
-    }
-
-    fn is_tracked(&self, path: &RelPath, is_folder: bool) -> bool {
-        if is_folder { self.checkout().below(path).next().is_some() } else { self.checkout().tracks(path) }
-    }
-
-    /// The files of the skill in the real folder `folder`, with links followed, sorted by path.
-    /// Ignored files stay behind, unless the skill itself is ignored.
-    pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
-        let manifest = self.root.relative(&folder.join(MANIFEST)).unwrap_or_default();
-        let mut walk = Walk {
-            disk: self,
-            honours_ignores: !self.ignores(&manifest, false),
-            files: vec![],
-            bytes: 0,
-            visited: 0,
-        };
-        walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
-        walk.files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(walk.files)
-    }
-}
-
-struct Walk<'a> {
-    disk: &'a Disk,
-    honours_ignores: bool,
-    files: Vec<LocalFile>,
-    bytes: u64,
-    visited: usize,
-}
-
-impl Walk<'_> {
-    /// Lists the last of the `open` folders, which the skill knows as `path`.
-    fn folder(&mut self, path: &RelPath, open: &mut Vec<PathBuf>) -> Result<()> {
-        let (root, folder) = (&self.disk.root, open.last().cloned().unwrap_or_default());
-        let too_large =
-            |what: String| Err(Error::breaking(Rule::TooLarge, format!("the skill's folder {what}")));
-        if open.len() > limits::DEPTH {
-            return too_large(format!("is nested deeper than the limit of {} levels", limits::DEPTH));
-        }
-        for entry in fs::read_dir(&folder).doing("read", &folder)? {
-            let entry = entry.doing("read", &folder)?;
-            let (mut real, name) = (entry.path(), entry.file_name());
-            let mut metadata = entry.metadata().doing("read", &real)?;
-            let refuse =
-                |why: &str| Error::breaking(Rule::UnsafePath, format!("{} {why}", root.show(&entry.path())));
-            let ignored =
-                |inside: RelPath| self.honours_ignores && self.disk.ignores(&inside, metadata.is_dir());
-            // A skill at a repository's root holds the agents' folders, and so its own copies.
-            let is_output = metadata.is_dir() && real.join(RECORD).exists();
-            if name == ".git" || is_output || root.relative(&real).is_some_and(ignored) {
-                continue;
-            }
-            let child = name
-                .to_str()
-                .and_then(|name| path.child(name).ok())
-                .ok_or_else(|| refuse("has a name that is not portable"))?;
-            if metadata.is_symlink() {
-                real = self.disk.follow(&real, open.first().unwrap_or(&folder))?;
-                metadata = fs::metadata(&real).map_err(|_| refuse("is a link to nothing"))?;
-            }
-            self.visited += 1;
-            if metadata.is_dir() {
-                if open.iter().any(|outer| outer.starts_with(&real)) {
-                    return Err(refuse("links to a folder that holds it"));
-                }
-                open.push(real);
-                self.folder(&child, open)?;
-                open.pop();
-            } else if metadata.is_file() {
-                self.bytes += metadata.len();
-                self.files.push(LocalFile { path: child, real, metadata });
-            }
-            if self.files.len() > limits::FOLDER_FILES || self.visited > 10 * limits::FOLDER_FILES {
-                return too_large(format!("has more than the limit of {} files", limits::FOLDER_FILES));
-            } else if self.bytes > limits::FOLDER_BYTES as u64 {
-                return too_large(format!("is {}", limits::over(limits::FOLDER_BYTES)));
-            }
-        }
-        Ok(())
     }
 }
 

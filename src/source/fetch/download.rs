@@ -1,0 +1,142 @@
+//! Gets what is wanted of one repository into the cache.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{Fetched, Use, Want, cached};
+use crate::cache::Cache;
+use crate::config::lock::Pin;
+use crate::config::{FOLDER, GitSource};
+use crate::error::{Error, Result};
+use crate::git::{Blob, Commit, Remote, Revision, Store};
+use crate::name::RelPath;
+use crate::rule::Rule;
+use crate::skill::discover;
+use crate::skill::{Form, MANIFEST};
+use crate::{limits, parallel, words};
+
+/// Threads share the work of unpacking up to this many fetched bytes.
+const SHARED_PACK: u64 = 32 << 20;
+
+/// What is known of one want after its host has named a commit.
+enum Stage {
+    Done(Box<Fetched>),
+    Lacking(Commit),
+}
+
+/// One result for each of `wants`, in order.
+pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetched>> {
+    let (mut revisions, mut noted) = (BTreeMap::new(), HashSet::new());
+    let mut stage = |want: &Want| {
+        let source = &want.source;
+        let commit = match &want.commit {
+            Some(commit) => commit.clone(),
+            None => {
+                let commit = remote.tip(&source.reference)?.commit;
+                if noted.insert(source.reference.clone()) {
+                    cache.note_tip(&source.repo, &source.reference, &commit);
+                }
+                commit
+            }
+        };
+        // Another process may have fetched it while this one waited for its turn.
+        match cached(cache, want, &commit, Use::Files) {
+            Some(fetched) => Ok(Stage::Done(Box::new(fetched))),
+            None => {
+                let revision = revisions.entry(commit.clone()).or_insert_with(|| remote.revision(&commit));
+                check_path(revision.as_ref().map_err(Error::clone)?, source, &commit)
+                    .map(|()| Stage::Lacking(commit))
+            }
+        }
+    };
+    let stages: Vec<Result<Stage>> = wants.iter().map(|want| stage(want)).collect();
+    drop(revisions);
+    let lacking = wants.iter().zip(&stages).filter_map(|(want, stage)| match stage {
+        Ok(Stage::Lacking(commit)) => Some((commit, &want.source.path)),
+        _ => None,
+    });
+    let mut listings = remote.files(&lacking.collect::<Vec<_>>()).into_iter();
+    let with_listing = |(want, stage)| {
+        let listing = matches!(stage, Ok(Stage::Lacking(_))).then(|| listings.next()).flatten();
+        (want, stage, listing.unwrap_or(Ok(vec![])))
+    };
+    let work: Vec<(&&Want, _, _)> = wants.iter().zip(stages).map(with_listing).collect();
+    let objects = remote.store();
+    // What a reader has touched of a pack stays in memory for as long as any reader is open.
+    let enough = if objects.size() > SHARED_PACK { usize::MAX } else { 2 };
+    parallel::map(work, enough, |(want, stage, listing)| match stage? {
+        Stage::Done(fetched) => Ok(*fetched),
+        Stage::Lacking(commit) => listing
+            .and_then(|blobs| store(cache, objects, want, commit, &blobs, enough))
+            .map_err(|error| match error.rule {
+                Some(_) => {
+                    Error { message: format!("cannot import {}: {}", want.source, error.message), ..error }
+                }
+                None => error,
+            }),
+    })
+}
+
+/// Refuses a path that is no skill before any of its files is downloaded.
+fn check_path(revision: &Revision, source: &GitSource, commit: &Commit) -> Result<()> {
+    let path = &source.path;
+    let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
+    if revision.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
+        return Ok(());
+    }
+    let spots = discover::discover(revision, &RelPath::default()).spots;
+    let moved = spots
+        .iter()
+        .find(|spot| *spot.name == *Form::of(path).0)
+        .map(|spot| format!("did you mean `{}`?", spot.path));
+    let hint = moved.or_else(|| words::did_you_mean(path, spots.iter().map(|spot| &*spot.path)));
+    let what = if **path == *FOLDER { "folder" } else { "skill at" };
+    Err(Error::content(format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short()))
+        .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
+}
+
+fn store(
+    cache: &Cache,
+    objects: &Store,
+    want: &Want,
+    commit: Commit,
+    blobs: &[Blob],
+    enough: usize,
+) -> Result<Fetched> {
+    let sizes = objects
+        .open()
+        .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
+    if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
+        return Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))));
+    }
+    let draft = cache.draft()?;
+    // A reader serves one thread at a time, so each share of the files gets its own.
+    let write = |share: &[Blob]| {
+        let reader = objects.open()?;
+        share
+            .iter()
+            .map(|blob| reader.read(blob, |bytes| draft.add(&blob.path, blob.executable, bytes))?)
+            .collect::<Result<Vec<_>>>()
+    };
+    let (mut shares, mut start, mut weight) = (vec![], 0, 0);
+    for (at, size) in sizes.iter().enumerate() {
+        weight += size;
+        if weight >= limits::MIB || at + 1 == sizes.len() {
+            shares.push(&blobs[start..=at]);
+            (start, weight) = (at + 1, 0);
+        }
+    }
+    let files = parallel::map(shares, enough, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let snapshot = cache.publish(&Cache::key(&want.source.repo, &commit, &want.source.path), draft, files)?;
+    if want.digest.is_some_and(|digest| digest != snapshot.digest) {
+        let error = Error::breaking(
+            Rule::InvalidLock,
+            format!("commit {} does not have the content that ai.lock pins", commit.short()),
+        );
+        return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
+    }
+    Ok(Fetched {
+        pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest },
+        snapshot,
+        main: None,
+    })
+}
