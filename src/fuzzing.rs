@@ -163,9 +163,15 @@ mod tests {
 
     #[test]
     fn what_the_fuzzer_found() {
-        ["a /", "https://host/my-token=/a", "refs/heads/refs/tags/a", "git.sourcecraft.dev/-a/b"]
-            .into_iter()
-            .for_each(sources);
+        [
+            "a /",
+            "https://host/my-token=/a",
+            "refs/heads/refs/tags/a",
+            "git.sourcecraft.dev/-a/b",
+            "https://git.sourcecraft.dev/a/.git.git",
+        ]
+        .into_iter()
+        .for_each(sources);
         let name = "\u{344}".repeat(127);
         record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{}}}}}}}}"#));
     }

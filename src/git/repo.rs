@@ -59,7 +59,8 @@ impl Repo {
             .strip_prefix(SOURCECRAFT)
             .and_then(|path| path.strip_prefix('/'))
             .map(without_suffix);
-        Self { written: name.filter(|name| is_short(name)).unwrap_or(&self.written).to_owned(), ..self }
+        let means_it = |name: &&str| is_short(name) && Self::parse(name, Path::new("")).as_ref() == Ok(&self);
+        Self { written: name.filter(means_it).unwrap_or(&self.written).to_owned(), ..self }
     }
 
     pub(crate) fn catalog() -> Self {
