@@ -1,5 +1,8 @@
 //! How much input navyk takes. Each refusal names its limit.
 
+use crate::error::Error;
+use crate::rule::Rule;
+
 pub const MIB: usize = 1 << 20;
 
 /// A skill file, ai.yaml, navyk.yaml or ai.lock, in bytes.
@@ -38,4 +41,9 @@ pub const TEXT_FUEL: u64 = 8 * TAG_FUEL;
 /// The words for a size limit in a message.
 pub fn over(bytes: usize) -> String {
     format!("over the limit of {} MiB", bytes / MIB)
+}
+
+/// The refusal of an import past [`FOLDER_BYTES`].
+pub fn folder_too_large() -> Error {
+    Error::breaking(Rule::TooLarge, format!("it is {}", over(FOLDER_BYTES)))
 }

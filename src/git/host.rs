@@ -5,6 +5,7 @@
 //! for a kill to damage, and the cache keeps only finished skills.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
@@ -19,7 +20,6 @@ use super::spool::Spool;
 use super::{Commit, Repo};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
-use crate::rule::Rule;
 
 const NO_SUCH_REF: &[&str] = &["couldn't find remote ref"];
 const NO_SUCH_OBJECT: &[&str] = &["not our ref", "remote error: want "];
@@ -115,7 +115,7 @@ impl Host {
                 if cause.kind() == io::ErrorKind::FileTooLarge && cause.raw_os_error().is_none() =>
             {
                 self.hang_up();
-                Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))))
+                Err(limits::folder_too_large())
             }
             (Err(_), None) => {
                 self.link = Link::Fetching;
@@ -235,6 +235,14 @@ impl Host {
         let (watcher, name) = (self.git.watcher.clone(), self.repo().to_string());
         let progress = |percent| watcher.progress(&name, &format!("Receiving files: {percent}%"));
         let limit = limits::FOLDER_BYTES as u64 * skills as u64;
+        if self
+            .repo()
+            .folder()
+            .and_then(|folder| size_on_disk(folder, blobs))
+            .is_some_and(|size| size > limit)
+        {
+            return Err(limits::folder_too_large());
+        }
         let ask = |host: &mut Conversation, store: &Store| {
             let spool =
                 host.fetch(blobs, &[], |pack| Spool::receive(pack, &store.folder, limit, progress))?;
@@ -248,4 +256,11 @@ impl Host {
         let wanted: String = blobs.iter().map(|id| format!("{id}\n")).collect();
         self.fetch(&["--filter=blob:none", "--no-write-fetch-head"], &wanted).map(drop)
     }
+}
+
+/// What `blobs` add up to in the repository at `folder`. Unlike a host, that can tell before they are sent.
+fn size_on_disk(folder: &Path, blobs: &HashSet<Oid>) -> Option<u64> {
+    let repository = git2::Repository::open(folder).ok()?;
+    let objects = repository.odb().ok()?;
+    blobs.iter().map(|&id| Some(objects.read_header(id).ok()?.0 as u64)).sum()
 }

@@ -91,8 +91,13 @@ impl Repo {
         self.identity.rsplit(['/', '\\']).next().unwrap_or_default()
     }
 
+    /// Where it is, if it is on disk.
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.identity.strip_prefix("file:").map(Path::new)
+    }
+
     pub(crate) fn is_local(&self) -> bool {
-        self.identity.starts_with("file:")
+        self.folder().is_some()
     }
 
     /// Whether it is a path that depends on the folder it starts from.

@@ -116,5 +116,6 @@ fn an_import_past_256_mib_does_not_stop_its_siblings() {
     app.navyk(&format!("add {} --all", forge.url("up")))
         .exits(0)
         .says(&["limit of 256 MiB", "skipped 1 skill"]);
+    app.refuses("add ../up --skill b", 1).says(&["limit of 256 MiB"]);
     assert_eq!(["a", "b", "c"].map(|name| app.has(&format!(".claude/skills/{name}"))), [true, false, true]);
 }

@@ -106,7 +106,7 @@ fn store(
         .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
     if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
-        return Err(Error::breaking(Rule::TooLarge, format!("it is {}", limits::over(limits::FOLDER_BYTES))));
+        return Err(limits::folder_too_large());
     }
     let draft = cache.draft()?;
     // A reader serves one thread at a time, so each share of the files gets its own.
