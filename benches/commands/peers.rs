@@ -85,9 +85,11 @@ fn add(job: &'static str, apps: &[Repo; 3], url: &str, skills: &[&str]) -> Race 
         "install --max-download 500M --max-unpacked 500M".to_owned(),
     ];
     let reset = |tool: &str, app: &Repo| {
-        app.delete("");
-        clear(app, &[&format!("../{tool}-home")]);
-        app.beside(tool).write(&format!("../{tool}-home/.keep"), "");
+        clear(app, &[&format!("../{tool}-home"), ""]);
+        let home = app.top().join(format!("{tool}-home"));
+        // This fails if a cache was left there.
+        std::fs::create_dir(home).unwrap();
+        app.beside(tool);
         match tool {
             "navyk" => app.write(CONFIG, "agents: [claude, codex]\n"),
             "kasetto" => {

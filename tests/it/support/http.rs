@@ -23,7 +23,16 @@ impl Request {
         let mut request =
             Self { method: start.next()?, target: start.next()?, body: vec![], headers: headers.collect() };
         request.body = vec![0; request.header("content-length").parse().unwrap_or(0)];
-        reader.read_exact(&mut request.body).ok().map(|()| request)
+        reader.read_exact(&mut request.body).ok()?;
+        while request.header("transfer-encoding") == "chunked" {
+            let length = u64::from_str_radix(&reader.by_ref().lines().next()?.ok()?, 16).ok()?;
+            reader.by_ref().take(length).read_to_end(&mut request.body).ok()?;
+            reader.skip_until(b'\n').ok()?;
+            if length == 0 {
+                break;
+            }
+        }
+        Some(request)
     }
 
     pub fn header(&self, name: &str) -> &str {
