@@ -44,8 +44,10 @@ pub fn read_up_to(reader: impl Read, expected: usize, limit: usize) -> io::Resul
 /// Reads a file of at most `limit` bytes.
 pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
-    read_up_to(file, size, limit)
+    let metadata = file.metadata()?;
+    // Where the size is known, that spares asking for more and being told that there is none.
+    let end = if metadata.is_file() && metadata.len() > 0 { metadata.len() } else { u64::MAX };
+    read_up_to(file.take(end), usize::try_from(metadata.len()).unwrap_or(usize::MAX), limit)
 }
 
 /// Turns the outcome of reading a file, called `shown` in messages, into its text.

@@ -172,6 +172,8 @@ fn name(entries: mpsc::Receiver<Entry>, mut file: File, space: &Space) -> io::Re
                     continue;
                 }
             };
+            // The other thread may have passed the limit, and need not wait for a large blob's hash.
+            space.reserve(0, false)?;
             let id = Oid::hash_object(ObjectType::Blob, &content).map_err(io::Error::other)?;
             for name in [Name::Offset(entry.offset), Name::Id(id)] {
                 blobs.insert(name, extent);
