@@ -90,16 +90,19 @@ impl Memo {
 
     /// The digest of the file at `path`, which has `metadata`.
     pub fn digest(&self, path: &Path, metadata: &Metadata) -> io::Result<Digest> {
-        let digest =
-            self.known.get(&stamp(path, metadata)).copied().map_or_else(|| Digest::of_file(path), Ok)?;
-        self.note(path, metadata, digest);
+        let stamp = stamp(path, metadata);
+        let digest = self.known.get(&stamp).copied().map_or_else(|| Digest::of_file(path), Ok)?;
+        self.keep(stamp, digest);
         Ok(digest)
     }
 
     /// Remembers the digest of a file that was just written.
     pub fn note(&self, path: &Path, metadata: &Metadata, digest: Digest) {
-        let entry = (stamp(path, metadata), digest);
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).push(entry);
+        self.keep(stamp(path, metadata), digest);
+    }
+
+    fn keep(&self, stamp: u64, digest: Digest) {
+        self.used.lock().unwrap_or_else(PoisonError::into_inner).push((stamp, digest));
     }
 
     /// Keeps the entries that were used, if any of them is new.

@@ -1,4 +1,4 @@
-//! Made-up skills, the same on every run.
+//! Sets projects up with made-up skills, the same on every run.
 
 use crate::support::Repo;
 
@@ -46,4 +46,9 @@ pub fn skills(repo: &Repo, folder: &str, count: usize, files: usize, size: usize
             };
         }
     }
+}
+
+/// Deletes those of `paths` that are there.
+pub fn clear(app: &Repo, paths: &[&str]) {
+    paths.iter().filter(|path| app.has(path)).for_each(|path| app.delete(path));
 }

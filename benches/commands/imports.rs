@@ -27,10 +27,7 @@ pub fn many_skills() {
     let url = |app: &Repo| forges[apps.iter().position(|other| other.path == app.path).unwrap()].url("up");
     let reset = |app: &Repo| {
         app.write(AI, "skills:\n").write(CONFIG, "agents: [claude]\n");
-        [LOCK, ".claude", "../cache"]
-            .into_iter()
-            .filter(|path| app.has(path))
-            .for_each(|path| app.delete(path));
+        generate::clear(app, &[LOCK, ".claude", "../cache"]);
     };
     heading(&["Skills imported from one repository", "10", "1,000", "10,000"]);
     command("`add --all`, cold cache", &apps, |app| format!("add {} --all", url(app)), reset);

@@ -6,9 +6,10 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
 
+use crate::generate::{self, clear};
+use crate::local;
 use crate::measure::{Job, NAVYK, medians};
 use crate::support::{CONFIG, Forge, Repo};
-use crate::{generate, local};
 
 const MANAGERS: [&str; 3] = ["navyk", "kasetto", "skillcask"];
 
@@ -69,10 +70,6 @@ fn publish(machine: &Repo, name: &str, fill: impl Fn(&Repo)) {
         .output()
         .unwrap();
     machine.write(&format!("../static/acme/{name}/archive/v1.0.0.tar.gz"), archive.stdout);
-}
-
-fn clear(app: &Repo, paths: &[&str]) {
-    paths.iter().filter(|path| app.has(path)).for_each(|path| app.delete(path));
 }
 
 /// Each manager adds `skills`, or all, to a new project for two agents, with an empty cache.
