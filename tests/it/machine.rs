@@ -76,15 +76,15 @@ fn a_disk_that_fills_up_loses_nothing_and_the_next_sync_finishes() {
 
 #[test]
 fn more_hosts_than_the_process_may_open_files_are_fetched() {
-    let app = Repo::project().under("-n 128");
+    let app = Repo::project().under("-n 256");
     let (_upstream, forge) = (app.upstream("up", &["a"]), Forge::serve(&app));
     let (mut entries, mut names) = ("skills:\n".to_owned(), "rename:\n".to_owned());
-    for number in 0..50 {
+    for number in 0..100 {
         let source = format!("{{repo: 'https://git.example.test/{number}.git', path: skills/a}}");
         app.mirror(&format!("https://git.example.test/{number}.git"), &forge.url("up"));
         entries += &format!("- source: {source}\n");
         names += &format!("  a{number}: {source}\n");
     }
     app.write(AI, entries).write(CONFIG, names).ok("sync");
-    assert_eq!((forge.state().rounds, app.read(LOCK).matches("commit:").count()), (50, 50));
+    assert_eq!((forge.state().rounds, app.read(LOCK).matches("commit:").count()), (100, 100));
 }
