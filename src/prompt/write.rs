@@ -8,6 +8,9 @@ use crate::limits;
 use crate::template::{Output, Template, Unset};
 use crate::text::Excerpt;
 
+const HOW_TO_READ: &str =
+    "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n";
+
 /// Who reads a prompt, which decides how it treats values and files.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Audience {
@@ -162,6 +165,7 @@ impl<'a> Writer<'a> {
         if !instructions.text.trim().is_empty() {
             self.heading(level, "Repository instructions");
             self.out.prose(&instructions.text);
+            self.out.has_directions |= instructions.has_directions;
         }
         self.files(level, part);
         self.children(Some(at), |role| matches!(role, Role::Step { .. }))?;
@@ -204,9 +208,11 @@ impl<'a> Writer<'a> {
             self.out.prose(concat!(
                 "Before you start, take these inputs from the user's request. Ask for a required one that is missing, ",
                 "and for any that does not fit its type. An optional one that is not given is empty, or false. ",
-                "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n",
             ));
+            self.out.prose(HOW_TO_READ);
             open.iter().for_each(|input| self.out.value(&format!("- {}\n", input.summary())));
+        } else if self.out.has_directions {
+            self.out.prose(HOW_TO_READ);
         }
         if !filled.is_empty() {
             self.end_paragraph();

@@ -29,6 +29,8 @@ pub struct Expression {
     pub text: String,
     /// The indices of the inputs that it uses; never empty.
     pub inputs: Vec<usize>,
+    /// Whether it picks one of several results, as `'a' if x else 'b'` does.
+    pub has_branches: bool,
     /// As MiniJinja reads it; `None` for a bare name.
     code: Option<String>,
     /// MiniJinja repeats a list lazily, so fuel does not bound the work of then comparing or printing it.
@@ -38,6 +40,7 @@ pub struct Expression {
 struct Aliased {
     code: String,
     used: Vec<usize>,
+    has_branches: bool,
     may_repeat_list: bool,
 }
 
@@ -50,17 +53,24 @@ impl Expression {
             return Some(Self {
                 text: text.to_owned(),
                 inputs: vec![index],
+                has_branches: false,
                 code: None,
                 may_repeat_list: false,
             });
         }
-        let Aliased { code, mut used, may_repeat_list } =
+        let Aliased { code, mut used, has_branches, may_repeat_list } =
             with_aliases(text, inputs).filter(|_| !text.contains(ALIAS))?;
         let variables = ENGINE.compile_expression(&code).ok()?.undeclared_variables(false);
         used.sort_unstable();
         used.dedup();
         let is_ours = variables.iter().all(|variable| variable.starts_with(ALIAS));
-        is_ours.then(|| Self { text: text.to_owned(), inputs: used, code: Some(code), may_repeat_list })
+        is_ours.then(|| Self {
+            text: text.to_owned(),
+            inputs: used,
+            has_branches,
+            code: Some(code),
+            may_repeat_list,
+        })
     }
 
     /// Each string that an input is tested against with `==`, `!=` or `in [...]`, with that input's index.
@@ -103,6 +113,7 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let (mut code, mut rest, mut used, mut multiplies, mut has_list) =
         (String::new(), text, vec![], false, false);
+    let mut has_branches = false;
     while let Some(first) = rest.chars().next() {
         let before = code.trim_end();
         let is_member =
@@ -136,12 +147,19 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
         {
             return None;
         }
+        // A map is of use in a tag only to look a result up in it.
+        has_branches |= ["if", "and", "or", "{"].contains(&token);
         multiplies |= token == "*";
         has_list |= ["[", ",", "{"].contains(&token) || (is_word && !ARITHMETIC.contains(&token));
         code += if first.is_whitespace() { " " } else { token };
         rest = after;
     }
-    (!used.is_empty()).then_some(Aliased { code, used, may_repeat_list: multiplies && has_list })
+    (!used.is_empty()).then_some(Aliased {
+        code,
+        used,
+        has_branches,
+        may_repeat_list: multiplies && has_list,
+    })
 }
 
 /// The length of the quoted string that `text` starts with.
@@ -177,14 +195,15 @@ impl<'a> Evaluator<'a> {
         Self { inputs, values, fuel, engine: None }
     }
 
-    fn named(&self, expression: &Expression) -> Option<(&'a Input, Option<&'a Value>)> {
-        let input = self.inputs.get(*expression.inputs.first()?)?;
-        Some((input, self.values.get(&input.name)))
+    /// The inputs that `expression` uses, each with its value.
+    pub fn operands(&self, expression: &Expression) -> impl Iterator<Item = (&'a Input, Option<&'a Value>)> {
+        let inputs = expression.inputs.iter().filter_map(|&at| self.inputs.get(at));
+        inputs.map(|input| (input, self.values.get(&input.name)))
     }
 
     pub fn text(&mut self, expression: &Expression) -> Result<String, Fault> {
         let Some(code) = &expression.code else {
-            return Ok(match self.named(expression) {
+            return Ok(match self.operands(expression).next() {
                 Some((_, Some(value))) => value.to_string(),
                 Some((input, None)) if input.kind == InputType::Bool => false.to_string(),
                 _ => String::new(),
@@ -195,7 +214,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn holds(&mut self, expression: &Expression) -> Result<bool, Fault> {
         let Some(code) = &expression.code else {
-            return Ok(match self.named(expression).and_then(|(_, value)| value) {
+            return Ok(match self.operands(expression).next().and_then(|(_, value)| value) {
                 Some(Value::Bool(value)) => *value,
                 Some(Value::Number(number, _)) => number.as_f64() != Some(0.0),
                 Some(value) => !value.is_empty(),

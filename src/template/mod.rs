@@ -1,6 +1,7 @@
 //! Tags and conditionals in a skill's text. Whatever is not a tag of declared inputs is prose.
 
 mod expression;
+mod open;
 mod output;
 mod render;
 mod scan;

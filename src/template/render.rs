@@ -7,24 +7,21 @@ use crate::input::{Input, InputType, Values};
 use crate::limits;
 use crate::rule::Rule;
 
-/// What becomes of an input that has no value.
+/// What becomes of an input that the user has not set.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unset {
-    /// It is empty, or false.
+    /// It has its default, or is empty or false.
     Empty,
-    /// The text names it, and keeps every branch that depends on it, for the agent to settle.
+    /// The user may still set it, so the text keeps every branch, for the agent to settle.
     Open,
 }
 
 /// An `if` whose `endif` has not been reached.
-#[derive(Default)]
-struct Branching {
+struct Conditional {
     /// The text around the `if` is being written.
-    reached: bool,
-    /// A branch is certain to be taken, so later ones are not.
-    decided: bool,
-    /// A branch has been left for the agent to choose.
-    in_prose: bool,
+    is_reached: bool,
+    /// One of its branches has been taken, so later ones are not.
+    is_decided: bool,
 }
 
 impl Template {
@@ -34,18 +31,9 @@ impl Template {
         let mut evaluator = Evaluator::new(inputs, &values, limits::TAG as u64);
         let fault = |tag: &Tag| {
             let fault = evaluator.holds(tag.expression()?).err().filter(|fault| fault.is_certain)?;
-            Some(self.failure(tag, &fault.why))
+            Some(self.failure(tag, &fault))
         };
         self.tags.iter().filter_map(fault).collect()
-    }
-
-    fn failure(&self, tag: &Tag, why: &str) -> Diagnostic {
-        let found = self.source.file.report(
-            &self.source.locate(tag.span.clone()),
-            Rule::InvalidTag,
-            format!("cannot evaluate this tag: {why}"),
-        );
-        found.help("correct it, or put a backslash before it to keep it as text")
     }
 
     pub fn render(
@@ -55,105 +43,90 @@ impl Template {
         unset: Unset,
         out: &mut Output,
     ) -> Result<(), Diagnostic> {
-        let text = self.source.text();
         let costly =
             self.tags.iter().filter_map(Tag::expression).filter(|expression| !expression.is_name()).count();
         let fuel = limits::TAG_FUEL.min(limits::TEXT_FUEL / (costly as u64).max(1));
-        let mut evaluator = Evaluator::new(inputs, values, fuel);
-        let used = |expression: &Expression| {
-            expression.inputs.iter().filter_map(|&at| inputs.get(at)).collect::<Vec<_>>()
-        };
-        let is_open = |expression| {
-            unset == Unset::Open && used(expression).iter().any(|input| !values.contains_key(&input.name))
-        };
-        let (mut stack, mut writing, mut at) = (Vec::<Branching>::new(), true, 0);
+        let evaluator = Evaluator::new(inputs, values, fuel);
+        match unset {
+            Unset::Empty => self.render_taken(evaluator, out),
+            Unset::Open => self.render_open(evaluator, out),
+        }
+    }
+
+    /// Writes only the branches that the values take.
+    fn render_taken(&self, mut evaluator: Evaluator, out: &mut Output) -> Result<(), Diagnostic> {
+        let text = self.source.text();
+        let (mut stack, mut is_writing, mut at) = (Vec::<Conditional>::new(), true, 0);
         for tag in &self.tags {
-            let report = |rule, message: String| {
-                self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
-            };
-            let fail = |fault: Fault| self.failure(tag, &fault.why);
-            // Words that stand for a conditional keep the line that it had to itself.
-            let say = |out: &mut Output, words: &str| {
-                out.prose(&text[tag.cut.start..tag.span.start]);
-                out.value(&format!("[{words}]"));
-                out.prose(&text[tag.span.end..tag.cut.end]);
-            };
-            if writing {
+            if is_writing {
                 out.prose(&text[at..tag.cut.start]);
             }
             at = tag.cut.end;
             out.seam();
             if let TagKind::If(_) = tag.kind {
-                stack.push(Branching { reached: writing, ..Branching::default() });
+                stack.push(Conditional { is_reached: is_writing, is_decided: false });
             }
+            let fail = |fault| self.failure(tag, &fault);
             match (&tag.kind, stack.last_mut()) {
-                (TagKind::Value(expression), _) if writing && is_open(expression) => {
-                    say(out, &format!("input: {}", expression.text));
+                (TagKind::Value(expression), _) if is_writing => {
+                    place(expression, &mut evaluator, out).map_err(fail)?;
                 }
-                (TagKind::Value(expression), _) if writing => {
-                    let result = evaluator.text(expression).map_err(fail)?;
-                    out.value(&result);
-                    let states = |input: &&Input| {
-                        expression.is_name()
-                            || values.get(&input.name).is_some_and(|value| value.shows_in(&result))
-                    };
-                    out.placed
-                        .extend(used(expression).into_iter().filter(states).map(|input| input.name.clone()));
-                }
-                (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(state))
-                    if !state.reached || state.decided =>
-                {
-                    writing = false;
-                }
-                (TagKind::If(condition) | TagKind::Elif(condition), Some(state)) if is_open(condition) => {
-                    let lead = if state.in_prose { "Otherwise, if" } else { "If" };
-                    say(out, &format!("{lead} {}:", in_words(condition, &used(condition))));
-                    (state.in_prose, writing) = (true, true);
-                }
-                (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(state)) => {
-                    writing = tag
-                        .expression()
-                        .map_or(Ok(true), |condition| evaluator.holds(condition))
-                        .map_err(fail)?;
-                    state.decided = writing;
-                    if writing && state.in_prose {
-                        say(out, "Otherwise:");
+                (TagKind::If(_) | TagKind::Elif(_) | TagKind::Else, Some(conditional)) => {
+                    is_writing = conditional.is_reached && !conditional.is_decided;
+                    if is_writing && let Some(condition) = tag.expression() {
+                        is_writing = decide(condition, &mut evaluator, out).map_err(fail)?;
                     }
-                    // The branch says all there is to say of a bool; any other value still has to be stated.
-                    let bools = tag
-                        .expression()
-                        .into_iter()
-                        .flat_map(used)
-                        .filter(|input| input.kind == InputType::Bool);
-                    out.placed.extend(bools.map(|input| input.name.clone()));
+                    conditional.is_decided |= is_writing;
                 }
-                (TagKind::End, Some(state)) => {
-                    if state.in_prose {
-                        say(out, "End if");
-                    }
-                    writing = state.reached;
+                (TagKind::End, Some(conditional)) => {
+                    is_writing = conditional.is_reached;
                     stack.pop();
                 }
                 _ => {}
             }
-            if out.text.len() > limits::PROMPT {
-                return Err(report(
-                    Rule::TooLarge,
-                    format!("the prompt is {}", limits::over(limits::PROMPT)),
-                ));
-            }
+            self.check_size(tag, out)?;
         }
         out.prose(&text[at..]);
         Ok(())
     }
+
+    pub(super) fn failure(&self, tag: &Tag, fault: &Fault) -> Diagnostic {
+        self.report(tag, Rule::InvalidTag, format!("cannot evaluate this tag: {}", fault.why))
+            .help("correct it, or put a backslash before it to keep it as text")
+    }
+
+    pub(super) fn check_size(&self, tag: &Tag, out: &Output) -> Result<(), Diagnostic> {
+        if out.text.len() > limits::PROMPT {
+            let message = format!("the prompt is {}", limits::over(limits::PROMPT));
+            return Err(self.report(tag, Rule::TooLarge, message));
+        }
+        Ok(())
+    }
+
+    fn report(&self, tag: &Tag, rule: Rule, message: String) -> Diagnostic {
+        self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
+    }
 }
 
-fn in_words(condition: &Expression, used: &[&Input]) -> String {
-    match used {
-        [input] if condition.is_name() && input.kind == InputType::Bool => {
-            format!("input `{}` is true", input.name)
+/// Writes the result of `expression`, and notes the inputs whose values it states.
+fn place(expression: &Expression, evaluator: &mut Evaluator, out: &mut Output) -> Result<(), Fault> {
+    let result = evaluator.text(expression)?;
+    out.value(&result);
+    for (input, value) in evaluator.operands(expression) {
+        if expression.is_name() || value.is_some_and(|value| value.shows_in(&result)) {
+            out.placed.insert(input.name.clone());
         }
-        [input] if condition.is_name() => format!("input `{}` is given", input.name),
-        _ => format!("`{}`", condition.text),
     }
+    Ok(())
+}
+
+/// Whether `condition` holds.
+fn decide(condition: &Expression, evaluator: &mut Evaluator, out: &mut Output) -> Result<bool, Fault> {
+    // The branch says all there is to say of a bool; any other value still has to be stated.
+    for (input, _) in evaluator.operands(condition) {
+        if input.kind == InputType::Bool {
+            out.placed.insert(input.name.clone());
+        }
+    }
+    evaluator.holds(condition)
 }

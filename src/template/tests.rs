@@ -96,10 +96,36 @@ fn broken_tags_have_positions() {
 }
 
 #[test]
-fn an_open_input_keeps_its_branches() {
+fn an_open_text_keeps_every_branch_and_marks_the_default() {
     let text = "{{ a }} {{ who }}\n<< if who == 'y' >>\n1\n<< elif on >>\n2\n<< else >>\n3\n<< endif >>\n";
-    let expected = "[input: a] x\n[If input `on` is true:]\n2\n[Otherwise:]\n3\n[End if]\n";
+    let expected = "[input: a] x\n[If `who == 'y'`:]\n1\n[Otherwise, if input `on` is true:]\n2\n\
+        [Otherwise (the default):]\n3\n[End if]\n";
     assert_eq!(render_as(text, &[("who", "x")], Unset::Open, false).unwrap(), expected);
+}
+
+#[test]
+fn a_default_is_filled_in_only_where_it_can_hold() {
+    for (text, expected) in [
+        (
+            "<< if who == 'x' >>{{ who }}<< else >>{{ who | upper }} {{ a }}<< endif >>{{ who }}",
+            "[If `who == 'x'` (the default):]x[Otherwise:][input: who | upper] v[End if]x",
+        ),
+        (
+            "<< if on and who == 'y' >><< if who >>{{ who }}<< endif >><< endif >>",
+            "[If `on and who == 'y'`:][If input `who` is given:][input: who][End if][End if]",
+        ),
+        ("<< if on >>{{ 8 // n }}<< endif >>", "[If input `on` is true:][input: 8 // n][End if]"),
+        (
+            "<< if not n >><< elif 8 // n >><< endif >>",
+            "[If `not n` (the default):][Otherwise, if `8 // n`:][End if]",
+        ),
+        ("{{ 'p' if who == 'y' else 'q' }}", "[input: 'p' if who == 'y' else 'q'; by default \"q\"]"),
+        ("\\{{ a }} \\<< if on >>", "{{ a }} << if on >>"),
+    ] {
+        let defaults = [("who", "x"), ("a", "v"), ("n", "0")];
+        assert_eq!(render_as(text, &defaults, Unset::Open, false).unwrap(), expected);
+    }
+    assert!(render_as("{{ 8 // n }}", &[("n", "0")], Unset::Open, false).is_err());
 }
 
 proptest! {
