@@ -20,7 +20,7 @@ pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
     #[arg(add = ArgValueCandidates::new(super::complete::skills))]
     name: String,
-    /// Values for the required inputs in order, then options of choices, then the task; `-` reads stdin
+    /// Values for the required inputs in order, then either options of choices or the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
     values: Vec<String>,
     /// Set an input; repeat it for a list

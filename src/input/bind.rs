@@ -63,7 +63,7 @@ fn known_inputs(typed: &str, inputs: &[Input]) -> String {
 pub struct Arguments {
     /// Values by the name of their input. A list's name may repeat.
     pub named: Vec<(String, Raw)>,
-    /// Values without names: required inputs in order, then options of choices, then the task.
+    /// Values without names: required inputs in order, then either options of choices or the task.
     pub bare: Vec<String>,
     /// What to apply the skill to.
     pub task: Option<String>,
@@ -75,8 +75,8 @@ pub struct Binding<'a> {
     inputs: &'a [Input],
     pub values: Values,
     pub task: Option<String>,
-    /// How many of the bare values went to inputs.
-    pub bare_taken: usize,
+    /// How many of the bare values went to required inputs.
+    pub bare_required: usize,
     /// Mistakes in the call.
     mistakes: Vec<String>,
     /// Bad values in files.
@@ -92,7 +92,7 @@ impl<'a> Binding<'a> {
             inputs,
             values: Values::new(),
             task: None,
-            bare_taken: 0,
+            bare_required: 0,
             mistakes: vec![],
             diagnostics: vec![],
             refused: vec![],
@@ -114,9 +114,9 @@ impl<'a> Binding<'a> {
                 _ => binding.refuse(input, format!("`{}` is given more than once", input.name)),
             }
         }
-        let rest = binding.take_bare(&arguments.bare);
-        binding.bare_taken = arguments.bare.len() - rest.len();
-        let rest = rest.join(" ");
+        let rest = binding.take_required(&arguments.bare);
+        binding.bare_required = arguments.bare.len() - rest.len();
+        let rest = if binding.take_options(rest) { String::new() } else { rest.join(" ") };
         let parts: Vec<&str> = [Some(&*rest), arguments.task.as_deref()]
             .into_iter()
             .flatten()
@@ -126,19 +126,36 @@ impl<'a> Binding<'a> {
         binding
     }
 
-    /// Returns the values that no input takes.
-    fn take_bare<'v>(&mut self, mut values: &'v [String]) -> &'v [String] {
-        while let Some((value, rest)) = values.split_first() {
-            let open = || self.inputs.iter().filter(|input| !self.is_settled(input));
-            let offers =
-                |input: &&Input| matches!(&input.kind, InputType::Choice(options) if options.contains(value));
-            let Some(input) = open().find(|input| input.required).or_else(|| open().find(offers)) else {
-                break;
-            };
-            self.set(input, &Raw::Text(value.clone()));
-            values = rest;
+    /// Gives the first of `values` to the required inputs, and returns the rest.
+    fn take_required<'v>(&mut self, mut values: &'v [String]) -> &'v [String] {
+        for input in self.inputs {
+            if input.required
+                && !self.is_settled(input)
+                && let Some((value, rest)) = values.split_first()
+            {
+                self.set(input, &Raw::Text(value.clone()));
+                values = rest;
+            }
         }
         values
+    }
+
+    /// Sets a choice for each of `words`, or for none: a sentence may well start with an option's word.
+    fn take_options(&mut self, words: &[String]) -> bool {
+        let is_open = |input: &&Input| matches!(input.kind, InputType::Choice(_)) && !self.is_settled(input);
+        let mut open: Vec<&Input> = self.inputs.iter().filter(is_open).collect();
+        let mut chosen = vec![];
+        for word in words {
+            let exact = open.iter().position(|input| input.kind.options().contains(word));
+            let Some(at) = exact.or_else(|| open.iter().position(|input| input.option(word).is_ok())) else {
+                return false;
+            };
+            chosen.push((open.remove(at), Raw::Text(word.clone())));
+        }
+        for (input, word) in chosen {
+            self.set(input, &word);
+        }
+        true
     }
 
     fn is_settled(&self, input: &Input) -> bool {

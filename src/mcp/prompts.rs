@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::state::View;
 use crate::error::Result;
-use crate::input::{Arguments, Input, Raw};
+use crate::input::{Arguments, Input, InputType, Raw};
 use crate::name::fold;
 use crate::ops;
 use crate::prompt::{Audience, Plan};
@@ -15,6 +15,10 @@ use crate::template::Output;
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";
+
+/// The rule for bare words, for a client that deals them out itself, after navyk has answered.
+const WORDS_BY_POSITION: &str = " Their words were dealt out by position. A word sets an optional choice only if it is \
+    one of the options, in any letter case, and no free text follows it; otherwise it is a part of the task.";
 
 pub fn list(view: &View) -> Result<Value> {
     let resolver = Resolver::new(&view.project)?;
@@ -64,7 +68,13 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
     let text = if is_template {
         let mut out = Output::new(true);
         out.prose(&plan.write(&plan.bind_open(name, &Arguments::default())?, Audience::HostTemplate)?);
-        out.prose("\n## Task\n\nThe user gave these inputs; a blank one was not given.\n\n");
+        out.prose("\n## Task\n\nThe user gave these inputs; a blank one was not given.");
+        let is_optional_choice =
+            |input: &Input| !input.required && matches!(input.kind, InputType::Choice(_));
+        if plan.inputs().iter().any(is_optional_choice) {
+            out.prose(WORDS_BY_POSITION);
+        }
+        out.prose("\n\n");
         for (input, placeholder) in &given {
             out.value(&format!("- {input}: "));
             out.prose(&format!("{}\n", placeholder.as_str().unwrap_or_default()));

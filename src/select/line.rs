@@ -48,12 +48,19 @@ impl<'a> Line<'a> {
                 }
             }
         }
-        // A task of several words keeps its quotes.
-        let taken = Binding::new(inputs, &arguments).bare_taken;
-        if typed.len() > taken + 1 {
-            arguments.bare.splice(taken.., typed[taken..].iter().map(|&word| word.to_owned()));
+        let binding = Binding::new(inputs, &arguments);
+        let mut words = String::new();
+        // The lines below are free text too, so no word before them is an option.
+        if binding.task.is_some() || !self.rest.is_empty() {
+            let unquoted = arguments.bare.split_off(binding.bare_required);
+            // A task of several words keeps its quotes.
+            words = match &unquoted[..] {
+                [only] => only.clone(),
+                _ => typed[binding.bare_required..].join(" "),
+            };
         }
-        let parts = [self.rest, more.task.as_deref().unwrap_or_default()];
+        let mut parts = vec![&*words, self.rest, more.task.as_deref().unwrap_or_default()];
+        parts.retain(|part| !part.is_empty());
         arguments.task = Some(parts.join("\n\n").trim_matches('\n').to_owned());
         arguments
     }

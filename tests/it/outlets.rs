@@ -1,13 +1,13 @@
 //! `run --agent`, the prompt hook, and registering navyk with agents.
 
+use std::io::{BufRead, BufReader, Write};
+
 use serde_json::{Value, json};
 
 use crate::support::*;
 
 #[cfg(unix)]
 mod launch {
-    use std::io::{BufRead, BufReader};
-
     use super::*;
 
     /// `app` with nothing on its PATH but `script`, under every agent's name.
@@ -110,6 +110,30 @@ fn the_hook_renders_a_tilde_line_and_nothing_else() {
     for prompt in ["hello ~notes", "~/notes.txt", "/notes 1", "~", ""] {
         assert_eq!(context(&app, prompt), None, "{prompt}");
     }
+}
+
+#[test]
+fn a_sentence_that_starts_with_an_option_stays_whole_in_the_hook_and_over_mcp() {
+    let (app, sentence) = (Repo::project(), "memory is fine but it is slow");
+    assert_has(&context(&app, &format!("~optimize {sentence}")).unwrap(), &["Reduce time", sentence]);
+    assert_has(&context(&app, "~optimize Memory").unwrap(), &["Reduce memory"]);
+
+    let mut server = app.command(&["mcp"]).spawn().unwrap();
+    let (mut requests, mut answers) =
+        (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
+    let mut ask = |method: &str, params: Value| {
+        writeln!(requests, "{}", json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params}))
+            .unwrap();
+        answers.next().unwrap().unwrap()
+    };
+    let client = json!({"name": "test", "version": "1"});
+    ask("initialize", json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}));
+    let call = json!({"name": "render_skill", "arguments": {"name": "optimize", "task": sentence}});
+    assert_has(&ask("tools/call", call), &["Reduce time", sentence]);
+    let by_position = json!({"name": "optimize", "arguments": {"metric": "$1", "task": "$2"}});
+    assert_has(&ask("prompts/get", by_position), &["no free text follows it", "- metric: $1"]);
+    drop(requests);
+    server.wait().unwrap();
 }
 
 #[test]

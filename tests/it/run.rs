@@ -54,11 +54,29 @@ fn json_has_typed_values() {
 }
 
 #[test]
-fn bare_values_fill_required_inputs_then_choices_then_the_task() {
+fn a_bare_word_sets_a_choice_only_if_no_free_text_follows() {
+    let app = project();
+    for (words, audience, task) in [
+        ("developers", "developers", ""),
+        ("DEVELOPERS", "developers", ""),
+        ("developers are confused", "users", "\n## Task\n\ndevelopers are confused\n"),
+        ("Developers users", "users", "\n## Task\n\nDevelopers users\n"),
+        ("thank developers", "users", "\n## Task\n\nthank developers\n"),
+    ] {
+        let expected = format!("Notes for v2, to {audience}.\n{task}");
+        assert_eq!(app.ok(&format!("run notes v2 {words}")), expected);
+        assert_eq!(app.args(&["run", &format!("~notes v2 {words}")]).out, expected);
+    }
     assert_eq!(
-        project().ok("run notes v2 developers be users"),
-        "Notes for v2, to developers.\n\n## Task\n\nbe users\n"
+        app.ok("run notes v2 developers --task Go"),
+        "Notes for v2, to developers.\n\n## Task\n\nGo\n"
     );
+    assert_eq!(
+        app.args(&["run", "~notes v2 developers\nare confused"]).out,
+        "Notes for v2, to users.\n\n## Task\n\ndevelopers\n\nare confused\n"
+    );
+    app.local("two", typed("two", "{a: {options: [x, Y]}, b: {options: [y, z]}}", "{{ a }}-{{ b }}"));
+    assert_eq!([app.ok("run two Z X"), app.ok("run two y")], ["x-z\n", "-y\n"]);
 }
 
 #[test]
