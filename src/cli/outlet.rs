@@ -108,33 +108,76 @@ impl Destination {
 }
 
 fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &ModelOptions) -> Result<()> {
-    // The answer repeats what it was given to read, so it is as untrusted as that. A terminal gets each
-    // piece as it comes; a log gets whole lines, since a line's start is what makes a workflow command.
-    let (is_terminal, mut line, mut is_open) = (std::io::stdout().is_terminal(), String::new(), false);
-    let mut show = |text: Option<&str>| {
-        let text = text.unwrap_or(if is_open { "\n" } else { "" });
-        is_open = !text.is_empty() && !text.ends_with('\n');
-        line += text;
-        let ready = if is_terminal { line.len() } else { line.rfind('\n').map_or(0, |end| end + 1) };
-        let ready: String = line.drain(..ready).collect();
-        if global.json { Ok(()) } else { output::print(&escape::block(&ready)) }
-    };
+    // Only the end of a turn tells an answer from talk before a tool call, and a program that reads stdout
+    // must get the answer alone. A person at a terminal would rather not wait.
+    let is_terminal = std::io::stdout().is_terminal();
+    let is_streamed = !global.json && (is_terminal || !options.tools);
+    let mut turn = TurnPrinter { is_streamed, is_terminal, text: String::new(), shown: 0 };
     let answer = crate::model::ask_model(project, rendered, options, &mut |event| match event {
-        ModelEvent::Text(text) => show(Some(text)),
+        ModelEvent::Text(piece) => turn.add(piece),
         ModelEvent::Tool(name, arguments) => {
-            show(None).map(|()| output::status("Tool", &format!("{name} {}", words::brief(arguments, 100))))
+            turn.end_without_answer()?;
+            output::status("Tool", &format!("{name} {}", words::brief(arguments, 100)));
+            Ok(())
         }
-        ModelEvent::Retry(status, pause) => show(None).map(|()| {
-            output::note(&format!(
-                "the endpoint answered {status}; trying again in {:.1} s",
-                pause.as_secs_f64()
-            ))
-        }),
+        ModelEvent::Retry(status, pause) => {
+            let seconds = pause.as_secs_f64();
+            output::note(&format!("the endpoint answered {status}; trying again in {seconds:.1} s"));
+            Ok(())
+        }
     });
-    show(None)?;
-    let mut value = serde_json::json!(rendered);
-    value["answer"] = answer?.into();
-    if global.json { output::json(&value) } else { Ok(()) }
+    match answer {
+        Ok(answer) if global.json => {
+            let mut value = serde_json::json!(rendered);
+            value["answer"] = answer.into();
+            output::json(&value)
+        }
+        Ok(_) => output::print(&turn.take_rest()),
+        Err(error) => turn.end_without_answer().and(Err(error)),
+    }
+}
+
+/// Shows what a model says in one turn. That repeats what it was given to read, so it is as untrusted as that.
+struct TurnPrinter {
+    is_streamed: bool,
+    is_terminal: bool,
+    text: String,
+    /// How many bytes of the text have been printed.
+    shown: usize,
+}
+
+impl TurnPrinter {
+    fn add(&mut self, piece: &str) -> Result<()> {
+        let start = self.text.len();
+        self.text += piece;
+        let end = match piece.rfind('\n') {
+            _ if !self.is_streamed => return Ok(()),
+            _ if self.is_terminal => self.text.len(),
+            // A log gets whole lines, since a line's start is what makes a workflow command.
+            Some(line_end) => start + line_end + 1,
+            None => return Ok(()),
+        };
+        let shown = std::mem::replace(&mut self.shown, end);
+        output::print(&escape::block(&self.text[shown..end]))
+    }
+
+    /// Ends the turn, and returns what is left to print of it.
+    fn take_rest(&mut self) -> String {
+        let (mut text, shown) = (std::mem::take(&mut self.text), std::mem::take(&mut self.shown));
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        escape::block(&text[shown..]).into_owned()
+    }
+
+    fn end_without_answer(&mut self) -> Result<()> {
+        let rest = self.take_rest();
+        if self.is_streamed {
+            return output::print(&rest);
+        }
+        output::log(&rest);
+        Ok(())
+    }
 }
 
 /// Whatever happens, the user's prompt goes through.

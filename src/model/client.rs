@@ -8,8 +8,8 @@ use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{StatusCode, Url};
 use serde_json::Value;
 
-use super::stream::{self, Reply};
-use super::{Listener, ModelEvent, ModelOptions, failed};
+use super::reply::Reply;
+use super::{Listener, ModelEvent, ModelOptions, failed, stream};
 use crate::error::{Error, Result};
 use crate::{limits, words};
 

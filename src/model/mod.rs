@@ -2,6 +2,7 @@
 
 mod client;
 mod files;
+mod reply;
 mod stream;
 mod tools;
 
@@ -41,7 +42,7 @@ pub struct ModelOptions {
 /// What happens during a run.
 #[derive(Debug)]
 pub enum ModelEvent<'a> {
-    /// The next piece of the answer.
+    /// The next piece of what the model says. It is the answer unless a tool call follows it.
     Text(&'a str),
     /// The model calls a tool, with these arguments.
     Tool(&'a str, &'a str),
@@ -90,16 +91,16 @@ fn converse(
         request["messages"] = Value::from(messages.clone());
         let reply = client.send(&request, listener)?;
         if reply.calls.is_empty() {
-            return if reply.text.is_empty() {
+            return if reply.text.trim().is_empty() {
                 Err(failed("the model gave an empty answer"))
             } else {
                 Ok(reply.text)
             };
         }
-        let calls = reply.calls.iter().map(|call| json!({"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}));
-        messages.push(
-            json!({"role": "assistant", "content": reply.text, "tool_calls": calls.collect::<Vec<_>>()}),
-        );
+        if !options.tools {
+            return Err(failed("the model called a tool, though `--no-tools` offers it none"));
+        }
+        messages.push(reply.to_message());
         for call in &reply.calls {
             listener(ModelEvent::Tool(&call.name, &call.arguments))?;
             let result =

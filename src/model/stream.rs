@@ -1,32 +1,24 @@
 //! Reads a streamed answer. One that does not end properly is an error, not a short answer.
 
-use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::reply::Reply;
 use super::{Listener, ModelEvent, failed};
 use crate::error::{Error, Result};
 
-#[derive(Debug, Default)]
-pub struct Call {
-    pub id: String,
-    pub name: String,
-    pub arguments: String,
-}
-
-#[derive(Debug, Default)]
-pub struct Reply {
-    pub text: String,
-    pub calls: Vec<Call>,
-}
+/// What endpoints give as the `finish_reason` of a turn that the model itself ended. Any other means a cut.
+const PROPER_ENDS: [&str; 8] =
+    ["stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use"];
 
 #[derive(Default)]
 struct Assembly {
-    text: String,
-    calls: BTreeMap<u64, Call>,
+    reply: Reply,
     is_finished: bool,
+    /// A `finish_reason` that is not among the proper ones.
+    cut_by: Option<String>,
 }
 
 pub fn stalled(patience: Duration) -> Error {
@@ -65,9 +57,18 @@ pub fn read(body: impl BufRead, is_whole: bool, patience: Duration, listener: Li
             }
             None => {}
         }
+        if assembly.cut_by.is_some() {
+            break;
+        }
     }
     if !data.is_empty() {
         assembly.take(&data, listener)?;
+    }
+    if !assembly.reply.refusal.is_empty() {
+        return Err(failed("the model refused to answer").details([assembly.reply.refusal]));
+    }
+    if let Some(reason) = assembly.cut_by {
+        return Err(failed(format!("the answer was cut off: the endpoint gave the reason `{reason}`")));
     }
     if !assembly.is_finished && !is_whole {
         return Err(failed(format!(
@@ -75,10 +76,7 @@ pub fn read(body: impl BufRead, is_whole: bool, patience: Duration, listener: Li
             crate::limits::over(crate::limits::ANSWER)
         )));
     }
-    let named = |(index, call): (u64, Call)| {
-        if call.id.is_empty() { Call { id: format!("call_{index}"), ..call } } else { call }
-    };
-    Ok(Reply { text: assembly.text, calls: assembly.calls.into_iter().map(named).collect() })
+    Ok(assembly.reply.finish())
 }
 
 impl Assembly {
@@ -89,34 +87,15 @@ impl Assembly {
             return Err(failed("the endpoint failed while it was answering").details([cause]));
         }
         let choice = &event["choices"][0];
-        let delta = choice.get("delta").unwrap_or(&choice["message"]);
-        if let Some(text) = delta["content"].as_str().filter(|text| !text.is_empty()) {
-            self.text += text;
-            listener(ModelEvent::Text(text))?;
+        let known = self.reply.text.len();
+        self.reply.add(if choice["delta"].is_object() { &choice["delta"] } else { &choice["message"] })?;
+        if self.reply.text.len() > known {
+            listener(ModelEvent::Text(&self.reply.text[known..]))?;
         }
-        for part in delta["tool_calls"].as_array().into_iter().flatten() {
-            // Some endpoints number no calls, and start each with its name.
-            let next = self.calls.len() as u64;
-            let index = part["index"].as_u64().unwrap_or(if part["function"]["name"].is_string() {
-                next
-            } else {
-                next.saturating_sub(1)
-            });
-            let call = self.calls.entry(index).or_default();
-            for (field, value) in [(&mut call.id, &part["id"]), (&mut call.name, &part["function"]["name"])] {
-                if field.is_empty() {
-                    *field += value.as_str().unwrap_or_default();
-                }
-            }
-            call.arguments += part["function"]["arguments"].as_str().unwrap_or_default();
-        }
-        match choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
-            Some(reason @ ("length" | "content_filter" | "error")) => {
-                return Err(failed(format!(
-                    "the answer was cut off: the endpoint gave the reason `{reason}`"
-                )));
-            }
-            reason => self.is_finished |= reason.is_some(),
+        match choice["finish_reason"].as_str() {
+            None | Some("") => {}
+            Some(reason) if PROPER_ENDS.contains(&&*reason.to_lowercase()) => self.is_finished = true,
+            Some(reason) => self.cut_by = Some(reason.to_owned()),
         }
         Ok(())
     }

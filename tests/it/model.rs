@@ -204,3 +204,122 @@ fn each_failure_has_its_exit_code_and_hides_the_key() {
     }
     Repo::project().refuses("run review --model m", 3).says(&["no default endpoint"]);
 }
+
+/// A turn that is made of `deltas`.
+fn turn(deltas: &[Value], finish: &str) -> String {
+    let events: String = deltas.iter().map(|delta| event(delta.clone(), None)).collect();
+    format!("{OK}{events}{}data: [DONE]\n\n", event(json!({}), Some(finish)))
+}
+
+/// The messages that follow the prompt once the model has sent `deltas`.
+fn replayed(deltas: &[Value]) -> Vec<Value> {
+    let app = Repo::project();
+    app.write("a", "A.").write("b", "B.");
+    let (app, requests) = served(&app, vec![turn(deltas, "tool_calls"), answer("Done.")]);
+    assert_eq!(app.ok("run review --model m"), "Done.\n");
+    body(&requests.try_iter().last().unwrap())["messages"].as_array().unwrap()[1..].to_vec()
+}
+
+#[test]
+fn a_turn_goes_back_with_its_reasoning_and_signatures_and_nothing_else() {
+    let call = json!({"id": "x", "type": "function", "function": {"name": "list_files", "arguments": "{}"}});
+    let plain = json!({"role": "assistant", "content": "", "tool_calls": [call]});
+    assert_eq!(replayed(&[json!({"tool_calls": [call], "reasoning_content": null})])[0], plain);
+    assert_eq!(
+        replayed(&[json!({"tool_calls": [call], "reasoning_content": ""})])[0]["reasoning_content"],
+        ""
+    );
+
+    let signature = json!({"google": {"thought_signature": "c2ln"}});
+    let encrypted = json!([{"type": "reasoning.encrypted", "id": "x", "data": "c2ln"}]);
+    let message = &replayed(&[
+        json!({"reasoning_content": "I need "}),
+        json!({"reasoning_content": "the files.", "reasoning_details": encrypted}),
+        json!({"tool_calls": [{"index": 0, "id": "x", "function": {"name": "list_files"}}]}),
+        json!({"tool_calls": [{"index": 0, "extra_content": signature}]}),
+    ])[0];
+    let mut expected = plain.clone();
+    expected["reasoning_content"] = json!("I need the files.");
+    expected["reasoning_details"] = encrypted;
+    expected["tool_calls"][0]["extra_content"] = signature;
+    assert_eq!(message, &expected);
+}
+
+#[test]
+fn parallel_calls_stay_apart_however_they_are_numbered() {
+    const READ: Option<&str> = Some("read_file");
+    let (a, b, start, end_a, end_b) =
+        (r#"{"path":"a"}"#, r#"{"path":"b"}"#, r#"{"path":"#, r#""a"}"#, r#""b"}"#);
+    let (x, y, first, second) = (Some("x"), Some("y"), Some(0), Some(1));
+    for pieces in [
+        vec![(first, x, READ, a), (first, y, READ, b)],
+        vec![
+            (first, x, READ, start),
+            (first, None, None, end_a),
+            (first, y, READ, start),
+            (first, None, None, end_b),
+        ],
+        vec![
+            (first, x, READ, start),
+            (first, y, READ, start),
+            (first, x, None, end_a),
+            (first, y, None, end_b),
+        ],
+        vec![
+            (first, x, READ, start),
+            (second, y, READ, start),
+            (first, None, None, end_a),
+            (second, None, None, end_b),
+        ],
+        vec![(first, None, READ, start), (first, None, READ, end_a), (first, None, READ, b)],
+        vec![(None, x, READ, a), (None, y, READ, start), (None, None, None, end_b)],
+        vec![(None, None, READ, a), (None, None, READ, b)],
+    ] {
+        let deltas = pieces.iter().map(|(index, id, name, arguments)| {
+            json!({"tool_calls": [{"index": index, "id": id, "function": {"name": name, "arguments": arguments}}]})
+        });
+        let messages = replayed(&deltas.collect::<Vec<_>>());
+        let results = Value::from(&messages[1..]);
+        assert_eq!(column(&results, "content"), ["A.", "B."], "{pieces:?}");
+        assert_eq!(column(&results, "tool_call_id"), column(&messages[0]["tool_calls"], "id"));
+        assert_ne!(results[0]["tool_call_id"], results[1]["tool_call_id"]);
+    }
+    let as_object = json!({"tool_calls": [{"function": {"name": "read_file", "arguments": {"path": "a"}}}]});
+    assert_eq!(replayed(&[as_object])[1]["content"], "A.");
+}
+
+#[test]
+fn content_may_come_in_parts_and_only_a_proper_end_is_success() {
+    let run = |reply: String| served(&Repo::project(), vec![reply]).0.navyk("run review --model m");
+    let thinking = json!({"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]});
+    let parts =
+        [json!({"content": [thinking, {"type": "text", "text": "Looks "}]}), json!({"content": "good."})];
+    for finish in ["stop", "STOP", "eos", "end_turn"] {
+        assert_eq!(run(turn(&parts, finish)).exits(0).out, "Looks good.\n");
+    }
+    for finish in ["model_length", "insufficient_system_resource", "abort"] {
+        assert_eq!(run(turn(&parts, finish)).exits(4).says(&["Looks good.", finish]).out, "");
+    }
+    let whole =
+        json!({"choices": [{"message": {"content": null, "refusal": "I cannot."}, "finish_reason": "stop"}]});
+    for refusal in [
+        turn(&[json!({"refusal": "I can"}), json!({"refusal": "not."})], "stop"),
+        turn(&[json!({"content": [{"type": "refusal", "refusal": "I cannot."}]})], "content_filter"),
+        format!("{}{whole}", OK.replace("text/event-stream", "application/json")),
+    ] {
+        run(refusal).exits(4).says(&["refused to answer", "I cannot."]);
+    }
+}
+
+#[test]
+fn stdout_is_the_answer_alone() {
+    let call = json!({"tool_calls": [{"index": 0, "id": "x", "function": {"name": "list_files"}}]});
+    let talk = turn(&[json!({"content": "Let me look.\n::error::x"}), call], "tool_calls");
+    let app = || served(&Repo::project(), vec![talk.clone(), answer("Fine.")]).0;
+    assert_eq!(app().navyk("run review --model m").says(&["Let me look.\n\\::error::x\n"]).out, "Fine.\n");
+    assert_eq!(app().json("run review --model m")["answer"], "Fine.");
+    app().navyk("run review --model m --no-tools").exits(4).says(&["offers it none"]);
+
+    let (app, _) = served(&Repo::project(), vec![answer("One.\n::error::x")]);
+    assert_eq!(app.ok("run review --model m --no-tools"), "One.\n\\::error::x\n");
+}
