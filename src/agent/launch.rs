@@ -31,11 +31,14 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
         (argument, _holder) = as_argument(prompt, root)?;
         command.arg(argument);
     }
-    // If stdin was a pipe that gave the task, the conversation still needs the keyboard.
-    if let Some(terminal) =
-        (!is_headless && !io::stdin().is_terminal()).then(|| std::fs::File::open("/dev/tty").ok()).flatten()
-    {
-        command.stdin(terminal);
+    if !is_piped && !io::stdin().is_terminal() {
+        if is_headless {
+            // What the pipe had is in the prompt, and the agent must not wait for one that stayed silent.
+            command.stdin(Stdio::null());
+        } else if let Ok(terminal) = std::fs::File::open("/dev/tty") {
+            // If the pipe gave the task, the conversation still needs the keyboard.
+            command.stdin(terminal);
+        }
     }
     let status = supervise(&mut command, prompt).map_err(|cause| {
         let error = Error::environment(format!("cannot start `{}`: {cause}", agent.program));

@@ -20,10 +20,10 @@ pub struct Outlet {
     /// Hand the prompt to this installed agent
     #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), conflicts_with_all = ["model", "json"])]
     agent: Option<&'static Agent>,
-    /// Run the agent without its interface
+    /// Run the agent without its interface; piped stdin joins the task
     #[arg(long, requires = "agent")]
     headless: bool,
-    /// Run it on this model at OPENAI_BASE_URL, with OPENAI_API_KEY
+    /// Run it on this model at OPENAI_BASE_URL, with OPENAI_API_KEY; piped stdin joins the task
     #[arg(long)]
     model: Option<String>,
     /// Offer the model no tools
@@ -82,6 +82,11 @@ impl Outlet {
 }
 
 impl Destination {
+    /// Whether piped stdin belongs to the task, since nobody is there to be asked for one.
+    pub fn takes_piped_task(&self) -> bool {
+        matches!(self, Self::Model(_) | Self::Agent(_, true))
+    }
+
     pub fn send(self, global: &Global, project: &Project, rendered: &Rendered) -> Result<()> {
         if let Some(typed) = &rendered.guessed_from {
             let (name, question) = (&rendered.name, format!("Run `{}` for `~{typed}`?", rendered.name));

@@ -1,20 +1,25 @@
 //! `navyk run`
 
-use std::io;
+use std::io::{self, BufRead, IsTerminal};
 use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, ask, report};
+use super::{Global, ask, output, report};
 use crate::error::{Error, Result};
 use crate::input::{Arguments, Raw};
 use crate::prompt::Ask;
 use crate::{fs, limits, ops, text};
 
+/// How long a pipe that nobody asked for may stay silent. Some programs leave stdin open and never write to it.
+const PIPE_PATIENCE: Duration = Duration::from_secs(5);
+
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  navyk run test,review --agent claude"
+    after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  git diff | navyk run review --model MODEL\n  navyk run test,review --agent claude"
 )]
 pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
@@ -61,11 +66,43 @@ pub fn text_or_stdin(global: &Global, text: &str) -> Result<String> {
     if text == "-" { read_text(global, Path::new(text)) } else { Ok(text.to_owned()) }
 }
 
+/// The text that is piped in, or `None` if it does not start in time. Once it has, it may take as long as it likes.
+fn piped_text(global: &Global) -> Result<Option<String>> {
+    let (sender, started) = mpsc::channel();
+    // This leaves the bytes in stdin's buffer. If none come, the thread ends with the process.
+    let watch = move || {
+        let _ = io::stdin().lock().fill_buf();
+        let _ = sender.send(());
+    };
+    std::thread::Builder::new()
+        .spawn(watch)
+        .map_err(|cause| Error::environment(format!("cannot read stdin: {cause}")))?;
+    match started.recv_timeout(PIPE_PATIENCE) {
+        Ok(()) => text_or_stdin(global, "-").map(Some),
+        Err(_) => Ok(None),
+    }
+}
+
+/// Without a task, the model or the agent would work on something other than what the pipe was to bring.
+fn excuse_silence(has_task: bool) -> Result<()> {
+    let silence = format!("stdin is a pipe, and nothing came through it for {} s", PIPE_PATIENCE.as_secs());
+    if !has_task {
+        return Err(Error::usage(silence)
+            .hint("to wait for the task, add `--task -`; to go without one, add `</dev/null`"));
+    }
+    output::note(&format!("{silence}; going on with the task as given (`</dev/null` spares the wait)"));
+    Ok(())
+}
+
 impl Run {
+    /// How many of the arguments ask for stdin.
+    fn stdin_readers(&self) -> usize {
+        let paths = self.input_files.iter().map(|(_, path)| path);
+        self.values.iter().chain(&self.task).chain(paths).filter(|text| *text == "-").count()
+    }
+
     fn arguments(&self, global: &Global) -> Result<Arguments> {
-        let readers =
-            self.values.iter().chain(&self.task).chain(self.input_files.iter().map(|(_, path)| path));
-        if readers.filter(|text| *text == "-").count() > 1 {
+        if self.stdin_readers() > 1 {
             return Err(Error::usage("`-` is given more than once, and stdin can be read only once"));
         }
         let files = self
@@ -84,11 +121,22 @@ impl Run {
 
     pub fn run(self, global: &Global) -> Result<()> {
         let destination = self.outlet.destination()?;
-        let (project, arguments) = (global.project()?, self.arguments(global)?);
+        let (project, mut arguments) = (global.project()?, self.arguments(global)?);
+        let mut is_pipe_silent = false;
+        if destination.takes_piped_task() && self.stdin_readers() == 0 && !io::stdin().is_terminal() {
+            match piped_text(global)? {
+                Some(text) if text.trim().is_empty() => {}
+                Some(text) => arguments.add_to_task(&text),
+                None => is_pipe_silent = true,
+            }
+        }
         let mut question = ask::input;
         let rendered =
             ops::run(&project, &self.name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
         report::warnings(&rendered.diagnostics);
+        if is_pipe_silent {
+            excuse_silence(rendered.has_task)?;
+        }
         destination.send(global, &project, &rendered)
     }
 }

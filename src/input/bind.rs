@@ -69,6 +69,17 @@ pub struct Arguments {
     pub task: Option<String>,
 }
 
+impl Arguments {
+    /// Puts `text` below what the task already says.
+    pub(crate) fn add_to_task(&mut self, text: &str) {
+        let task = self.task.get_or_insert_default();
+        if !task.is_empty() {
+            task.push_str("\n\n");
+        }
+        task.push_str(text);
+    }
+}
+
 /// The inputs of one skill, with what is known of their values so far.
 #[derive(Clone, Debug)]
 pub struct Binding<'a> {

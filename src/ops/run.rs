@@ -33,6 +33,9 @@ pub struct Rendered {
     /// The folders of all the skills that take part.
     #[serde(skip)]
     pub(crate) folders: Vec<PathBuf>,
+    /// Whether the prompt ends in a task.
+    #[serde(skip)]
+    pub(crate) has_task: bool,
     /// The `~word` that was taken to mean this name, if it was not exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guessed_from: Option<String>,
@@ -134,6 +137,7 @@ pub(crate) fn render(
         origin: plan.skills().next().map(|resolved| resolved.origin()),
         dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
         diagnostics: warnings.map(Diagnostic::tolerated).collect(),
+        has_task: bound.has_task(),
         guessed_from: None,
         folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
         name,

@@ -16,6 +16,10 @@ pub struct Bound {
 }
 
 impl Bound {
+    pub(crate) fn has_task(&self) -> bool {
+        self.task.is_some()
+    }
+
     /// Every value, by its input's name. Where skills differ, the first one's counts.
     pub fn values(&self) -> Values {
         self.values.iter().rev().flatten().map(|(name, value)| (name.clone(), value.clone())).collect()

@@ -323,3 +323,21 @@ fn stdout_is_the_answer_alone() {
     let (app, _) = served(&Repo::project(), vec![answer("One.\n::error::x")]);
     assert_eq!(app.ok("run review --model m --no-tools"), "One.\n\\::error::x\n");
 }
+
+#[test]
+fn piped_stdin_is_the_task_or_more_of_it() {
+    for (words, piped, prompt) in [
+        ("s", "+diff\n", "Do .\n\n## Task\n\n+diff\n"),
+        ("s x", "+diff\n", "Do x.\n\n## Task\n\n+diff\n"),
+        ("~s x", "+diff\n", "Do x.\n\n## Task\n\n+diff\n"),
+        ("s briefly --task Check", "+diff\n", "Do .\n\n## Task\n\nbriefly\n\nCheck\n\n+diff\n"),
+        ("s --input-file k=-", "x\n", "Do x.\n"),
+        ("s", " \n", "Do .\n"),
+    ] {
+        let (app, requests) = served(&Repo::project(), vec![answer("Done.")]);
+        app.local("s", typed("s", "{k: {options: [x]}}", "Do {{ k }}."));
+        let line = format!("run {words} --model m");
+        app.piped(&line.split(' ').collect::<Vec<_>>(), piped).exits(0);
+        assert_eq!(body(&requests.recv().unwrap())["messages"][0]["content"], prompt, "{words}");
+    }
+}

@@ -69,12 +69,56 @@ mod launch {
     }
 
     #[test]
+    fn piped_stdin_joins_the_task_of_a_headless_agent() {
+        let app = with_agents(&Repo::project(), "printf %s \"$2\"; cat");
+        app.local("s", "Do.");
+        for agent in ["claude", "cursor"] {
+            let run = app.piped(&["run", "s", "mind", "this", "--agent", agent, "--headless"], "+diff\n");
+            assert_eq!(run.exits(0).out, "Do.\n\n## Task\n\nmind this\n\n+diff\n");
+        }
+        assert_eq!(app.piped(&["run", "s"], "+diff\n").out, "Do.");
+    }
+
+    #[test]
+    fn a_silent_pipe_stops_a_run_only_if_it_has_no_task() {
+        let app = with_agents(&Repo::project(), "printf %s \"$2\"; cat");
+        app.local("s", typed("s", "{k: {options: [x]}}", "Do {{ k }}."));
+        let start = |words: &[&str]| {
+            let arguments = [&["run", "--agent", "cursor", "--headless"], words].concat();
+            let mut child = app.command(&arguments).spawn().unwrap();
+            (child.stdin.take().unwrap(), child)
+        };
+        let finish = |child: std::process::Child| {
+            let output = child.wait_with_output().unwrap();
+            let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+            Run { code: output.status.code(), out, err }
+        };
+        let (mut begun, mut awaited) = (start(&["s"]), start(&["s", "--task", "-"]));
+        begun.0.write_all(b"early ").unwrap();
+        let with_task = [start(&["s", "--task", "it"]), start(&["s", "it"]), start(&["~s it"])];
+        for (_open_pipe, child) in [start(&["s"]), start(&["s", "x"])] {
+            assert_eq!(finish(child).exits(2).says(&["`--task -`", "`</dev/null`"]).out, "");
+        }
+        for (_open_pipe, child) in with_task {
+            finish(child).exits(0).says(&["nothing came", "going on"]).prints(&["## Task\n\nit\n"]);
+        }
+        // These two have now been silent for as long as those that gave up.
+        begun.0.write_all(b"late").unwrap();
+        awaited.0.write_all(b"late").unwrap();
+        for ((pipe, child), task) in [(begun, "\nearly late\n"), (awaited, "\nlate\n")] {
+            drop(pipe);
+            finish(child).exits(0).prints(&[task]);
+        }
+    }
+
+    #[test]
     fn a_signal_reaches_the_agent() {
         let app = with_agents(
             &Repo::project(),
             "trap 'echo ended; exit 0' TERM; echo ready; for _ in $(seq 200); do sleep 0.05; done",
         );
         let mut child = app.command(&["run", "review", "--agent", "pi", "--headless"]).spawn().unwrap();
+        drop(child.stdin.take());
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         assert_eq!(lines.next().unwrap().unwrap(), "ready");
         rustix::process::kill_process(
