@@ -107,7 +107,7 @@ impl Agent {
             interactive: &["-i"],
             headless: Headless::Argument(&["-p"]),
             mcp: Mcp::Common(".mcp.json"),
-            hook: Some(Hook::Copilot(".github/hooks/navyk.json", "userPromptSubmitted")),
+            hook: Some(Hook::Copilot(".github/hooks/navyk.json", "userPromptTransformed")),
             trust: Some("trust the folder"),
         },
         Self {

@@ -2,6 +2,7 @@
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
+use serde_json::Value;
 
 use crate::draft::Draft;
 use crate::error::{Error, Result};
@@ -10,6 +11,8 @@ use crate::project::Project;
 
 const NAME: &str = "navyk";
 const HOOK: &str = "navyk hook";
+/// Copilot ignores what a hook of this event answers. navyk 0.1.0 registered its hook there.
+const COPILOT_IGNORED_EVENT: &str = "userPromptSubmitted";
 
 /// The edited files, not yet saved, and what the user has to know.
 pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Draft>, Vec<String>)> {
@@ -46,7 +49,8 @@ pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Draft>, Vec
             })?,
             Some(Hook::Copilot(path, event)) => edit(path, &|text| {
                 let text = if text.trim().is_empty() { "{\n  \"version\": 1\n}\n" } else { text };
-                add_hook(text, event, json!({"type": "command", "bash": HOOK, "powershell": HOOK}))
+                let text = move_hook(text, COPILOT_IGNORED_EVENT, event)?;
+                add_hook(&text, event, json!({"type": "command", "bash": HOOK, "powershell": HOOK}))
             })?,
             None => notes
                 .push(format!("{} has no prompt hook; use its synced skills or the MCP server", agent.name)),
@@ -79,13 +83,48 @@ fn add_server(text: &str, key: &str, server: CstInputValue) -> Result<String, St
 }
 
 fn add_hook(text: &str, event: &str, hook: CstInputValue) -> Result<String, String> {
+    edit_json(text, "hooks", |events| append_once(&events, event, hook))
+}
+
+fn append_once(events: &CstObject, event: &str, hook: CstInputValue) -> Option<()> {
+    let hooks = events.array_value_or_create(event)?;
+    if !hooks.to_serde_value().as_ref().is_some_and(runs_navyk) {
+        hooks.append(hook);
+    }
+    Some(())
+}
+
+fn runs_navyk(hook: &Value) -> bool {
+    hook.to_string().contains(HOOK)
+}
+
+/// Moves navyk's hook to another event, with whatever the user has set in it. Other hooks stay.
+fn move_hook(text: &str, from: &str, to: &str) -> Result<String, String> {
     edit_json(text, "hooks", |events| {
-        let hooks = events.array_value_or_create(event)?;
-        if !hooks.to_serde_value().is_some_and(|hooks| hooks.to_string().contains(HOOK)) {
-            hooks.append(hook);
+        let Some(hooks) = events.array_value(from) else { return Some(()) };
+        for node in hooks.elements() {
+            let Some(hook) = node.to_serde_value().filter(runs_navyk) else { continue };
+            append_once(&events, to, to_input(hook))?;
+            node.remove();
+            if hooks.elements().is_empty() {
+                events.get(from)?.remove();
+            }
         }
         Some(())
     })
+}
+
+fn to_input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => CstInputValue::Bool(value),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => CstInputValue::String(text),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(to_input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.into_iter().map(|(key, value)| (key, to_input(value))).collect())
+        }
+    }
 }
 
 fn add_codex_server(text: &str) -> Result<String, String> {

@@ -243,3 +243,75 @@ fn init_registers_the_server_and_the_hook_and_keeps_what_is_there() {
     assert_eq!(at("opencode.json", "/mcp/navyk/command"), json!(["navyk", "mcp"]));
     app.refuses(line, 0);
 }
+
+#[test]
+fn copilot_gets_the_skill_after_its_own_prompt() {
+    let app = Repo::project();
+    let long = "a > b. ".repeat(3000);
+    app.local("long", &long);
+    let answer = |prompt: &str| {
+        let event =
+            json!({"cwd": app.path, "prompt": prompt, "transformedPrompt": format!("<now/>\n{prompt}")});
+        app.piped(&["hook"], event.to_string()).exits(0).out
+    };
+    let expected =
+        format!("<now/>\n~long\n\nThe user called the skill `long`. Follow these instructions.\n\n{long}");
+    assert_eq!(
+        serde_json::from_str::<Value>(&answer("~long")).unwrap(),
+        json!({"modifiedTransformedPrompt": expected})
+    );
+    assert_eq!(answer("hello"), "");
+}
+
+#[test]
+fn init_moves_copilots_hook_to_the_event_that_it_heeds() {
+    const HOOKS: &str = ".github/hooks/navyk.json";
+    let ours = json!({"type": "command", "bash": "navyk hook", "powershell": "navyk hook"});
+    let tuned = json!({"type": "command", "bash": "bin/navyk hook", "timeoutSec": 5, "env": {"A": "\"b\""}});
+    let other = json!({"type": "command", "bash": "log"});
+    for (before, after) in [
+        (None, json!({"userPromptTransformed": [ours]})),
+        (Some(json!({"userPromptSubmitted": [ours]})), json!({"userPromptTransformed": [ours]})),
+        (
+            Some(json!({"userPromptSubmitted": [tuned, other]})),
+            json!({"userPromptSubmitted": [other], "userPromptTransformed": [tuned]}),
+        ),
+        (
+            Some(json!({"userPromptSubmitted": [ours], "userPromptTransformed": [tuned]})),
+            json!({"userPromptTransformed": [tuned]}),
+        ),
+    ] {
+        let app = Repo::project();
+        if let Some(hooks) = before {
+            app.write(HOOKS, format!("{:#}", json!({"version": 1, "hooks": hooks})));
+        }
+        app.ok("init --agent copilot --hook");
+        assert_eq!(
+            serde_json::from_str::<Value>(&app.read(HOOKS)).unwrap(),
+            json!({"version": 1, "hooks": after})
+        );
+        app.refuses("init --hook", 0);
+    }
+}
+
+#[test]
+fn an_agent_that_escapes_its_context_is_told_how_to_read_it() {
+    let app = Repo::project();
+    let body = "Run `make 2>&1 <in`, and write &lt; or &amp;lt; in HTML.";
+    app.local("s", body).local("plain", "A && B &lt;").local("long", "word ".repeat(3000));
+    let from_gemini = |prompt: &str| {
+        let event = json!({"hook_event_name": "BeforeAgent", "prompt": prompt});
+        let answer: Value = serde_json::from_str(&app.piped(&["hook"], event.to_string()).out).unwrap();
+        answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned()
+    };
+    let exact = context(&app, "~s").unwrap();
+    assert!(exact.ends_with(body));
+    for escaped in [from_gemini("~s"), context(&app.with_env("QWEN_PROJECT_DIR", "."), "~s").unwrap()] {
+        assert!(!escaped.contains(['<', '>']), "{escaped}");
+        let (advice, text) = escaped.split_once("\n\n").unwrap();
+        assert_has(advice, &["`&gt;` for the greater-than sign"]);
+        assert_eq!(text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"), exact);
+    }
+    assert_eq!(from_gemini("~plain"), context(&app, "~plain").unwrap());
+    assert_eq!(from_gemini("~long").matches("word").count(), 3000);
+}
