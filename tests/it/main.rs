@@ -16,6 +16,7 @@ mod machine;
 mod mcp;
 mod model;
 mod outlets;
+mod pages;
 mod reading;
 mod resolving;
 mod run;
