@@ -6,9 +6,12 @@ use percent_encoding::utf8_percent_encode;
 use serde_json::{Value, json};
 
 use crate::diagnostic::Diagnostic;
-use crate::escape;
 use crate::project::Project;
 use crate::rule::{Rule, Severity};
+use crate::{escape, words};
+
+/// The characters that GitHub takes of a rule's description.
+const DESCRIPTION: usize = 1024;
 
 /// Hosts want paths from the repository's root, which may lie above the project's.
 fn hosted_path(found: &Diagnostic, project: &Project) -> String {
@@ -23,12 +26,19 @@ fn text(found: &Diagnostic) -> String {
     found.help.iter().fold(found.summary(), |text, help| format!("{text}; {help}"))
 }
 
+/// In a SARIF message, square brackets would make a link, and single braces a placeholder.
+fn sarif_message(text: &str) -> String {
+    text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+}
+
 pub fn sarif<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) -> Value {
     let rule = |rule: &Rule| {
         let explanation = rule.explanation();
+        let summary = explanation.split("\n\n").next().unwrap_or_default();
         json!({
             "id": rule.id(),
-            "shortDescription": {"text": explanation.split("\n\n").next()},
+            "shortDescription": {"text": words::brief(summary, DESCRIPTION)},
+            "fullDescription": {"text": words::brief(&explanation, DESCRIPTION)},
             "help": {"text": explanation, "markdown": explanation},
             "defaultConfiguration": {"level": rule.severity()},
         })
@@ -45,8 +55,7 @@ pub fn sarif<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) -
         json!({
             "ruleId": found.rule.id(),
             "level": found.severity,
-            // In a SARIF message, square brackets would make a link.
-            "message": {"text": text(found).replace('[', "\\[").replace(']', "\\]")},
+            "message": {"text": sarif_message(&text(found))},
             "locations": [{"physicalLocation": {
                 "artifactLocation": {"uri": uri},
                 "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},

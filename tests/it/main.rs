@@ -20,6 +20,7 @@ mod pages;
 mod reading;
 mod resolving;
 mod run;
+mod sarif;
 mod select;
 mod settings;
 mod sync;
