@@ -23,8 +23,11 @@ pub struct Fleet {
     outdated: bool,
 }
 
+/// Repositories by path, each with whether it has settings of its own.
+type Holders<'a> = BTreeMap<&'a str, bool>;
+
 fn version(held: &Holding) -> String {
-    let version = match (&held.commit, held.origin) {
+    match (&held.commit, held.origin) {
         (Some(commit), _) => format!(
             "{}{}",
             commit.short(),
@@ -34,13 +37,11 @@ fn version(held: &Holding) -> String {
         (None, origin) => {
             held.digest.map_or(origin.to_string(), |digest| format!("{origin} {}", digest.short()))
         }
-    };
-    let text = escape::line(&version).into_owned();
-    if held.outdated == Some(true) { format!("{text} {}", style("outdated").yellow()) } else { text }
+    }
 }
 
 /// The names of `members`, each with whether it has settings of its own. Most of a fleet is told by its exceptions.
-fn holders(members: &BTreeMap<&str, bool>, all: &[Member]) -> String {
+fn holders(members: &Holders, all: &[Member]) -> String {
     let named = |every: bool| {
         let chosen = members.iter().filter(|(_, customised)| every || **customised);
         chosen
@@ -60,42 +61,48 @@ fn holders(members: &BTreeMap<&str, bool>, all: &[Member]) -> String {
         .fold("all".to_owned(), |text, (joint, names)| text + joint + names)
 }
 
+/// A row for each content of each skill. Where repositories pin that content differently, their pins follow it.
+fn table(all: &[Member]) -> Vec<Vec<String>> {
+    let mut contents = BTreeMap::<_, BTreeMap<String, Holders>>::new();
+    for member in all {
+        let base = member.base.iter().map(|base| (false, base));
+        for (is_skill, held) in base.chain(member.skills.iter().map(|held| (true, held))) {
+            let pins =
+                contents.entry((is_skill, &held.name, held.origin, held.digest, held.outdated)).or_default();
+            pins.entry(version(held)).or_default().insert(&member.path, held.customised);
+        }
+    }
+    let titles = ["SKILL", "VERSION", "COUNT", "REPOSITORIES (* customised)"];
+    let mut rows = vec![titles.map(|title| style(title).dim().to_string()).to_vec()];
+    for ((is_skill, name, .., outdated), pins) in contents {
+        let row = |name: &str, version: &str, members: &Holders| {
+            let mut version = escape::line(version).into_owned();
+            if outdated == Some(true) {
+                version += &format!(" {}", style("outdated").yellow());
+            }
+            let names = escape::line(&holders(members, all)).into_owned();
+            vec![style(escape::line(name)).bold().to_string(), version, members.len().to_string(), names]
+        };
+        let mut name = if is_skill { name.clone() } else { format!("base {name}") };
+        if pins.len() > 1 {
+            let members: Holders = pins.values().flat_map(Holders::clone).collect();
+            rows.push(row(&name, "identical", &members));
+            name.clear();
+        }
+        for (version, members) in &pins {
+            rows.push(row(&name, version, members));
+        }
+    }
+    rows
+}
+
 impl Fleet {
     pub fn run(self, global: &Global) -> Result<()> {
         let fleet = ops::fleet(&global.project()?, &global.directory, &self.folders, self.outdated)?;
-        let mut groups = BTreeMap::<_, (&Holding, BTreeMap<&str, bool>)>::new();
-        for member in &fleet.repositories {
-            for (is_skill, held) in member
-                .base
-                .iter()
-                .map(|base| (false, base))
-                .chain(member.skills.iter().map(|held| (true, held)))
-            {
-                let group = groups
-                    .entry((is_skill, &held.name, held.origin, held.digest, held.outdated))
-                    .or_insert((held, BTreeMap::new()));
-                group.1.insert(&member.path, held.customised);
-            }
-        }
-        let mut rows = vec![
-            ["SKILL", "VERSION", "COUNT", "REPOSITORIES (* customised)"]
-                .map(|title| style(title).dim().to_string())
-                .to_vec(),
-        ];
-        for ((is_skill, name, ..), (held, members)) in &groups {
-            let name =
-                escape::line(&if *is_skill { name.to_string() } else { format!("base {name}") }).into_owned();
-            rows.push(vec![
-                style(name).bold().to_string(),
-                version(held),
-                members.len().to_string(),
-                escape::line(&holders(members, &fleet.repositories)).into_owned(),
-            ]);
-        }
         if global.json {
             output::json(&fleet)?
         } else {
-            output::print(&output::wrapped_table(&rows))?
+            output::print(&output::wrapped_table(&table(&fleet.repositories)))?
         }
         report::warnings(&fleet.diagnostics);
         output::status("Read", &words::count(fleet.repositories.len(), "repository"));

@@ -8,6 +8,7 @@ mod branches;
 mod crashes;
 mod docs;
 mod fetching;
+mod fleet;
 mod formats;
 mod library;
 mod limits;
