@@ -1,5 +1,7 @@
 //! Spends a system prompt's budget on skills, in the order of their rank.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::xml;
@@ -85,7 +87,7 @@ pub struct Limits<'a> {
 /// only required.
 pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (String, Vec<Spending>) {
     let (mut text, mut spendings, mut left) = (xml::OPEN.to_owned(), Vec::<Spending>::new(), limits.bytes);
-    let mut kept = std::collections::BTreeSet::<&str>::new();
+    let mut kept = BTreeSet::<&str>::new();
     for candidate in candidates.iter().take(ranked) {
         if kept.contains(&*candidate.name) {
             continue;
@@ -98,12 +100,8 @@ pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (Strin
             .filter(|required| !kept.contains(&*required.name));
         let party: Vec<&Candidate> = std::iter::once(candidate).chain(required).collect();
         let mut reserved: usize = party.iter().map(|member| member.least()).sum();
-        let groups = limits
-            .exclusive_groups
-            .iter()
-            .filter(|group| party.iter().any(|member| group.contains(&&*member.name)));
-        let refusal = match (groups.flatten().find(|rival| kept.contains(**rival)), limits.skills) {
-            (Some(rival), _) => Some(format!("`{rival}` is ahead of it in an exclusive group")),
+        let refusal = match (clash(&party, &kept, limits.exclusive_groups), limits.skills) {
+            (Some(clash), _) => Some(clash),
             (_, Some(most)) if kept.len() + party.len() > most => Some(format!("`max_skills` is {most}")),
             _ => (reserved > left).then(|| "the budget has no room for it".to_owned()),
         };
@@ -139,6 +137,21 @@ pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (Strin
     (text + xml::CLOSE, spendings)
 }
 
+/// Why `party` cannot join the `kept` skills, if that would make two of one exclusive group.
+fn clash(party: &[&Candidate], kept: &BTreeSet<&str>, groups: &[Vec<&str>]) -> Option<String> {
+    for group in groups {
+        let mut members = party.iter().map(|member| &*member.name).filter(|name| group.contains(name));
+        let Some(first) = members.next() else { continue };
+        if let Some(rival) = group.iter().find(|rival| kept.contains(**rival)) {
+            return Some(format!("`{rival}` is ahead of it in an exclusive group"));
+        }
+        if let Some(second) = members.next() {
+            return Some(format!("it would bring both `{first}` and `{second}` of an exclusive group"));
+        }
+    }
+    None
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -166,9 +179,10 @@ mod tests {
             bytes in 0..2000_usize,
             most in proptest::option::of(0..6_usize),
             required in 1..10_usize,
+            rivals in proptest::sample::subsequence(vec!["\"<0", "\"<1", "\"<2"], 2),
         ) {
             skills.iter_mut().take(1).for_each(|first| first.requires.push(required));
-            let limits = Limits { bytes, skills: most, exclusive_groups: &[vec!["\"<1", "\"<2"]] };
+            let limits = Limits { bytes, skills: most, exclusive_groups: std::slice::from_ref(&rivals) };
             let (text, spendings) = spend(&skills, skills.len(), &limits);
             prop_assert!(text.len() <= bytes + FRAME);
             prop_assert_eq!(&text, &spend(&skills, skills.len(), &limits).0);
@@ -177,7 +191,7 @@ mod tests {
             let named = document.root_element().children().filter(|node| node.is_element());
             let named: Vec<_> = named.filter_map(|skill| skill.attribute("name").or_else(|| skill.first_element_child()?.text())).collect();
             prop_assert_eq!(&named, &kept);
-            prop_assert!(kept.len() <= most.unwrap_or(10) && !(kept.contains(&"\"<1") && kept.contains(&"\"<2")));
+            prop_assert!(kept.len() <= most.unwrap_or(10) && !rivals.iter().all(|rival| kept.contains(rival)));
             prop_assert!(!kept.contains(&"\"<0") || skills.get(required).is_none_or(|required| kept.contains(&&*required.name)));
         }
 

@@ -247,3 +247,21 @@ fn a_saved_value_is_shared_and_beats_any_skills_default() {
     assert_has(&app.ok("run a"), &["B ru."]);
     assert_has(&app.ok("run c,b"), &["C\n\n### Inputs\n\n- lang: ru", "B ru."]);
 }
+
+#[test]
+fn requirements_never_bring_two_of_an_exclusive_group() {
+    let app = Repo::project();
+    app.local("a", skill("a", "A.")).local("b", skill("b", "B."));
+    for (name, requires) in [("both", "[a, b]"), ("far", "[near, b]"), ("near", "[a]")] {
+        app.local(
+            name,
+            ranked(name, &format!("{{priority: 90, constraints: {{requires: {requires}}}}}"), ""),
+        );
+    }
+    app.write(CONFIG, "exclusive_groups: [[a, b]]");
+    assert_eq!(offered(&app, "--skills both,far,b"), ["both:dropped", "far:dropped", "b:entry"]);
+    assert_eq!(offered(&app, "--skills near,b"), ["near:entry", "a:entry", "b:dropped"]);
+    app.navyk("prompt --skills both").says(&["both `a` and `b` of an exclusive group"]);
+    app.write(CONFIG, "exclusive_groups: [[near, a]]");
+    assert_eq!(offered(&app, "--skills near,a"), ["near:dropped", "a:entry"]);
+}
