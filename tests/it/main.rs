@@ -18,6 +18,7 @@ mod mcp;
 mod model;
 mod outlets;
 mod pages;
+mod pre_commit;
 mod reading;
 mod resolving;
 mod run;
