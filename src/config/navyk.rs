@@ -1,7 +1,9 @@
 //! navyk.yaml: everything that SourceCraft has no key for.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::path::Path;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{FOLDER, GitSource};
@@ -14,8 +16,8 @@ use crate::name::{RelPath, SkillName};
 use crate::rule::{Rule, Severity};
 use crate::skill::Step;
 use crate::text::SourceFile;
-use crate::words;
 use crate::yaml::{Entry, Node, Reader};
+use crate::{limits, words};
 
 pub const KEYS: &[&str] = &[
     "agents",
@@ -147,8 +149,12 @@ impl Config {
             }),
             rename: rename.filter_map(|entry| read_rename(reader, entry, base)).collect(),
             choices: Choices {
-                budget: root.get("budget").and_then(|node| reader.size(node, "`budget`")),
-                max_skills: root.get("max_skills").and_then(|node| reader.size(node, "`max_skills`")),
+                budget: root
+                    .get("budget")
+                    .and_then(|node| read_count(reader, node, "`budget`", limits::PROMPT)),
+                max_skills: root
+                    .get("max_skills")
+                    .and_then(|node| read_count(reader, node, "`max_skills`", limits::PROMPT)),
                 include: root.get("include").map(|node| Step::read_all(reader, Some(node), "`include`")),
                 overrides: overrides.map(|entry| (entry.key.clone(), read_override(reader, entry))).collect(),
                 exclusive_groups: groups.iter().map(|group| read_group(reader, group)).collect(),
@@ -162,9 +168,31 @@ impl Config {
     }
 }
 
+/// A whole number up to `most`. A schema sees `16.0` and `0x10` as it sees `16`, so they are taken too.
+fn read_count<T>(reader: &mut Reader, node: &Node, what: &str, most: T) -> Option<T>
+where
+    T: FromStr + PartialOrd + Display + Default,
+{
+    let decimal = match node.text().filter(|_| !node.is_string()) {
+        Some(text) if text.starts_with("0x") => {
+            u64::from_str_radix(&text[2..], 16).ok().map(|n| n.to_string())
+        }
+        Some(text) if text.starts_with("0o") => {
+            u64::from_str_radix(&text[2..], 8).ok().map(|n| n.to_string())
+        }
+        Some(text) => text.parse::<f64>().ok().map(|number| number.to_string()),
+        None => None,
+    };
+    let number = decimal.and_then(|text| text.parse().ok()).filter(|number| *number <= most);
+    number.or_else(|| reader.number(node, what, T::default()..=most))
+}
+
 fn read_allow(reader: &mut Reader, node: &Node, base: &Path) -> AllowList {
     let items = reader.one_or_many(node, "`allow`").iter();
     let prefixes = items.filter_map(|item| {
+        if item.is_null() {
+            return reader.mismatch(item, "a prefix", "text");
+        }
         reader.parsed(item, "a prefix", Rule::InvalidValue, |text| Prefix::parse(text, base))
     });
     AllowList { prefixes: prefixes.collect(), origin: reader.file.path.clone() }
@@ -191,7 +219,7 @@ fn read_override(reader: &mut Reader, entry: &Entry) -> Override {
     let node = &entry.value;
     reader.fields(node, "an override", &["priority", "enabled"]);
     Override {
-        priority: node.get("priority").and_then(|node| reader.number(node, "`priority`", 0..=100)),
+        priority: node.get("priority").and_then(|node| read_count(reader, node, "`priority`", 100)),
         enabled: node.get("enabled").and_then(|node| reader.boolean(node, "`enabled`")),
         location: reader.locate(&entry.key_span),
     }
@@ -242,6 +270,7 @@ fn read_severity(reader: &mut Reader, entry: &Entry) -> Option<(Rule, Option<Sev
     let severity = match entry.value.text() {
         // Tools that read YAML 1.1 rewrite `off` as `false`.
         Some("off" | "false") => None,
+        Some("False" | "FALSE") if entry.value.to_json() == false => None,
         Some("note") => Some(Severity::Note),
         Some("warning") => Some(Severity::Warning),
         Some("error") => Some(Severity::Error),

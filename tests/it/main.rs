@@ -23,6 +23,7 @@ mod reading;
 mod resolving;
 mod run;
 mod sarif;
+mod schemas;
 mod select;
 mod settings;
 mod sync;
