@@ -59,8 +59,11 @@ impl Location {
 
     /// Blames this place for a failed operation on the skill that it names.
     pub(crate) fn blame(&self, error: Error) -> Diagnostic {
-        let usual = if error.kind == ErrorKind::Environment { Rule::Unavailable } else { Rule::UnknownSkill };
-        let rule = error.rule.unwrap_or(usual);
+        let rule = match error.rule {
+            Some(rule) => rule,
+            None if error.kind == ErrorKind::Environment => Rule::Unavailable,
+            None => Rule::Unusable,
+        };
         let causes = error.diagnostics.iter().map(ToString::to_string);
         let message = std::iter::once(error.message).chain(error.details).chain(causes);
         let mut found = self.report(rule, message.collect::<Vec<_>>().join(": ")).helps(error.hints);

@@ -27,18 +27,68 @@ impl Digest {
     }
 
     pub(crate) fn of_file(path: &Path) -> io::Result<Self> {
-        let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
-        let mut hasher = Sha256::new();
+        Self::of_reader(File::open(path)?, false)
+    }
+
+    /// The digest that the file has with LF line ends, which is the same in every checkout of it.
+    pub(crate) fn of_file_with_lf(path: &Path) -> io::Result<Self> {
+        Self::of_reader(File::open(path)?, true)
+    }
+
+    /// The digests of `bytes` as they are, with LF line ends and with CRLF.
+    pub(crate) fn of_each_spelling(bytes: &[u8]) -> [Self; 3] {
+        if is_binary(bytes) {
+            return [Self::of(bytes); 3];
+        }
+        let [lf, crlf] = [&b"\n"[..], b"\r\n"].map(|end| {
+            let mut hasher = Sha256::new();
+            for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+                match line.strip_suffix(b"\r\n").or_else(|| line.strip_suffix(b"\n")) {
+                    Some(body) => [body, end].iter().for_each(|part| hasher.update(part)),
+                    None => hasher.update(line),
+                }
+            }
+            Self(hasher.finalize().into())
+        });
+        [Self::of(bytes), lf, crlf]
+    }
+
+    /// The same for a file. One that is too large to hold is not tried with CRLF.
+    pub(crate) fn of_each_spelling_of(path: &Path) -> io::Result<[Self; 3]> {
+        match crate::fs::read(path, crate::limits::FILE) {
+            Ok(bytes) => Ok(Self::of_each_spelling(&bytes)),
+            Err(_) => Self::of_file(path).and_then(|raw| Ok([raw, Self::of_file_with_lf(path)?, raw])),
+        }
+    }
+
+    fn of_reader(reader: impl io::Read, wants_lf: bool) -> io::Result<Self> {
+        let mut reader = BufReader::with_capacity(1 << 16, reader);
+        let wants_lf = wants_lf && !is_binary(reader.fill_buf()?);
+        let (mut hasher, mut has_held_cr) = (Sha256::new(), false);
         loop {
             let chunk = reader.fill_buf()?;
-            let length = chunk.len();
-            if length == 0 {
+            // A CR at the end of the last chunk is dropped only if this one goes on with LF.
+            if has_held_cr && chunk.first() != Some(&b'\n') {
+                hasher.update(b"\r");
+            }
+            if chunk.is_empty() {
                 return Ok(Self(hasher.finalize().into()));
             }
-            hasher.update(chunk);
+            has_held_cr = wants_lf && chunk.ends_with(b"\r");
+            let (length, mut start) = (chunk.len(), 0);
+            for at in memchr::memmem::find_iter(chunk, b"\r\n").take_while(|_| wants_lf) {
+                hasher.update(&chunk[start..at]);
+                start = at + 1;
+            }
+            hasher.update(&chunk[start..length - usize::from(has_held_cr)]);
             reader.consume(length);
         }
     }
+}
+
+/// Git's own test, by which it leaves a file's line ends alone.
+fn is_binary(start: &[u8]) -> bool {
+    memchr::memchr(0, &start[..start.len().min(8000)]).is_some()
 }
 
 impl TryFrom<&str> for Digest {
@@ -88,10 +138,15 @@ impl Memo {
         Self { known: entries.collect(), path: Some(path), used: Mutex::default() }
     }
 
-    /// The digest of the file at `path`, which has `metadata`.
-    pub fn digest(&self, path: &Path, metadata: &Metadata) -> io::Result<Digest> {
+    /// What `hash` gives for the file at `path`, which has `metadata`.
+    pub fn digest(
+        &self,
+        path: &Path,
+        metadata: &Metadata,
+        hash: fn(&Path) -> io::Result<Digest>,
+    ) -> io::Result<Digest> {
         let stamp = stamp(path, metadata);
-        let digest = self.known.get(&stamp).copied().map_or_else(|| Digest::of_file(path), Ok)?;
+        let digest = self.known.get(&stamp).copied().map_or_else(|| hash(path), Ok)?;
         self.keep(stamp, digest);
         Ok(digest)
     }
@@ -121,7 +176,7 @@ impl Memo {
 }
 
 /// Changes whenever the file does. Only the last part of the path counts, so a folder can be renamed.
-fn stamp(path: &Path, metadata: &Metadata) -> u64 {
+pub fn stamp(path: &Path, metadata: &Metadata) -> u64 {
     let mut hasher = DefaultHasher::new();
     (path.file_name(), metadata.len(), metadata.modified().ok()).hash(&mut hasher);
     #[cfg(unix)]
@@ -132,4 +187,23 @@ fn stamp(path: &Path, metadata: &Metadata) -> u64 {
     #[cfg(not(unix))]
     (path, metadata.created().ok()).hash(&mut hasher);
     hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+        #[test]
+        fn line_ends_are_the_same_wherever_a_read_ends(first in "[a\r\n]{1,6}", second in "[a\r\n]{0,6}") {
+            let whole = format!("{first}{second}");
+            let expected = Digest::of(whole.replace("\r\n", "\n").as_bytes());
+            let chunks = first.as_bytes().chain(second.as_bytes());
+            proptest::prop_assert_eq!(Digest::of_reader(chunks, true).unwrap(), expected);
+            proptest::prop_assert_eq!(Digest::of_each_spelling(whole.as_bytes())[1], expected);
+        }
+    }
 }

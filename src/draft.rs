@@ -1,23 +1,24 @@
 //! A user's file being edited. Untouched lines keep their bytes: line ends, byte-order mark and encoding.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use similar::{Algorithm, DiffTag};
 
-use crate::error::{Error, IoContext, Result};
-use crate::fs::{self, Root};
+use crate::error::{Error, Result};
+use crate::fs::Root;
 use crate::limits;
 use crate::name::RelPath;
 use crate::text::{self, SourceFile};
+use crate::writer::FileWrite;
 use crate::yaml::Node;
 use crate::yaml::edit::{self, Edit, Key};
 
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub path: RelPath,
-    real: PathBuf,
+    /// The file as it was read, if it was there.
+    read: Option<Vec<u8>>,
     /// The encoding, if a byte-order mark names one.
     marked: Option<&'static Encoding>,
     /// As decoded, with its own line ends.
@@ -30,8 +31,8 @@ impl Draft {
     /// A file that is not there starts empty.
     pub fn open(root: &Root, path: &str) -> Result<Self> {
         let path = RelPath::parse(path).map_err(Error::content)?;
-        let real = root.resolve(&path)?;
-        let bytes = fs::optional(fs::read(&real, limits::FILE)).doing("read", &real)?.unwrap_or_default();
+        let read = FileWrite::read(root, path.clone())?.before;
+        let bytes = read.clone().unwrap_or_default();
         let original = text::decode(&bytes)
             .map_err(|_| Error::content(format!("{path} is not UTF-8 text")))?
             .into_owned();
@@ -40,7 +41,7 @@ impl Draft {
             text: text::with_lf(original.clone()),
             original,
             path,
-            real,
+            read,
         })
     }
 
@@ -49,15 +50,15 @@ impl Draft {
     }
 
     pub fn exists(&self) -> bool {
-        self.real.exists()
+        self.read.is_some()
+    }
+
+    pub fn is_utf16(&self) -> bool {
+        self.marked.is_some_and(|encoding| encoding != UTF_8)
     }
 
     pub fn is_changed(&self) -> bool {
         self.text != text::with_lf(self.original.clone())
-    }
-
-    pub fn has_shrunk(&self) -> bool {
-        self.text.lines().count() < self.original.lines().count()
     }
 
     pub fn edit(&mut self, path: &[Key], edit: Edit) -> Result<()> {
@@ -89,8 +90,23 @@ impl Draft {
         Ok(true)
     }
 
-    pub fn save(&self) -> Result<()> {
-        if self.is_changed() { fs::write_atomic(&self.real, &self.bytes()) } else { Ok(()) }
+    /// Removes `children`, given in their order, of the collection at `path`, and then that collection if `drops_empty` and it is.
+    pub fn remove_all(&mut self, path: &[Key], children: &[Key], drops_empty: bool) -> Result<()> {
+        let Some((last, others)) = children.split_first() else { return Ok(()) };
+        match edit::cut_all(&self.text, path, others) {
+            Some(text) => self.text = text,
+            None => {
+                for child in others.iter().rev() {
+                    self.edit(&[path, &[*child]].concat(), Edit::Remove)?;
+                }
+            }
+        }
+        self.remove(&[path, &[*last]].concat(), usize::from(drops_empty)).map(drop)
+    }
+
+    pub fn to_write(&self) -> FileWrite {
+        let after = if self.is_changed() { Some(self.bytes()) } else { self.read.clone() };
+        FileWrite { path: self.path.clone(), before: self.read.clone(), after, like: None }
     }
 
     fn bytes(&self) -> Vec<u8> {

@@ -50,6 +50,8 @@ pub(crate) enum Cause {
     Disabled,
     /// These required inputs have no value.
     Missing(Vec<String>),
+    /// The repository at this real place needs the user's word.
+    Untrusted(std::path::PathBuf),
 }
 
 impl Error {
@@ -121,7 +123,11 @@ impl Error {
 }
 
 fn kind_of(found: &Diagnostic) -> ErrorKind {
-    if found.rule == Rule::Unavailable { ErrorKind::Environment } else { ErrorKind::Content }
+    if [Rule::Unavailable, Rule::UncheckedImport].contains(&found.rule) {
+        ErrorKind::Environment
+    } else {
+        ErrorKind::Content
+    }
 }
 
 impl fmt::Display for Error {

@@ -5,6 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use tempfile::NamedTempFile;
+
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
@@ -14,6 +16,10 @@ use crate::text::{self, SourceFile};
 
 /// The start of the name of every temporary file in a project.
 pub const TEMP_PREFIX: &str = ".navyk-tmp";
+
+pub fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMP_PREFIX)
+}
 
 /// Turns "not there" into `None`.
 pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
@@ -144,22 +150,29 @@ impl Root {
     }
 }
 
-/// Replaces the file at `path` in one step that survives a power cut. Its permissions are kept.
-pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+/// Writes `bytes` to the disk in a temporary file beside `path`, with the permissions of the file `like`.
+pub fn stage(path: &Path, bytes: &[u8], like: &Path) -> Result<NamedTempFile> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
         let mut temp =
             tempfile::Builder::new().prefix(TEMP_PREFIX).make_in(folder, |path| create(path, false))?;
-        if let Some(old) = optional(fs::metadata(path))? {
+        if let Some(old) = optional(fs::metadata(like))? {
             temp.as_file().set_permissions(old.permissions())?;
         }
         temp.write_all(bytes)?;
-        temp.as_file().sync_data()?;
-        temp.persist(path)?;
-        Ok(())
+        temp.as_file().sync_data().map(|()| temp)
     };
     write().doing("write", path)
+}
+
+pub fn put_in_place(staged: NamedTempFile, path: &Path) -> Result<()> {
+    staged.persist(path).map(drop).map_err(io::Error::from).doing("write", path)
+}
+
+/// Replaces the file at `path` in one step that survives a power cut. Its permissions are kept.
+pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
+    put_in_place(stage(path, bytes, path)?, path)
 }
 
 /// Removes the file at `path`, if it is there.
@@ -191,33 +204,4 @@ pub fn is_executable(metadata: &Metadata) -> Option<bool> {
     return Some(std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0);
     #[cfg(not(unix))]
     return Some(metadata).and(None);
-}
-
-/// The sole right to change a project, until dropped. The system releases it when a process dies.
-#[derive(Debug)]
-pub struct WriteGuard {
-    _file: File,
-}
-
-impl WriteGuard {
-    /// Waits for other navyk processes in the project.
-    pub fn acquire(root: &Root) -> Result<Self> {
-        // A lock on the folder itself leaves nothing in the project. Windows locks only files.
-        let file = if cfg!(unix) {
-            File::open(root.path())
-        } else {
-            let name = format!("navyk-{}.lock", crate::digest::key(&[&root.path().to_string_lossy()]));
-            File::create(std::env::temp_dir().join(name))
-        };
-        file.and_then(|file| file.lock().map(|()| Self { _file: file })).doing("lock", root.path())
-    }
-
-    /// Removes what killed processes left in `folder`.
-    pub fn sweep(&self, folder: &Path) {
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(TEMP_PREFIX.as_bytes()) {
-                let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
-            }
-        }
-    }
 }

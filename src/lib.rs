@@ -33,6 +33,7 @@ mod fs;
 mod hosts;
 mod json_schema;
 mod limits;
+mod markers;
 mod name;
 mod parallel;
 mod rule;
@@ -48,12 +49,17 @@ mod cache;
 mod config;
 mod draft;
 mod git;
+mod lock_file;
+mod merge;
 mod options;
 mod record;
+mod trust;
+mod writer;
 
 mod project;
 mod resolve;
 mod source;
+mod sparse;
 
 mod lint;
 mod prompt;

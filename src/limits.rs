@@ -25,6 +25,10 @@ pub const FOLDER_FILES: usize = 10_000;
 pub const FOLDER_BYTES: usize = 256 * MIB;
 /// Folders visited in one search for skills.
 pub const SEARCH_FOLDERS: usize = 500_000;
+/// Skills found in one search.
+pub const SEARCH_SKILLS: usize = 50_000;
+/// The paths that one search goes through, in bytes.
+pub const SEARCH_PATHS: usize = 128 * MIB;
 /// A rendered prompt, and so any one value, in bytes.
 pub const PROMPT: usize = 16 * MIB;
 /// The stream of one answer of a model, in bytes.

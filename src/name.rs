@@ -115,15 +115,16 @@ impl RelPath {
 
     /// The path of the entry `name` in this folder.
     pub(crate) fn child(&self, name: &str) -> Result<Self, String> {
-        check_part(name).map(|()| self.extended(name))
+        check_part(name).map(|()| self.unchecked_child(name))
     }
 
     /// The same for a name that is written in navyk's own code.
     pub(crate) fn join(&self, name: &'static str) -> Self {
-        self.extended(name)
+        self.unchecked_child(name)
     }
 
-    fn extended(&self, name: &str) -> Self {
+    /// The same for a name that a listing of this folder gave, which need not be portable.
+    pub(crate) fn unchecked_child(&self, name: &str) -> Self {
         Self(if self.is_root() { name.to_owned() } else { [&self.0, "/", name].concat() })
     }
 

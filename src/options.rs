@@ -29,14 +29,21 @@ pub struct Options {
     pub locked: bool,
     /// Comma-separated prefixes that every git source must lie under.
     pub allow: Option<String>,
-    /// How long a git host may be silent.
+    /// Folders in which any project may read repositories.
+    pub trust: Vec<PathBuf>,
+    /// The folder of the user's own settings, if the machine has one.
+    pub settings: Option<PathBuf>,
+    /// Pin a commit even if it is on no branch or tag of its source.
+    pub allow_unlisted: bool,
+    /// How long a git host may be silent, or another navyk may hold a lock.
     pub patience: Duration,
     /// Follows fetches.
     pub(crate) watcher: Arc<dyn Watcher>,
 }
 
 impl Options {
-    /// Reads `NAVYK_CACHE_DIR`, `NAVYK_OFFLINE`, `NAVYK_ALLOW` and `NAVYK_GIT_TIMEOUT`.
+    /// Reads `NAVYK_CACHE_DIR`, `NAVYK_OFFLINE`, `NAVYK_ALLOW`, `NAVYK_TRUST`, `NAVYK_GIT_TIMEOUT` and
+    /// `XDG_CONFIG_HOME`.
     pub fn from_env() -> Result<Self> {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
@@ -44,6 +51,12 @@ impl Options {
         let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| crate::yaml::boolean(&value));
         let seconds = text("NAVYK_GIT_TIMEOUT")
             .map_or(Some(60), |value| value.parse::<u16>().ok().filter(|&seconds| seconds > 0));
+        let settings =
+            match variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()) {
+                None if cfg!(windows) => dirs::config_dir(),
+                None => dirs::home_dir().map(|home| home.join(".config")),
+                folder => folder,
+            };
         Ok(Self {
             cache: match variable("NAVYK_CACHE_DIR") {
                 Some(folder) => std::path::absolute(folder).ok(),
@@ -56,6 +69,11 @@ impl Options {
             },
             locked: false,
             allow: text("NAVYK_ALLOW"),
+            trust: std::env::split_paths(&variable("NAVYK_TRUST").unwrap_or_default())
+                .filter_map(|folder| std::path::absolute(folder).ok())
+                .collect(),
+            settings: settings.map(|folder| folder.join("navyk")),
+            allow_unlisted: false,
             patience: Duration::from_secs(
                 seconds.ok_or_else(|| invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"))?.into(),
             ),

@@ -31,3 +31,12 @@ pub fn each_waiting<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
         drain();
     });
 }
+
+/// Does `work` here, and meanwhile `waiting` on a thread of its own, where that mostly waits for another process.
+pub fn both<T, U: Send>(work: impl FnOnce() -> T, waiting: impl Fn() -> U + Sync) -> (T, U) {
+    std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, &waiting);
+        let done = work();
+        (done, helper.ok().and_then(|helper| helper.join().ok()).unwrap_or_else(&waiting))
+    })
+}

@@ -1,20 +1,25 @@
 //! A project: its root, and what its own files say.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::config::lock::Lock;
-use crate::config::{AI_LOCK, FOLDER, Files};
+use crate::config::{FOLDER, Files};
 use crate::error::{Error, Result};
-use crate::fs::{self, Root, WriteGuard};
+use crate::fs::Root;
 use crate::name::RelPath;
 use crate::options::Options;
 use crate::source::fetch::Fetcher;
-use crate::source::local::Disk;
+use crate::source::local::{Disk, IgnoredSkills};
+use crate::trust::Trust;
+use crate::writer::Writer;
 
 /// A repository's skills and settings, as they were when it was opened.
 #[derive(Clone)]
 pub struct Project {
+    /// Where relative sources start from. That is the root of `disk`, unless `disk` is a scratch copy.
+    pub(crate) root: PathBuf,
+    pub(crate) trust: Arc<Trust>,
     pub(crate) disk: Arc<Disk>,
     pub(crate) files: Files,
     pub(crate) options: Options,
@@ -40,49 +45,55 @@ impl Project {
         };
         let disk = Arc::new(Disk::new(root));
         let files = Files::read(disk.root.path(), |path| disk.load(path));
-        Ok(Self { disk, files, fetcher: Arc::new(Fetcher::new(options.clone())), options })
+        Ok(Self {
+            root: disk.root.path().to_path_buf(),
+            trust: Arc::new(Trust::new(disk.root.path(), &options)),
+            fetcher: Arc::new(Fetcher::new(options.clone(), disk.checkout.clone())),
+            disk,
+            files,
+            options,
+        })
     }
 
     /// The project's root folder.
     pub fn root(&self) -> &Path {
-        self.disk.root.path()
+        &self.root
     }
 
-    /// Waits for the right to write, and reads the project's files again under it.
-    pub(crate) fn begin_writing(&self) -> Result<(Self, WriteGuard)> {
-        let root = &self.disk.root;
-        let guard = WriteGuard::acquire(root)?;
-        guard.sweep(&root.resolve(&RelPath::fixed(FOLDER))?);
-        Ok((self.reread(), guard))
+    /// Waits for the right to write, and cleans up after a command that was killed.
+    pub(crate) fn begin_writing(&self) -> Result<Writer> {
+        let writer = Writer::begin(&self.disk.root, &self.options)?;
+        writer.sweep(&self.disk.root.resolve(&RelPath::fixed(FOLDER))?);
+        Ok(writer)
     }
 
-    /// The project with its files as they are now.
+    /// The project as it is now, on disk and to git.
     pub(crate) fn reread(&self) -> Self {
-        self.with_files(Files::read(self.root(), |path| self.disk.load(path)))
+        let disk = Arc::new(Disk::new(self.disk.root.clone()));
+        let files = Files::read(self.root(), |path| disk.load(path));
+        Self { disk, ..self.with_files(files) }
     }
 
     /// The project as it would be with `files`.
     pub(crate) fn with_files(&self, files: Files) -> Self {
-        Self { files, disk: self.disk.clone(), options: self.options.clone(), fetcher: self.fetcher.clone() }
+        Self {
+            files,
+            root: self.root.clone(),
+            trust: self.trust.clone(),
+            disk: self.disk.clone(),
+            options: self.options.clone(),
+            fetcher: self.fetcher.clone(),
+        }
+    }
+
+    /// The project as every clone has it, without the skills that git ignores.
+    pub(crate) fn into_shared(self) -> Self {
+        Self { disk: Arc::new(self.disk.with_ignored_skills(IgnoredSkills::Hidden)), ..self }
     }
 
     /// The project as it would be with `lock`.
     pub(crate) fn with_lock(&self, lock: Lock) -> Self {
         self.with_files(Files { lock: Ok(lock), ..self.files.clone() })
-    }
-
-    /// Writes `lock` if it differs from the project's. A lock with nothing in it is no file.
-    pub(crate) fn save_lock(&self, lock: &Lock, _guard: &WriteGuard) -> Result<()> {
-        if self.files.sound_lock()? == lock {
-            return Ok(());
-        }
-        self.refuse_if_locked("ai.lock")?;
-        let path = self.disk.root.resolve(&RelPath::fixed(AI_LOCK))?;
-        if *lock == Lock::default() {
-            fs::remove(&path)
-        } else {
-            fs::write_atomic(&path, lock.to_text().as_bytes())
-        }
     }
 
     pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {

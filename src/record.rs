@@ -9,6 +9,7 @@ use crate::digest::Digest;
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
 use crate::name::{RelPath, SkillName};
+use crate::rule::Rule;
 
 /// The record's name in an agent's skills folder.
 pub const RECORD: &str = ".navyk.json";
@@ -64,14 +65,18 @@ impl Record {
         struct Versioned {
             version: u32,
         }
+        if crate::markers::first(text).is_some() {
+            return Err(Error::breaking(Rule::MergeConflict, "has a merge conflict").hint(
+                "run `navyk sync`; if the conflict was already marked as resolved, delete this file first",
+            ));
+        }
         match serde_json::from_str::<Self>(text) {
             Ok(record) if record.version == VERSION => Ok(record),
             Err(cause)
                 if serde_json::from_str(text).map_or(true, |Versioned { version }| version == VERSION) =>
             {
-                Err(Error::content(format!("is damaged: {cause}")).hint(
-                    "restore it from git, or delete it and run `navyk sync --force` to take the copies back",
-                ))
+                Err(Error::content(format!("is damaged: {cause}"))
+                    .hint("restore it from git, or delete it and run `navyk sync` to take the copies back"))
             }
             _ => Err(Error::content("has a format that this navyk does not know").hint("upgrade navyk")),
         }

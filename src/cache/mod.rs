@@ -6,7 +6,8 @@
 //! v1/skills/KEY/stamps     stat data that spares hashing those files again
 //! v1/tips/KEY              where a ref last pointed, for `--offline`
 //! v1/stamps/KEY            stat data of one project's synced copies
-//! v1/locks/KEY, v1/tmp/…   one fetch at a time per repository, and work in progress
+//! v1/tmp/…                 work in progress
+//! v1/lock                  shared by the commands that use the cache, so that `prune` can wait for them
 //! ```
 
 mod snapshot;
@@ -24,9 +25,10 @@ use tempfile::TempDir;
 use crate::digest::{self, Digest, Memo};
 use crate::error::{Error, IoContext, Result};
 use crate::git::{Commit, Reference, Repo};
-use crate::limits;
 use crate::name::RelPath;
+use crate::options::Options;
 use crate::skill::MANIFEST;
+use crate::{limits, lock_file};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -119,7 +121,10 @@ impl Cache {
         let snapshot = Snapshot::new(place.join("files"), files);
         draft.memo.save();
         fs::write(staging.join("manifest"), snapshot.manifest()).doing("write in", staging)?;
-        if fs::rename(staging, &place).is_err() {
+        // Another process may have fetched the same meanwhile, and be reading it.
+        let is_there =
+            || self.snapshot(key).is_some_and(|there| there.digest == snapshot.digest && there.is_intact());
+        if fs::rename(staging, &place).is_err() && !is_there() {
             self.discard(&place)?;
             fs::rename(staging, &place).doing("write", &place)?;
         }
@@ -148,10 +153,13 @@ impl Cache {
         crate::fs::optional(fs::rename(path, bin.path().join("old"))).doing("remove", path).map(drop)
     }
 
-    /// Waits until no other process is fetching from `repo`, and holds that right until dropped.
-    pub fn lock(&self, repo: &Repo) -> Result<File> {
-        let path = self.folder("locks")?.join(digest::key(&[repo.identity()]));
-        File::create(&path).and_then(|file| file.lock().map(|()| file)).doing("lock", &path)
+    /// The file whose lock keeps `prune` and the other commands apart.
+    pub fn lock_file(&self) -> Result<File> {
+        let path = self.0.join("lock");
+        match File::open(&path) {
+            Ok(file) => Ok(file),
+            Err(_) => self.folder("").and_then(|_| File::create(&path).doing("create", &path)),
+        }
     }
 
     fn tip_key(repo: &Repo, reference: &Reference) -> String {
@@ -171,13 +179,19 @@ impl Cache {
 
     /// The stat data of the files that `sync` handles in `project`.
     pub fn memo(&self, project: &Path) -> Memo {
-        let path =
-            self.folder("stamps").map(|folder| folder.join(digest::key(&[&project.to_string_lossy()])));
+        let path = self
+            .folder("stamps")
+            .map(|folder| folder.join(digest::key(&["copies", &project.to_string_lossy()])));
         path.map(Memo::load).unwrap_or_default()
     }
 
     /// Removes what has been unused for `unused`, apart from the snapshots under `kept`.
-    pub fn prune(&self, unused: Duration, kept: &[String]) -> Result<Pruned> {
+    pub fn prune(&self, unused: Duration, kept: &[String], options: &Options) -> Result<Pruned> {
+        // A full disk may have no room for the lock's file, and then nothing is at work here either.
+        let lock = self.0.exists().then(|| self.lock_file().ok()).flatten();
+        if let Some(file) = &lock {
+            lock_file::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
+        }
         let mut pruned = Pruned::default();
         for name in ["skills", "tips", "stamps", "tmp"] {
             let folder = self.0.join(name);
@@ -189,8 +203,8 @@ impl Cache {
             {
                 let path = entry.path();
                 let witness = if name == "skills" { path.join("manifest") } else { path.clone() };
-                // Another process may be at work in `tmp`.
-                let limit = if name == "tmp" { DAY / 24 } else { unused };
+                // No command is running, so what lies in `tmp` was left by one that was killed.
+                let limit = if name == "tmp" { Duration::ZERO } else { unused };
                 if fs::metadata(&witness).map_or(true, |metadata| age(&metadata) >= limit)
                     && !kept.iter().any(|key| entry.file_name() == **key)
                 {

@@ -92,7 +92,7 @@ impl Snapshot {
             let path = file.path.under(&self.folder);
             let metadata = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;
             let same_mode = crate::fs::is_executable(&metadata) != Some(false) || !file.executable;
-            Some(same_mode && memo.digest(&path, &metadata).ok()? == file.digest)
+            Some(same_mode && memo.digest(&path, &metadata, Digest::of_file).ok()? == file.digest)
         };
         let verdict = self.files().iter().filter(|file| intact(file) == Some(true)).count()
             == self.listing.lines().count();

@@ -5,7 +5,7 @@ use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::run::{pair, text_or_stdin};
-use super::sync::{Force, aftermath};
+use super::sync::{Force, Unlisted, aftermath};
 use super::{Global, ask, output, report};
 use crate::error::{Error, Result};
 use crate::input::Raw;
@@ -41,6 +41,8 @@ pub struct Add {
     list: bool,
     #[command(flatten)]
     force: Force,
+    #[command(flatten)]
+    unlisted: Unlisted,
 }
 
 fn print_offered(global: &Global, offered: &[Offered]) -> Result<()> {
@@ -82,7 +84,7 @@ fn announce(skill: &AddedSkill) {
 
 impl Add {
     pub fn run(self, global: &Global) -> Result<()> {
-        let project = global.project()?;
+        let project = self.unlisted.project(global)?;
         let options = AddOptions {
             source: self.source,
             start: global.directory.clone(),
@@ -158,7 +160,7 @@ pub struct Set {
     /// Save a default for an input
     #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::complete::pairs), group = "change")]
     inputs: Vec<(String, String)>,
-    /// Save text to append to the skill's own; `-` reads stdin
+    /// Save text to append to the skill's own, in place of any saved before; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
     instructions: Option<String>,
     /// Drop an input's default, or `instructions`
@@ -170,6 +172,10 @@ pub struct Set {
 
 fn finish(global: &Global, verb: &str, edited: &Edited) -> Result<()> {
     edited.skills.iter().for_each(|name| output::status(verb, name));
+    if let Some(old) = &edited.replaced_instructions {
+        output::status("Replaced", "these instructions:");
+        old.lines().for_each(|line| output::status("", line));
+    }
     aftermath(&edited.sync);
     if global.json { output::json(edited) } else { Ok(()) }
 }

@@ -16,6 +16,7 @@ mod run;
 mod scaffold;
 mod select;
 mod sync;
+mod trust;
 mod update;
 
 use std::path::PathBuf;
@@ -79,6 +80,8 @@ enum Command {
     Update(update::Update),
     /// Fetch what is locked, and fill the agents' folders
     Sync(sync::Sync),
+    /// Let this project read the repositories on disk that it names
+    Trust(trust::Trust),
     /// Check ai.yaml, navyk.yaml and skills
     Lint(lint::Lint),
     /// Show which repositories run which version of which skill
@@ -158,6 +161,7 @@ pub fn main() -> ExitCode {
         Command::Set(command) => command.run(&global),
         Command::Update(command) => command.run(&global),
         Command::Sync(command) => command.run(&global),
+        Command::Trust(command) => command.run(&global),
         Command::Cache(command) => command.run(&global),
         Command::Lint(command) => command.run(&global),
         Command::Convert(command) => command.run(&global),

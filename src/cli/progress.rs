@@ -59,6 +59,10 @@ impl Watcher for Progress {
         }
     }
 
+    fn note(&self, text: &str) {
+        self.display().0.suspend(|| super::output::note(text));
+    }
+
     fn with_terminal(&self, ask: &mut dyn FnMut()) {
         if io::stderr().is_terminal() {
             let _terminal = self.bars();

@@ -57,7 +57,7 @@ pub fn render(found: &Diagnostic, coloured: bool) -> String {
     renderer.term_width(width).render(&[group]) + "\n\n"
 }
 
-/// Shows each distinct problem once, up to a limit.
+/// Shows each distinct problem once: the first few in full, and the rest on a line each.
 pub fn diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
     let mut seen = HashSet::new();
     let mut distinct = all.into_iter().filter(|found| {
@@ -66,13 +66,14 @@ pub fn diagnostics<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
     for found in distinct.by_ref().take(SHOWN) {
         output::log(&render(found, console::colors_enabled_stderr()));
     }
-    match distinct.count() {
-        0 => {}
-        rest => output::note(&format!(
-            "{} not shown; `navyk lint` lists them all",
-            words::count(rest, "more problem")
-        )),
-    }
+    let line = |found: &Diagnostic| {
+        format!("{}[{}]: {}\n", found.severity.word(), found.rule.id(), escape::line(&found.to_string()))
+    };
+    output::log(&distinct.map(line).collect::<String>());
+}
+
+pub fn warning(text: &str) {
+    output::log(&format!("{}: {}\n", style("warning").for_stderr().yellow().bold(), escape::line(text)));
 }
 
 /// Shows problems that did not stop the command.

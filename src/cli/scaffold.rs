@@ -29,6 +29,8 @@ pub struct Init {
     /// Register `navyk hook` in the agents' project files
     #[arg(long)]
     hook: bool,
+    #[command(flatten)]
+    unlisted: super::sync::Unlisted,
 }
 
 #[derive(Args)]
@@ -60,7 +62,7 @@ impl Init {
             mcp: self.mcp,
             hook: self.hook,
         };
-        let done = ops::init(&global.project()?, &options)?;
+        let done = ops::init(&self.unlisted.project(global)?, &options)?;
         done.written.iter().for_each(|file| output::status("Wrote", file));
         if done.written.is_empty() {
             output::note("the project is already set up");

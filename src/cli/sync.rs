@@ -8,7 +8,10 @@ use clap_complete::ArgValueCandidates;
 use super::{Global, output, report};
 use crate::error::{Error, Result};
 use crate::hosts::Agent;
+use crate::name::RelPath;
 use crate::ops::{self, Synced};
+use crate::options::Options;
+use crate::project::Project;
 use crate::sync::{Action, Change, Mode};
 use crate::words;
 
@@ -38,6 +41,31 @@ impl Force {
     }
 }
 
+#[derive(Args)]
+pub struct Unlisted {
+    /// Take a commit that is on no branch or tag of its source, such as a pull request's
+    #[arg(long)]
+    allow_unlisted: bool,
+}
+
+impl Unlisted {
+    pub fn project(&self, global: &Global) -> Result<Project> {
+        Project::open(&global.directory, Options { allow_unlisted: self.allow_unlisted, ..global.options()? })
+    }
+}
+
+/// A line for each rule that keeps files out of git.
+fn left_out(synced: &Synced) -> Vec<String> {
+    let mut by_rule = BTreeMap::<&str, Vec<&RelPath>>::new();
+    synced.left_out.iter().for_each(|file| by_rule.entry(&file.rule).or_default().push(&file.path));
+    let line = |(rule, paths): (&str, Vec<&RelPath>)| {
+        format!("git ignores {}, by {rule}", words::list(paths, "and"))
+    };
+    by_rule.into_iter().map(line).collect()
+}
+
+const COMMIT_THEM: &str = "clones will lack them; commit them with `git add --force`, or ignore the whole agent folder in .gitignore";
+
 fn drift(change: &Change) -> String {
     let what = match change.action {
         Action::Added => "is missing".to_owned(),
@@ -55,7 +83,20 @@ fn drift(change: &Change) -> String {
 /// Reports the sync that ends another command. What it could not do for other skills is a warning.
 pub fn aftermath(synced: &Synced) {
     report::warnings(&synced.diagnostics);
+    lock_news(synced);
     news(synced, "warning");
+}
+
+/// What a merge or a new pin has brought, and what git will not take of the files that were written.
+fn lock_news(synced: &Synced) {
+    synced.merged.iter().for_each(|file| output::status("Merged", file));
+    synced.merge_notes.iter().for_each(|note| output::note(note));
+    super::update::pins(&synced.pins);
+    let ignored = left_out(synced);
+    ignored.iter().for_each(|line| report::warning(line));
+    if !ignored.is_empty() {
+        output::note(COMMIT_THEM);
+    }
 }
 
 fn news(synced: &Synced, severity: &str) {
@@ -77,6 +118,13 @@ fn news(synced: &Synced, severity: &str) {
             "`{name}` lies in an agent's folder, so that agent reads it without its settings; move it to .sourcecraft/skills/"
         ));
     }
+    if !synced.ignored_skills.is_empty() {
+        let names = words::list(&synced.ignored_skills, "and");
+        output::note(&format!("not copied, since git ignores the source and would commit the copy: {names}"));
+    }
+    for folder in &synced.unchecked {
+        output::note(&format!("git ignores {folder}, so no clone has it and it is not checked"));
+    }
     report::skipped(&synced.skipped);
 }
 
@@ -91,12 +139,20 @@ impl Sync {
             output::json(&synced)?;
         }
         report::diagnostics(&synced.diagnostics);
-        let mut stale = vec![];
+        let (mut stale, mut advice) = (vec![], vec![]);
         if self.check {
+            stale.extend(synced.merged.iter().map(|file| format!("{file} has a merge that is not settled")));
             stale.extend(synced.lock_changed.then(|| "ai.lock does not match ai.yaml".to_owned()));
             stale.extend(std::mem::take(&mut synced.changes).iter().map(drift));
-        } else if synced.lock_changed {
-            output::status("Locked", crate::config::AI_LOCK);
+            advice.extend((!stale.is_empty()).then(|| "run `navyk sync`".to_owned()));
+            stale.extend(left_out(&synced));
+            advice.extend((!synced.left_out.is_empty()).then(|| COMMIT_THEM.to_owned()));
+            synced.ignored_skills.clear();
+        } else {
+            lock_news(&synced);
+            if synced.lock_changed && synced.merged.is_empty() {
+                output::status("Locked", crate::config::AI_LOCK);
+            }
         }
         news(&synced, "error");
         if synced.folders.is_empty() {
@@ -108,11 +164,12 @@ impl Sync {
         match synced.error() {
             Some(error) => return Err(error.details(stale)),
             None if !stale.is_empty() => {
-                return Err(Error::content("the project is out of sync")
-                    .details(stale)
-                    .hint("run `navyk sync`"));
+                return Err(Error::content("the project is out of sync").details(stale).hints(advice));
             }
-            None if synced.changes.is_empty() && !synced.folders.is_empty() => {
+            None if synced.changes.is_empty()
+                && synced.folders.iter().any(|folder| !synced.unchecked.contains(folder)) =>
+            {
+                synced.folders.retain(|folder| !synced.unchecked.contains(folder));
                 output::status(
                     "Up to date",
                     &format!("{} in {}", words::count(synced.skills, "skill"), synced.folders.join(" and ")),

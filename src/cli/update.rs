@@ -4,11 +4,11 @@ use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
 use console::style;
 
-use super::sync::{Force, aftermath};
+use super::sync::{Force, Unlisted, aftermath};
 use super::{Global, output, report};
 use crate::error::{Error, Result};
 use crate::escape;
-use crate::ops::{self, FileChange, Move, SkillUpdate, UpdateOptions, Updated};
+use crate::ops::{self, FileChange, Move, PinReport, SkillUpdate, UpdateOptions, Updated};
 use crate::sync::{Action, Mode};
 
 #[derive(Args)]
@@ -31,6 +31,8 @@ pub struct Update {
     format: Format,
     #[command(flatten)]
     force: Force,
+    #[command(flatten)]
+    unlisted: Unlisted,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,32 +76,38 @@ fn file_line(skill: &SkillUpdate, file: &FileChange) -> String {
     format!("{verb} {}/{}{remark}", skill.name, file.path)
 }
 
-fn human(updated: &Updated) -> String {
-    let mut out: String = updated
-        .base
-        .iter()
-        .map(|base| format!("{} {}\n", style("base").bold(), escape::line(&moved(base))))
-        .collect();
-    if let Some(diff) = &updated.base_settings {
-        out += &format!(
+fn human(report: &PinReport, coloured: bool) -> String {
+    let bold = |text: &str| style(escape::line(text).into_owned()).bold().force_styling(coloured);
+    let part = |title: &str, diff: &str| {
+        format!(
             "{}\n{}",
-            style("changed the base's navyk.yaml").yellow(),
-            report::diff(diff, console::colors_enabled())
-        );
+            style(escape::line(title)).yellow().force_styling(coloured),
+            report::diff(diff, coloured)
+        )
+    };
+    let mut out = String::new();
+    if let Some(base) = &report.base {
+        out += &format!("{} {}\n", bold("base"), escape::line(&moved(base)));
     }
-    for skill in &updated.skills {
+    if let Some(diff) = &report.base_settings {
+        out += &part("changed the base's navyk.yaml", diff);
+    }
+    for skill in &report.skills {
         let facts: Vec<String> = facts(skill).iter().map(|fact| escape::line(fact).into_owned()).collect();
-        out += &format!("{} {}\n", style(escape::line(&skill.name)).bold(), facts.join("\n  "));
+        out += &format!("{} {}\n", bold(&skill.name), facts.join("\n  "));
         for file in &skill.files {
-            out += &format!("{}\n", style(escape::line(&file_line(skill, file))).yellow());
-            out += &report::diff(file.diff.as_deref().unwrap_or_default(), console::colors_enabled());
+            out += &part(&file_line(skill, file), file.diff.as_deref().unwrap_or_default());
         }
         if let Some(diff) = &skill.template {
-            out +=
-                &format!("{}\n{}", style(AS_WRITTEN).yellow(), report::diff(diff, console::colors_enabled()));
+            out += &part(AS_WRITTEN, diff);
         }
     }
     out
+}
+
+/// Reports the pins that a command has made or moved on its way. Its own result keeps stdout.
+pub fn pins(report: &PinReport) {
+    output::log(&human(report, console::colors_enabled_stderr()));
 }
 
 /// Upstream's words stand only inside code fences, so they cannot mention anyone or hide anything.
@@ -109,11 +117,11 @@ fn markdown(updated: &Updated) -> String {
         format!("{fence}{language}\n{}\n{fence}\n\n", escape::block(text.trim_end()))
     };
     let mut out = String::from("## Skill updates\n\n");
-    out.extend(updated.base.iter().map(|base| format!("### Base\n\n{}", fenced("text", &moved(base)))));
+    out.extend(updated.pins.base.iter().map(|base| format!("### Base\n\n{}", fenced("text", &moved(base)))));
     out.extend(
-        updated.base_settings.iter().map(|diff| format!("Its navyk.yaml:\n\n{}", fenced("diff", diff))),
+        updated.pins.base_settings.iter().map(|diff| format!("Its navyk.yaml:\n\n{}", fenced("diff", diff))),
     );
-    for skill in updated.skills.iter().filter(|skill| skill.is_newer()) {
+    for skill in updated.pins.skills.iter().filter(|skill| skill.is_newer()) {
         let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
         let summary: Vec<String> =
             facts(skill).into_iter().chain(skill.files.iter().map(|file| file_line(skill, file))).collect();
@@ -143,11 +151,14 @@ fn markdown(updated: &Updated) -> String {
 impl Update {
     pub fn run(self, global: &Global) -> Result<()> {
         let mode = if self.check || self.dry_run { Mode::Check } else { self.force.mode() };
-        let updated =
-            ops::update(&global.project()?, &UpdateOptions { names: self.names, base: self.base }, mode)?;
+        let updated = ops::update(
+            &self.unlisted.project(global)?,
+            &UpdateOptions { names: self.names, base: self.base },
+            mode,
+        )?;
         match self.format {
             _ if global.json => output::json(&updated)?,
-            Format::Human => output::print(&human(&updated))?,
+            Format::Human => output::print(&human(&updated.pins, console::colors_enabled()))?,
             Format::Markdown => output::print(&markdown(&updated))?,
         }
         updated.sync.iter().for_each(aftermath);

@@ -25,13 +25,15 @@ impl Files {
     /// Reads each file that `load` has. Relative repositories start from `base`.
     pub fn read(base: &Path, load: impl Fn(&RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic>) -> Self {
         let exactly = |name: &str| load(&RelPath::parse(name).unwrap_or_default());
-        let load = |name: &str| match (exactly(name)?, name.strip_suffix(".yaml")) {
-            (None, Some(stem)) => exactly(&format!("{stem}.yml"))?.map_or(Ok(None), |file| {
-                Err(file
-                    .report(&file.line_at(0), Rule::InvalidValue, format!("{} is not read", file.path))
-                    .help(format!("rename it to {name}")))
-            }),
-            (file, _) => Ok(file),
+        let load = |name: &str| {
+            let file = exactly(name)?;
+            let Some(stem) = name.strip_suffix(".yaml") else { return Ok(file) };
+            let Some(misnamed) = exactly(&format!("{stem}.yml"))? else { return Ok(file) };
+            let message = format!("{} is not read", misnamed.path);
+            let advice = if file.is_some() { "delete it, once what it says is in" } else { "rename it to" };
+            Err(misnamed
+                .report(&misnamed.line_at(0), Rule::InvalidValue, message)
+                .help(format!("{advice} {name}")))
         };
         let ai = load(AI_YAML).map(|file| file.map(|file| AiFile::read(&file, base)).unwrap_or_default());
         let config =

@@ -1,12 +1,15 @@
 //! ai.lock: the commit and the content that each git import is pinned to.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::{FOLDER, GitSource};
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
+use crate::error::Error;
 use crate::git::Commit;
+use crate::limits;
 use crate::name::{RelPath, SkillName};
 use crate::rule::Rule;
 use crate::text::SourceFile;
@@ -38,6 +41,9 @@ impl Lock {
     pub fn read(file: &Arc<SourceFile>, base: &Path) -> Result<Self, Vec<Diagnostic>> {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
+        if reader.problems.iter().any(|found| found.rule == Rule::MergeConflict) {
+            return Err(reader.problems);
+        }
         if let Some(version) =
             reader.required(&root, "version", "ai.lock").filter(|node| node.text() != Some(VERSION))
         {
@@ -52,22 +58,30 @@ impl Lock {
         let mut items =
             |key| root.get(key).map(|node| reader.list(node, "a list of pins")).unwrap_or_default();
         let (bases, skills) = (items("bases"), items("skills"));
-        let bases = bases
-            .iter()
-            .filter_map(|node| read_pin(&mut reader, node, base, RelPath::parse(FOLDER).ok()))
-            .collect();
-        let named = |node| {
+        let mut base_pins: Vec<Pin> = vec![];
+        for node in bases {
+            let Some(pin) = read_pin(&mut reader, node, base, Some(RelPath::fixed(FOLDER))) else { continue };
+            if base_pins.iter().any(|known| known.source.repo == pin.source.repo) {
+                return Err(vec![pinned_twice(file, node, &format!("the base {}", pin.source.repo))]);
+            }
+            base_pins.push(pin);
+        }
+        let (mut lock, mut names) = (Self { bases: base_pins, skills: vec![] }, HashSet::new());
+        for node in skills {
             let name = reader
                 .required(node, "name", "a pin")
                 .and_then(|name| reader.parsed(name, "`name`", Rule::InvalidLock, SkillName::new));
-            name.zip(read_pin(&mut reader, node, base, None))
-        };
-        let mut lock = Self { bases, skills: skills.iter().filter_map(named).collect() };
+            let Some((name, pin)) = name.zip(read_pin(&mut reader, node, base, None)) else { continue };
+            if !names.insert(name.clone()) {
+                return Err(vec![pinned_twice(file, node, &format!("`{name}`"))]);
+            }
+            lock.skills.push((name, pin));
+        }
         lock.skills.sort_by(|a, b| a.0.cmp(&b.0));
         let as_damage = |found: Diagnostic| {
             let damage =
                 found.location.report(Rule::InvalidLock, format!("ai.lock is damaged: {}", found.summary()));
-            damage.help("restore it from git; after a merge conflict, take either side and run `navyk sync`")
+            damage.help("restore it from git")
         };
         if reader.problems.is_empty() {
             Ok(lock)
@@ -99,6 +113,26 @@ impl Lock {
         }
     }
 
+    /// The content of its file. A lock with nothing in it is no file, and one that navyk could not read is refused.
+    pub fn to_bytes(&self, base: &Path) -> Result<Option<Vec<u8>>, Error> {
+        if *self == Self::default() {
+            return Ok(None);
+        }
+        let text = self.to_text();
+        let is_large = text.len() > limits::MIB;
+        if text.len() > limits::FILE
+            || (is_large && Self::read(&SourceFile::new("", text.clone()), base).is_err())
+        {
+            let message = format!("ai.lock would be past its limits with {} pins", self.skills.len());
+            return Err(Error::content(message).hint(format!(
+                "import fewer skills; it may have {} MiB and {} YAML nodes",
+                limits::FILE / limits::MIB,
+                limits::YAML_NODES
+            )));
+        }
+        Ok(Some(text.into_bytes()))
+    }
+
     pub fn to_text(&self) -> String {
         let node = |name: Option<&SkillName>, pin: &Pin| {
             let source = pin.source.fields().into_iter().filter(|(key, _)| name.is_some() || *key != "path");
@@ -114,6 +148,11 @@ impl Lock {
             yaml::block(&Node::map(bases.into_iter().chain([skills])))
         )
     }
+}
+
+fn pinned_twice(file: &Arc<SourceFile>, node: &Node, what: &str) -> Diagnostic {
+    file.report(&node.span, Rule::InvalidLock, format!("ai.lock pins {what} twice"))
+        .help("delete the pin that is not wanted, then run `navyk sync`")
 }
 
 fn read_pin(reader: &mut Reader, node: &Node, base: &Path, path: Option<RelPath>) -> Option<Pin> {

@@ -94,6 +94,14 @@ fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
 /// Parses a whole file; what is wrong with it goes to the reader.
 fn parse(reader: &mut Reader) -> Node {
     let file: &Arc<SourceFile> = reader.file;
+    if let Some(marker) = crate::markers::first(&file.text) {
+        let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
+        reader.problems.push(found.help("run `navyk sync`").help(format!(
+            "if it was already marked as resolved, first run `git checkout --merge {}`, or settle it by hand",
+            file.path
+        )));
+        return Node::default();
+    }
     let mut document = yaml::parse(file).unwrap_or_else(|found| {
         reader.problems.push(found);
         yaml::Document::default()

@@ -17,7 +17,7 @@ use super::conversation::Conversation;
 use super::objects::{FETCHED, RELAYED, Store};
 use super::process::{Git, REMOTE, Watcher};
 use super::spool::Spool;
-use super::{Commit, Repo};
+use super::{Commit, Repo, Setting};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
 
@@ -25,6 +25,18 @@ const NO_SUCH_REF: &[&str] = &["couldn't find remote ref"];
 const NO_SUCH_OBJECT: &[&str] = &["not our ref", "remote error: want "];
 /// Old and static hosts serve only whole branches and tags.
 const ONLY_WHOLE_REFS: &[&str] = &["unadvertised object", "dumb http transport"];
+
+/// The host has begun to answer, and has failed to make the pack. Some offer filters and cannot apply them.
+const BROKE_OFF: &[&str] = &[
+    "early EOF",
+    "index-pack",
+    "hung up",
+    "bad pack header",
+    "unexpected disconnect",
+    "RPC failed",
+    "expected 'packfile'",
+    "protocol error",
+];
 
 /// How the next request is made.
 enum Link {
@@ -45,12 +57,20 @@ pub struct Host {
     commits: HashSet<Commit>,
     /// Everything on the host's branches and tags is here.
     is_whole: bool,
+    /// False once the host has failed on a request with a filter.
+    takes_filters: bool,
     _folder: TempDir,
 }
 
 impl Host {
-    /// Sets up a repository in the empty `folder`. This starts no process.
-    pub fn new(repo: Repo, folder: TempDir, watcher: Arc<dyn Watcher>, patience: Duration) -> Result<Self> {
+    /// Sets up a repository in the empty `folder`, which reaches `repo` as git would with the `project`'s settings.
+    pub fn new(
+        repo: Repo,
+        folder: TempDir,
+        project: &[Setting],
+        watcher: Arc<dyn Watcher>,
+        patience: Duration,
+    ) -> Result<Self> {
         let mut config = format!(
             "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"{REMOTE}\"]\npromisor = true\npartialclonefilter = blob:none\n"
         );
@@ -66,13 +86,16 @@ impl Host {
             fs::write(path.join("config"), config)
         };
         set_up().doing("write", path)?;
+        let mut git = Git { repo, folder: path.to_path_buf(), watcher, patience, settings: vec![] };
+        git.adopt(project)?;
         Ok(Self {
-            link: if repo.is_local() { Link::Fetching } else { Link::Untried },
-            git: Git { repo, folder: path.to_path_buf(), watcher, patience },
+            link: if git.repo.is_local() { Link::Fetching } else { Link::Untried },
+            git,
             store,
             listed: HashMap::new(),
             commits: HashSet::new(),
             is_whole: false,
+            takes_filters: true,
             _folder: folder,
         })
     }
@@ -129,8 +152,9 @@ impl Host {
             return Err(error.clone());
         }
         self.git.run(arguments, input).map_err(|error| {
-            let has_answered =
-                [NO_SUCH_REF, NO_SUCH_OBJECT, ONLY_WHOLE_REFS].iter().any(|words| error.mentions(words));
+            let has_answered = [NO_SUCH_REF, NO_SUCH_OBJECT, ONLY_WHOLE_REFS, BROKE_OFF]
+                .iter()
+                .any(|words| error.mentions(words));
             if has_answered { error } else { self.give_up(error) }
         })
     }
@@ -148,8 +172,16 @@ impl Host {
         if self.is_whole {
             return Ok(false);
         }
-        match self.run(&line(options), wanted) {
+        let mut fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
+        if fetched.as_ref().is_err_and(|error| error.mentions(BROKE_OFF)) && self.takes_filters {
+            self.takes_filters = false;
+            fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
+        }
+        match fetched {
             Err(error) if error.mentions(ONLY_WHOLE_REFS) => {}
+            Err(error) if error.mentions(BROKE_OFF) && !error.mentions(NO_SUCH_OBJECT) => {
+                return Err(self.give_up(error));
+            }
             fetched => return fetched.map(|_| true),
         }
         // Git would take the trees that are here as a promise of their blobs, and fetch nothing.
@@ -159,6 +191,11 @@ impl Host {
         self.run(&line(&["--no-filter"]), "+refs/heads/*:refs/heads/*\n+refs/tags/*:refs/tags/*\n")?;
         self.is_whole = true;
         Ok(false)
+    }
+
+    fn without_filter_if_refused(&self, options: &[&'static str]) -> Vec<&'static str> {
+        let is_refused = |option: &str| option.starts_with("--filter=") && !self.takes_filters;
+        options.iter().map(|&option| if is_refused(option) { "--no-filter" } else { option }).collect()
     }
 
     /// The ids of the host's branches and tags, by their full names, and of `HEAD`.
@@ -201,17 +238,45 @@ impl Host {
         Ok(commit)
     }
 
-    /// The commit whose id starts with `start`. Hosts cannot look that up, so the history has to come here.
-    pub fn commit_starting(&mut self, start: &str) -> Result<Option<Commit>> {
+    /// Fetches the history of the host's branches, then of its tags, until `look` finds something in it.
+    fn search_history<T>(
+        &mut self,
+        refs: &BTreeMap<String, String>,
+        look: impl Fn(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         let history = ["--filter=tree:0", "--depth=2147483647"];
         // Tags come last, since git fails on one that points at a file.
         for kind in ["heads", "tags"] {
+            // Git fails without a word on a pattern that matches nothing.
+            if !refs.keys().any(|name| name.starts_with(&format!("refs/{kind}/"))) {
+                continue;
+            }
             self.fetch(&history, &format!("refs/{kind}/*:refs/seen/{kind}/*"))?;
-            if let Ok(commit) = self.store.open()?.commit(start) {
-                return Ok(Some(commit));
+            if let Some(found) = look(self)? {
+                return Ok(Some(found));
             }
         }
         Ok(None)
+    }
+
+    /// The commit whose id starts with `start`. Hosts cannot look that up, so the history has to come here.
+    pub fn commit_starting(&mut self, start: &str) -> Result<Option<Commit>> {
+        let refs = self.refs()?;
+        self.search_history(&refs, |host| Ok(host.store.open()?.commit(start).ok()))
+    }
+
+    /// Whether `commit` is on a branch or tag of the host.
+    pub fn lists(&mut self, commit: &Commit) -> Result<bool> {
+        let refs = self.refs()?;
+        if refs.values().any(|id| **id == **commit) {
+            return Ok(true);
+        }
+        // That the commit is here says nothing: it may have been fetched by its id before.
+        let is_reached = |host: &mut Self| {
+            let history = host.run(&["rev-list", "--all"], "")?;
+            Ok(history.lines().any(|id| *id == **commit).then_some(()))
+        };
+        Ok(self.search_history(&refs, is_reached)?.is_some())
     }
 
     /// Fetches the trees of `commit`, if the host has it.

@@ -11,7 +11,7 @@ mod repo;
 mod revision;
 mod spool;
 
-pub use checkout::Checkout;
+pub use checkout::{Checkout, Setting};
 pub use host::Host;
 pub use objects::{Blob, Store};
 pub use process::{Quiet, Watcher};

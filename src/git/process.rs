@@ -8,14 +8,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use super::Repo;
+use super::{Repo, Setting};
 use crate::error::{Error, Result};
 use crate::escape;
 
 /// The name of the remote in a scratch repository. Users may have settings of their own for `origin`.
 pub const REMOTE: &str = "navyk";
 
-/// Inside a git hook these point at the user's repository.
+/// Inside a git hook these point at the user's repository, or change what a path means.
 const HOOK_VARIABLES: &[&str] = &[
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -28,6 +28,38 @@ const HOOK_VARIABLES: &[&str] = &[
     "GIT_SHALLOW_FILE",
     "GIT_GRAFT_FILE",
     "GIT_PREFIX",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+/// The lines of git's log that an error shows. They are its last ones, since a host's banner comes first.
+const CAUSES: usize = 8;
+
+/// Git, untouched by the hook that navyk may be running in.
+pub(super) fn git() -> Command {
+    let mut command = Command::new("git");
+    for variable in HOOK_VARIABLES {
+        command.env_remove(variable);
+    }
+    command
+}
+
+pub(super) fn cannot_start(cause: io::Error) -> Error {
+    cannot_run(cause).hint("install git 2.31 or later")
+}
+
+/// How the keys of git's configuration start that say how to reach a host.
+const TRANSPORT_KEYS: &[&str] = &[
+    "url.",
+    "http.",
+    "credential.",
+    "protocol.",
+    "ssh.",
+    "core.sshcommand",
+    "core.gitproxy",
+    "core.askpass",
 ];
 
 /// What git and ssh say when they had a question and could not ask it.
@@ -57,6 +89,9 @@ pub trait Watcher: Send + Sync {
     /// Git has finished with `repo`, for now.
     fn finished(&self, _repo: &str) {}
 
+    /// Something keeps the command waiting, or has been put right on the way.
+    fn note(&self, _text: &str) {}
+
     /// Calls `ask` with the terminal to itself, if someone is there to answer.
     fn with_terminal(&self, _ask: &mut dyn FnMut()) {}
 }
@@ -75,9 +110,28 @@ pub struct Git {
     pub watcher: Arc<dyn Watcher>,
     /// How long git may be silent.
     pub patience: Duration,
+    /// What applies in the project, and would not in the scratch repository by itself.
+    pub settings: Vec<Setting>,
 }
 
 impl Git {
+    /// Takes on those of the `project`'s settings that bear on reaching a host, and that git does not read in the
+    /// scratch repository anyway. Some would do harm twice, as a header would.
+    pub fn adopt(&mut self, project: &[Setting]) -> Result<()> {
+        let has_conditions = project.iter().any(|setting| setting.key.starts_with("includeif."));
+        let known = if has_conditions { Setting::parse_all(&self.run(Setting::LIST, "")?) } else { vec![] };
+        for setting in project {
+            let is_known = match has_conditions {
+                true => known.iter().any(|other| other.origin == setting.origin),
+                false => !setting.is_local,
+            };
+            if !is_known && TRANSPORT_KEYS.iter().any(|start| setting.key.starts_with(start)) {
+                self.settings.push(setting.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// Returns git's output.
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
         self.asking(|may_ask| {
@@ -100,9 +154,18 @@ impl Git {
     }
 
     fn command(&self, arguments: &[&str], may_ask: bool) -> Command {
-        let mut command = Command::new("git");
-        for variable in HOOK_VARIABLES {
-            command.env_remove(variable);
+        let mut command = git();
+        // The project's settings may hold a token, so they go into the environment, before the user's own there.
+        let inherited: usize =
+            std::env::var("GIT_CONFIG_COUNT").ok().and_then(|n| n.parse().ok()).unwrap_or(0);
+        let of_environment = (0..inherited).map_while(|at| {
+            let variable = |kind| std::env::var_os(format!("GIT_CONFIG_{kind}_{at}"));
+            variable("KEY").zip(variable("VALUE"))
+        });
+        let of_project = self.settings.iter().map(|setting| ((&setting.key).into(), (&setting.value).into()));
+        for (at, (key, value)) in of_project.chain(of_environment).enumerate() {
+            command.env(format!("GIT_CONFIG_KEY_{at}"), key).env(format!("GIT_CONFIG_VALUE_{at}"), value);
+            command.env("GIT_CONFIG_COUNT", (at + 1).to_string());
         }
         // The address may hold a token, so it goes neither on this command line nor on disk.
         command
@@ -134,10 +197,7 @@ impl Git {
     }
 
     pub fn start(&self, arguments: &[&str], may_ask: bool) -> Result<Process> {
-        let child = self
-            .command(arguments, may_ask)
-            .spawn()
-            .map_err(|cause| cannot_run(cause).hint("install git 2.31 or later"))?;
+        let child = self.command(arguments, may_ask).spawn().map_err(cannot_start)?;
         let (sender, chunks) = mpsc::sync_channel(64);
         let (git, output) = (self.clone(), Cursor::default());
         let mut process = Process { git, child, chunks, output, log: vec![], may_ask, has_stalled: false };
@@ -187,9 +247,10 @@ impl Process {
             return Ok(String::from_utf8_lossy(&output).into_owned());
         }
         let is_noise = |line: &str| NOISE.iter().any(|phrase| line.contains(phrase));
-        let causes = lines(&self.log).into_iter().filter(|line| !is_noise(line)).take(8);
+        let mut causes: Vec<String> = lines(&self.log).into_iter().filter(|line| !is_noise(line)).collect();
+        causes.drain(..causes.len().saturating_sub(CAUSES));
         Err(Error::environment(format!("cannot fetch {}", self.git.repo))
-            .details(causes.map(|line| escape::credentials(&line).into_owned())))
+            .details(causes.iter().map(|line| escape::credentials(line).into_owned())))
     }
 
     fn report(&self, report: &str) {
@@ -264,7 +325,7 @@ fn forward(
     thread::Builder::new().spawn(pump).map(drop)
 }
 
-fn lines(log: &[u8]) -> Vec<String> {
+pub(super) fn lines(log: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(log);
     let lines = text.split(['\r', '\n']).map(|line| line.trim().trim_start_matches("fatal: "));
     lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()

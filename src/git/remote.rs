@@ -25,11 +25,13 @@ pub struct Tip {
 pub struct Remote {
     host: Host,
     tips: BTreeMap<Reference, Result<Tip>>,
+    /// Whether a commit that is on no branch or tag may be named by its id.
+    allows_unlisted: bool,
 }
 
 impl Remote {
-    pub fn new(host: Host) -> Self {
-        Self { host, tips: BTreeMap::new() }
+    pub fn new(host: Host, allows_unlisted: bool) -> Self {
+        Self { host, tips: BTreeMap::new(), allows_unlisted }
     }
 
     pub fn store(&self) -> &Store {
@@ -63,7 +65,7 @@ impl Remote {
             Reference::Head => self.host.commit_at("HEAD")?,
             Reference::Named(name) => self.host.commit_at(&format!("refs/heads/{name}"))?,
             Reference::Tag(name) => self.host.commit_at(&format!("refs/tags/{name}"))?,
-            Reference::Commit(commit) => Some(commit.clone()),
+            Reference::Commit(commit) => Some(self.unless_unlisted(commit.clone())?),
         };
         if let Some(commit) = found {
             return Ok(Tip { commit, reference: reference.clone() });
@@ -76,6 +78,7 @@ impl Remote {
                 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
                 && let Some(commit) = self.host.commit_starting(name)?
             {
+                let commit = self.unless_unlisted(commit)?;
                 return Ok(Tip { reference: Reference::Commit(commit.clone()), commit });
             }
         }
@@ -89,8 +92,11 @@ impl Remote {
             );
         }
         let Some(written) = reference.written() else {
-            return Err(Error::content(format!("{} has no default branch", self.host.repo()))
-                .hint("commit to it, or name a `ref`"));
+            return Err(Error::breaking(
+                Rule::UnknownRef,
+                format!("{} has no default branch", self.host.repo()),
+            )
+            .hint("commit to it, or name a `ref`"));
         };
         let listed = || {
             format!(
@@ -99,23 +105,44 @@ impl Remote {
             )
         };
         let hint = words::did_you_mean(&written, names.iter().map(String::as_str)).unwrap_or_else(listed);
-        Err(Error::content(format!("{} has no branch, tag or commit `{written}`", self.host.repo()))
-            .hint(hint))
+        Err(Error::breaking(
+            Rule::UnknownRef,
+            format!("{} has no branch, tag or commit `{written}`", self.host.repo()),
+        )
+        .hint(hint))
+    }
+
+    /// Hosts serve the commits of forks and pull requests by their ids, as if they were the repository's own.
+    fn unless_unlisted(&mut self, commit: Commit) -> Result<Commit> {
+        if self.allows_unlisted || self.host.lists(&commit)? {
+            return Ok(commit);
+        }
+        // A commit that the host does not have at all gets the error for that.
+        self.revision(&commit)?;
+        let message = format!("commit {} is on no branch or tag of {}", commit.short(), self.host.repo());
+        Err(Error::breaking(Rule::UnlistedCommit, message).hint(
+            "it may come from anyone's fork or pull request; if you have reviewed it, give `--allow-unlisted` to `navyk add` or `navyk update`",
+        ))
     }
 
     /// The trees of `commit`.
     pub fn revision(&mut self, commit: &Commit) -> Result<Revision> {
         self.host.fetch_trees(commit)?;
         Revision::new(self.store().open()?, commit).map_err(|_| {
-            Error::content(format!("{} has no commit {}", self.host.repo(), commit.short()))
-                .hint("if its history was rewritten, `navyk update` moves to what it has now")
+            Error::breaking(
+                Rule::UnknownRef,
+                format!("{} has no commit {}", self.host.repo(), commit.short()),
+            )
+            .hint("if its history was rewritten, `navyk update` moves to what it has now")
         })
     }
 
     /// Fetches the files at each of `places`, all in one request, and lists them.
     pub fn files(&mut self, places: &[(&Commit, &RelPath)]) -> Vec<Result<Vec<Blob>>> {
-        let (mut failure, mut rounds) =
-            (Error::content(format!("its links lead through more than {ROUNDS} others")), 0);
+        let (mut failure, mut rounds) = (
+            Error::breaking(Rule::UnsafePath, format!("its links lead through more than {ROUNDS} others")),
+            0,
+        );
         loop {
             let mut revisions = BTreeMap::new();
             let mut missing = HashSet::new();

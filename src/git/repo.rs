@@ -92,7 +92,7 @@ impl Repo {
     }
 
     /// Where it is, if it is on disk.
-    pub(super) fn folder(&self) -> Option<&Path> {
+    pub(crate) fn folder(&self) -> Option<&Path> {
         self.identity.strip_prefix("file:").map(Path::new)
     }
 
@@ -264,7 +264,10 @@ impl<'a> Url<'a> {
     /// HTTPS and SSH both prove who the host is, so they share an identity. Plain transports do not.
     fn identity(&self) -> String {
         let (label, default_port) = match self.scheme {
-            "file" => return path_identity(self.path),
+            // Git decodes such a path before it opens it.
+            "file" => {
+                return path_identity(&percent_encoding::percent_decode_str(self.path).decode_utf8_lossy());
+            }
             "https" => ("", ":443"),
             "ssh" => ("", ":22"),
             "http" => ("http:", ":80"),

@@ -8,9 +8,10 @@ use crate::draft::Draft;
 use crate::error::Result;
 use crate::fs::Root;
 use crate::project::Project;
+use crate::writer::Writer;
 
 /// Returns how many were applied. Only files below `root` that still read as they did are changed.
-pub fn apply(project: &Project, root: &Root, found: &[Diagnostic]) -> Result<usize> {
+pub fn apply(project: &Project, writer: &Writer, root: &Root, found: &[Diagnostic]) -> Result<usize> {
     let mut by_file = BTreeMap::<&str, Vec<(&Diagnostic, &str)>>::new();
     for (found, fix) in found.iter().filter_map(|found| Some((found, found.fix.as_deref()?))) {
         by_file.entry(&found.location.file.path).or_default().push((found, fix));
@@ -36,7 +37,7 @@ pub fn apply(project: &Project, root: &Root, found: &[Diagnostic]) -> Result<usi
                 applied += 1;
             }
         }
-        draft.save()?;
+        writer.commit(&[draft.to_write()])?;
     }
     Ok(applied)
 }

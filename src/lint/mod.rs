@@ -24,7 +24,8 @@ use crate::rule::{Rule, Severity};
 use crate::skill::Skill;
 use crate::skill::discover::Spot;
 use crate::source::local::Disk;
-use crate::template::Template;
+
+use crate::writer::Writer;
 use markdown::Markdown;
 use target::Target;
 
@@ -62,10 +63,10 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
     for mut target in Target::all(project, paths)? {
         let check = |target: &Target| {
             let (mut found, skills) = target.check()?;
-            // A repository cannot talk its way out of a policy.
+
             let weigh = |found: Diagnostic| match severities
                 .get(&found.rule)
-                .filter(|_| found.rule != Rule::SourceNotAllowed)
+                .filter(|_| found.rule.is_adjustable())
             {
                 Some(severity) => severity.map(|severity| found.with_severity(severity)),
                 None => Some(found),
@@ -73,13 +74,14 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
             found = found.into_iter().filter_map(weigh).collect();
             Ok::<_, Error>((found, skills))
         };
-        let guard = fix.then(|| crate::fs::WriteGuard::acquire(target.root())).transpose()?;
-        if guard.is_some() {
+        let writer = fix.then(|| Writer::begin(target.root(), &project.options)).transpose()?;
+        if writer.is_some() {
             target.reread();
         }
         let (mut found, mut skills) = check(&target)?;
-        for _ in (0..FIX_PASSES).filter(|_| guard.is_some()) {
-            match fix::apply(project, target.root(), &found)? {
+        for _ in 0..FIX_PASSES {
+            let Some(writer) = &writer else { break };
+            match fix::apply(project, writer, target.root(), &found)? {
                 0 => break,
                 count => linted.fixed += count,
             }
@@ -131,26 +133,18 @@ struct Subject<'a> {
     /// The real folder that its links start from.
     folder: PathBuf,
     disk: &'a Disk,
-    /// What ai.yaml appends to it.
-    instructions: &'a [Template],
+
     /// Whether it is written for navyk or SourceCraft, where `{{ }}` means an input.
     is_native: bool,
     body: Markdown<'a>,
 }
 
 impl<'a> Subject<'a> {
-    fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a Disk, instructions: &'a [Template]) -> Self {
+    fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a Disk) -> Self {
         let folder =
             if skill.form == crate::skill::Form::Folder { real } else { real.parent().unwrap_or(real) };
         let is_native = skill.file.path.starts_with(crate::config::FOLDER);
-        Self {
-            skill,
-            folder: folder.to_path_buf(),
-            disk,
-            instructions,
-            is_native,
-            body: Markdown::new(skill.body()),
-        }
+        Self { skill, folder: folder.to_path_buf(), disk, is_native, body: Markdown::new(skill.body()) }
     }
 
     fn check(&self) -> Vec<Diagnostic> {
@@ -167,7 +161,7 @@ fn check_spot(disk: &Disk, spot: &Spot) -> Vec<Diagnostic> {
     match disk.read(spot) {
         Ok((real, file)) => {
             let (skill, problems) = Skill::read(spot.name.clone(), spot.form, &file);
-            [problems, Subject::new(&skill, &real, disk, &[]).check()].concat()
+            [problems, Subject::new(&skill, &real, disk).check()].concat()
         }
         Err(found) => vec![found],
     }

@@ -15,16 +15,39 @@ use crate::prompt::{self, Plan};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
 use crate::rule::{Rule, Severity};
 use crate::skill::MANIFEST;
+use crate::skill::discover::SKILLS_FOLDER;
 use crate::source::fetch::Use;
 use crate::source::local::Disk;
 use crate::source::{Home, bundled};
-use crate::{words, yaml};
+use crate::{parallel, sparse, sync, words, yaml};
 
 /// The bundled skills that SourceCraft has editions of.
 const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary", "repo-summary"];
 
 /// Returns the problems, and the number of skills.
 pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
+    // Few checkouts are sparse, so the check need not wait for git to say that this one is not.
+    let (checked, filled_in) = parallel::both(|| check_on_disk(project), || sparse::fill_in(project));
+    let (whole, scratch) = filled_in?;
+    let (found, count) = if scratch.is_some() { check_on_disk(&whole)? } else { checked? };
+    Ok((excuse_ignored_skills(&whole, found)?, count))
+}
+
+/// No clone has a skill that git ignores, so its problems must not fail the check here either.
+fn excuse_ignored_skills(project: &Project, found: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+    let mut excused = vec![];
+    for found in found {
+        let file = RelPath::parse(found.location.file()).unwrap_or_default();
+        let is_excused = found.severity > Severity::Note
+            && file.lies_in(&RelPath::fixed(SKILLS_FOLDER))
+            && project.disk.is_ignored(&file)?
+            && !sync::is_personal(project)?;
+        excused.push(if is_excused { found.with_severity(Severity::Note) } else { found });
+    }
+    Ok(excused)
+}
+
+fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let resolver = Resolver::lenient(project)?;
     let skim = |resolved: &mut Resolved| {
         let found = check_skill(&project.disk, resolved);
@@ -38,7 +61,14 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     found.extend(resolution.unread.iter().flat_map(|spot| check_spot(&project.disk, spot)));
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
     let count = resolution.skills.len() + partial.clone().count() + resolution.unread.len();
-    found.extend(partial.flat_map(|resolved| resolved.warnings.clone()));
+    found.extend(partial.clone().flat_map(|resolved| resolved.warnings.clone()));
+    // An entry that goes by a skill's front matter name reaches it only once all skills are read.
+    for resolved in resolution.skills.iter().map(|resolved| &**resolved).chain(partial) {
+        for template in &resolved.instructions {
+            tags::check_instructions(&resolved.skill, template, &mut found);
+            content::shell_lines(&template.source, &mut found);
+        }
+    }
     for (entry, node) in project
         .files
         .ai
@@ -46,7 +76,7 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
         .iter()
         .zip(project.files.ai.root.get("skills").map_or(&[][..], yaml::Node::items))
     {
-        check_entry(project, entry, node, &mut found);
+        check_entry(project, entry, node, &mut found)?;
     }
     if let Some(entry) = project.files.ai.entries.first() {
         content::hidden_characters(&entry.location.file, &mut found);
@@ -82,18 +112,12 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
 fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
     let mut found = vec![];
     match &resolved.home {
-        Home::Local { real, .. } => {
-            found = Subject::new(&resolved.skill, real, disk, &resolved.instructions).check()
-        }
+        Home::Local { real, .. } => found = Subject::new(&resolved.skill, real, disk).check(),
         Home::Git { .. } => {
             content::hidden_characters(&resolved.skill.file, &mut found);
             resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
         }
         Home::Bundled(_) => {}
-    }
-    for template in &resolved.instructions {
-        tags::check_instructions(&resolved.skill, template, &mut found);
-        content::shell_lines(&template.source, &mut found);
     }
     found
 }
@@ -112,7 +136,12 @@ pub fn stray(disk: &Disk, path: &RelPath) -> Diagnostic {
     Location::path(&**path).report(Rule::StrayFile, format!("{path} is no skill")).help(help)
 }
 
-fn check_entry(project: &Project, entry: &Entry, node: &yaml::Node, found: &mut Vec<Diagnostic>) {
+fn check_entry(
+    project: &Project,
+    entry: &Entry,
+    node: &yaml::Node,
+    found: &mut Vec<Diagnostic>,
+) -> Result<()> {
     let file = &entry.location.file;
     let navyks_own = |name: &str| {
         let report = entry.location.report(Rule::NonportableSource, format!("only navyk ships `{name}`"));
@@ -138,7 +167,7 @@ fn check_entry(project: &Project, entry: &Entry, node: &yaml::Node, found: &mut 
                         .help("revoke them, and use a git credential helper"),
                 );
             }
-            let mut own = project.disk.checkout().remotes.iter().map(String::as_str).chain(["."]);
+            let mut own = project.disk.checkout.remotes()?.into_iter().chain(["."]);
             if own.any(|address| Repo::parse(address, project.root()).is_ok_and(|own| own == *repo)) {
                 found.push(
                     report(Rule::SelfImport, "this is the repository itself")
@@ -148,19 +177,21 @@ fn check_entry(project: &Project, entry: &Entry, node: &yaml::Node, found: &mut 
         }
         _ => {}
     }
-    let inputs =
-        node.get("settings").and_then(|settings| settings.get("inputs")).map_or(&[][..], yaml::Node::entries);
-    for input in inputs
-        .iter()
-        .filter(|input| !input.value.is_string() && !input.value.is_null() && !input.value.is_map())
-    {
-        let report = file.report(
-            &input.value.span,
-            Rule::UnquotedInput,
-            format!("`{}` is not a string to YAML", input.key),
-        );
-        found.push(report.help("SourceCraft wants it in quotes").fix(input.value.text().map(yaml::quote)));
+    let settings = node.get("settings");
+    let fields = [node.get("source"), settings.and_then(|settings| settings.get("inputs"))];
+    let instructions = settings.and_then(|settings| settings.entry("instructions"));
+    for field in fields.into_iter().flatten().flat_map(yaml::Node::entries).chain(instructions) {
+        let (key, value) = (&field.key, &field.value);
+        if value.is_null() {
+            let report = file.report(&field.key_span, Rule::UnquotedInput, format!("`{key}` has no value"));
+            found.push(report.help("SourceCraft wants a string; give it one, or remove the key"));
+        } else if !value.is_string() && !value.is_map() {
+            let report =
+                file.report(&value.span, Rule::UnquotedInput, format!("`{key}` is not a string to YAML"));
+            found.push(report.help("SourceCraft wants it in quotes").fix(value.text().map(yaml::quote)));
+        }
     }
+    Ok(())
 }
 
 /// Routes, chains, requirements and the lists of navyk.yaml.

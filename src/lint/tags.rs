@@ -38,10 +38,7 @@ pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     let is_shared = !selection.chain.is_empty() || !selection.requires.is_empty();
     for (index, input) in skill.inputs.iter().enumerate() {
         let report = |rule, message: String| skill.file.report(&input.span, rule, message);
-        if !is_shared
-            && !misplaced.contains(&index)
-            && !subject.instructions.iter().chain([&skill.body]).any(|template| uses(template, index))
-        {
+        if !is_shared && !misplaced.contains(&index) && !uses(&skill.body, index) {
             let unused = report(Rule::UnusedInput, format!("no tag uses the input `{}`", input.name));
             found.push(unused.help(format!("place it with `{{{{ {} }}}}`, or remove it", input.name)));
         }
@@ -58,7 +55,16 @@ pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
     }
 }
 
+/// An input that the instructions use is not unused, so that problem is taken out of `found`.
 pub fn check_instructions(skill: &Skill, template: &Template, found: &mut Vec<Diagnostic>) {
+    let used = skill.inputs.iter().enumerate().filter(|(index, _)| uses(template, *index));
+    for (_, input) in used {
+        found.retain(|found| {
+            found.rule != Rule::UnusedInput
+                || found.location.span != input.span
+                || found.location.file() != skill.file.path
+        });
+    }
     Text {
         template,
         markdown: &Markdown::new(template.source.text()),

@@ -15,7 +15,7 @@ use crate::parallel;
 use crate::project::Project;
 use crate::rule::Rule;
 use crate::skill::discover::{self, Spot, Tree};
-use crate::source::local::Disk;
+use crate::source::local::{Disk, IgnoredSkills};
 
 pub enum Target {
     Project(Project),
@@ -104,7 +104,9 @@ impl Target {
                 found.retain(|found| found.location.file.path == **path);
                 Ok((found, 0))
             }
-            Self::Skills(root, path) => check_skills(&Disk::new(root.clone()), path),
+            Self::Skills(root, path) => {
+                check_skills(&Disk::new(root.clone()).with_ignored_skills(IgnoredSkills::Shown), path)
+            }
         }
     }
 }

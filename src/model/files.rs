@@ -1,30 +1,34 @@
 //! What a model may read: the project and its skills' folders, less `.git` and ignored files.
 
 use std::fmt::Write as _;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use ignore::{DirEntry, WalkBuilder};
-
+use crate::error::Result;
+use crate::fs::Root;
+use crate::git::Checkout;
+use crate::skill::MANIFEST;
 use crate::{limits, text, words};
 
 pub struct Files {
-    project: PathBuf,
+    project: Root,
+    checkout: Checkout,
     /// The real folders of the skills in use.
-    skills: Vec<PathBuf>,
+    skills: Vec<Root>,
     read_limit: usize,
     time_limit: Duration,
 }
 
 impl Files {
-    pub fn new(project: &Path, read_limit: usize, time_limit: Duration) -> Self {
-        Self { project: project.to_path_buf(), skills: vec![], read_limit, time_limit }
+    pub fn new(project: Root, read_limit: usize, time_limit: Duration) -> Self {
+        let checkout = Checkout::new(project.path());
+        Self { project, checkout, skills: vec![], read_limit, time_limit }
     }
 
     pub fn open_up(&mut self, folders: &[PathBuf]) {
-        self.skills.extend(folders.iter().filter_map(|folder| dunce::canonicalize(folder).ok()));
+        self.skills.extend(folders.iter().filter_map(|folder| Root::new(folder).ok()));
     }
 
     pub fn capped(&self, mut text: String) -> String {
@@ -35,45 +39,72 @@ impl Files {
         text
     }
 
-    /// What is visible at `path` and up to `depth` levels below it. The walk starts at the top, so the
-    /// same ignore rules decide whether `path` itself is visible.
-    fn walk(
-        &self,
-        path: &str,
-        depth: Option<usize>,
-    ) -> Result<impl Iterator<Item = DirEntry> + use<>, String> {
-        let hidden =
-            || format!("`{path}` does not exist, is ignored, or lies outside the repository and its skills");
-        let real = dunce::canonicalize(self.project.join(path)).map_err(|_| hidden())?;
-        let top =
-            self.skills.iter().chain([&self.project]).find(|top| real.starts_with(top)).ok_or_else(hidden)?;
-        let (target, below) = (real.clone(), real.iter().count() - top.iter().count());
-        let mut builder = WalkBuilder::new(top);
-        let in_repository = self.project.ancestors().any(|folder| folder.join(".git").exists());
-        builder
-            .standard_filters(top.starts_with(&self.project))
-            .hidden(false)
-            .require_git(in_repository)
-            .sort_by_file_name(Ord::cmp);
-        builder.max_depth(depth.map(|depth| below + depth));
-        builder.filter_entry(move |entry| {
-            !entry.file_name().eq_ignore_ascii_case(".git")
-                && (target.starts_with(entry.path()) || entry.path().starts_with(&target))
-        });
-        let mut entries = builder.build().flatten().skip_while(move |entry| entry.path() != real).peekable();
-        entries.peek().ok_or_else(hidden)?;
-        Ok(entries)
+    /// Those of the real `places` that the model may see.
+    fn visible(&self, places: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let (mut visible, mut in_project) = (vec![], vec![]);
+        for place in places {
+            match self.project.relative(&place) {
+                Some(path) => in_project.push(path),
+                None if self.skills.iter().any(|skill| skill.relative(&place).is_some()) => {
+                    visible.push(place)
+                }
+                None => {}
+            }
+        }
+        for (path, rule) in in_project.iter().zip(self.checkout.ignore_rules(&in_project)?) {
+            let place = path.under(self.project.path());
+            if rule.is_none() || self.is_in_ignored_skill(&place)? {
+                visible.push(place);
+            }
+        }
+        visible.sort();
+        Ok(visible)
     }
 
-    fn shown<'e>(&self, entry: &'e DirEntry) -> std::path::Display<'e> {
-        entry.path().strip_prefix(&self.project).unwrap_or(entry.path()).display()
+    /// The user has pointed at a skill that git ignores as a whole. Its dot files, such as `.env`, still stay.
+    fn is_in_ignored_skill(&self, place: &Path) -> Result<bool> {
+        for skill in &self.skills {
+            if let Some(inside) = skill.relative(place)
+                && inside.parts().all(|part| !part.starts_with('.'))
+                && let Some(folder) = self.project.relative(skill.path()).filter(|folder| !folder.is_root())
+                && self.checkout.ignores(&folder.join(MANIFEST))?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The real place of `path`, which starts from the project's root, else from the folder of a skill in use.
+    fn locate(&self, path: &str) -> Result<PathBuf, String> {
+        let in_skill = |skill: &Root| {
+            dunce::canonicalize(skill.path().join(path)).ok().filter(|real| real.starts_with(skill.path()))
+        };
+        let in_project = dunce::canonicalize(self.project.path().join(path)).ok();
+        for real in in_project.into_iter().chain(self.skills.iter().rev().filter_map(in_skill)) {
+            if let Some(real) = self.visible(vec![real]).map_err(|error| error.to_string())?.pop() {
+                return Ok(real);
+            }
+        }
+        Err(format!("`{path}` does not exist, is ignored, or lies outside the repository and its skills"))
+    }
+
+    fn children(&self, folder: &Path) -> Result<Vec<PathBuf>, String> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        self.visible(entries.map(|entry| entry.path()).collect()).map_err(|error| error.to_string())
+    }
+
+    fn shown<'p>(&self, place: &'p Path) -> std::path::Display<'p> {
+        place.strip_prefix(self.project.path()).unwrap_or(place).display()
     }
 
     pub fn read(&self, path: &str, offset: u64) -> Result<String, String> {
-        let entry =
-            self.walk(path, Some(0))?.find(is_file).ok_or_else(|| format!("`{path}` is not a file"))?;
+        let place = self.locate(path)?;
+        if !is_file(&place) {
+            return Err(format!("`{path}` is not a file"));
+        }
         let mut bytes = vec![];
-        let read = File::open(entry.path()).and_then(|mut file| {
+        let read = File::open(&place).and_then(|mut file| {
             file.seek(SeekFrom::Start(offset))?;
             file.take((self.read_limit as u64).saturating_add(1)).read_to_end(&mut bytes)
         });
@@ -94,34 +125,33 @@ impl Files {
         Ok(text)
     }
 
-    /// Collects what `describe` writes for each entry, within the limits.
+    /// Collects what `describe` writes for each of `places`, within the limits. It may name further places.
     fn gather(
         &self,
-        entries: impl Iterator<Item = DirEntry>,
-        mut describe: impl FnMut(&DirEntry, &mut String),
-    ) -> String {
+        mut places: Vec<PathBuf>,
+        describe: impl Fn(&Path, &mut String) -> Result<Vec<PathBuf>, String>,
+    ) -> Result<String, String> {
         let (start, mut out) = (Instant::now(), String::new());
-        for entry in entries {
-            if out.len() > self.read_limit {
-                break;
-            } else if start.elapsed() >= self.time_limit {
-                return format!(
+        places.reverse();
+        while let Some(place) = places.pop().filter(|_| out.len() <= self.read_limit) {
+            if start.elapsed() >= self.time_limit {
+                return Ok(format!(
                     "{out}[stopped at the limit of {} s; narrow the path]",
                     self.time_limit.as_secs()
-                );
+                ));
             }
-            describe(&entry, &mut out);
+            places.extend(describe(&place, &mut out)?.into_iter().rev());
         }
-        if out.is_empty() { "[nothing]".to_owned() } else { self.capped(out) }
+        Ok(if out.is_empty() { "[nothing]".to_owned() } else { self.capped(out) })
     }
 
     pub fn list(&self, path: &str) -> Result<String, String> {
-        let is_folder = |entry: &DirEntry| entry.file_type().is_some_and(|kind| kind.is_dir());
-        let entries =
-            self.walk(path, Some(1))?.enumerate().filter(|(at, entry)| *at > 0 || !is_folder(entry));
-        Ok(self.gather(entries.map(|(_, entry)| entry), |entry, out| {
-            *out += &format!("{}{}\n", self.shown(entry), if is_folder(entry) { "/" } else { "" })
-        }))
+        let place = self.locate(path)?;
+        let entries = if is_folder(&place) { self.children(&place)? } else { vec![place] };
+        self.gather(entries, |entry, out| {
+            let _ = writeln!(out, "{}{}", self.shown(entry), if is_folder(entry) { "/" } else { "" });
+            Ok(vec![])
+        })
     }
 
     pub fn search(&self, pattern: &str, path: &str) -> Result<String, String> {
@@ -129,21 +159,26 @@ impl Files {
             .size_limit(limits::PATTERN)
             .build()
             .map_err(|cause| cause.to_string())?;
-        Ok(self.gather(self.walk(path, None)?.filter(is_file), |entry, out| {
-            let bytes = crate::fs::read(entry.path(), limits::FILE).unwrap_or_default();
-            for (at, line) in text::decode(&bytes)
-                .unwrap_or_default()
-                .lines()
-                .enumerate()
-                .filter(|(_, line)| regex.is_match(line))
-            {
-                let _ = writeln!(out, "{}:{}: {}", self.shown(entry), at + 1, words::brief(line, 300));
+        self.gather(vec![self.locate(path)?], |place, out| {
+            if !is_file(place) {
+                return if is_folder(place) { self.children(place) } else { Ok(vec![]) };
             }
-        }))
+            let bytes = crate::fs::read(place, limits::FILE).unwrap_or_default();
+            for (at, line) in text::decode(&bytes).unwrap_or_default().lines().enumerate() {
+                if regex.is_match(line) {
+                    let _ = writeln!(out, "{}:{}: {}", self.shown(place), at + 1, words::brief(line, 300));
+                }
+            }
+            Ok(vec![])
+        })
     }
 }
 
 /// Links are not followed, and devices and pipes are not opened.
-fn is_file(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_file())
+fn is_file(place: &Path) -> bool {
+    place.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+}
+
+fn is_folder(place: &Path) -> bool {
+    place.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
 }

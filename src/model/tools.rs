@@ -40,7 +40,7 @@ pub struct Tools {
 
 impl Tools {
     pub fn new(project: &Project, rendered: &Rendered, options: &ModelOptions) -> Self {
-        let mut files = Files::new(project.root(), options.read_limit, options.tool_time);
+        let mut files = Files::new(project.disk.root.clone(), options.read_limit, options.tool_time);
         files.open_up(&rendered.folders);
         // A model's choice must neither lock a new import nor wait long for a host.
         let limited = crate::options::Options {

@@ -1,63 +1,37 @@
 //! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
 
-use serde::Serialize;
+use tempfile::TempDir;
 
-use crate::config::Files;
-use crate::config::ai::AiFile;
+use super::pins::{self, FileChange, PinReport};
+use super::synced::Synced;
+use crate::config::ai::{AiFile, Source};
 use crate::config::lock::Lock;
 use crate::config::navyk::Config;
-use crate::config::{AI_YAML, NAVYK_YAML};
+use crate::config::{AI_LOCK, AI_YAML, FOLDER, Files, NAVYK_YAML};
 use crate::diagnostic::Diagnostic;
 use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::fs::WriteGuard;
+use crate::git::Repo;
 use crate::hosts::Agent;
-use crate::name::SkillName;
+use crate::merge::{self, Settled};
+use crate::name::{RelPath, SkillName};
 use crate::project::{Project, would_change};
-use crate::resolve::{Failure, Query, Reach, Resolution, Resolver};
-use crate::rule::{Rule, Severity};
+use crate::resolve::{Query, Reach, Resolution, Resolver};
+use crate::rule::Rule;
+use crate::skill::discover::SKILLS_FOLDER;
 use crate::source::fetch::Use;
-use crate::sync::{Change, Conflict, Mode, Plan, Policy};
+use crate::sparse;
+use crate::sync::{self, Mode, Plan, Policy};
+use crate::writer::{FileWrite, Writer};
 
-/// What a sync did, or under [`Mode::Check`] would do.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Synced {
-    /// The folders that the project's agents read. None if no agents are set.
-    pub folders: Vec<&'static str>,
-    /// How many skills each of them should hold.
-    pub skills: usize,
-    /// The copies that differed.
-    pub changes: Vec<Change>,
-    /// What kept copies from being written.
-    pub conflicts: Vec<Conflict>,
-    /// Skills that lie in an agent's folder themselves, so that their settings cannot be written there.
-    pub unapplied: Vec<SkillName>,
-    /// Whether ai.lock differed.
-    pub lock_changed: bool,
-    /// Every problem that was met.
-    pub diagnostics: Vec<Diagnostic>,
-    /// The skills that those problems kept out.
-    #[serde(skip)]
-    pub skipped: Vec<Failure>,
-}
-
-impl Synced {
-    /// Why the folders cannot be trusted to be complete, if they cannot.
-    pub fn error(&self) -> Option<Error> {
-        let message = "some skills were not synced";
-        let lost = self.diagnostics.iter().filter(|found| found.severity == Severity::Error);
-        Error::after(message, lost).or_else(|| self.conflicts.first().map(|_| Error::content(message)))
-    }
-}
-
-/// What a transaction is about, and so how much it has to resolve when no agents are set.
+/// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scope<'a> {
     /// Everything, to fetch and lock it.
     Everything,
-    /// Nothing. If one of these skills cannot be synced, nothing is written.
+    /// These skills. If one of them cannot be synced, nothing is written.
     Skills(&'a [SkillName]),
-    /// Nothing. Those of these skills that cannot be synced are reported.
+    /// These skills. Those that cannot be synced are reported.
     Batch(&'a [SkillName]),
 }
 
@@ -68,29 +42,101 @@ impl Scope<'_> {
 }
 
 pub(super) struct Transaction {
-    /// As it is on disk.
+    /// As it is on disk, with any merge settled.
     pub project: Project,
     pub ai: Draft,
     pub config: Draft,
-    /// Files of other programs that change with these.
-    pub others: Vec<Draft>,
     pub lock: Lock,
-    guard: WriteGuard,
+    /// The pins that the command reports itself.
+    pub announced: Lock,
+    /// Files of other programs, each of which stands alone.
+    pub others: Vec<Draft>,
+    /// A skill's new file and its old one, which change together with the settings.
+    pub moved_file: Option<[FileWrite; 2]>,
+    /// A repository that the user has typed, and so trusts from now on.
+    pub typed_source: Option<Repo>,
+    lock_file: FileWrite,
+    /// What `lock_file` says, if it can be read.
+    lock_on_disk: Option<Lock>,
+    settled: Settled,
+    mode: Mode,
+    writer: Writer,
+    /// Holds what a sparse checkout lacks, for a check.
+    _scratch: Option<TempDir>,
 }
 
 impl Transaction {
-    pub fn begin(project: &Project) -> Result<Self> {
-        let (project, guard) = project.begin_writing()?;
-        project.files.verify()?;
+    /// Waits for the right to write, reads the project again under it, and settles what a merge has left.
+    pub fn begin(project: &Project, mode: Mode) -> Result<Self> {
+        let (writer, project, scratch) = if mode == Mode::Check {
+            let writer = Writer::acquire(&project.disk.root, &project.options)?;
+            let (whole, scratch) = sparse::fill_in(&project.reread())?;
+            (writer, whole, scratch)
+        } else {
+            (project.begin_writing()?, project.clone(), None)
+        };
+        // These are read first, so that any later edit shows when they are saved.
         let root = &project.disk.root;
+        let opened = (
+            Draft::open(root, AI_YAML),
+            Draft::open(root, NAVYK_YAML),
+            FileWrite::read(root, RelPath::fixed(AI_LOCK)),
+        );
+        let mut project = if mode == Mode::Check { project.clone() } else { project.reread() };
+        let (mut ai, mut config, lock_file) = match opened {
+            (Ok(ai), Ok(config), Ok(lock_file)) => (ai, config, lock_file),
+            (Err(error), ..) | (_, Err(error), _) | (.., Err(error)) => {
+                project.files.verify()?;
+                return project.files.sound_lock().and(Err(error));
+            }
+        };
+        project.disk.require_on_disk(&RelPath::fixed(FOLDER))?;
+
+        let settled = merge::settle(&project.disk.checkout, [&mut ai, &mut config], &lock_file)?;
+        let lock_on_disk = project.files.lock.as_ref().ok().cloned();
+        if ai.is_changed() {
+            project.files.ai = AiFile::read(&ai.source(), project.root());
+        }
+        if config.is_changed() {
+            project.files.config = Config::read(&config.source(), project.root());
+        }
+        if let Some(merged) = &settled.lock {
+            project.files.lock = Ok(merged.clone());
+        }
+        project.files.verify()?;
         Ok(Self {
-            ai: Draft::open(root, AI_YAML)?,
-            config: Draft::open(root, NAVYK_YAML)?,
             lock: project.files.sound_lock()?.clone(),
+            announced: Lock::default(),
             others: vec![],
+            moved_file: None,
+            typed_source: None,
+            _scratch: scratch,
             project,
-            guard,
+            ai,
+            config,
+            lock_file,
+            lock_on_disk,
+            settled,
+            mode,
+            writer,
         })
+    }
+
+    /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
+    pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::LeftOut>> {
+        let left_out =
+            sync::ignored_settings(&self.project, &[AI_YAML, NAVYK_YAML, AI_LOCK].map(RelPath::fixed))?;
+        for file in &left_out {
+            match &*file.path {
+                AI_YAML => self.project.files.ai = AiFile::default(),
+                NAVYK_YAML => self.project.files.config = Config::default(),
+                _ => {
+                    self.project.files.lock = Ok(Lock::default());
+                    (self.lock, self.lock_on_disk) = (Lock::default(), Some(Lock::default()));
+                }
+            }
+        }
+        Ok(left_out)
     }
 
     /// The project as it will be.
@@ -108,23 +154,63 @@ impl Transaction {
         self.project.with_files(files)
     }
 
-    fn honour_locked(&self) -> Result<()> {
-        if self.ai.is_changed() { self.project.refuse_if_locked("ai.yaml") } else { Ok(()) }
+    fn is_lock_changed(&self) -> bool {
+        self.lock_on_disk.as_ref() != Some(&self.lock)
     }
 
-    /// Writes in an order in which `sync` can finish the job from whatever is on disk.
-    pub fn save_drafts(&self) -> Result<()> {
-        self.honour_locked()?;
-        let drafts = if self.ai.has_shrunk() { [&self.ai, &self.config] } else { [&self.config, &self.ai] };
-        drafts.into_iter().chain(&self.others).try_for_each(Draft::save)
+    /// Writes the settings and the lock, and returns the files that changed.
+    pub fn save(&self) -> Result<Vec<RelPath>> {
+        let mut lock_file = self.lock_file.clone();
+        if self.ai.is_changed() {
+            self.project.refuse_if_locked("ai.yaml")?;
+        }
+        if self.is_lock_changed() {
+            self.project.refuse_if_locked("ai.lock")?;
+            lock_file.after = self.lock.to_bytes(self.project.root())?;
+        }
+        let mut together = vec![self.config.to_write(), self.ai.to_write(), lock_file];
+        if let Some([new, old]) = self.moved_file.clone() {
+            together.insert(0, new);
+            together.push(old);
+        }
+        let others: Vec<FileWrite> = self.others.iter().map(Draft::to_write).collect();
+        self.writer.verify(&together)?;
+        self.writer.verify(&others)?;
+        if let Some(repo) = &self.typed_source {
+            super::trust::remember(&self.project, repo)?;
+        }
+        self.writer.commit(&together)?;
+        others.chunks(1).try_for_each(|alone| self.writer.commit(alone))?;
+        Ok(together.into_iter().filter(FileWrite::is_change).map(|write| write.path).collect())
     }
 
-    pub fn finish(self, scope: Scope, mode: Mode) -> Result<Synced> {
-        self.honour_locked()?;
-        let future = self.preview();
+    /// Plans the sync, and then carries it out unless this is a check.
+    pub fn finish(mut self, scope: Scope) -> Result<Synced> {
+        let (mut synced, plan) = self.plan(scope)?;
+        if self.mode == Mode::Check {
+            return Ok(synced);
+        }
+        let written = self.save()?;
+        synced.left_out = sync::ignored_settings(&self.project, &written)?;
+        if let Some(plan) = plan {
+            synced.left_out.extend(plan.apply(&self.writer, &self.project)?);
+        }
+        Ok(synced)
+    }
+
+    /// Brings `lock` in line with the settings, and works out the rest of the sync. Nothing is written.
+    pub fn plan(&mut self, scope: Scope) -> Result<(Synced, Option<Plan>)> {
+        if self.ai.is_changed() {
+            self.project.refuse_if_locked("ai.yaml")?;
+        }
+        // An entry that was edited by hand moves only with a command that is about it.
+        let (whole, held) = match scope {
+            Scope::Everything => (self.preview(), vec![]),
+            _ => pins::as_locked(&self.preview(), |name| !scope.names(name), true)?,
+        };
+        let resolves = scope == Scope::Everything || whole.files.config.has_agents;
+        let future = without_personal_skills(whole, self.mode)?;
         let resolver = Resolver::new(&future)?;
-        let folders = Agent::covering(&future.files.config.agents);
-        let resolves = scope == Scope::Everything || future.files.config.has_agents;
         let resolution = if resolves {
             resolver.resolve(Query::all(Reach::Declared, Use::Files))
         } else {
@@ -132,70 +218,50 @@ impl Transaction {
         };
         let is_conclusive = resolves && resolution.is_conclusive();
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
-        let lock = resolver.lock_for(&resolution, may_go)?;
+        self.lock = resolver.lock_for(&resolution, may_go)?;
         let policy = Policy {
-            is_check: mode == Mode::Check,
-            is_forced: &|name| mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
+            is_check: self.mode == Mode::Check,
+            is_forced: &|name| self.mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
             may_go: &may_go,
             earlier: &self.project,
         };
         let plan =
             future.files.config.has_agents.then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
-        let mut synced = Synced {
-            lock_changed: lock != *self.project.files.sound_lock()?,
-            skipped: resolution.failures.clone(),
-            folders,
-            ..Synced::default()
-        };
-        if let Some(plan) = &plan {
-            (synced.skills, synced.changes, synced.conflicts) =
-                (plan.skills, plan.changes(), plan.conflicts.clone());
-            synced.unapplied = plan.unapplied();
-            synced.skipped.extend(plan.failures.iter().cloned());
-        }
-        let causes = resolution
-            .diagnostics
-            .iter()
-            .chain(synced.skipped.iter().flat_map(|failure| &failure.diagnostics))
-            .cloned();
-        let synced_skills = resolution
-            .skills
-            .iter()
-            .filter(|resolved| synced.skipped.iter().all(|failure| failure.name != resolved.skill.name));
-        let warnings = synced_skills
-            .flat_map(|resolved| &resolved.warnings)
-            .filter(|found| found.rule != Rule::Shadowed);
-        synced.diagnostics = causes.chain(warnings.cloned().map(Diagnostic::tolerated)).collect();
+
+        let mut synced =
+            Synced::new(Agent::covering(&future.files.config.agents), &resolution, plan.as_ref());
+        synced.diagnostics.extend(held);
+        synced.lock_changed = self.is_lock_changed();
+        synced.merged.clone_from(&self.settled.files);
+        synced.merged.retain(|file| **file != *AI_LOCK || synced.lock_changed);
+        synced.merge_notes.clone_from(&self.settled.notes);
         if let Scope::Skills(names) = scope {
-            refuse_if_stuck(&synced, names)?;
+            synced.refuse_if_stuck(names)?;
         }
-        if self.project.options.locked
-            && (synced.lock_changed || synced.diagnostics.iter().any(|found| found.rule == Rule::StaleLock))
-        {
-            let stale =
-                synced.diagnostics.into_iter().filter(|found| found.rule == Rule::StaleLock).collect();
+        let stale: Vec<Diagnostic> =
+            synced.diagnostics.iter().filter(|found| found.rule == Rule::StaleLock).cloned().collect();
+        if self.project.options.locked && (synced.lock_changed || !stale.is_empty()) {
             return Err(Error { diagnostics: stale, ..would_change("ai.lock") });
         }
-        if mode != Mode::Check {
-            self.save_drafts()?;
-            self.project.save_lock(&lock, &self.guard)?;
-            plan.map(|plan| plan.apply(&self.guard)).transpose()?;
+        if synced.lock_changed && self.mode != Mode::Check {
+            synced.pins =
+                PinReport::between(&self.project, &future.with_lock(self.lock.clone()), &self.announced)?;
+            // A pin that was lost may have left a copy, which is then the version that was reviewed.
+            for skill in synced.pins.skills.iter_mut().filter(|skill| skill.is_first_pin()) {
+                let replaced = plan.iter().flat_map(|plan| plan.replacements(&skill.name));
+                skill.files = replaced.map(|(path, old, new)| FileChange::new(path, old, new)).collect();
+            }
         }
-        Ok(synced)
+        Ok((synced, plan))
     }
 }
 
-fn refuse_if_stuck(synced: &Synced, names: &[SkillName]) -> Result<()> {
-    if let Some(failure) = synced.skipped.iter().find(|failure| names.contains(&failure.name)) {
-        return Err(Error::from(failure.clone()).hint("nothing was changed"));
-    }
-    let conflicts: Vec<&Conflict> =
-        synced.conflicts.iter().filter(|conflict| names.contains(&conflict.name)).collect();
-    let Some(first) = conflicts.first() else { return Ok(()) };
-    let details = conflicts.iter().flat_map(|conflict| {
-        std::iter::once(&*conflict.message).chain(conflict.diff.iter().flat_map(|diff| diff.lines()))
-    });
-    Err(Error::content(format!("cannot sync `{}`, so nothing was changed", first.name))
-        .details(details.map(str::to_owned))
-        .hint(&first.help))
+/// A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must not
+/// sway what every clone gets. So it takes part only where git ignores the agents' folders too.
+fn without_personal_skills(project: Project, mode: Mode) -> Result<Project> {
+    let may_have_any = project.disk.root.path().join(SKILLS_FOLDER).exists()
+        || project.files.ai.entries.iter().any(|entry| matches!(entry.source, Source::Path(_)));
+    let takes_part = may_have_any
+        && (sync::is_personal(&project)? || (mode != Mode::Check && sync::ignores_agent_folders(&project)?));
+    Ok(if takes_part { project } else { project.into_shared() })
 }

@@ -2,9 +2,10 @@
 
 use std::fs;
 
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
+use super::synced::Synced;
 use crate::config::ai::Source;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::name::RelPath;
 use crate::project::Project;
@@ -13,14 +14,15 @@ use crate::skill::front_matter::State;
 use crate::skill::{Form, MANIFEST, Selection, Skill};
 use crate::source::Home;
 use crate::sync::Mode;
-use crate::text::{SourceFile, Span};
+use crate::text::SourceFile;
+use crate::writer::FileWrite;
 use crate::yaml::edit::{Edit, Key};
 use crate::yaml::{self, Node};
 
 /// Moves the local single-file skill `name` into a folder beside it, and syncs if agents are set.
 /// Returns its new file.
 pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, Mode::Write)?;
     let project = transaction.project.clone();
     let resolved = Resolver::new(&project)?.one(name, Reach::Catalog)?;
     let (skill, root) = (&resolved.skill, &project.disk.root);
@@ -32,9 +34,16 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
     if fs::symlink_metadata(folder.under(root.path())).is_ok() {
         return Err(Error::content(format!("{folder} already exists")).hint("move it away first"));
     }
-    if project.disk.leaves_out(path) && !project.disk.leaves_out(&file) {
+    if project.disk.is_ignored(path)? && !project.disk.is_ignored(&file)? {
         return Err(Error::content(format!("{path} is ignored by git, and {file} would not be"))
             .hint(format!("ignore {folder} first")));
+    }
+    let mut old = FileWrite::read(root, path.clone())?;
+    if crate::fs::to_source(String::new(), Ok(old.before.as_deref().unwrap_or_default()))
+        .is_ok_and(|now| now.text != skill.file.text)
+    {
+        return Err(Error::content(format!("{path} was edited while navyk was at work"))
+            .hint("run the command again"));
     }
     let text = as_manifest(skill);
     let (twin, problems) =
@@ -43,6 +52,11 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
         return Err(Error::caused_by(format!("`{name}` would not read the same as a folder"), problems)
             .hint("convert it by hand"));
     }
+    // Whatever would stop the sync has to stop the move, which comes before it.
+    let scope = Scope::Batch(std::slice::from_ref(&skill.name));
+    let lock = transaction.lock.clone();
+    transaction.plan(scope)?;
+    transaction.lock = lock;
     for (at, _) in project
         .files
         .ai
@@ -51,23 +65,22 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
         .enumerate()
         .filter(|(_, entry)| entry.source == Source::Path(path.clone()))
     {
-        project.refuse_if_locked("ai.yaml")?;
         transaction.ai.edit(
             &[Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("path")],
             Edit::Set(Node::string(&folder)),
         )?;
     }
-    let (old, new) = (root.resolve(&path.parent())?.join(path.file_name()), root.resolve(&file)?);
-    let write = || {
-        crate::fs::write_atomic(&new, text.as_bytes())?;
-        fs::metadata(&old)
-            .and_then(|old| fs::set_permissions(&new, old.permissions()))
-            .doing("write", &new)?;
-        transaction.ai.save()
+    old.after = None;
+    let new = FileWrite {
+        path: file.clone(),
+        before: None,
+        after: Some(text.into_bytes()),
+        like: Some(root.resolve(path)?),
     };
-    write().inspect_err(|_| drop(fs::remove_dir_all(folder.under(root.path()))))?;
-    fs::remove_file(&old).doing("remove", &old)?;
-    Ok((file, transaction.finish(Scope::Batch(std::slice::from_ref(&skill.name)), Mode::Write)?))
+    transaction.moved_file = Some([new, old]);
+    transaction.save()?;
+    drop(transaction);
+    Ok((file, Transaction::begin(&project, Mode::Write)?.finish(scope)?))
 }
 
 fn as_manifest(skill: &Skill) -> String {
@@ -108,7 +121,9 @@ fn as_manifest(skill: &Skill) -> String {
         key != "metadata" && !crate::skill::YAML_KEYS.contains(&key) && !Selection::KEYS.contains(&key)
     });
     let header = Node::map(head.into_iter().chain(others).chain(group("metadata", metadata)));
-    format!("---\n{}{}---\n{}", comments(&skill.file.text, root), yaml::block(&header), skill.body())
+    let comments: String =
+        yaml::comments(&skill.file.text, root).into_iter().map(|(_, comment)| comment + "\n").collect();
+    format!("---\n{comments}{}---\n{}", yaml::block(&header), skill.body())
 }
 
 /// An input's declaration as a mapping without its name, whichever form it had.
@@ -125,24 +140,4 @@ fn declaration(root: &Node, input: &Input) -> Node {
         ),
         None => Node::map([("type", Node::string(input.kind.name()))]),
     }
-}
-
-/// The comments of a YAML text, a line each.
-fn comments(text: &str, root: &Node) -> String {
-    fn scalars(node: &Node, spans: &mut Vec<Span>) {
-        spans.extend(node.text().map(|_| node.span.clone()));
-        node.items().iter().for_each(|item| scalars(item, spans));
-        for entry in node.entries() {
-            spans.push(entry.key_span.clone());
-            scalars(&entry.value, spans);
-        }
-    }
-    let mut spans = vec![];
-    scalars(root, &mut spans);
-    let comment = |(start, line): (usize, &str)| {
-        let (at, _) =
-            line.match_indices('#').find(|(at, _)| !spans.iter().any(|span| span.contains(&(start + at))))?;
-        Some(format!("{}\n", line[at..].trim_end()))
-    };
-    crate::text::lines(text).filter_map(comment).collect()
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::config::ai::Source;
 use crate::config::lock::{Lock, Pin};
-use crate::config::navyk::AllowList;
+
 use crate::config::{FOLDER, GitSource};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::digest::Digest;
@@ -51,7 +51,7 @@ pub struct Holding {
 }
 
 /// A checkout.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Member {
     /// Its folder, as reached from the one that was given.
     pub path: String,
@@ -60,11 +60,11 @@ pub struct Member {
     /// Its declared, inherited and local skills, by name.
     pub skills: Vec<Holding>,
     #[serde(skip)]
-    allow: Option<AllowList>,
+    project: Project,
 }
 
 /// The outcome of [`fleet`].
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Fleet {
     /// Sorted by path.
     pub repositories: Vec<Member>,
@@ -191,10 +191,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };
     let problems = problems.map(placed).collect();
-    Ok((
-        Member { allow: files.config.allow.clone(), path, base, skills: skills.into_values().collect() },
-        problems,
-    ))
+    Ok((Member { project: project.clone(), path, base, skills: skills.into_values().collect() }, problems))
 }
 
 fn key(source: &GitSource) -> (String, String, String) {
@@ -224,9 +221,15 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
             .iter()
             .filter(|held| !follows_base(base, held))
             .filter_map(|held| held.pin.as_ref());
-        for Pin { source, .. } in asked.chain(base) {
-            match policy.allow.iter().chain(&member.allow).try_for_each(|list| list.check(&source.repo)) {
-                Ok(()) => drop(wants.insert(key(source), Want::new(source.clone(), None))),
+        let project = &member.project;
+        for pin @ Pin { source, .. } in asked.chain(base) {
+            let allowed = policy
+                .allow
+                .iter()
+                .chain(&project.files.config.allow)
+                .try_for_each(|list| list.check(&source.repo));
+            match allowed.and_then(|()| project.trust.check(&source.repo, &project.disk.checkout)) {
+                Ok(()) => drop(wants.insert(key(source), Want::new(source.clone(), Some(pin)).newest())),
                 Err(error) => report(source, error),
             }
         }

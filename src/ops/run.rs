@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::pins::{self, PinReport};
 use crate::config::AI_YAML;
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, ErrorKind, Result};
@@ -39,6 +40,9 @@ pub struct Rendered {
     /// The `~word` that was taken to mean this name, if it was not exact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub guessed_from: Option<String>,
+    /// The pins that were made or moved for it, as `navyk run --json` gives them.
+    #[serde(skip_serializing_if = "PinReport::is_empty")]
+    pub(crate) pins: PinReport,
     /// Problems that did not stop it.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -58,9 +62,10 @@ pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask
             (plan, rendered)
         }
     };
+    let pins = pins::record(&resolver, plan.skills());
     // The caller may go on for hours, as when it starts an agent.
     project.fetcher.close();
-    resolver.record(plan.skills()).map(|()| rendered)
+    Ok(Rendered { pins: pins?, ..rendered })
 }
 
 /// An input may be missing because the entry that sets it is broken or names no skill.
@@ -139,6 +144,7 @@ pub(crate) fn render(
         diagnostics: warnings.map(Diagnostic::tolerated).collect(),
         has_task: bound.has_task(),
         guessed_from: None,
+        pins: PinReport::default(),
         folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
         name,
         inputs,

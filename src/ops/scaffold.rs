@@ -1,27 +1,31 @@
 //! `init` and `new`: starting points, which never replace a file.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::add::AddOptions;
 use super::add::origin::{self, Origin};
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
 use super::register;
+use super::synced::Synced;
+use crate::config::lock::Lock;
 use crate::config::{FOLDER, GitSource};
 use crate::error::{Error, Result};
 use crate::hosts::Agent;
 use crate::name::{self, RelPath, SkillName};
 use crate::project::Project;
-use crate::resolve::{Query, Reach, Resolver};
+use crate::resolve::{Query, Reach, Resolved, Resolver};
 use crate::skill::discover::{self, SKILLS_FOLDER};
 use crate::skill::{MANIFEST, Powers};
 use crate::source::Home;
 use crate::source::fetch::Use;
 use crate::sync::Mode;
+use crate::writer::FileWrite;
+use crate::yaml;
 use crate::yaml::Node;
 use crate::yaml::edit::{Edit, Key};
-use crate::{fs, yaml};
 
 const AI_TEMPLATE: &str = "\
 # This repository's skills and their settings. `navyk add` and `navyk set` edit this file.
@@ -70,7 +74,7 @@ pub struct Initialised {
 
 /// Creates ai.yaml unless it is there, and adds what `options` ask for. Nothing that is set is replaced.
 pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, Mode::Write)?;
     if !transaction.ai.exists() {
         transaction.ai.text = AI_TEMPLATE.to_owned();
     }
@@ -80,20 +84,27 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
     }
     let future = transaction.preview();
     let is_new_base = options.extends.is_some() && transaction.project.files.config.extends.is_none();
-    let inherited = if is_new_base { inherited(&future)? } else { BTreeMap::new() };
+    let inherited =
+        if is_new_base { inherited(&future, &mut transaction.announced)? } else { BTreeMap::new() };
     let (registrations, notes) = register::plan(&future, options.mcp, options.hook)?;
     let drafts = [&transaction.ai, &transaction.config].into_iter().chain(&registrations);
     let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
     transaction.others = registrations;
     let sync = match options.extends.is_some() || !options.agents.is_empty() {
-        true => Some(transaction.finish(Scope::Everything, Mode::Write)?),
-        false => transaction.save_drafts().map(|()| None)?,
+        true => Some(transaction.finish(Scope::Everything)?),
+        false => transaction.save().map(|_| None)?,
     };
     Ok(Initialised { written, notes, inherited, sync })
 }
 
-fn inherited(project: &Project) -> Result<BTreeMap<SkillName, Powers>> {
-    let resolution = Resolver::new(project)?.resolve(Query::all(Reach::Declared, Use::Files));
+/// What each skill of the base brings. Their pins go into `announced`.
+fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillName, Powers>> {
+    let resolver = Resolver::new(project)?;
+    let resolution = resolver.resolve(Query::all(Reach::Declared, Use::Files));
+    let old = project.files.sound_lock()?;
+    let is_new =
+        |resolved: &&Arc<Resolved>| resolved.is_inherited() && old.get(&resolved.skill.name).is_none();
+    resolver.add_pins(announced, resolution.skills.iter().filter(is_new));
     let powers = resolution.skills.iter().filter_map(|resolved| match &resolved.home {
         Home::Git { snapshot, via: Some(_), .. } => Some((
             resolved.skill.name.clone(),
@@ -109,6 +120,8 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     let Origin::Git(repo, within) = origin::parse(project, &base.start, &base.source)? else {
         return Err(Error::usage(format!("`{}` is not another git repository", base.source)));
     };
+    project.trust.grant(&repo);
+    transaction.typed_source = Some(repo.clone());
     Resolver::of_environment(project)?.check_allowed(&repo)?;
     project.files.config.allow.iter().try_for_each(|list| list.check(&repo))?;
     let tip = project.fetcher.with_remote(&repo, |remote| {
@@ -135,8 +148,9 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
 /// Creates a local skill, with an example of `triggers` if asked. Returns its file.
 pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
     let name = &*name::for_new_skill(name)?;
-    let (project, _guard) = project.begin_writing()?;
+    let (writer, project) = (project.begin_writing()?, project.reread());
     let folder = RelPath::fixed(SKILLS_FOLDER);
+    project.disk.require_on_disk(&folder)?;
     let spots = discover::discover(&*project.disk, &folder).spots;
     if let Some(spot) = spots.iter().find(|spot| name::fold(&spot.name) == name::fold(name)) {
         return Err(
@@ -172,5 +186,11 @@ Work on the whole repository.
         yaml::scalar(name),
         if triggers { TRIGGERS } else { "" },
     );
-    fs::write_atomic(&project.disk.root.resolve(&path)?, text.as_bytes()).map(|()| path)
+    writer.commit(&[FileWrite {
+        path: path.clone(),
+        before: None,
+        after: Some(text.into_bytes()),
+        like: None,
+    }])?;
+    Ok(path)
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
+use super::synced::Synced;
 use super::system_prompt::Offering;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -45,7 +46,7 @@ pub struct Detected {
 
 /// Finds the project's stacks. With `add`, declares their skills in ai.yaml.
 pub fn detect(project: &Project, add: bool) -> Result<Detected> {
-    let transaction = add.then(|| Transaction::begin(project)).transpose()?;
+    let transaction = add.then(|| Transaction::begin(project, Mode::Write)).transpose()?;
     let project = transaction.as_ref().map_or(project, |transaction| &transaction.project).clone();
     let resolver = Resolver::new(&project)?;
     let known = resolver.known();
@@ -71,9 +72,7 @@ pub fn detect(project: &Project, add: bool) -> Result<Detected> {
         }
     }
     let declare = |mut transaction: Transaction| {
-        transaction
-            .add_entries(&sources)
-            .and_then(|()| transaction.finish(Scope::Skills(&added), Mode::Write))
+        transaction.add_entries(&sources).and_then(|()| transaction.finish(Scope::Skills(&added)))
     };
     Ok(Detected {
         sync: transaction.map(declare).transpose()?,

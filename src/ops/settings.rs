@@ -1,10 +1,12 @@
 //! `remove` and `set`: edits to the entries of ai.yaml.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
+use super::synced::Synced;
 use crate::config::ai::Source;
 use crate::error::{Error, Result};
 use crate::input::{Arguments, Binding, Raw};
@@ -14,6 +16,7 @@ use crate::resolve::{Query, Reach, Resolved, Resolver};
 use crate::source::fetch::Use;
 use crate::source::{Home, bundled};
 use crate::sync::Mode;
+use crate::text::Excerpt;
 use crate::words;
 use crate::yaml::Node;
 use crate::yaml::edit::{Edit, Key};
@@ -26,13 +29,15 @@ const OWN_KEY: &str = "skills:  # added by navyk";
 pub struct Edited {
     /// The skills whose entries changed.
     pub skills: Vec<SkillName>,
+    /// The instructions that are no longer there.
+    pub replaced_instructions: Option<String>,
     /// The sync that followed.
     pub sync: Synced,
 }
 
 /// Removes skills from ai.yaml, the lock and the agents' folders.
 pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, mode)?;
     let project = transaction.project.clone();
     let resolver = Resolver::new(&project)?;
     let (entries, mut entry_names, offers) =
@@ -48,31 +53,31 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
             }
         });
     }
-    let (mut doomed, mut skills) = (vec![], vec![]);
+    let mut by_name = HashMap::<&str, Vec<usize>>::new();
+    for (at, name) in entry_names.iter().enumerate() {
+        name.iter().for_each(|name| by_name.entry(name).or_default().push(at));
+    }
+    let local: HashSet<&str> =
+        offers.iter().filter(|offer| offer.entry.is_none()).map(|offer| &*offer.name).collect();
+    let (mut doomed, mut skills) = (BTreeSet::new(), vec![]);
     for name in names {
-        let named: Vec<usize> =
-            (0..entries.len()).filter(|&at| entry_names[at].as_deref() == Some(name)).collect();
+        let named = by_name.get(&**name).map_or(&[][..], Vec::as_slice);
         let Some(first) = named.first() else { return Err(not_declared(&resolver, name, &entry_names)) };
         skills.extend(entry_names[*first].clone());
         // Settings under `source.name` stay with a local skill that outlives the import.
         let is_source = |at: &usize| !matches!(entries[*at].source, Source::Name(_));
-        let outlives = || offers.iter().any(|offer| *offer.name == **name && offer.entry.is_none());
-        let keeps_settings = named.iter().any(is_source) && outlives();
+        let keeps_settings = named.iter().any(is_source) && local.contains(&**name);
         doomed.extend(named.iter().copied().filter(|at| !keeps_settings || is_source(at)));
     }
-    doomed.sort_unstable();
-    doomed.dedup();
-    let count = doomed.len();
-    for at in doomed.into_iter().rev() {
-        transaction.ai.edit(&[Key::Name("skills"), Key::Index(at)], Edit::Remove)?;
-    }
-    if entries.len() == count {
+    let items: Vec<Key> = doomed.into_iter().map(Key::Index).collect();
+    transaction.ai.remove_all(&[Key::Name("skills")], &items, false)?;
+    if entries.len() == items.len() {
         transaction.drop_own_key();
     }
-    for name in &skills {
-        transaction.config.remove(&[Key::Name("rename"), Key::Name(name)], 1)?;
-    }
-    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills), mode)?, skills })
+    let renamed = project.files.config.rename.iter().filter(|(name, ..)| skills.contains(name));
+    let keys: Vec<Key> = renamed.map(|(name, ..)| Key::Name(name)).collect();
+    transaction.config.remove_all(&[Key::Name("rename")], &keys, true)?;
+    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills))?, skills, replaced_instructions: None })
 }
 
 fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
@@ -102,7 +107,7 @@ pub struct Settings {
 
 /// Saves defaults and instructions for a skill, once they fit it.
 pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Result<Edited> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, mode)?;
     let project = transaction.project.clone();
     let resolved = to_be_set(&Resolver::new(&project)?, name)?;
     let skill = &resolved.skill;
@@ -176,8 +181,14 @@ pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Re
         Some(_) => error.callers_fault().hint("nothing was changed"),
         None => error,
     })?;
-    let skills = vec![skill.name.clone()];
-    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills), mode)?, skills })
+    let old_texts = own.iter().filter_map(|&at| project.files.ai.entries[at].instructions.as_ref());
+    let lost: Vec<&str> = old_texts
+        .map(Excerpt::text)
+        .filter(|old| clears_instructions && Some(*old) != instructions)
+        .collect();
+    let (skills, replaced_instructions) =
+        (vec![skill.name.clone()], (!lost.is_empty()).then(|| lost.join("\n")));
+    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills))?, skills, replaced_instructions })
 }
 
 /// The skill, even if its present settings stop it: `set` is how they are mended.

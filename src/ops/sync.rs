@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
+use super::synced::Synced;
 use crate::cache::{Cache, DAY, Pruned};
 use crate::error::{Error, Result};
 use crate::hosts::Agent;
@@ -14,11 +15,21 @@ use crate::yaml::edit::{Edit, Key};
 /// Fetches and locks what the project declares, and fills its agents' folders. `agents` join those in
 /// navyk.yaml. Skills that cannot be synced are reported, and keep their copies.
 pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<Synced> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, mode)?;
+    if mode != Mode::Check {
+        transaction.add_agents(agents)?;
+        return transaction.finish(Scope::Everything);
+    }
+    for file in transaction.leave_out_ignored_settings()? {
+        let note = format!(
+            "git ignores {} by {}, so the check goes without it, as in a clone",
+            file.path, file.rule
+        );
+        project.options.watcher.note(&note);
+    }
     transaction.add_agents(agents)?;
     let future = transaction.preview();
-    if mode == Mode::Check
-        && !future.files.config.has_agents
+    if !future.files.config.has_agents
         && let Some(folder) = sync::filled_folder(&future)?
     {
         return Err(Error::content(format!(
@@ -26,7 +37,7 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<
         ))
         .hint("run `navyk sync --agent NAME`, or set `agents: []` and sync to remove them"));
     }
-    transaction.finish(Scope::Everything, mode)
+    transaction.finish(Scope::Everything)
 }
 
 impl Transaction {
@@ -60,5 +71,5 @@ pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
     let pins = lock.iter().flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
     let kept: Vec<String> =
         pins.map(|pin| Cache::key(&pin.source.repo, &pin.commit, &pin.source.path)).collect();
-    project.fetcher.cache()?.prune(DAY * days.unwrap_or(0), &kept)
+    Cache::new(project.options.cache_folder()?).prune(DAY * days.unwrap_or(0), &kept, &project.options)
 }

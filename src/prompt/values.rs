@@ -3,6 +3,7 @@
 use super::Plan;
 use crate::error::Result;
 use crate::input::{Arguments, Binding, Input, Preset, Raw, Value, Values};
+use crate::name::SkillName;
 
 /// Asks the user for a required input. The answer is checked like any other value.
 pub type Ask<'a> = &'a mut dyn FnMut(&Input) -> Result<Raw>;
@@ -13,6 +14,8 @@ pub struct Bound {
     /// For each part of the plan.
     pub(super) values: Vec<Values>,
     pub(super) task: Option<String>,
+    /// The skills whose other files are all ignored, and so are in no copy.
+    pub without_files: Vec<SkillName>,
 }
 
 impl Bound {
@@ -39,7 +42,7 @@ impl Plan {
             attempt = self.bind_parts(&given);
         }
         let (all, missing, values) = attempt;
-        all.verify(name, &missing).map(|()| Bound { values, task: given.task })
+        all.verify(name, &missing).map(|()| Bound { values, task: given.task, without_files: vec![] })
     }
 
     /// Checks the values that there are, and leaves every other input open.
@@ -47,7 +50,7 @@ impl Plan {
         let inputs = self.inputs();
         let given = Binding::new(&inputs, arguments);
         let (all, _, values) = self.bind_parts(&given);
-        all.verify(name, &[]).map(|()| Bound { values, task: given.task })
+        all.verify(name, &[]).map(|()| Bound { values, task: given.task, without_files: vec![] })
     }
 
     /// Returns all that is wrong, the missing inputs, and each part's values.

@@ -188,7 +188,10 @@ impl<'a> Writer<'a> {
             (Audience::Copy, _) => Some(format!("../{}", part.resolved.skill.name)),
             _ => part.resolved.folder().map(|folder| folder.display().to_string()),
         };
-        if let Some(folder) = folder.filter(|_| part.resolved.has_other_files()) {
+        let has_files = || {
+            !self.bound.without_files.contains(&part.resolved.skill.name) && part.resolved.has_other_files()
+        };
+        if let Some(folder) = folder.filter(|_| has_files()) {
             self.heading(level, "Skill files");
             self.out.prose("Relative paths in this skill start from its folder: ");
             self.out.value(&folder);

@@ -1,12 +1,15 @@
 //! What each source offers under which name. No skill is read for this, and as a rule nothing is fetched.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use super::layers::Base;
 use super::{Query, Reach, Resolution, Resolver};
 use crate::config::Files;
 use crate::config::GitSource;
 use crate::config::ai::{Entry, Source};
 use crate::diagnostic::{Diagnostic, Location};
-use crate::error::Error;
+use crate::error::Cause;
 use crate::git::Repo;
 use crate::name::{RelPath, SkillName, fold};
 use crate::options::Network;
@@ -17,6 +20,7 @@ use crate::skill::{self, Form};
 use crate::source::Origin;
 use crate::source::bundled::{self, Bundled};
 use crate::source::fetch::{Use, Want};
+use crate::source::local::IgnoredSkills;
 
 pub struct Claim<'r> {
     pub name: SkillName,
@@ -99,7 +103,10 @@ impl Resolver<'_> {
             }));
         }
         let wanted = query.name.map(fold);
-        let is_wanted = |name: &str| wanted.as_ref().is_none_or(|wanted| fold(name) == *wanted);
+        let is_wanted = |name: &str| {
+            wanted.as_ref().is_none_or(|wanted| fold(name) == *wanted)
+                && query.among.is_none_or(|names| names.binary_search_by(|other| (**other).cmp(name)).is_ok())
+        };
         claims.retain(|claim| is_wanted(&claim.name));
         let is_claimed = |bundled: &Bundled| {
             query.reach != Reach::Declared || claims.iter().any(|claim| *claim.name == *bundled.name)
@@ -114,7 +121,10 @@ impl Resolver<'_> {
                 entry: None,
             })
         }));
-        self.name_root_imports(nameless, query, &mut claims, out);
+        // The names in `among` are pinned, so none of them waits for a fetch to be known.
+        if query.among.is_none() {
+            self.name_root_imports(nameless, query, &mut claims, out);
+        }
         claims.retain(|claim| is_wanted(&claim.name));
         claims
     }
@@ -128,6 +138,23 @@ impl Resolver<'_> {
             _ => None,
         };
         claims.into_iter().filter_map(import).collect()
+    }
+
+    /// The real places of the repositories on disk that wait for the user's word.
+    pub(crate) fn untrusted(&self) -> BTreeSet<PathBuf> {
+        let mut problems = self.problems.clone();
+        for (files, base) in self.layers() {
+            for entry in &files.ai.entries {
+                if let (_, Place::Broken(causes)) = self.read_entry(entry, files, base) {
+                    problems.extend(causes);
+                }
+            }
+        }
+        let place = |found: Diagnostic| match found.cause.as_deref() {
+            Some(Cause::Untrusted(place)) => Some(place.clone()),
+            _ => None,
+        };
+        problems.into_iter().filter_map(place).collect()
     }
 
     pub(crate) fn offers(&self) -> Vec<Offer> {
@@ -159,10 +186,26 @@ impl Resolver<'_> {
         // Nothing is shallower than a direct child, so finding one ends the search.
         let mut spots = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
         if spots.is_empty() {
-            let found = discover::discover(disk, &folder);
+            let found = match name {
+                Some(name) => discover::discover_named(disk, &folder, name),
+                None => discover::discover(disk, &folder),
+            };
             out.diagnostics
                 .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
             (spots, out.strays) = (found.spots, found.strays);
+        }
+        if disk.ignored_skills == IgnoredSkills::Hidden {
+            match disk.ignored(&spots.iter().map(Spot::file).collect::<Vec<_>>()) {
+                Ok(ignored) => {
+                    let mut ignored = ignored.into_iter();
+                    out.ignored
+                        .extend(spots.extract_if(.., |_| ignored.next() == Some(true)).map(|spot| spot.name));
+                }
+                Err(error) => {
+                    spots.clear();
+                    out.diagnostics.push(Location::path(&*folder).blame(error));
+                }
+            }
         }
         // Where an agent's folder is a link to this one, it also holds the copies of imports.
         if let Ok(Some(record)) = Record::load(&folder.under(disk.root.path()).join(RECORD)) {
@@ -292,7 +335,7 @@ impl Resolver<'_> {
                 .and_then(|mut fetched| fetched.read())
                 .and_then(|(_, file)| {
                     skill::root_name(&file, import.want.source.repo.name())
-                        .map_err(|why| entry.location.blame(Error::content(why)))
+                        .map_err(|why| entry.location.report(Rule::InvalidName, why))
                 });
             match named {
                 Ok(name) => claims.push(Claim { name, place: Place::Git(import), layer, entry: Some(entry) }),

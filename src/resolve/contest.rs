@@ -116,10 +116,13 @@ fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcom
             let found = place
                 .location()
                 .report(Rule::Shadowed, format!("`{name}` is {claim}, which hides {loser}{whence}"));
-            let unused = has_settings.then(|| {
-                format!("the hidden skill's settings do not apply; put them under `source: {{name: {name}}}`")
-            });
-            let found = found.helps(unused).help("rename one of them to keep both");
+            let found = found.help("rename one of them to keep both");
+            if has_settings && !is_inherited {
+                let message =
+                    format!("these settings do not apply, since `{name}` is {claim}, which hides {loser}");
+                let unused = loser.location().report(Rule::IgnoredSettings, message);
+                warnings.push(unused.help(format!("put them under `source: {{name: {name}}}`")));
+            }
             // Taking the name of a skill that this repository did not choose must not fail a strict lint.
             let is_replacement = is_inherited || (is_bundled(loser) && loser.entry.is_none());
             warnings.push(if is_replacement { found.with_severity(Severity::Note) } else { found });

@@ -39,12 +39,13 @@ impl<'p> Resolver<'p> {
             allow: vec![],
             problems: vec![],
             trusts_allow: true,
+            checks_trust: false,
         }
     }
 
     /// The same, under the restrictions of the environment.
     pub(crate) fn of_environment(project: &'p Project) -> Result<Self> {
-        let mut resolver = Self::without_bases(project);
+        let mut resolver = Self { checks_trust: true, ..Self::without_bases(project) };
         if let Some(list) = &project.options.allow {
             let prefixes = list
                 .split(',')
@@ -113,22 +114,23 @@ impl<'p> Resolver<'p> {
         self.bases.iter().rev().map(|base| base.pin.clone()).collect()
     }
 
-    /// Refuses a repository that lies outside any `allow`.
+    /// Refuses a repository that lies outside any `allow`, or on disk without the user's word.
     pub(crate) fn check_allowed(&self, repo: &Repo) -> Result<()> {
-        self.allow.iter().try_for_each(|list| list.check(repo))
+        self.allow.iter().try_for_each(|list| list.check(repo))?;
+        if self.checks_trust { self.project.trust.check(repo, &self.project.disk.checkout) } else { Ok(()) }
     }
 
     /// `source`, which stands in the files of `base`, as the project has to name it.
     pub(super) fn rebased(&self, source: &GitSource, base: Option<&Base>) -> Result<GitSource> {
-        let Some(from) = base.map(|base| &base.pin.source.repo).filter(|_| source.repo.is_relative()) else {
-            return Ok(source.clone());
-        };
-        if !from.is_local() {
+        let Some(from) = base.map(|base| &base.pin.source.repo) else { return Ok(source.clone()) };
+        if source.repo.is_local() && !from.is_local() {
             let message = format!("the base {from} names `{}`, a path that means nothing here", source.repo);
             return Err(Error::breaking(Rule::InvalidSource, message).hint("the base has to use a URL"));
+        } else if !source.repo.is_relative() {
+            return Ok(source.clone());
         }
-        let repo =
-            Repo::parse(&format!("{from}/{}", source.repo), self.project.root()).map_err(Error::content)?;
+        let repo = Repo::parse(&format!("{from}/{}", source.repo), self.project.root())
+            .map_err(|why| Error::breaking(Rule::InvalidSource, why))?;
         Ok(GitSource { repo, ..source.clone() })
     }
 

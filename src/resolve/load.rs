@@ -121,7 +121,8 @@ impl Resolver<'_> {
     /// Gives entries that name no skill to the one whose front matter has that name.
     fn adopt(&self, name: SkillName, entries: &[&Entry], out: &mut Resolution) {
         let Some(at) = out.declaring(&name) else {
-            let hint = words::did_you_mean(&name, out.skills.iter().map(|resolved| &*resolved.skill.name));
+            let near = || words::did_you_mean(&name, out.skills.iter().map(|resolved| &*resolved.skill.name));
+            let hint = out.ignored.contains(&name).then(|| super::IGNORED_SKILL.to_owned()).or_else(near);
             let hint = hint.unwrap_or_else(|| {
                 "`navyk list --all` shows the names; an import needs `repo` and `path`".to_owned()
             });

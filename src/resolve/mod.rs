@@ -28,6 +28,9 @@ use crate::source::fetch::Use;
 use crate::words;
 use layers::Base;
 
+/// Why a local skill that is there does not count for the copies and the lock.
+const IGNORED_SKILL: &str = "git ignores that skill, so no clone has it; commit it with `git add --force`";
+
 /// Which bundled skills count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -44,6 +47,8 @@ pub enum Reach {
 pub(crate) struct Query<'a> {
     /// One name, or all.
     pub name: Option<&'a str>,
+    /// Of all names, only these pinned ones, which are sorted.
+    pub among: Option<&'a [SkillName]>,
     pub reach: Reach,
     pub usage: Use,
     pub network: Network,
@@ -54,7 +59,7 @@ pub(crate) struct Query<'a> {
 
 impl Query<'_> {
     pub fn all(reach: Reach, usage: Use) -> Self {
-        Self { name: None, reach, usage, network: Network::Online, skim: None }
+        Self { name: None, among: None, reach, usage, network: Network::Online, skim: None }
     }
 }
 
@@ -67,6 +72,8 @@ pub struct Resolver<'p> {
     pub(crate) allow: Vec<AllowList>,
     /// What may have cost settings or restrictions: a broken ai.yaml, navyk.yaml or base.
     pub(crate) problems: Vec<Diagnostic>,
+    /// Whether a repository on disk needs the user's word. It does not for questions that read no source.
+    checks_trust: bool,
     /// Whether `allow` is known to be whole. If not, no git source is touched.
     trusts_allow: bool,
 }
@@ -157,8 +164,14 @@ impl<'p> Resolver<'p> {
 
     /// The error for a name that no skill has.
     pub(crate) fn unknown(&self, name: &str, known: &Resolution) -> Error {
+        Error { rule: Some(crate::rule::Rule::UnknownSkill), ..self.why_unknown(name, known) }
+    }
+
+    fn why_unknown(&self, name: &str, known: &Resolution) -> Error {
         let error = Error::usage(format!("there is no skill `{}`", words::brief(name, 80)));
-        if !self.choices.is_enabled(name) {
+        if known.ignored.iter().any(|ignored| **ignored == *name) {
+            return error.hint(IGNORED_SKILL);
+        } else if !self.choices.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
                 .because(Cause::Disabled)
                 .hint("remove `enabled: false` from its override in navyk.yaml");

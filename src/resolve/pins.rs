@@ -58,29 +58,4 @@ impl Resolver<'_> {
         });
         Ok(lock)
     }
-
-    /// Records those of `skills` that are not locked yet. Other pins stay as they are.
-    pub(crate) fn record<'a>(&self, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) -> Result<()> {
-        let imports: Vec<_> = skills.into_iter().filter(|resolved| resolved.pin().is_some()).collect();
-        if imports.is_empty() && self.bases.is_empty() {
-            return Ok(());
-        }
-        let before = self.project.files.sound_lock()?;
-        let mut lock = before.clone();
-        self.add_pins(&mut lock, imports.iter().copied());
-        if lock == *before {
-            return Ok(());
-        }
-        let (project, guard) = self.project.begin_writing()?;
-        let now = project.files.sound_lock()?;
-        // What another process has pinned meanwhile stays: only `update` moves a pin.
-        let is_untouched =
-            |resolved: &&Arc<Resolved>| now.get(&resolved.skill.name) == before.get(&resolved.skill.name);
-        let mut lock = now.clone();
-        self.add_pins(&mut lock, imports.into_iter().filter(is_untouched));
-        if now.bases != before.bases {
-            lock.bases.clone_from(&now.bases);
-        }
-        project.save_lock(&lock, &guard)
-    }
 }

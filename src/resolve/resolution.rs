@@ -135,6 +135,8 @@ pub struct Resolution {
     pub diagnostics: Vec<Diagnostic>,
     /// What lies in the skills folder and is no skill.
     pub(crate) strays: Vec<crate::name::RelPath>,
+    /// Local skills that were passed over because git ignores them.
+    pub(crate) ignored: Vec<SkillName>,
     /// Local skills that are hidden or disabled, and so were not read.
     pub(crate) unread: Vec<crate::skill::discover::Spot>,
 }

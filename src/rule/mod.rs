@@ -63,6 +63,13 @@ macro_rules! rules {
 use rules;
 
 impl Rule {
+    /// Whether navyk.yaml may set its severity. A repository cannot talk its way out of a policy, or pass a check
+    /// that could not look.
+    pub(crate) fn is_adjustable(self) -> bool {
+        use Rule::{SourceNotAllowed, Unavailable, UncheckedImport, UntrustedSource, Unusable};
+        !matches!(self, SourceNotAllowed | UntrustedSource | Unavailable | Unusable | UncheckedImport)
+    }
+
     /// The rule with this id.
     pub fn from_id(id: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|rule| rule.id() == id)

@@ -6,8 +6,13 @@ rules! {
     /// A file or a repository could not be read.
     ///
     /// The cause lies outside the project: the network, access rights, the disk, a missing `git`, or
-    /// `--offline` with a cold cache. The message gives the cause.
+    /// `--offline` with a cold cache. The message gives the cause. navyk.yaml cannot lower this rule.
     Unavailable = "unavailable", Error;
+
+    /// A skill cannot be used, for a cause that no other rule names.
+    ///
+    /// The message gives the cause. navyk.yaml cannot lower this rule.
+    Unusable = "unusable", Error;
 
     /// A file is not UTF-8, or UTF-16 with a byte-order mark.
     ///
@@ -25,6 +30,12 @@ rules! {
     /// A cloned repository must not be able to read other files of the machine into a prompt. Copy the
     /// file into the project, or import it with `source.repo`.
     UnsafePath = "unsafe-path", Error;
+
+    /// A link or a `source.path` leads to a file that git ignores.
+    ///
+    /// A cloned repository must not be able to read `.env` into a prompt or a copy. Commit the file with
+    /// `git add --force`, or remove what points at it.
+    IgnoredFile = "ignored-file", Error;
 
     /// The text is not valid YAML.
     ///
@@ -59,11 +70,33 @@ rules! {
     /// Merge their settings into one entry.
     DuplicateEntry = "duplicate-entry", Error;
 
-    /// A name, a path or a ref leads to no skill.
+    /// A name or a path leads to no skill.
     ///
     /// Correct it, or remove what refers to it. `navyk list --all` shows the names, and
     /// `navyk add SOURCE --list` a repository's paths.
     UnknownSkill = "unknown-skill", Error;
+
+    /// A `ref`, or the commit in ai.lock, is not in its repository.
+    ///
+    /// Correct the `ref`. If the repository's history was rewritten, `navyk update` moves to what it has now.
+    UnknownRef = "unknown-ref", Error;
+
+    /// A `ref` names a commit that is on no branch or tag of its repository.
+    ///
+    /// Hosts serve the commits of strangers' forks and pull requests under the repository's own address. If you
+    /// have reviewed this one, pin it with `navyk update NAME --allow-unlisted`.
+    UnlistedCommit = "unlisted-commit", Error;
+
+    /// A source is a repository on disk that you have not let this project read.
+    ///
+    /// A clone could name any of your other repositories. Run `navyk trust`, or set `NAVYK_TRUST` in CI.
+    /// navyk.yaml cannot lower this rule.
+    UntrustedSource = "untrusted-source", Error;
+
+    /// A file has the conflict markers of a merge.
+    ///
+    /// `navyk sync` settles ai.yaml, navyk.yaml, ai.lock and the copies, unless both sides changed the same thing.
+    MergeConflict = "merge-conflict", Error;
 
     /// Two skills have one name, or names that differ only in case or Unicode form.
     ///
@@ -83,7 +116,7 @@ rules! {
 
     /// ai.lock is damaged, or pins content that its commit does not have.
     ///
-    /// Restore the file from git. After a merge conflict, take either side and run `navyk sync`.
+    /// Restore the file from git. If it pins one name twice, delete one of the two pins.
     InvalidLock = "invalid-lock", Error;
 
     /// ai.lock and ai.yaml disagree on what is imported.
@@ -97,6 +130,11 @@ rules! {
     /// Rename one of them, or remove the one that is not wanted. Hiding an inherited skill, or a bundled one
     /// that ai.yaml does not name, is only a note.
     Shadowed = "shadowed", Warning;
+
+    /// An entry's settings are for a skill that another one hides.
+    ///
+    /// They do not reach the skill that runs. Put them under `source: {name: NAME}`.
+    IgnoredSettings = "ignored-settings", Warning;
 
     /// A value is set for an input that the skill does not declare.
     ///
@@ -255,8 +293,8 @@ rules! {
 
     /// An import was not checked, because it is not in the cache and `--offline` is set.
     ///
-    /// Lint once with the network.
-    UncheckedImport = "unchecked-import", Note;
+    /// It fails `--strict`. Lint once with the network. navyk.yaml cannot lower this rule.
+    UncheckedImport = "unchecked-import", Warning;
 
     /// A tag goes beyond SourceCraft's documented `{{ name }}`: it uses `<< >>`, a condition or an expression.
     ///
@@ -278,7 +316,7 @@ rules! {
     /// SourceCraft and other agents read only folders. `navyk convert NAME` turns it into one.
     SingleFileSkill = "single-file-skill", Note;
 
-    /// A value under `settings.inputs` is a number, a bool or a list to YAML.
+    /// A value in ai.yaml is a number, a bool, a list or nothing to YAML.
     ///
     /// SourceCraft's schema wants strings. Quote it; `--fix` does that for a scalar.
     UnquotedInput = "unquoted-input", Note;

@@ -6,6 +6,7 @@ use super::{Form, MANIFEST};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::name::{RelPath, SkillName, fold};
+use crate::rule::Rule;
 
 /// Where a repository keeps its own skills.
 pub const SKILLS_FOLDER: &str = ".sourcecraft/skills";
@@ -39,8 +40,9 @@ pub trait Tree: Sized {
         true
     }
 
-    fn is_ignored(&self, _folder: &RelPath) -> bool {
-        false
+    /// Whether git ignores each of `paths`.
+    fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
+        Ok(vec![false; paths.len()])
     }
 }
 
@@ -119,47 +121,114 @@ fn is_furniture(path: &RelPath) -> bool {
 }
 
 /// Finds the skills below `start`. It does not look inside a skill, and does not follow a link to a group.
+/// What git ignores is passed over, apart from the skills directly in `start`.
 pub fn discover(tree: &impl Tree, start: &RelPath) -> Discovery {
+    search(tree, start, None)
+}
+
+/// Finds those that are called `name`, in any letter case. Git is asked only about them.
+pub fn discover_named(tree: &impl Tree, start: &RelPath, name: &str) -> Discovery {
+    search(tree, start, Some(&fold(name)))
+}
+
+/// An entry of a folder that is being searched.
+enum Found {
+    Skill(Spot),
+    Other(RelPath, EntryKind),
+}
+
+fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
     let mut found = Discovery::default();
-    let (mut groups, mut visited) = (VecDeque::from([start.clone()]), 0);
+    let (mut groups, mut spent) = (VecDeque::from([start.clone()]), Spent::default());
     while let Some(folder) = groups.pop_front() {
-        let mut entries = tree.entries(&folder).unwrap_or_else(|error| {
+        let mut listing = tree.entries(&folder).unwrap_or_else(|error| {
             found.failures.push((folder.clone(), error));
             vec![]
         });
-        entries.sort_unstable();
-        let is_skipped = |(path, kind): &(RelPath, EntryKind)| {
-            *kind == EntryKind::Folder
-                && (path.file_name() == "node_modules" || (folder != *start && tree.is_ignored(path)))
-        };
-        let entries = entries.iter().filter_map(|(name, kind)| Some((folder.child(name).ok()?, *kind)));
-        let entries: Vec<_> = entries.filter(|entry| !is_skipped(entry)).collect();
-        for (spot, (path, kind)) in tree.identify_all(&entries).into_iter().zip(entries) {
-            if let Some(spot) = spot {
-                found.spots.push(spot);
-                continue;
-            }
-            if kind == EntryKind::Folder && tree.is_ignored(&path) {
-                continue;
-            }
-            if is_skills_folder(&folder) && !is_furniture(&path) {
-                found.strays.push(path.clone());
-            }
-            if kind == EntryKind::Folder {
-                groups.push_back(path);
-                visited += 1;
+        if let Err(error) = spent.add(&folder, &listing, found.spots.len()) {
+            found.failures.push((start.clone(), error));
+            break;
+        }
+        listing.retain(|(name, kind)| *kind != EntryKind::Folder || name != "node_modules");
+        listing.sort_unstable();
+        let listing: Vec<_> =
+            listing.iter().filter_map(|(name, kind)| Some((folder.child(name).ok()?, *kind))).collect();
+        let is_stray = |path: &RelPath| is_skills_folder(&folder) && !is_furniture(path);
+        let mut entries = vec![];
+        for (spot, (path, kind)) in tree.identify_all(&listing).into_iter().zip(listing) {
+            match spot {
+                Some(spot) if only.is_some_and(|name| fold(&spot.name) != name) => {}
+                Some(spot) if folder == *start => found.spots.push(spot),
+                Some(spot) => entries.push(Found::Skill(spot)),
+                None if only.is_some() => groups.extend((kind == EntryKind::Folder).then_some(path)),
+                None if kind == EntryKind::Folder || is_stray(&path) => {
+                    entries.push(Found::Other(path, kind))
+                }
+                None => {}
             }
         }
-        if visited > limits::SEARCH_FOLDERS {
-            let message =
-                format!("the search for skills passed the limit of {} folders", limits::SEARCH_FOLDERS);
-            found.failures.push((start.clone(), Error::content(message)));
-            break;
+        if let Err(error) = drop_ignored(tree, start, &mut entries) {
+            found.failures.push((folder.clone(), error));
+        }
+        for entry in entries {
+            match entry {
+                Found::Skill(spot) => found.spots.push(spot),
+                Found::Other(path, kind) => {
+                    found.strays.extend(is_stray(&path).then(|| path.clone()));
+                    groups.extend((kind == EntryKind::Folder).then_some(path));
+                }
+            }
         }
     }
     let Discovery { spots, strays, .. } = &mut found;
     strays.retain(|stray| !spots.iter().rev().any(|spot| spot.path.lies_in(stray)));
     found
+}
+
+/// Where git ignores `start` as a whole, the user has pointed at all of it.
+fn drop_ignored(tree: &impl Tree, start: &RelPath, entries: &mut Vec<Found>) -> Result<()> {
+    let path = |entry: &Found| match entry {
+        Found::Skill(spot) => spot.file(),
+        Found::Other(path, _) => path.clone(),
+    };
+    let ignored = tree.ignored(&entries.iter().map(path).collect::<Vec<_>>()).inspect_err(|_| {
+        // Such a skill keeps its name, and reading it asks again.
+        for entry in entries.iter_mut() {
+            if let Found::Skill(spot) = entry {
+                spot.is_plain = false;
+            }
+        }
+    })?;
+    if ignored.contains(&true) && tree.ignored(std::slice::from_ref(start))? != [true] {
+        let mut ignored = ignored.into_iter();
+        entries.retain(|_| ignored.next() == Some(false));
+    }
+    Ok(())
+}
+
+/// How much a search has gone through. A tiny repository can hold one tree millions of times.
+#[derive(Default)]
+struct Spent {
+    folders: usize,
+    path_bytes: usize,
+}
+
+impl Spent {
+    fn add(&mut self, folder: &RelPath, listing: &[(String, EntryKind)], skills: usize) -> Result<()> {
+        self.folders += listing.iter().filter(|(_, kind)| *kind == EntryKind::Folder).count();
+        self.path_bytes += listing.iter().map(|(name, _)| folder.len() + name.len()).sum::<usize>();
+        let limit = if self.folders > limits::SEARCH_FOLDERS {
+            format!("{} folders", limits::SEARCH_FOLDERS)
+        } else if skills > limits::SEARCH_SKILLS {
+            format!("{} skills", limits::SEARCH_SKILLS)
+        } else if self.path_bytes > limits::SEARCH_PATHS {
+            format!("{} MiB of paths", limits::SEARCH_PATHS / limits::MIB)
+        } else {
+            return Ok(());
+        };
+        Err(Error::breaking(Rule::TooLarge, format!("the search for skills passed the limit of {limit}"))
+            .hint("name the folder to look in"))
+    }
 }
 
 /// Groups skills whose names would share a folder. In each group the shallowest comes first.

@@ -9,23 +9,25 @@ use std::path::Path;
 
 use super::copy::{Content, CopyFile};
 use super::plan::{FolderPlan, SkillPlan};
-use crate::digest::Memo;
-use crate::error::{IoContext, Result};
-use crate::fs::{TEMP_PREFIX, WriteGuard};
+use crate::digest::{self, Memo};
+use crate::error::{Error, IoContext, Result};
+use crate::fs::TEMP_PREFIX;
+use crate::name::RelPath;
 use crate::parallel;
 use crate::record::{PENDING, RECORD};
+use crate::writer::Writer;
 
-pub fn apply(plan: &FolderPlan, memo: &Memo, guard: &WriteGuard) -> Result<()> {
+pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     let folder = &plan.destination.real;
     // Some agents load even dot folders among their skills, so files are staged beside that folder.
     let beside = folder.parent().unwrap_or(folder);
-    guard.sweep(beside);
-    guard.sweep(folder);
-    if !plan.was_interrupted && plan.changes().next().is_none() {
+    writer.sweep(beside);
+    writer.sweep(folder);
+    if !plan.is_unsettled && plan.changes().next().is_none() {
         return Ok(());
     }
     let (record, pending) = (folder.join(RECORD), folder.join(PENDING));
-    if plan.was_interrupted {
+    if plan.is_unsettled {
         crate::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
     }
     let target = plan.record(|skill| &skill.after);
@@ -48,14 +50,28 @@ pub fn apply(plan: &FolderPlan, memo: &Memo, guard: &WriteGuard) -> Result<()> {
     Ok(())
 }
 
+/// Fails if the file `path` of a copy, which is at `place`, is not the one that the plan was made for.
+fn verify(skill: &SkillPlan, path: &RelPath, place: &Path) -> Result<()> {
+    let Some(now) = fs::symlink_metadata(place).ok().filter(|metadata| !metadata.is_dir()) else {
+        return Ok(());
+    };
+    if skill.stamps.get(path) == Some(&digest::stamp(place, &now)) {
+        return Ok(());
+    }
+    Err(Error::content(format!("{} was edited while navyk was at work, and is kept", place.display()))
+        .hint("run `navyk sync`, which shows the edit and finishes the other copies"))
+}
+
 /// Removes files, and the folders that this empties.
 fn remove(skill: &SkillPlan, folder: &Path) -> Result<()> {
     for path in &skill.removals {
+        verify(skill, path, &path.under(folder))?;
         crate::fs::remove(&path.under(folder))?;
     }
     // An interrupted sync may have removed a file and not yet its folders.
     let is_gone = |path: &&_| skill.after.as_ref().is_none_or(|after| !after.files.contains_key(*path));
-    for path in skill.before.iter().flat_map(|before| before.files.keys()).filter(is_gone) {
+    let recorded = skill.before.iter().flat_map(|before| before.files.keys());
+    for path in recorded.filter(is_gone).chain(&skill.removals) {
         let place = path.under(folder);
         let parents: Vec<&Path> =
             place.ancestors().skip(1).take_while(|parent| parent.starts_with(folder)).collect();
@@ -70,16 +86,17 @@ fn remove(skill: &SkillPlan, folder: &Path) -> Result<()> {
 fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Result<()> {
     for file in skill.writes.iter().filter_map(|path| skill.copy.as_ref()?.file(path)) {
         let (staged, place) = (file.entry.path.under(staging), file.entry.path.under(folder));
-        let put = || {
-            let metadata = stage(file, &staged)?;
-            if skill.is_new {
-                return Ok(metadata);
-            }
-            fs::create_dir_all(place.parent().unwrap_or(folder))?;
-            fs::rename(&staged, &place)?;
-            fs::symlink_metadata(&place)
-        };
-        memo.note(&place, &put().doing("write", &place)?, file.entry.digest);
+        let mut metadata = stage(file, &staged).doing("write", &place)?;
+        if !skill.is_new {
+            verify(skill, &file.entry.path, &place)?;
+            let put = || {
+                fs::create_dir_all(place.parent().unwrap_or(folder))?;
+                fs::rename(&staged, &place)?;
+                fs::symlink_metadata(&place)
+            };
+            metadata = put().doing("write", &place)?;
+        }
+        memo.note(&place, &metadata, file.entry.digest);
     }
     if skill.is_new { fs::rename(staging, folder).doing("write", folder) } else { Ok(()) }
 }

@@ -1,7 +1,7 @@
 //! What the copy of a skill in an agent's folder should hold.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::cache::FileEntry;
 use crate::digest::{Digest, Memo};
@@ -39,6 +39,7 @@ pub struct SkillCopy {
 pub struct CopyFile {
     pub entry: FileEntry,
     pub content: Content,
+    record_digest: OnceLock<Digest>,
 }
 
 #[derive(Debug)]
@@ -50,7 +51,7 @@ pub enum Content {
 impl CopyFile {
     fn made(path: &'static str, bytes: Vec<u8>) -> Self {
         let entry = FileEntry { path: RelPath::fixed(path), digest: Digest::of(&bytes), executable: false };
-        Self { entry, content: Content::Made(bytes) }
+        Self { entry, content: Content::Made(bytes), record_digest: OnceLock::new() }
     }
 
     pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
@@ -64,6 +65,25 @@ impl CopyFile {
         match &self.content {
             Content::Made(bytes) => Ok(bytes.len() as u64),
             Content::File(path) => path.metadata().map(|metadata| metadata.len()),
+        }
+    }
+
+    /// The digest for the record. A checkout evens out mixed line ends, so such a file goes by its form with LF,
+    /// which every checkout of it leads back to.
+    pub fn record_digest(&self) -> Digest {
+        let even_out = || {
+            let bytes = self.bytes().filter(|bytes| memchr::memmem::find(bytes, b"\r\n").is_some())?;
+            let [as_is, lf, crlf] = Digest::of_each_spelling(&bytes);
+            (as_is != crlf).then_some(lf)
+        };
+        *self.record_digest.get_or_init(|| even_out().unwrap_or(self.entry.digest))
+    }
+
+    /// Its digests as it is, with LF line ends and with CRLF.
+    pub fn spellings(&self) -> Result<[Digest; 3]> {
+        match &self.content {
+            Content::Made(bytes) => Ok(Digest::of_each_spelling(bytes)),
+            Content::File(path) => Digest::of_each_spelling_of(path).doing("read", path),
         }
     }
 
@@ -90,15 +110,20 @@ impl SkillCopy {
                 .map(|entry| CopyFile {
                     entry: entry.clone(),
                     content: Content::File(entry.path.under(folder)),
+                    record_digest: OnceLock::new(),
                 })
                 .collect(),
             (Home::Local { .. }, Some(folder)) => {
                 let describe = |file: crate::source::local::LocalFile| {
-                    let digest = memo.digest(&file.real, &file.metadata).doing("read", &file.real)?;
+                    // Its line ends depend on the checkout, and the record must not.
+                    let digest = memo
+                        .digest(&file.real, &file.metadata, Digest::of_file_with_lf)
+                        .doing("read", &file.real)?;
                     let executable = crate::fs::is_executable(&file.metadata) == Some(true);
                     Ok(CopyFile {
                         entry: FileEntry { path: file.path, digest, executable },
                         content: Content::File(file.real),
+                        record_digest: digest.into(),
                     })
                 };
                 resolver.project.disk.files(folder)?.into_iter().map(describe).collect::<Result<_>>()?
@@ -106,7 +131,15 @@ impl SkillCopy {
         };
 
         let plan = Plan::of(resolved.clone(), &resolver.lookup(resolution))?;
-        let body = plan.write(&plan.bind_open(name, &Default::default())?, Audience::Copy)?;
+        let mut bound = plan.bind_open(name, &Default::default())?;
+        for other in plan.skills().skip(1).filter(|other| matches!(other.home, Home::Local { .. })) {
+            if let Some(folder) = other.folder()
+                && resolver.project.disk.files(folder)?.len() == 1
+            {
+                bound.without_files.push(other.skill.name.clone());
+            }
+        }
+        let body = plan.write(&bound, Audience::Copy)?;
         let (header, repaired) = (written_header(skill), repaired_header(skill));
         if repaired.is_some()
             || body != skill.body()

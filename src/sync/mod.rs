@@ -2,10 +2,12 @@
 
 mod apply;
 mod copy;
+mod ignored;
 mod plan;
 mod survey;
 
 pub(crate) use copy::{CopyFile, SkillCopy};
+pub(crate) use ignored::{LeftOut, ignored_settings, ignores_agent_folders, is_personal};
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,13 +16,15 @@ use serde::Serialize;
 
 use crate::digest::Memo;
 use crate::error::Result;
-use crate::fs::WriteGuard;
 use crate::hosts::Agent;
+use crate::limits;
 use crate::name::{RelPath, SkillName};
 use crate::parallel;
 use crate::project::Project;
+use crate::record::RECORD;
 use crate::resolve::{Failure, Resolution, Resolved, Resolver};
 use crate::source::Home;
+use crate::writer::Writer;
 use plan::{Destination, FolderPlan};
 use survey::Context;
 
@@ -77,14 +81,22 @@ pub enum Mode {
     Check,
 }
 
+/// The content of a file that is there, unless it is too large to compare by eye.
+pub(crate) type Version = Option<Vec<u8>>;
+
 pub(crate) struct Plan {
     folders: Vec<FolderPlan>,
+    copies: Vec<Arc<SkillCopy>>,
     memo: Memo,
     pub conflicts: Vec<Conflict>,
     /// Skills that resolved, and still cannot be copied.
     pub failures: Vec<Failure>,
     /// How many skills the folders should hold.
     pub skills: usize,
+    /// In a check, the files of copies that git ignores.
+    pub left_out: Vec<LeftOut>,
+    /// In a check, the folders that no clone has.
+    pub unchecked: Vec<&'static str>,
 }
 
 /// What one sync may do.
@@ -99,9 +111,14 @@ pub(crate) struct Policy<'a> {
     pub earlier: &'a Project,
 }
 
-/// An agent's folder that has an ownership record, if any has.
+/// An agent's folder that has an ownership record which is not ignored, if any has.
 pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
-    Ok(Destination::all(&project.disk.root, &[])?.first().map(|destination| destination.label))
+    for destination in Destination::all(&project.disk.root, &[])? {
+        if !project.disk.checkout.ignores(&destination.inside.join(RECORD))? {
+            return Ok(Some(destination.label));
+        }
+    }
+    Ok(None)
 }
 
 impl Plan {
@@ -129,8 +146,14 @@ impl Plan {
         });
         let sources =
             read.chain(resolution.unread.iter().filter_map(|spot| root.resolve(&spot.path).ok())).collect();
-        let mut folders = vec![];
+        let (mut folders, mut unchecked, checkout) = (vec![], vec![], &project.disk.checkout);
+        // A check gives the verdict that a clone would get, unless there is nothing for clones here at all.
+        let judges_commit = policy.is_check && !is_personal(project)?;
         for destination in Destination::all(root, &Agent::covering(&project.files.config.agents))? {
+            if judges_commit && ignored::is_left_out_whole(checkout, &destination, &copies)? {
+                unchecked.push(destination.label);
+                continue;
+            }
             folders.push(FolderPlan::new(
                 destination,
                 &copies,
@@ -143,7 +166,29 @@ impl Plan {
         folders
             .iter_mut()
             .for_each(|folder| folder.hold(|name| conflicts.iter().any(|conflict| conflict.name == *name)));
-        Ok(Self { folders, memo, conflicts, skills: copies.len(), failures })
+        let mut left_out = vec![];
+        for folder in folders.iter().filter(|_| judges_commit) {
+            left_out.extend(ignored::left_out(checkout, &folder.paths(|_, owned| owned.files.keys()))?);
+        }
+        Ok(Self { folders, memo, conflicts, skills: copies.len(), copies, failures, left_out, unchecked })
+    }
+
+    /// Each file that changes in an existing copy of `name`, with its old and its new version.
+    pub fn replacements(&self, name: &SkillName) -> Vec<(RelPath, Option<Version>, Option<Version>)> {
+        for folder in &self.folders {
+            let Ok(at) = folder.skills.binary_search_by(|skill| skill.name.cmp(name)) else { continue };
+            let skill = &folder.skills[at];
+            if skill.is_new {
+                continue;
+            }
+            let versions = |path: &RelPath| {
+                let place = path.under(&folder.destination.real.join(&**name));
+                let old = skill.stamps.get(path).map(|_| crate::fs::read(&place, limits::FILE).ok());
+                (path.clone(), old, skill.copy.as_ref().and_then(|copy| copy.file(path)).map(CopyFile::bytes))
+            };
+            return skill.writes.iter().chain(&skill.removals).map(versions).collect();
+        }
+        vec![]
     }
 
     pub fn changes(&self) -> Vec<Change> {
@@ -159,9 +204,20 @@ impl Plan {
             .collect()
     }
 
-    pub fn apply(self, guard: &WriteGuard) -> Result<()> {
-        let applied = self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, guard));
+    /// Writes the copies, and returns those of the written files that git would leave out of a commit.
+    pub fn apply(self, writer: &Writer, project: &Project) -> Result<Vec<LeftOut>> {
+        let applied = self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, writer));
         self.memo.save();
-        applied
+        applied?;
+        let (mut left_out, checkout) = (vec![], &project.disk.checkout);
+        for folder in &self.folders {
+            let written = folder.paths(|skill, _| skill.writes.iter());
+            if !written.is_empty()
+                && !ignored::is_left_out_whole(checkout, &folder.destination, &self.copies)?
+            {
+                left_out.extend(ignored::left_out(checkout, &written)?);
+            }
+        }
+        Ok(if left_out.is_empty() || is_personal(project)? { vec![] } else { left_out })
     }
 }

@@ -10,16 +10,20 @@ use super::{Action, Change, Conflict};
 use crate::error::{Error, Result};
 use crate::fs::Root;
 use crate::hosts::Agent;
+use crate::merge::MergedCopies;
 use crate::name::{RelPath, SkillName};
 use crate::parallel;
 use crate::record::{Owned, PENDING, RECORD, Record};
+use crate::rule::Rule;
 
 /// A folder that agents read skills from.
 pub struct Destination {
     pub label: &'static str,
     pub real: PathBuf,
+    /// The real place, from the project's root.
+    pub inside: RelPath,
     /// False if it only holds copies for an agent that is no longer set.
-    is_wanted: bool,
+    pub is_wanted: bool,
 }
 
 impl Destination {
@@ -42,18 +46,23 @@ impl Destination {
                 _ => continue,
             };
             if found.iter().all(|known| known.real != real) {
-                found.push(Self { label, real, is_wanted });
+                found.push(Self { label, inside: root.relative(&real).unwrap_or_default(), real, is_wanted });
             }
         }
         Ok(found)
+    }
+
+    /// A file of the copy of `name`, from the project's root.
+    pub fn path_of(&self, name: &SkillName, file: &RelPath) -> RelPath {
+        self.inside.unchecked_child(name).unchecked_child(file)
     }
 }
 
 pub struct FolderPlan {
     pub destination: Destination,
 
-    /// Whether an earlier sync was cut short.
-    pub was_interrupted: bool,
+    /// Whether the record has to be written in any case: an earlier sync was cut short, or a merge has been at it.
+    pub is_unsettled: bool,
     pub skills: Vec<SkillPlan>,
 }
 
@@ -68,8 +77,12 @@ pub struct SkillPlan {
     pub is_new: bool,
     /// The folder is a local skill itself, and so is never touched.
     pub is_source: bool,
+    /// The copy stays as it is, since it or its skill has a problem.
+    pub is_held: bool,
     pub writes: Vec<RelPath>,
     pub removals: Vec<RelPath>,
+    /// The stat data of the files to be replaced or removed, as they were when this was planned.
+    pub stamps: BTreeMap<RelPath, u64>,
     pub conflicts: Vec<Conflict>,
 }
 
@@ -80,16 +93,32 @@ impl FolderPlan {
         is_held: &(impl Fn(&SkillName) -> bool + Sync),
         context: &Context,
     ) -> Result<Self> {
-        let (stored, pending) =
-            (Record::load(&destination.real.join(RECORD))?, Record::load(&destination.real.join(PENDING))?);
-        let recorded = [&stored, &pending].into_iter().flatten().flat_map(|record| record.skills.keys());
+        let checkout = &context.policy.earlier.disk.checkout;
+        if destination.is_wanted {
+            checkout.require_on_disk(&destination.inside)?;
+        }
+        let merged = MergedCopies::read(checkout, &destination.inside)?;
+        let pending = Record::load(&destination.real.join(PENDING))?;
+        let mut records = match (Record::load(&destination.real.join(RECORD)), &merged) {
+            (Err(error), Some(merged))
+                if error.rule == Some(Rule::MergeConflict) && !context.policy.is_check =>
+            {
+                merged.records.clone()
+            }
+            (stored, _) => Vec::from_iter(stored?),
+        };
+        let is_unsettled = merged.is_some() || pending.is_some();
+        records.extend(pending);
+        let all_records = records.iter().chain(merged.iter().flat_map(|merged| &merged.records));
+        let recorded = all_records.flat_map(|record| record.skills.keys());
         let mut wanted: BTreeMap<&SkillName, Option<&Arc<SkillCopy>>> =
             recorded.map(|name| (name, None)).collect();
         wanted.extend(copies.iter().filter(|_| destination.is_wanted).map(|copy| (&copy.name, Some(copy))));
-        let survey = Survey { destination: &destination, records: [&stored, &pending], context };
+        let survey =
+            Survey { destination: &destination, records: &records, merged: merged.as_ref(), context };
         let skills = parallel::map(wanted.into_iter().collect(), 8, |(name, copy)| survey.skill(name, copy));
         let skills = skills.into_iter().collect::<Result<_>>()?;
-        let mut plan = Self { was_interrupted: pending.is_some(), skills, destination };
+        let mut plan = Self { is_unsettled, skills, destination };
         plan.skills.iter_mut().filter(|skill| is_held(&skill.name)).for_each(|skill| skill.conflicts.clear());
         plan.hold(is_held);
         Ok(plan)
@@ -103,6 +132,7 @@ impl FolderPlan {
     pub fn hold(&mut self, is_held: impl Fn(&SkillName) -> bool) {
         for skill in self.skills.iter_mut().filter(|skill| is_held(&skill.name)) {
             (skill.writes, skill.removals, skill.after) = (vec![], vec![], skill.before.clone());
+            skill.is_held = true;
         }
     }
 
@@ -112,6 +142,20 @@ impl FolderPlan {
             .skills
             .extend(self.skills.iter().filter_map(|skill| Some((skill.name.clone(), of(skill).clone()?))));
         record
+    }
+
+    /// The record and those files of the copies that `pick` gives, from the project's root.
+    pub fn paths<'s, I>(&'s self, pick: impl Fn(&'s SkillPlan, &'s Owned) -> I) -> Vec<RelPath>
+    where
+        I: Iterator<Item = &'s RelPath>,
+    {
+        let mut paths = vec![];
+        for skill in self.skills.iter().filter(|skill| !skill.is_held) {
+            let picked = skill.after.iter().flat_map(|after| pick(skill, after));
+            paths.extend(picked.map(|file| self.destination.path_of(&skill.name, file)));
+        }
+        paths.extend((!paths.is_empty()).then(|| self.destination.inside.join(RECORD)));
+        paths
     }
 
     pub fn changes(&self) -> impl Iterator<Item = Change> {

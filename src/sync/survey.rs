@@ -1,18 +1,19 @@
 //! Compares one skill's folder with what it should hold, and tells navyk's files from everyone else's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::copy::{CopyFile, SkillCopy};
 use super::plan::{Destination, SkillPlan};
 use super::{Conflict, Policy};
-use crate::digest::{Digest, Memo};
+use crate::digest::{self, Digest, Memo};
 use crate::error::{IoContext, Result};
 use crate::fs::optional;
+use crate::merge::MergedCopies;
 use crate::name::{RelPath, SkillName};
-use crate::record::{Owned, Record};
+use crate::record::{Owned, RECORD, Record};
 use crate::skill::MANIFEST;
 use crate::{diff, limits};
 
@@ -27,41 +28,58 @@ pub struct Context<'a> {
 /// What is at a file's place.
 enum Present {
     Nothing,
-    File {
-        digest: Digest,
-        executable: Option<bool>,
-    },
+    File(Metadata),
     Folder,
     /// A link, on the way or at the place itself, or a special file.
     Other,
 }
 
+/// A file that is there, at a path that navyk wrote or wants to write.
+struct Found<'a> {
+    path: &'a RelPath,
+    place: &'a Path,
+    metadata: Metadata,
+    wanted: Option<&'a CopyFile>,
+    /// What the records say that navyk wrote there.
+    recorded: Vec<Digest>,
+}
+
 pub struct Survey<'a> {
     pub destination: &'a Destination,
     /// The record, and the one that an interrupted sync was working towards.
-    pub records: [&'a Option<Record>; 2],
+    pub records: &'a [Record],
+    /// Set while a merge has conflicts in the folder.
+    pub merged: Option<&'a MergedCopies<'a>>,
     pub context: &'a Context<'a>,
 }
 
 impl Survey<'_> {
     pub fn skill(&self, name: &SkillName, copy: Option<&Arc<SkillCopy>>) -> Result<SkillPlan> {
         let folder = self.destination.real.join(&**name);
-        let owned: Vec<&Owned> =
-            self.records.iter().filter_map(|record| record.as_ref()?.skills.get(name)).collect();
+        let records = self.records.iter().chain(self.merged.into_iter().flat_map(|merged| &merged.records));
+        let owned: Vec<&Owned> = records.filter_map(|record| record.skills.get(name)).collect();
+        // A digest that the record has already stays, which spares reading the file.
+        let digest = |file: &CopyFile| {
+            let is_recorded =
+                owned.iter().any(|owned| owned.files.get(&file.entry.path) == Some(&file.entry.digest));
+            if is_recorded { file.entry.digest } else { file.record_digest() }
+        };
         let describe = |copy: &Arc<SkillCopy>| Owned {
             bundled: copy.bundled,
             local: copy.local_folder.is_some(),
-            files: copy.files.iter().map(|file| (file.entry.path.clone(), file.entry.digest)).collect(),
+            files: copy.files.iter().map(|file| (file.entry.path.clone(), digest(file))).collect(),
         };
         let mut plan = SkillPlan {
             name: name.clone(),
             copy: copy.cloned(),
-            before: owned.first().map(|&owned| owned.clone()),
+            before: self.records.iter().find_map(|record| record.skills.get(name)).cloned(),
             after: copy.map(describe),
             is_new: false,
             is_source: false,
+            is_held: false,
             writes: vec![],
             removals: vec![],
+            stamps: BTreeMap::new(),
             conflicts: vec![],
         };
         let Some(metadata) = optional(fs::symlink_metadata(&folder)).doing("read", &folder)? else {
@@ -88,7 +106,7 @@ impl Survey<'_> {
         } else if metadata.is_dir() {
             self.files(&mut plan, &folder, &owned)?;
             if self.context.policy.is_check && !owned.is_empty() && copy.is_some() {
-                plan.conflicts.extend(self.intruders(&plan, &folder, &owned));
+                plan.conflicts.extend(self.intruders(&plan, &folder, &owned)?);
             }
         } else if copy.is_some() {
             plan.conflicts.push(self.foreign(name, &RelPath::default()));
@@ -97,119 +115,131 @@ impl Survey<'_> {
     }
 
     fn files(&self, plan: &mut SkillPlan, folder: &Path, owned: &[&Owned]) -> Result<()> {
-        let (copy, is_forced) = (plan.copy.clone(), (self.context.policy.is_forced)(&plan.name));
+        let copy = plan.copy.clone();
         let paths: BTreeSet<RelPath> =
             owned.iter().copied().chain(&plan.after).flat_map(|owned| owned.files.keys().cloned()).collect();
+        let holds_owned = |folder: &RelPath| {
+            owned
+                .iter()
+                .flat_map(|owned| owned.files.keys())
+                .any(|file| file != folder && file.lies_in(folder))
+        };
         let mut real_folders = BTreeMap::new();
         for path in paths {
             let (wanted, place) = (copy.as_ref().and_then(|copy| copy.file(&path)), path.under(folder));
-            let recorded: Vec<Digest> =
-                owned.iter().filter_map(|owned| owned.files.get(&path).copied()).collect();
-            let (digest, executable) = match self.inspect(folder, &path, &mut real_folders)? {
-                Present::File { digest, executable } => (digest, executable),
+            match inspect(folder, &path, &place, &mut real_folders)? {
+                Present::File(metadata) => {
+                    let recorded = owned.iter().filter_map(|owned| owned.files.get(&path).copied()).collect();
+                    self.file(plan, &Found { path: &path, place: &place, metadata, wanted, recorded })?;
+                }
+                _ if wanted.is_none() => {}
+                Present::Nothing => plan.writes.push(path),
                 // The folder goes with the files that navyk has in it.
-                Present::Folder
-                    if !owned
-                        .iter()
-                        .flat_map(|owned| owned.files.keys())
-                        .any(|file| *file != path && file.lies_in(&path)) =>
-                {
-                    plan.conflicts.extend(wanted.map(|_| self.foreign(&plan.name, &path)));
-                    continue;
-                }
-                Present::Nothing | Present::Folder => {
-                    plan.writes.extend(wanted.map(|_| path));
-                    continue;
-                }
-                Present::Other => {
-                    plan.conflicts.extend(wanted.map(|_| self.foreign(&plan.name, &path)));
-                    continue;
-                }
-            };
-            if let Some(before) = plan.before.as_mut().filter(|_| recorded.contains(&digest)) {
-                before.files.insert(path.clone(), digest);
-            }
-            let mut has_content = wanted.is_some_and(|file| file.entry.digest == digest);
-            // A checkout may have given a committed copy CRLF, and a local skill's own file with it. That is no drift.
-            if let Some(as_committed) = (!recorded.is_empty() && !recorded.contains(&digest))
-                .then(|| digest_with_lf(&place))
-                .flatten()
-                && recorded.contains(&as_committed)
-                && (has_content || wanted.is_some_and(|file| file.entry.digest == as_committed))
-            {
-                has_content = true;
-                plan.after.iter_mut().for_each(|after| after.files.extend([(path.clone(), as_committed)]));
-            }
-            if has_content
-                && wanted.is_some_and(|file| executable.is_none_or(|is| is == file.entry.executable))
-            {
-                continue;
-            }
-            if recorded.is_empty() && !has_content {
-                plan.conflicts.push(self.foreign(&plan.name, &path));
-            } else if !has_content && !is_forced && !is_unedited(&place, &recorded)? {
-                plan.conflicts.push(self.edited(plan, &path, &place, wanted, &recorded));
-            } else if wanted.is_some() {
-                plan.writes.push(path);
-            } else {
-                plan.removals.push(path);
+                Present::Folder if holds_owned(&path) => plan.writes.push(path),
+                Present::Folder | Present::Other => plan.conflicts.push(self.foreign(&plan.name, &path)),
             }
         }
-        // Someone else's skill stays theirs even where it equals navyk's, unless `--force` hands it over.
-        let is_theirs = owned.is_empty() && plan.writes.iter().all(|path| **path != *MANIFEST);
-        if is_theirs && (!plan.conflicts.is_empty() || (!is_forced && !plan.writes.is_empty())) {
+        // A folder that no record lists is navyk's if it holds what navyk would write, and else someone's own skill.
+        let has_manifest = plan.writes.iter().all(|path| **path != *MANIFEST);
+        if owned.is_empty() && has_manifest && !plan.conflicts.is_empty() {
             plan.conflicts = vec![self.foreign(&plan.name, &RelPath::default())];
-        } else if is_theirs && !is_forced {
-            plan.after = None;
         }
         Ok(())
     }
 
-    /// The files that git tracks in a copy, and that are not the skill's. Running a skill may leave untracked ones.
-    fn intruders(&self, plan: &SkillPlan, folder: &Path, owned: &[&Owned]) -> Vec<Conflict> {
-        let disk = &self.context.policy.earlier.disk;
-        let inside = disk.root.relative(folder).unwrap_or_default();
-        let is_known = |path: &RelPath| {
-            owned.iter().copied().chain(&plan.after).any(|owned| owned.files.contains_key(path))
-        };
-        let report = |path: RelPath| {
-            let path = self.shown(&plan.name, &path);
-            Conflict {
-                name: plan.name.clone(),
-                message: format!("{path} is committed, and is no file of the skill"),
-                diff: None,
-                help: "remove it, or add it to the skill at its source".to_owned(),
-                path,
+    fn file(&self, plan: &mut SkillPlan, found: &Found) -> Result<()> {
+        let Found { path, place, .. } = *found;
+        let digest =
+            self.context.memo.digest(place, &found.metadata, Digest::of_file_with_lf).doing("read", place)?;
+        // Of a record and a pending one, the one that has this version is right.
+        if found.recorded.len() > 1
+            && found.recorded.contains(&digest)
+            && let Some(before) = &mut plan.before
+        {
+            before.files.insert(path.clone(), digest);
+        }
+        match found.wanted {
+            Some(wanted) if wanted.entry.digest == digest || wanted.spellings()?.contains(&digest) => {
+                if !self.needs_refresh(plan, found, wanted)? {
+                    return Ok(());
+                }
             }
-        };
-        let tracked = disk.checkout().below(&inside).filter_map(|path| RelPath::parse(path).ok());
-        tracked
-            .filter(|path| !is_known(path) && fs::symlink_metadata(path.under(folder)).is_ok())
-            .map(report)
-            .collect()
+            _ if found.recorded.is_empty() => {
+                plan.conflicts.push(self.foreign(&plan.name, path));
+                return Ok(());
+            }
+            _ if (self.context.policy.is_forced)(&plan.name) || self.is_unedited(&plan.name, found)? => {}
+            _ => {
+                plan.conflicts.push(self.edited(plan, found)?);
+                return Ok(());
+            }
+        }
+        plan.stamps.insert(path.clone(), digest::stamp(place, &found.metadata));
+        if found.wanted.is_some() { &mut plan.writes } else { &mut plan.removals }.push(path.clone());
+        Ok(())
     }
 
-    /// `real_folders` remembers which folders inside the skill have no link on the way to them.
-    fn inspect(
-        &self,
-        folder: &Path,
-        path: &RelPath,
-        real_folders: &mut BTreeMap<RelPath, bool>,
-    ) -> Result<Present> {
-        let is_real = |parent: &RelPath| !parent.ancestors().any(|above| above.under(folder).is_symlink());
-        if !*real_folders.entry(path.parent()).or_insert_with_key(is_real) {
-            return Ok(Present::Other);
+    /// Whether a file that says what it should is written again all the same, for its mode or its line ends.
+    /// Those depend on the checkout, so they never count in a check.
+    fn needs_refresh(&self, plan: &mut SkillPlan, found: &Found, wanted: &CopyFile) -> Result<bool> {
+        let is_recorded =
+            found.recorded.contains(&wanted.entry.digest) || found.recorded.contains(&wanted.record_digest());
+        if self.context.policy.is_check {
+            if let (false, Some(stored), Some(after)) = (is_recorded, found.recorded.first(), &mut plan.after)
+                && wanted.spellings()?.contains(stored)
+            {
+                after.files.insert(found.path.clone(), *stored);
+            }
+            return Ok(false);
         }
-        let place = path.under(folder);
-        Ok(match optional(fs::symlink_metadata(&place)).doing("read", &place)? {
-            None => Present::Nothing,
-            Some(metadata) if metadata.is_dir() => Present::Folder,
-            Some(metadata) if !metadata.is_file() => Present::Other,
-            Some(metadata) => Present::File {
-                digest: self.context.memo.digest(&place, &metadata).doing("read", &place)?,
-                executable: crate::fs::is_executable(&metadata),
-            },
-        })
+        let has_other_mode =
+            crate::fs::is_executable(&found.metadata).is_some_and(|is| is != wanted.entry.executable);
+        // The record does not show a change to a local file's line ends.
+        let may_have_changed = !is_recorded || plan.after.as_ref().is_some_and(|after| after.local);
+        Ok(has_other_mode
+            || (may_have_changed && wanted.size().is_ok_and(|size| size != found.metadata.len())))
+    }
+
+    /// Hashes the file afresh, since it is about to be destroyed.
+    fn is_unedited(&self, name: &SkillName, found: &Found) -> Result<bool> {
+        let spellings = Digest::of_each_spelling_of(found.place).doing("read", found.place)?;
+        if spellings.iter().any(|digest| found.recorded.contains(digest)) {
+            return Ok(true);
+        }
+        // An older record may have the digest of mixed line ends that a checkout has since evened out.
+        if let Some(earlier) = SkillCopy::of(self.context.policy.earlier, name)
+            && let Some(original) = earlier.file(found.path)
+            && original.spellings()?[1] == spellings[1]
+        {
+            return Ok(true);
+        }
+        let (Some(merged), Ok(bytes)) = (self.merged, crate::fs::read(found.place, limits::FILE)) else {
+            return Ok(false);
+        };
+        merged.is_mix_of_copies(&self.destination.path_of(name, found.path), &bytes)
+    }
+
+    /// The files that git tracks in a copy, and that are not the skill's. Running a skill may leave untracked ones.
+    fn intruders(&self, plan: &SkillPlan, folder: &Path, owned: &[&Owned]) -> Result<Vec<Conflict>> {
+        let inside = self.destination.inside.unchecked_child(&plan.name);
+        let mut conflicts = vec![];
+        for file in self.context.policy.earlier.disk.checkout.tracked_in(&inside)? {
+            let name = file.path.get(inside.len() + 1..).unwrap_or_default();
+            let is_known = RelPath::try_from(name.to_owned()).is_ok_and(|path| {
+                owned.iter().copied().chain(&plan.after).any(|owned| owned.files.contains_key(&path))
+            });
+            if !is_known && fs::symlink_metadata(folder.join(name)).is_ok() {
+                let path = format!("{}/{}/{name}", self.destination.label, plan.name);
+                conflicts.push(Conflict {
+                    name: plan.name.clone(),
+                    message: format!("{path} is committed, and is no file of the skill"),
+                    diff: None,
+                    help: "remove it, or add it to the skill at its source".to_owned(),
+                    path,
+                });
+            }
+        }
+        Ok(conflicts)
     }
 
     fn shown(&self, name: &SkillName, path: &RelPath) -> String {
@@ -227,45 +257,48 @@ impl Survey<'_> {
         }
     }
 
-    fn edited(
-        &self,
-        plan: &SkillPlan,
-        path: &RelPath,
-        place: &Path,
-        wanted: Option<&CopyFile>,
-        recorded: &[Digest],
-    ) -> Conflict {
-        let is_original = |file: &&CopyFile| recorded.contains(&file.entry.digest);
-        let earlier = wanted
-            .filter(is_original)
-            .is_none()
-            .then(|| SkillCopy::of(self.context.policy.earlier, &plan.name))
-            .flatten();
-        let original = earlier.as_ref().and_then(|copy| copy.file(path)).filter(is_original).or(wanted);
+    fn edited(&self, plan: &SkillPlan, found: &Found) -> Result<Conflict> {
+        let is_original = |file: &&CopyFile| {
+            [file.entry.digest, file.record_digest()].iter().any(|digest| found.recorded.contains(digest))
+        };
+        let earlier = SkillCopy::of(self.context.policy.earlier, &plan.name);
+        let written = earlier.as_ref().and_then(|copy| copy.file(found.path)).filter(is_original);
+        let original = found.wanted.filter(is_original).or(written).or(found.wanted);
         let ours = original.map_or(Some(vec![]), CopyFile::bytes);
+        // A record that came with a clone may list a file of the user's that git ignores.
+        let checkout = &self.context.policy.earlier.disk.checkout;
+        let is_private = checkout.ignores(&self.destination.path_of(&plan.name, found.path))?
+            && !checkout.ignores(&self.destination.inside.join(RECORD))?;
+        let theirs = crate::fs::read(found.place, limits::FILE).ok().filter(|_| !is_private);
         let keep =
             plan.copy.as_ref().map_or("move it to .sourcecraft/skills/ to keep it", |copy| &copy.edit_hint);
-        let path = self.shown(&plan.name, path);
-        Conflict {
+        let path = self.shown(&plan.name, found.path);
+        Ok(Conflict {
             name: plan.name.clone(),
             message: format!("{path} was edited after navyk wrote it"),
-            diff: ours
-                .zip(crate::fs::read(place, limits::FILE).ok())
-                .and_then(|(ours, theirs)| diff::unified(&ours, &theirs)),
+            diff: ours.zip(theirs).and_then(|(ours, theirs)| diff::unified(&ours, &theirs)),
             help: format!("{keep}; `--force` discards the edit"),
             path,
-        }
+        })
     }
 }
 
-/// Hashes the file afresh, since it is about to be destroyed.
-fn is_unedited(place: &Path, recorded: &[Digest]) -> Result<bool> {
-    let is_recorded = |digest| recorded.contains(&digest);
-    Ok(is_recorded(Digest::of_file(place).doing("read", place)?)
-        || digest_with_lf(place).is_some_and(is_recorded))
-}
-
-fn digest_with_lf(place: &Path) -> Option<Digest> {
-    let text = String::from_utf8(crate::fs::read(place, limits::FILE).ok()?).ok()?;
-    Some(Digest::of(text.replace("\r\n", "\n").as_bytes()))
+/// What is at `place`, which is `path` in the skill's `folder`. `real_folders` remembers which folders inside the
+/// skill have no link on the way to them.
+fn inspect(
+    folder: &Path,
+    path: &RelPath,
+    place: &Path,
+    real_folders: &mut BTreeMap<RelPath, bool>,
+) -> Result<Present> {
+    let is_real = |parent: &RelPath| !parent.ancestors().any(|above| above.under(folder).is_symlink());
+    if !*real_folders.entry(path.parent()).or_insert_with_key(is_real) {
+        return Ok(Present::Other);
+    }
+    Ok(match optional(fs::symlink_metadata(place)).doing("read", place)? {
+        None => Present::Nothing,
+        Some(metadata) if metadata.is_dir() => Present::Folder,
+        Some(metadata) if metadata.is_file() => Present::File(metadata),
+        Some(_) => Present::Other,
+    })
 }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use yaml_edit::{YamlFile, YamlNode};
 
 use super::{Entry, Kind, Node, block, flow};
-use crate::text::{self, SourceFile};
+use crate::text::{self, SourceFile, Span};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Key<'a> {
@@ -138,6 +138,12 @@ fn insert(
 /// Removes a child that has its lines to itself. Unlike the editor, this keeps the blank lines after it,
 /// and leaves an emptied block as the bare key that it was before its first child.
 fn cut_lines(text: &str, root: &Node, path: &[Key]) -> Option<String> {
+    let lines = own_lines(text, root, path)?;
+    Some([&text[..lines.start], &text[lines.end..]].concat())
+}
+
+/// The lines of the child at `path`, if it has them to itself.
+fn own_lines(text: &str, root: &Node, path: &[Key]) -> Option<Span> {
     let (last, parent) = path.split_last()?;
     let (parent, node) = (descend(root, parent)?, descend(root, path)?);
     let start = match last {
@@ -147,7 +153,27 @@ fn cut_lines(text: &str, root: &Node, path: &[Key]) -> Option<String> {
     let (first, last) = (text::line_at(text, start), text::line_at(text, node.span.end.max(start)));
     let is_block = !text.get(parent.span.start..)?.starts_with(['[', '{']);
     (is_block && text[first.start..start].trim().is_empty())
-        .then(|| format!("{}{}", &text[..first.start], text.get(last.end + 1..).unwrap_or_default()))
+        .then(|| first.start..text.len().min(last.end + 1))
+}
+
+/// `text` without `children` of the collection at `path`, at the cost of one edit. They must be in order, have their
+/// lines to themselves, and leave another child behind.
+pub fn cut_all(text: &str, path: &[Key], children: &[Key]) -> Option<String> {
+    let (before, mut edited, mut copied) = (tree(text)?, String::new(), 0);
+    let mut meant = before.clone();
+    for child in children {
+        let lines = own_lines(text, &before, &[path, &[*child]].concat())?;
+        edited += text.get(copied..lines.start)?;
+        copied = lines.end;
+    }
+    edited += &text[copied..];
+    if !text.ends_with('\n') && edited.ends_with('\n') {
+        edited.pop();
+    }
+    for child in children.iter().rev() {
+        change(&mut meant, &[path, &[*child]].concat(), &Edit::Remove)?;
+    }
+    (flow(&tree(&edited)?) == flow(&meant)).then_some(edited)
 }
 
 /// Removes an item of a flow list with the comma before it, and keeps the layout after it.

@@ -138,3 +138,23 @@ impl Node {
         self.entry(key).map(|entry| &entry.value).filter(|value| !value.is_null())
     }
 }
+
+/// Each comment in `text`, which parses as `root`, with its offset.
+pub fn comments(text: &str, root: &Node) -> Vec<(usize, String)> {
+    fn scalars(node: &Node, spans: &mut Vec<Span>) {
+        spans.extend(node.text().map(|_| node.span.clone()));
+        node.items().iter().for_each(|item| scalars(item, spans));
+        for entry in node.entries() {
+            spans.push(entry.key_span.clone());
+            scalars(&entry.value, spans);
+        }
+    }
+    let mut spans = vec![];
+    scalars(root, &mut spans);
+    let comment = |(start, line): (usize, &str)| {
+        let (at, _) =
+            line.match_indices('#').find(|(at, _)| !spans.iter().any(|span| span.contains(&(start + at))))?;
+        Some((start + at, line[at..].trim_end().to_owned()))
+    };
+    crate::text::lines(text).filter_map(comment).collect()
+}

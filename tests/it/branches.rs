@@ -55,14 +55,16 @@ fn update_shows_a_changed_line_of_any_branch_once() {
     let app = Repo::project();
     let upstream = app.upstream("up", &[]);
     let publish = |verb: &str| {
-        let body = format!("<< if who == 'ops' >>\n{verb} hosts.\n<< else >>\n{verb} pages.\n<< endif >>");
+        let body = format!(
+            "<< if who == 'ops' >>\n{verb} hosts of {{{{ who }}}}.\n<< else >>\n{verb} pages.\n<< endif >>"
+        );
         upstream.write("a/SKILL.md", typed("a", "{who: {default: users}}", &body)).commit()
     };
     publish("List");
     app.ok("add ../up");
     publish("Drop");
     let report = app.ok("update");
-    for line in ["-List hosts.", "+Drop hosts.", "-List pages.", "+Drop pages."] {
+    for line in ["-List hosts", "+Drop hosts", "-List pages.", "+Drop pages."] {
         assert_eq!(report.matches(line).count(), 1, "{report}");
     }
 }

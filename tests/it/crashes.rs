@@ -82,7 +82,7 @@ fn the_next_sync_finishes_what_a_kill_cut_short() {
             assert_recovers(app);
             app.ok(&format!("add {url} --skill a"));
         }
-        println!("{killed} of {rounds} runs were cut short");
+        assert!(killed >= rounds / 4, "only {killed} of {rounds} runs were cut short");
     });
 }
 

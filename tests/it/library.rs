@@ -4,10 +4,11 @@ use navyk::{Arguments, ErrorKind, Network, Options, Origin, Project, Reach, Rule
 
 use crate::support::*;
 
-/// Offline, so that no git is started with this process's environment.
+/// Offline, so that nothing is fetched with this process's environment.
 fn open(app: &Repo) -> Project {
     let mut options = Options::from_env().unwrap();
     (options.cache, options.network, options.allow) = (Some(app.cache()), Network::Offline, None);
+    options.trust = vec![app.top()];
     Project::open(&app.path, options).unwrap()
 }
 

@@ -119,3 +119,47 @@ fn an_import_past_256_mib_does_not_stop_its_siblings() {
     app.refuses("add ../up --skill b", 1).says(&["limit of 256 MiB"]);
     assert_eq!(["a", "b", "c"].map(|name| app.has(&format!(".claude/skills/{name}"))), [true, false, true]);
 }
+
+/// A tree that holds `entry` under `count` names.
+fn repeated(upstream: &Repo, entry: &str, count: usize) -> String {
+    let listing: String = (0..count).map(|number| format!("040000 tree {entry}\tn{number}\n")).collect();
+    let mut git = upstream.program("git");
+    upstream.write("../listing", listing);
+    git.arg("mktree").stdin(std::fs::File::open(upstream.top().join("listing")).unwrap());
+    String::from_utf8(git.output().unwrap().stdout).unwrap().trim().to_owned()
+}
+
+fn publish(upstream: &Repo, tree: &str) {
+    upstream.git(&["update-ref", "refs/heads/main", &upstream.git(&["commit-tree", "-m", "tree", tree])]);
+}
+
+#[test]
+fn a_tiny_repository_cannot_make_the_search_for_skills_endless() {
+    let app = project();
+    let upstream = app.upstream("up", &["a"]);
+    let skill = upstream.git(&["rev-parse", "HEAD:skills/a"]);
+    publish(
+        &upstream,
+        &[1000, 100, 100].into_iter().fold(skill, |tree, count| repeated(&upstream, &tree, count)),
+    );
+    app.refuses("add ../up --list", 1).says(&["the search for skills passed the limit of 50000 skills"]);
+
+    upstream.write("skills/a/SKILL.md", "x".repeat(4 << 20)).commit();
+    publish(&upstream, &repeated(&upstream, &upstream.git(&["rev-parse", "HEAD:skills/a"]), 65));
+    app.refuses("add ../up --list", 1).says(&["over the limit of 256 MiB"]);
+}
+
+#[test]
+fn no_lock_is_written_that_could_not_be_read() {
+    let app = project();
+    let upstream = app.upstream("up", &["a"]);
+    let mut tree = repeated(&upstream, &upstream.git(&["rev-parse", "HEAD:skills/a"]), 1220);
+    // With paths this long, ai.yaml is just within its limit and the lock is past it.
+    for _ in 0..13 {
+        upstream.git(&["read-tree", "--empty"]);
+        upstream.git(&["read-tree", &format!("--prefix={}/", "d".repeat(254)), &tree]);
+        tree = upstream.git(&["write-tree"]);
+    }
+    publish(&upstream, &tree);
+    app.write(CONFIG, "").refuses("add ../up --all", 1).says(&["ai.lock would be past its limits"]);
+}

@@ -66,7 +66,7 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
             source("{name: typed}\n- source: {name: review}"),
         ),
         (
-            "unknown-skill",
+            "unknown-ref",
             AI,
             source("{repo: ../up, path: skills/a, ref: nope}"),
             source("{repo: ../up, path: skills/a, ref: main}"),
@@ -86,6 +86,22 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
         ("unknown-skill", S, chain("nope"), chain("review")),
         ("duplicate-name", ".sourcecraft/skills/typed.md", own("# typed"), own("No skill.")),
         ("cycle", S, chain("s"), chain("typed")),
+        (
+            "unknown-skill",
+            AI,
+            source("{repo: ../up, path: skills/none}"),
+            source("{repo: ../up, path: skills/a}"),
+        ),
+        ("ignored-file", AI, source("{path: notes.md}"), source("{path: .sourcecraft/skills/typed}")),
+        ("untrusted-source", AI, source("{repo: /, path: a}"), source("{repo: ../up, path: skills/a}")),
+        ("merge-conflict", CONFIG, own("<<<<<<< a\nbudget: 1\n=======\n>>>>>>> b\n"), own("# <<<<<<< a\n")),
+        (
+            "ignored-settings",
+            AI,
+            source("{repo: ../up, path: typed}\n  settings: {instructions: More.}"),
+            source("{name: typed}\n  settings: {instructions: More.}"),
+        ),
+        ("unusable", AI, source("{repo: ../up, path: odd}"), source("{repo: ../up, path: skills/a}")),
         (
             "source-not-allowed",
             CONFIG,
@@ -207,10 +223,20 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
 #[test]
 fn each_rule_has_a_failing_and_a_passing_case() {
     let app = Repo::project();
-    app.upstream("up", &["a"]).write(AI, "skills:\n").commit();
+    let upstream = app.upstream("up", &["a"]);
+    upstream.write(AI, "skills:\n").write("odd", "nowhere").commit();
+    let target = upstream.git(&["rev-parse", "HEAD:odd"]);
+    upstream.git(&["update-index", "--cacheinfo", "120000", &target, "odd"]);
+    upstream.git(&["commit", "-qm", "a link to nothing"]);
+    let unlisted = upstream.git(&["commit-tree", "-m", "fork", "HEAD^{tree}"]);
+    let by_id = |id: &str| format!("skills:\n- source: {{repo: ../up, path: skills/a, ref: '{id}'}}\n");
+    let mut cases = cases();
+    cases.push(("unlisted-commit", AI, by_id(&unlisted), by_id(&upstream.git(&["rev-parse", "HEAD~"]))));
+    let covered: BTreeSet<_> = cases.iter().map(|case| case.0).collect();
+    app.write(".gitignore", "notes.md\n").write("notes.md", "# notes");
     app.local("typed", typed("typed", "{who: {options: [a, b]}}", "{{ who }}"));
     assert_eq!(problems(&app, ""), [""; 0]);
-    for (rule, path, failing, passing) in cases() {
+    for (rule, path, failing, passing) in cases {
         let flags = if rule == "unchecked-import" { "--offline" } else { "" };
         let fires = |text: &str| {
             problems(app.write(path, text), flags).iter().any(|found| found.starts_with(&format!("{rule} ")))
@@ -219,7 +245,7 @@ fn each_rule_has_a_failing_and_a_passing_case() {
         assert!(!fires(&passing), "{rule} fires on:\n{passing}");
         app.delete(path.strip_suffix("/SKILL.md").unwrap_or(path));
     }
-    let covered: BTreeSet<_> = cases().iter().map(|case| case.0).collect();
+
     assert_eq!(covered, navyk::Rule::ALL.iter().map(|rule| rule.id()).collect());
 }
 
@@ -365,4 +391,51 @@ fn a_flood_of_problems_ends_in_a_count() {
     let app = Repo::project();
     let found = problems(app.write(AI, format!("skills:\n{}", "- []\n".repeat(1200))), "");
     assert_eq!((found.len(), &*found[1000]), (1001, "too-large .sourcecraft/ai.yaml:1002:3"));
+}
+
+#[test]
+fn a_check_that_could_not_look_does_not_pass() {
+    let app = Repo::project();
+    app.write(AI, "skills:\n- source: {repo: ../none, path: a}\n");
+    app.write(CONFIG, "lint: {unchecked-import: off, unavailable: off, stale-lock: off}");
+    app.refuses("lint --offline", 0);
+    app.refuses("lint --offline --strict", 3).prints(&["warning[unchecked-import]"]);
+    app.refuses("lint", 3).prints(&["error[unavailable]"]);
+}
+
+#[test]
+fn turning_one_rule_off_hides_no_other_problem() {
+    let app = Repo::project();
+    app.upstream("up", &["a"]);
+    app.write(CONFIG, "lint: {unknown-skill: off}");
+    app.write(AI, "skills:\n- source: {repo: ../up, path: skills/a, ref: none}\n");
+    app.refuses("lint", 1).prints(&["error[unknown-ref]"]);
+}
+
+#[test]
+fn an_entry_that_goes_by_a_front_matter_name_is_checked_like_any_other() {
+    let app = Repo::project();
+    app.local("folder", typed("alias", "{who: {}}", "Text."));
+    app.write(
+        AI,
+        "skills:\n- source: {name: alias}\n  settings: {instructions: '{{ who }} {{ whom }} !`id`'}\n",
+    );
+    let rules: Vec<String> =
+        problems(&app, "").iter().map(|found| found.split(':').next().unwrap().to_owned()).collect();
+    let of_entry = ["unknown-tag", "shell-line"].map(|rule| format!("{rule} {AI}"));
+    assert_eq!(
+        rules,
+        [&of_entry[..], &["name-mismatch .sourcecraft/skills/folder/SKILL.md".to_owned()]].concat()
+    );
+}
+
+#[test]
+fn a_misnamed_settings_file_is_never_passed_over() {
+    for (real, misnamed) in [(AI, ".sourcecraft/ai.yml"), (CONFIG, ".sourcecraft/navyk.yml")] {
+        let app = Repo::project();
+        app.write(real, "").write(misnamed, "# Something.\n");
+        for line in ["sync", "run review", "add review"] {
+            app.refuses(line, 1).says(&[&format!("{misnamed} is not read")]);
+        }
+    }
 }

@@ -11,9 +11,9 @@ fn a_missing_git_or_cache_is_the_environments_fault() {
 }
 
 #[test]
-fn without_git_or_a_cache_that_can_be_written_local_and_bundled_skills_work() {
+fn outside_a_repository_local_and_bundled_skills_need_neither_git_nor_a_cache() {
     let app = Repo::project().with_env("PATH", "").with_env("NAVYK_CACHE_DIR", "file/cache");
-    app.write("file", "").local("own", skill("own", "Own."));
+    app.write("file", "").local("own", skill("own", "Own.")).delete(".git");
     for line in [
         "init --agent claude",
         "add issue-summary",

@@ -341,3 +341,38 @@ fn piped_stdin_is_the_task_or_more_of_it() {
         assert_eq!(body(&requests.recv().unwrap())["messages"][0]["content"], prompt, "{words}");
     }
 }
+
+#[test]
+fn tools_go_by_every_source_of_gits_ignore_rules_and_no_other() {
+    let top = Repo::project();
+    let app = top.folder("service");
+    top.write(".gitignore", "above\ntracked\n").write(".git/info/exclude", "excluded\n");
+    top.write("../home/.config/git/ignore", "global\n");
+    app.local("a", "A.")
+        .write(".ignore", "!above\nplain\n")
+        .write("plain", "Plain.")
+        .write("tracked", "Tracked.");
+    app.git(&["add", "--force", "tracked"]);
+    let mut asked = vec![];
+    for name in ["above", "excluded", "global"] {
+        app.write(name, "Secret.");
+        asked.push(("read_file", json!({"path": name})));
+    }
+    asked.push(("search", json!({"pattern": "Secret|Plain|Tracked"})));
+    let mut results = results(&app, "run a --model m", &asked);
+    assert_eq!(results.pop().unwrap(), "plain:1: Plain.\ntracked:1: Tracked.\n");
+    assert!(results.iter().all(|result| result.contains("is ignored")), "{results:?}");
+}
+
+#[test]
+fn a_path_may_start_from_the_skills_folder() {
+    let app = Repo::project();
+    app.upstream("up", &["a"]).write("skills/a/docs/guide.md", "Guide.").commit();
+    app.write(".gitignore", "mine/\n").local("mine", "Mine.").ok("add ../up");
+    app.write(".sourcecraft/skills/mine/docs/guide.md", "My guide.")
+        .write(".sourcecraft/skills/mine/.env", "Secret.");
+    let asked = [("read_file", json!({"path": "docs/guide.md"})), ("read_file", json!({"path": ".env"}))];
+    assert_eq!(results(&app, "run a --model m", &asked)[0], "Guide.");
+    let own = results(&app, "run mine --model m", &asked);
+    assert!(own[0] == "My guide." && own[1].contains("is ignored"), "{own:?}");
+}

@@ -77,3 +77,19 @@ fn the_schema_and_lint_agree_on_ai_yaml() {
         ],
     );
 }
+
+#[test]
+fn lint_notes_what_only_sourcecrafts_format_forbids() {
+    for entry in [
+        "{source: {repo: a/b, path: p, ref: 1.10}}",
+        "{source: {repo: a/b, path: 2024}}",
+        "{source: {name: ask, path: }}",
+        "{source: {name: ask}, settings: {instructions: 5}}",
+        "{source: {name: ask}, settings: {instructions: }}",
+        "{source: {name: review}, settings: {inputs: {focus: }}}",
+    ] {
+        let app = Repo::project();
+        app.write(AI, format!("skills: [{entry}]"));
+        app.navyk("lint --offline --notes").exits(0).prints(&["note[unquoted-input]"]);
+    }
+}

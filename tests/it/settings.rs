@@ -101,3 +101,42 @@ fn remove_explains_what_it_cannot_remove_and_needs_no_host() {
     app.ok("remove x");
     assert_eq!(app.read(AI), "skills:\n");
 }
+
+#[test]
+fn set_shows_the_instructions_that_it_replaces() {
+    let app = Repo::project();
+    assert!(!app.navyk("set review --instructions First.").exits(0).err.contains("Replaced"));
+    app.navyk("set review --instructions Second.").exits(0).says(&["Replaced", "First."]);
+    assert_eq!(app.json("set review --unset instructions")["replaced_instructions"], "Second.");
+    assert_has(&app.ok("set --help"), &["in place of any saved before"]);
+}
+
+#[test]
+fn many_entries_go_in_one_edit_whatever_their_layout() {
+    let names: Vec<String> = (0..40).map(|number| format!("s{number}")).collect();
+    let entry = |name: &String| format!("{{source: {{name: {name}}}}}");
+    let block =
+        |names: &[String]| names.iter().map(|name| format!("- {}\n", entry(name))).collect::<String>();
+    let flow = |names: &[String]| format!("[{}]\n", names.iter().map(entry).collect::<Vec<_>>().join(", "));
+    let kept = [&names[..5], &names[35..]].concat();
+    for (all, rest) in [(block(&names), block(&kept)), (flow(&names), flow(&kept))] {
+        let app = Repo::project();
+        for name in &names {
+            app.local(name, "Text.");
+        }
+        let start = if all.starts_with('-') { "skills:\n" } else { "skills: " };
+        app.write(AI, format!("{start}{all}")).ok(&format!("remove {}", names[5..35].join(" ")));
+        assert_eq!(app.read(AI), format!("{start}{rest}"));
+    }
+}
+
+#[test]
+fn run_says_why_the_settings_of_a_hidden_import_do_not_apply() {
+    let app = Repo::project();
+    app.local("a", skill("a", "A.")).commit();
+    app.write(
+        AI,
+        "skills:\n- source: {repo: ., path: .sourcecraft/skills/a}\n  settings: {instructions: More.}\n",
+    );
+    app.navyk("run a").exits(0).says(&["these settings do not apply", "source: {name: a}"]);
+}

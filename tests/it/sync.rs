@@ -114,8 +114,9 @@ fn hand_written_skills_are_never_touched() {
         app.write(CONFIG, "agents: [claude]")
             .write(".claude/skills/mine/SKILL.md", "Mine.")
             .write(COPY, "My own a.");
-        app.write(".claude/skills/c/SKILL.md", skill("c", "c v1"));
         let before = files_in(&app.path.join(".claude"));
+        // What equals navyk's copy is navyk's, whatever the record says.
+        app.write(".claude/skills/c/SKILL.md", skill("c", "c v1"));
         app.refuses(&format!("add {url} --skill a --force"), 1).says(&[".claude/skills/a is in the way"]);
         app.ok(&format!("add {url} --skill b --skill c"));
         app.write(".claude/skills/b/notes.txt", "My notes.").ok("remove b c");

@@ -36,7 +36,7 @@ fn a_repository_layers_its_settings_over_its_bases() {
     app.refuses("remove lib", 2).says(&["inherited"]);
     app.refuses("update lib", 2).says(&["--base"]);
     forge.state().is_down = true;
-    app.with_env("PATH", "").ok("sync --locked --check");
+    app.ok("sync --locked --check");
     app.local("notes", skill("notes", "[Own](none.md)."))
         .write(CONFIG, app.read(CONFIG) + "overrides: {lib: {enabled: false}}\n")
         .ok("sync");

@@ -189,3 +189,16 @@ fn a_change_in_a_branch_that_a_default_turns_off_is_shown() {
         assert_has(&app.ok(line), &["-List them.\n+Drop them."]);
     }
 }
+
+#[test]
+fn every_skill_that_is_held_back_is_named_with_its_cause() {
+    let app = Repo::project();
+    let names: Vec<String> = (0..13).map(|number| format!("s{number}")).collect();
+    let upstream = app.upstream("up", &names.iter().map(String::as_str).collect::<Vec<_>>());
+    app.ok("add ../up --all");
+    upstream.delete("skills");
+    upstream.commit();
+    let run = app.refuses("update --check", 1);
+    names.iter().for_each(|name| assert_has(&run.err, &[&format!("has no skill at `skills/{name}`")]));
+    assert!(!run.err.contains("navyk lint"), "{}", run.err);
+}

@@ -101,7 +101,13 @@ impl Ledger<'_> {
             let place = Node::map(git.fields().into_iter().filter(|(key, _)| *key != "ref"));
             self.transaction.config.edit(&[Key::Name("rename"), Key::Name(&name)], Edit::Set(place))?;
         }
-        pin.iter().for_each(|pin| self.transaction.lock.set(name.clone(), pin.clone()));
+        if let Some(pin) = &pin {
+            // A pin that moves is shown with its diff, and one for an entry that was there with what it brings.
+            if existing.is_none() && self.transaction.lock.get(&name).is_none() {
+                self.transaction.announced.set(name.clone(), pin.clone());
+            }
+            self.transaction.lock.set(name.clone(), pin.clone());
+        }
         let added = AddedSkill {
             source: if origin < Origin::Import {
                 format!("navyk's {origin} skills")

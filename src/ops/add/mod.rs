@@ -8,8 +8,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::change::{Scope, Synced, Transaction};
+use super::change::{Scope, Transaction};
 use super::list::InputView;
+use super::synced::Synced;
 use crate::cache::Snapshot;
 use crate::config::ai::Source;
 use crate::config::lock::Pin;
@@ -111,13 +112,13 @@ struct Checked {
 
 /// The skills that a source has. Nothing is written.
 pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<Offered>> {
-    Survey::new(&Resolver::new(project)?, options)?.offered()
+    Survey::new(project, options)?.offered()
 }
 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
 pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
-    let survey = Survey::new(&Resolver::new(project)?, options)?;
+    let survey = Survey::new(project, options)?;
     let is_all = matches!(choice, Choice::All);
     let (mut spots, mut skipped) = match choice {
         Choice::All => survey.all(),
@@ -136,7 +137,10 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
     }
     // The slow part comes before the project is locked.
     let checked = check(project, &survey, spots)?;
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, mode)?;
+    if let Shelf::Git { repo, .. } = &survey.shelf {
+        transaction.typed_source = Some(repo.clone());
+    }
     let project = transaction.project.clone();
     let mut ledger = Ledger {
         offers: Resolver::new(&project)?.offers(),
@@ -165,7 +169,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
     let names: Vec<SkillName> = skills.iter().map(|skill: &AddedSkill| skill.name.clone()).collect();
     let dropped_credentials = matches!(&survey.shelf, Shelf::Git { repo, .. } if repo.had_credentials());
     Ok(Added {
-        sync: transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) }, mode)?,
+        sync: transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) })?,
         skills,
         diagnostics,
         skipped,

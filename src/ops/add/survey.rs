@@ -34,14 +34,18 @@ pub struct Survey<'p> {
 }
 
 impl<'p> Survey<'p> {
-    pub fn new(resolver: &Resolver<'p>, options: &AddOptions) -> Result<Self> {
-        let project = resolver.project;
+    pub fn new(project: &'p Project, options: &AddOptions) -> Result<Self> {
+        let origin = origin::parse(project, &options.start, &options.source)?;
+        if let Origin::Git(repo, _) = &origin {
+            project.trust.grant(repo);
+        }
+        let resolver = Resolver::new(project)?;
         let asked = options.reference.as_deref();
         let below = |path: RelPath| {
             let full = options.path.as_deref().map_or(Ok(path.clone()), |rest| path.follow(rest));
             full.and_then(|full| crate::config::skill_path(&full)).map_err(Error::usage)
         };
-        let (repo, within) = match origin::parse(project, &options.start, &options.source)? {
+        let (repo, within) = match origin {
             Origin::Bundled(bundled) if asked.is_none() => {
                 let spots = Spot::at(bundled.catalog_source().path).into_iter().collect();
                 return Ok(Self { project, shelf: Shelf::Bundled(bundled), spots });
@@ -158,6 +162,16 @@ impl<'p> Survey<'p> {
                 };
                 blob.and_then(|blob| objects.read(&blob, read)).map_err(|error| place.blame(error))?
             };
+            // A tiny repository can hold one large file thousands of times.
+            let blobs = listings.iter().flatten().flatten();
+            let size: usize = blobs.map(|blob| objects.size(blob).unwrap_or(0).min(limits::FILE)).sum();
+            if size > limits::FOLDER_BYTES {
+                let message =
+                    format!("the texts of the skills in {repo} are {}", limits::over(limits::FOLDER_BYTES));
+                return Err(
+                    Error::breaking(Rule::TooLarge, message).hint("name the folder to look in with `--path`")
+                );
+            }
             Ok(spots.iter().zip(listings).map(text).collect())
         })
     }

@@ -38,7 +38,7 @@ pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<
                 commit
             }
         };
-        // Another process may have fetched it while this one waited for its turn.
+        // A ref may lead to a commit that has been fetched before.
         match cached(cache, want, &commit, Use::Files) {
             Some(fetched) => Ok(Stage::Done(Box::new(fetched))),
             None => {
@@ -90,8 +90,11 @@ fn check_path(revision: &Revision, source: &GitSource, commit: &Commit) -> Resul
         .map(|spot| format!("did you mean `{}`?", spot.path));
     let hint = moved.or_else(|| words::did_you_mean(path, spots.iter().map(|spot| &*spot.path)));
     let what = if **path == *FOLDER { "folder" } else { "skill at" };
-    Err(Error::content(format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short()))
-        .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
+    Err(Error::breaking(
+        Rule::UnknownSkill,
+        format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short()),
+    )
+    .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 
 fn store(

@@ -3,6 +3,7 @@
 mod download;
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cache::{Cache, FileEntry, Snapshot};
@@ -12,12 +13,12 @@ use crate::config::lock::Pin;
 use crate::diagnostic::Diagnostic;
 use crate::digest::Digest;
 use crate::error::{Cause, Error, Result};
-use crate::git::{Commit, Host, Reference, Remote, Repo};
+use crate::git::{Checkout, Commit, Host, Reference, Remote, Repo};
 use crate::name::RelPath;
 use crate::options::{Network, Options};
 use crate::skill::{Form, MANIFEST};
 use crate::text::SourceFile;
-use crate::{limits, parallel};
+use crate::{limits, lock_file, parallel};
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug)]
@@ -32,11 +33,13 @@ impl Want {
     pub fn new(source: GitSource, pin: Option<&Pin>) -> Self {
         let pin =
             pin.filter(|pin| !matches!(&source.reference, Reference::Commit(asked) if *asked != pin.commit));
-        let commit = match &source.reference {
-            Reference::Commit(asked) => Some(asked.clone()),
-            _ => pin.map(|pin| pin.commit.clone()),
-        };
-        Self { digest: pin.map(|pin| pin.digest), commit, source }
+        Self { digest: pin.map(|pin| pin.digest), commit: pin.map(|pin| pin.commit.clone()), source }
+    }
+
+    /// What the source has now. A commit that is named by its id and already pinned is not looked up again.
+    pub fn newest(self) -> Self {
+        let commit = self.commit.filter(|_| matches!(self.source.reference, Reference::Commit(_)));
+        Self { source: self.source, commit, digest: None }
     }
 }
 
@@ -95,16 +98,29 @@ impl Fetched {
 /// Holds each repository's scratch copy for the length of one command.
 pub struct Fetcher {
     options: Options,
+    /// The project's, whose git configuration applies to every fetch.
+    checkout: Arc<Checkout>,
     remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
+    /// Keeps `cache prune` waiting from the first use of the cache on. It comes last, to outlive the scratch copies.
+    cache_lock: Mutex<Option<File>>,
 }
 
 impl Fetcher {
-    pub fn new(options: Options) -> Self {
-        Self { options, remotes: Mutex::default() }
+    pub fn new(options: Options, checkout: Arc<Checkout>) -> Self {
+        Self { options, checkout, remotes: Mutex::default(), cache_lock: Mutex::default() }
     }
 
     pub fn cache(&self) -> Result<Cache> {
-        self.options.cache_folder().map(Cache::new)
+        let cache = Cache::new(self.options.cache_folder()?);
+        let mut held = self.cache_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        // A cache that cannot be written cannot be pruned either.
+        if held.is_none()
+            && let Ok(file) = cache.lock_file()
+        {
+            lock_file::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
+            *held = Some(file);
+        }
+        Ok(cache)
     }
 
     /// Runs `work` on the repository's host.
@@ -123,18 +139,20 @@ impl Fetcher {
                 let host = Host::new(
                     repo.clone(),
                     self.cache()?.scratch()?,
+                    self.checkout.config()?,
                     self.options.watcher.clone(),
                     self.options.patience,
                 )?;
-                slot.insert(Arc::new(Mutex::new(Remote::new(host)))).clone()
+                slot.insert(Arc::new(Mutex::new(Remote::new(host, self.options.allow_unlisted)))).clone()
             }
         };
         work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Ends every connection, and deletes the scratch copies.
+    /// Ends every connection, deletes the scratch copies, and lets go of the cache.
     pub fn close(&self) {
         self.remotes.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.cache_lock.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
     fn may_fetch(&self, want: &Want, network: Network) -> bool {
@@ -157,6 +175,9 @@ impl Fetcher {
 
     /// One result for each of `wants`, in order. Repositories are fetched side by side.
     pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Fetched>> {
+        if wants.is_empty() {
+            return vec![];
+        }
         let cache = match self.cache() {
             Ok(cache) => cache,
             Err(error) => return vec![Err(error); wants.len()],
@@ -183,7 +204,7 @@ impl Fetcher {
                 }
                 Ok(fetched)
             };
-            let fetched = cache.lock(repo).and_then(|_turn| self.with_remote(repo, work));
+            let fetched = self.with_remote(repo, work);
             let fetched = fetched.unwrap_or_else(|error| vec![Err(error); wants.len()]);
             group.iter_mut().zip(fetched).for_each(|((_, result), fetched)| **result = fetched);
         });

@@ -1,9 +1,9 @@
 //! Lists a local skill's files, within the limits.
 
-use std::fs::{self, Metadata};
+use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::Disk;
+use super::{Disk, IgnoredSkills};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
 use crate::name::RelPath;
@@ -24,14 +24,10 @@ impl Disk {
     /// The files of the skill in the real folder `folder`, with links followed, sorted by path.
     /// Ignored files stay behind, unless the skill itself is ignored.
     pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
-        let manifest = self.root.relative(&folder.join(MANIFEST)).unwrap_or_default();
-        let mut walk = Walk {
-            disk: self,
-            honours_ignores: !self.ignores(&manifest, false),
-            files: vec![],
-            bytes: 0,
-            visited: 0,
-        };
+        let inside = self.root.relative(folder).unwrap_or_default();
+        self.checkout.require_on_disk(&inside)?;
+        crate::merge::refuse_conflicts(&self.checkout, &inside)?;
+        let mut walk = Walk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
         walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walk.files)
@@ -40,40 +36,67 @@ impl Disk {
 
 struct Walk<'a> {
     disk: &'a Disk,
-    honours_ignores: bool,
+    /// Whether git ignores the skill itself.
+    is_personal: bool,
     files: Vec<LocalFile>,
     bytes: u64,
     visited: usize,
 }
 
 impl Walk<'_> {
+    /// What belongs to the skill in the last of the `open` folders, with its path from the project's root.
+    fn entries(&mut self, open: &[PathBuf]) -> Result<Vec<(DirEntry, RelPath)>> {
+        let (Some(skill), Some(folder)) = (open.first(), open.last()) else { return Ok(vec![]) };
+        let parent = self.disk.root.relative(folder).unwrap_or_default();
+        let (mut entries, mut paths) = (vec![], vec![]);
+        for entry in fs::read_dir(folder).doing("read", folder)? {
+            let entry = entry.doing("read", folder)?;
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if name != ".git" && !crate::fs::is_temporary(&name) {
+                paths.push(parent.unchecked_child(&name));
+                entries.push(entry);
+            }
+        }
+        let rules = self.disk.checkout.ignore_rules(&paths)?;
+        if open.len() == 1 && self.disk.ignored_skills != IgnoredSkills::Hidden {
+            self.is_personal =
+                paths.iter().zip(&rules).any(|(path, rule)| path.file_name() == MANIFEST && rule.is_some());
+        }
+        let takes_all = self.is_personal && folder.starts_with(skill);
+        let mut kept = vec![];
+        for ((entry, path), rule) in entries.into_iter().zip(paths).zip(rules) {
+            if rule.is_some() && !takes_all {
+                continue;
+            } else if entry.file_name().to_str().is_none() {
+                return Err(Error::breaking(
+                    Rule::UnsafePath,
+                    format!("{path} has a name that is not portable"),
+                ));
+            }
+            kept.push((entry, path));
+        }
+        Ok(kept)
+    }
+
     /// Lists the last of the `open` folders, which the skill knows as `path`.
     fn folder(&mut self, path: &RelPath, open: &mut Vec<PathBuf>) -> Result<()> {
-        let (root, folder) = (&self.disk.root, open.last().cloned().unwrap_or_default());
         let too_large =
             |what: String| Err(Error::breaking(Rule::TooLarge, format!("the skill's folder {what}")));
         if open.len() > limits::DEPTH {
             return too_large(format!("is nested deeper than the limit of {} levels", limits::DEPTH));
         }
-        for entry in fs::read_dir(&folder).doing("read", &folder)? {
-            let entry = entry.doing("read", &folder)?;
-            let (mut real, name) = (entry.path(), entry.file_name());
+        for (entry, inside) in self.entries(open)? {
+            let mut real = entry.path();
             let mut metadata = entry.metadata().doing("read", &real)?;
-            let refuse =
-                |why: &str| Error::breaking(Rule::UnsafePath, format!("{} {why}", root.show(&entry.path())));
-            let ignored =
-                |inside: RelPath| self.honours_ignores && self.disk.ignores(&inside, metadata.is_dir());
+            let refuse = |why: &str| Error::breaking(Rule::UnsafePath, format!("{inside} {why}"));
             // A skill at a repository's root holds the agents' folders, and so its own copies.
-            let is_output = metadata.is_dir() && real.join(RECORD).exists();
-            if name == ".git" || is_output || root.relative(&real).is_some_and(ignored) {
+            if metadata.is_dir() && real.join(RECORD).exists() {
                 continue;
             }
-            let child = name
-                .to_str()
-                .and_then(|name| path.child(name).ok())
-                .ok_or_else(|| refuse("has a name that is not portable"))?;
+            let child =
+                path.child(inside.file_name()).map_err(|_| refuse("has a name that is not portable"))?;
             if metadata.is_symlink() {
-                real = self.disk.follow(&real, open.first().unwrap_or(&folder))?;
+                real = self.disk.follow(&inside)?;
                 metadata = fs::metadata(&real).map_err(|_| refuse("is a link to nothing"))?;
             }
             self.visited += 1;

@@ -1,69 +1,78 @@
-//! What ignore files keep out of a skill, even behind a link.
+//! Keeps the text of ignored files where it is. A cloned repository can link to `.env`, or name it as a skill.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError};
-
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::path::PathBuf;
 
 use super::Disk;
+use crate::config::AI_YAML;
 use crate::error::{Error, Result};
 use crate::name::RelPath;
 use crate::rule::Rule;
 
+/// Which skills that git ignores are seen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum IgnoredSkills {
+    /// None: the project is as every clone has it.
+    Hidden,
+    /// Those that no clone can have put there: directly in the skills folder, or behind a link or an ai.yaml
+    /// that is ignored too.
+    Personal,
+    /// All, since the user has pointed at them.
+    Shown,
+}
+
 impl Disk {
-    fn rules(&self, folder: &RelPath) -> Arc<Gitignore> {
-        let mut known = self.ignores.lock().unwrap_or_else(PoisonError::into_inner);
-        let read = || {
-            let mut builder = GitignoreBuilder::new(".");
-            let files = [".gitignore", ".ignore"].map(|name| folder.under(self.root.path()).join(name));
-            let files: Vec<_> = files
-                .into_iter()
-                .filter(|file| fs::symlink_metadata(file).is_ok_and(|found| found.is_file()))
-                .collect();
-            if files.is_empty() {
-                return Arc::new(Gitignore::empty());
+    /// The part of `path` that git can be asked about: the first link on the way, else all of it.
+    fn first_link(&self, path: &RelPath) -> RelPath {
+        let links = path.ancestors().filter(|above| above.under(self.root.path()).is_symlink());
+        links.last().unwrap_or_else(|| path.clone())
+    }
+
+    /// Whether git ignores each of `paths`, or else the first link on the way to it.
+    pub fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
+        let asked: Vec<RelPath> = paths.iter().map(|path| self.first_link(path)).collect();
+        Ok(self.checkout.ignore_rules(&asked)?.iter().map(Option::is_some).collect())
+    }
+
+    /// The same for one path.
+    pub fn is_ignored(&self, path: &RelPath) -> Result<bool> {
+        self.checkout.ignores(&self.first_link(path))
+    }
+
+    /// The real place of `path`. A link may lead to an ignored file only if it is ignored too, and so is the
+    /// user's own. Git is asked only if there is a link.
+    pub(super) fn follow(&self, path: &RelPath) -> Result<PathBuf> {
+        let real = self.root.resolve(path)?;
+        let target = self.root.relative(&real).unwrap_or_default();
+        if target == *path || !self.checkout.ignores(&target)? {
+            return Ok(real);
+        }
+        if self.ignored_skills != IgnoredSkills::Hidden && self.is_ignored(path)? {
+            return Ok(real);
+        }
+        let message = format!("{} is a link to an ignored file", self.first_link(path));
+        Err(Error::breaking(Rule::IgnoredFile, message)
+            .hint(format!("commit {target} with `git add --force`, or remove the link")))
+    }
+
+    /// Fails if a sparse checkout keeps any file of the folder `path` off the disk.
+    pub fn require_on_disk(&self, path: &RelPath) -> Result<()> {
+        self.checkout.require_on_disk(&self.root.relative(&self.root.resolve(path)?).unwrap_or_default())
+    }
+
+    /// Refuses the main `file` of a skill that ai.yaml names by its path, if git ignores it.
+    pub(super) fn refuse_if_ignored(&self, file: &RelPath) -> Result<()> {
+        let is_seen = match self.ignored_skills {
+            IgnoredSkills::Hidden => !self.is_ignored(file)?,
+            IgnoredSkills::Personal => {
+                !self.is_ignored(file)? || self.is_ignored(&RelPath::fixed(AI_YAML))?
             }
-            files.iter().for_each(|file| drop(builder.add(file)));
-            Arc::new(builder.build().unwrap_or_else(|_| Gitignore::empty()))
+            IgnoredSkills::Shown => true,
         };
-        known.entry(folder.clone()).or_insert_with(read).clone()
-    }
-
-    /// Whether an ignore file names `path` itself, and git does not track it anyway.
-    pub(super) fn ignores(&self, path: &RelPath, is_folder: bool) -> bool {
-        let mut folder = path.clone();
-        while !folder.is_root() {
-            folder = folder.parent();
-            let below = if folder.is_root() { &**path } else { &path[folder.len() + 1..] };
-            match self.rules(&folder).matched(below, is_folder) {
-                ignore::Match::None => {}
-                verdict => return verdict.is_ignore() && !self.is_tracked(path, is_folder),
-            }
+        if is_seen {
+            return Ok(());
         }
-        false
-    }
-
-    /// Whether `path`, or a folder above it, is ignored.
-    pub fn leaves_out(&self, path: &RelPath) -> bool {
-        path.ancestors().any(|path| self.ignores(&path, path.under(self.root.path()).is_dir()))
-    }
-
-    /// Where the link at `link`, in the skill at `skill`, leads. Elsewhere in the project, that must not be
-    /// an ignored file: a cloned repository could link to `.env`.
-    pub(super) fn follow(&self, link: &Path, skill: &Path) -> Result<PathBuf> {
-        let real = self.root.follow(link)?;
-        if self.root.relative(&real).is_some_and(|path| !real.starts_with(skill) && self.leaves_out(&path)) {
-            let error = Error::breaking(
-                Rule::UnsafePath,
-                format!("{} is a link to an ignored file", self.root.show(link)),
-            );
-            return Err(error.hint("commit that file, or remove the link"));
-        }
-        Ok(real)
-    }
-
-    fn is_tracked(&self, path: &RelPath, is_folder: bool) -> bool {
-        if is_folder { self.checkout().below(path).next().is_some() } else { self.checkout().tracks(path) }
+        Err(Error::breaking(Rule::IgnoredFile, format!("git ignores {file}, so it is not read as a skill")).hint(
+            "commit it with `git add --force`; a skill for you alone goes directly into .sourcecraft/skills/",
+        ))
     }
 }

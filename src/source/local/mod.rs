@@ -4,13 +4,12 @@ mod files;
 mod ignored;
 
 pub use files::LocalFile;
+pub use ignored::IgnoredSkills;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-
-use ignore::gitignore::Gitignore;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::diagnostic::{Diagnostic, Location};
 use crate::error::{Error, IoContext, Result};
@@ -18,7 +17,8 @@ use crate::fs::Root;
 use crate::git::Checkout;
 use crate::limits;
 use crate::name::RelPath;
-use crate::skill::discover::{self, EntryKind, Spot, Tree};
+use crate::rule::Rule;
+use crate::skill::discover::{self, EntryKind, SKILLS_FOLDER, Spot, Tree};
 use crate::skill::{self, Form, MANIFEST};
 use crate::text::{self, SourceFile};
 
@@ -28,24 +28,24 @@ pub struct Disk {
     pub root: Root,
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
-    ignores: Mutex<HashMap<RelPath, Arc<Gitignore>>>,
     signatures: Mutex<HashMap<String, bool>>,
-    checkout: OnceLock<Checkout>,
+    pub checkout: Arc<Checkout>,
+    pub ignored_skills: IgnoredSkills,
 }
 
 impl Disk {
     pub fn new(root: Root) -> Self {
-        Self {
-            root,
-            parents: Mutex::default(),
-            ignores: Mutex::default(),
-            signatures: Mutex::default(),
-            checkout: OnceLock::new(),
-        }
+        Self::in_checkout(Arc::new(Checkout::new(root.path())), root)
     }
 
-    pub fn checkout(&self) -> &Checkout {
-        self.checkout.get_or_init(|| Checkout::read(self.root.path()))
+    pub fn in_checkout(checkout: Arc<Checkout>, root: Root) -> Self {
+        let (parents, signatures) = Default::default();
+        Self { root, parents, signatures, checkout, ignored_skills: IgnoredSkills::Personal }
+    }
+
+    /// The same files, with other skills in sight.
+    pub fn with_ignored_skills(&self, ignored_skills: IgnoredSkills) -> Self {
+        Self { ignored_skills, ..Self::in_checkout(self.checkout.clone(), self.root.clone()) }
     }
 
     /// Whether the path of a `files` trigger is there. Many skills ask for the same one.
@@ -70,11 +70,8 @@ impl Disk {
 
     /// Reads a file of the project, if it is there.
     pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
-        let real = self
-            .place(path)
-            .and_then(|place| if place.is_symlink() { self.follow(&place, &place) } else { Ok(place) });
-        let bytes =
-            crate::fs::read(&real.map_err(|error| Location::path(&**path).blame(error))?, limits::FILE);
+        let real = self.follow(path).map_err(|error| Location::path(&**path).blame(error))?;
+        let bytes = crate::fs::read(&real, limits::FILE);
         crate::fs::optional(bytes)
             .transpose()
             .map(|bytes| crate::fs::to_source(path.to_string(), bytes))
@@ -127,7 +124,7 @@ impl Disk {
         } else {
             Spot::at(path.clone())
         }
-        .map_err(Error::content)?;
+        .map_err(|why| Error::breaking(Rule::InvalidName, why))?;
         if self.has_manifest(path) {
             spot.form = Form::Folder;
         } else if spot.form == Form::Folder || !real.is_file() {
@@ -138,7 +135,7 @@ impl Disk {
             } else {
                 "does not exist"
             };
-            return Err(Error::content(format!("`{path}` {problem}"))
+            return Err(Error::breaking(Rule::UnknownSkill, format!("`{path}` {problem}"))
                 .hint("name a skill's folder, from the project's root"));
         }
         Ok(spot)
@@ -147,27 +144,28 @@ impl Disk {
     /// The real place of a skill's folder or single file, and its text.
     pub fn read(&self, spot: &Spot) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
         let shown = spot.file().to_string();
-        let follow = |real: PathBuf| {
-            let mut file = if spot.form == Form::Folder { real.join(MANIFEST) } else { real.clone() };
-            let mut metadata = fs::symlink_metadata(&file).doing("read", &file)?;
-            if metadata.is_symlink() {
-                file = self.follow(&file, &real)?;
-                metadata = fs::metadata(&file)
-                    .map_err(|_| Error::content(format!("{shown} is a link to nothing")))?;
-            }
-            if metadata.is_file() {
-                Ok((real, file))
-            } else {
-                Err(Error::content(format!("{shown} is not a regular file")))
-            }
-        };
-        let located = match spot.is_plain {
-            true => self.place(&spot.path).map(|real| (real.clone(), real.join(MANIFEST))),
-            false if spot.form == Form::Folder => self.real(&spot.path).and_then(follow),
-            false => self.place(&spot.path).and_then(follow),
-        };
-        let (real, file) = located.map_err(|error| Location::path(&shown).blame(error))?;
+        let (real, file) = self.locate(spot).map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
+    }
+
+    /// The real places of a skill and of its main file, if they may be read.
+    fn locate(&self, spot: &Spot) -> Result<(PathBuf, PathBuf)> {
+        let (place, main) = (self.place(&spot.path)?, spot.file());
+        if spot.is_plain && place == spot.path.under(self.root.path()) {
+            return Ok((place.clone(), place.join(MANIFEST)));
+        }
+        let file = self.follow(&main)?;
+        if !spot.is_plain && *spot.path.parent() != *SKILLS_FOLDER {
+            self.refuse_if_ignored(&main)?;
+        }
+        match crate::fs::optional(fs::metadata(&file)).doing("read", &file)? {
+            None => Err(Error::breaking(Rule::UnsafePath, format!("{main} is a link to nothing"))),
+            Some(metadata) if !metadata.is_file() => {
+                Err(Error::breaking(Rule::UnsafePath, format!("{main} is not a regular file")))
+            }
+            Some(_) if spot.form == Form::Folder => Ok((self.real(&spot.path)?, file)),
+            Some(_) => Ok((place, file)),
+        }
     }
 }
 
@@ -214,7 +212,7 @@ impl Tree for Disk {
         })
     }
 
-    fn is_ignored(&self, folder: &RelPath) -> bool {
-        self.ignores(folder, true)
+    fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
+        Disk::ignored(self, paths)
     }
 }

@@ -20,6 +20,11 @@ pub const AI: &str = ".sourcecraft/ai.yaml";
 pub const CONFIG: &str = ".sourcecraft/navyk.yaml";
 pub const LOCK: &str = ".sourcecraft/ai.lock";
 
+pub const RECORD: &str = ".claude/skills/.navyk.json";
+pub const GATE: &str = "sync --locked --check";
+
+const IDENTITY: [&str; 4] = ["-c", "user.name=test", "-c", "user.email=test@example.test"];
+
 /// A valid SKILL.md without inputs.
 pub fn skill(name: &str, body: &str) -> String {
     format!("---\nname: {name}\ndescription: The {name} skill.\n---\n{body}\n")
@@ -141,6 +146,7 @@ impl Repo {
         command
             .env("HOME", self.top().join("home"))
             .env("NAVYK_CACHE_DIR", self.cache())
+            .env("NAVYK_TRUST", self.top())
             .env("GIT_CONFIG_NOSYSTEM", "1");
         // A slip in a test must not reach a real host.
         command.env("GIT_ALLOW_PROTOCOL", "file:http").envs(self.env.clone());
@@ -149,8 +155,7 @@ impl Repo {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.test"];
-        let output = self.program("git").args(identity).args(arguments).output().unwrap();
+        let output = self.program("git").args(IDENTITY).args(arguments).output().unwrap();
         assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap().trim().to_owned()
     }
@@ -160,6 +165,43 @@ impl Repo {
         self.git(&["add", "-Af"]);
         self.git(&["commit", "-qm", "change", "--allow-empty"]);
         self.git(&["rev-parse", "HEAD"])
+    }
+
+    /// Commits what git does not ignore, as people do.
+    pub fn save(&self) -> &Self {
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-qm", "change", "--allow-empty"]);
+        self
+    }
+
+    /// Whether a git command that may fail, such as a merge, succeeds.
+    pub fn git_succeeds(&self, arguments: &[&str]) -> bool {
+        self.program("git").args(IDENTITY).args(arguments).output().unwrap().status.success()
+    }
+
+    /// A fresh clone beside this repository, made with `options`, in place of any earlier one of that name.
+    pub fn cloned(&self, name: &str, options: &[&str]) -> Self {
+        let clone = Self { path: self.top().join(name), ..self.clone() };
+        let _ = fs::remove_dir_all(&clone.path);
+        self.git(&[&["clone", "-q"], options, &[".", clone.path.to_str().unwrap()]].concat());
+        clone
+    }
+
+    /// The same for a folder inside it.
+    pub fn folder(&self, path: &str) -> Self {
+        fs::create_dir_all(self.path.join(path)).unwrap();
+        Self { path: self.path.join(path), ..self.clone() }
+    }
+
+    /// Writes an executable shell script, and returns its full path.
+    #[cfg(unix)]
+    pub fn script(&self, path: &str, text: &str) -> String {
+        // A file that this process has had open for writing can be busy to a child that another test forks.
+        let write =
+            ["-c", r#"mkdir -p "$(dirname "$0")" && printf '#!/bin/sh\n%s\n' "$1" > "$0" && chmod +x "$0""#];
+        let path = self.path.join(path).to_str().unwrap().to_owned();
+        assert!(self.program("sh").args(write).args([&path, text]).status().unwrap().success());
+        path
     }
 
     /// Makes git on this machine fetch from `target` in place of `url`.

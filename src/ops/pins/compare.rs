@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Move;
+use super::{Move, Side};
 use crate::config::lock::Lock;
 use crate::diff;
 use crate::digest::Memo;
 use crate::input::Input;
 use crate::name::{RelPath, SkillName};
-use crate::resolve::{Resolution, Resolved, Resolver};
+use crate::resolve::Resolved;
 use crate::skill::{MANIFEST, Powers, Skill};
-use crate::sync::{Action, SkillCopy};
+use crate::sync::{Action, CopyFile, SkillCopy, Version};
 use crate::template::{Tag, TagKind};
 
 /// How a skill changes.
@@ -32,7 +32,7 @@ pub struct SkillUpdate {
     pub powers: Powers,
     /// Its files that differ, with settings applied.
     pub files: Vec<FileChange>,
-    /// How its body changes as it is written, where `files` does not show all of that: a default may turn a branch off.
+    /// How its body changes as it is written, where `files` does not show all of that: it has only the result of an expression.
     pub template: Option<String>,
 }
 
@@ -47,14 +47,25 @@ pub struct FileChange {
     pub diff: Option<String>,
 }
 
+impl FileChange {
+    pub(in crate::ops) fn new(path: RelPath, old: Option<Version>, new: Option<Version>) -> Self {
+        let action = action(old.as_ref(), new.as_ref());
+        let [old, new] = [old, new].map(|version| version.unwrap_or(Some(vec![])));
+        Self { path, action, diff: old.zip(new).and_then(|(old, new)| diff::unified(&old, &new)) }
+    }
+}
+
 impl SkillUpdate {
+    /// Whether it had no pin before.
+    pub fn is_first_pin(&self) -> bool {
+        self.action == Action::Added && self.pin.as_ref().is_some_and(|pin| pin.from.is_none())
+    }
+
     /// Whether there is more to it than a new commit with the same files.
     pub fn is_newer(&self) -> bool {
         !self.files.is_empty() || self.pin.as_ref().is_some_and(|pin| pin.content_changed)
     }
 }
-
-type Side<'a> = (&'a Resolver<'a>, &'a Resolution);
 
 fn action<T>(old: Option<T>, new: Option<T>) -> Action {
     match (old, new) {
@@ -89,14 +100,8 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
         old_copy.iter().chain(&new_copy).flat_map(|copy| &copy.files).map(|file| &file.entry.path).collect();
     let file = |path: &RelPath| {
         let [old, new] = [&old_copy, &new_copy].map(|copy| copy.as_ref().and_then(|copy| copy.file(path)));
-        (old.map(|file| &file.entry) != new.map(|file| &file.entry)).then(|| {
-            let [before, after] = [old, new].map(|file| file.map_or(Some(vec![]), |file| file.bytes()));
-            FileChange {
-                path: path.clone(),
-                action: action(old, new),
-                diff: before.zip(after).and_then(|(old, new)| diff::unified(&old, &new)),
-            }
-        })
+        let differs = old.map(|file| &file.entry) != new.map(|file| &file.entry);
+        differs.then(|| FileChange::new(path.clone(), old.map(CopyFile::bytes), new.map(CopyFile::bytes)))
     };
     let files: Vec<FileChange> = paths.into_iter().filter_map(file).collect();
     let pin = after.and_then(|resolved| Move::between(old_pin, resolved.pin()?));
@@ -120,8 +125,9 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
 
 /// The diff of the bodies, if their tags may keep a changed line out of `files`.
 fn unshown(old: &Skill, new: &Skill, files: &[FileChange]) -> Option<String> {
-    let is_name = |tag: &Tag| matches!(&tag.kind, TagKind::Value(expression) if expression.is_name());
-    if old.body.tags.iter().chain(&new.body.tags).all(is_name) {
+    // A copy has every branch and every condition. Only an expression can be lost in its result.
+    let may_hide = |tag: &Tag| matches!(&tag.kind, TagKind::Value(expression) if !expression.is_name());
+    if !old.body.tags.iter().chain(&new.body.tags).any(may_hide) {
         return None;
     }
     let rendered =

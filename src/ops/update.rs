@@ -1,27 +1,24 @@
 //! `update`: moves pins to what their sources have now, where the repository's settings still fit.
 
-mod compare;
-
-pub use compare::{FileChange, SkillUpdate};
-
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::change::{Scope, Synced, Transaction};
-use crate::config::ai::Source;
+use super::change::{Scope, Transaction};
+use super::pins::{Move, PinReport, SkillUpdate, as_locked, resolve};
+use super::synced::Synced;
 use crate::config::lock::{Lock, Pin};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
-use crate::git::{Commit, Reference};
+use crate::git::Reference;
 use crate::name::SkillName;
 use crate::options::Network;
 use crate::project::Project;
-use crate::resolve::{Failure, Import, Query, Reach, Resolution, Resolver};
+use crate::resolve::{Failure, Import, Reach, Resolution, Resolver};
 use crate::rule::Rule;
 use crate::source::fetch::{Use, Want};
 use crate::sync::Mode;
-use crate::{diff, words};
+use crate::words;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
 #[derive(Clone, Debug, Default)]
@@ -32,45 +29,12 @@ pub struct UpdateOptions {
     pub base: bool,
 }
 
-/// A pin that moves.
-#[derive(Clone, Debug, Serialize)]
-pub struct Move {
-    /// The repository.
-    pub repo: String,
-    /// The commit that was locked, if any.
-    pub from: Option<Commit>,
-    /// The commit that the source has now.
-    pub to: Commit,
-    /// The tag that pointed at `from` and now points at `to`.
-    pub moved_tag: Option<String>,
-    /// Whether the files differ.
-    pub content_changed: bool,
-}
-
-impl Move {
-    fn between(old: Option<&Pin>, new: &Pin) -> Option<Self> {
-        let same_source = old.filter(|old| old.source == new.source && old.commit != new.commit);
-        (old != Some(new)).then(|| Self {
-            repo: new.source.repo.to_string(),
-            from: old.map(|old| old.commit.clone()),
-            to: new.commit.clone(),
-            moved_tag: same_source.and_then(|_| {
-                if let Reference::Tag(tag) = &new.source.reference { Some(tag.clone()) } else { None }
-            }),
-            content_changed: old.is_none_or(|old| old.digest != new.digest),
-        })
-    }
-}
-
 /// The outcome of [`update`].
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Updated {
-    /// How the base moves.
-    pub base: Option<Move>,
-    /// How the bases' own navyk.yaml files change: what they allow, select and lint.
-    pub base_settings: Option<String>,
-    /// The skills that move, or that read differently now.
-    pub skills: Vec<SkillUpdate>,
+    /// What moves.
+    #[serde(flatten)]
+    pub pins: PinReport,
     /// Why the others stay where they were.
     pub diagnostics: Vec<Diagnostic>,
     /// The others.
@@ -83,8 +47,8 @@ pub struct Updated {
 impl Updated {
     /// Whether agents would read something else. A new commit with the same files is nothing newer.
     pub fn is_newer(&self) -> bool {
-        self.base.as_ref().is_some_and(|base| base.content_changed)
-            || self.skills.iter().any(SkillUpdate::is_newer)
+        self.pins.base.as_ref().is_some_and(|base| base.content_changed)
+            || self.pins.skills.iter().any(SkillUpdate::is_newer)
     }
 
     /// Why some skills stayed, if any did.
@@ -102,23 +66,21 @@ impl Updated {
 
 /// Moves pins, and syncs if agents are set. Under [`Mode::Check`] it only reports.
 pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<Updated> {
-    let mut transaction = Transaction::begin(project)?;
+    let mut transaction = Transaction::begin(project, mode)?;
     // What is fetched for comparison is not locked by that; `--locked` applies when it comes to writing.
-    let mut before = transaction.project.clone();
+    let is_all = options.names.is_empty() && !options.base;
+    let is_named = |name: &SkillName| is_all || options.names.iter().any(|asked| **name == **asked);
+    let mut before = as_locked(&transaction.project, |name| !is_named(name), !is_all && !options.base)?.0;
     before.options.locked = false;
     if before.options.network != Network::Online {
         return Err(Error::environment("`update` has to ask the hosts").hint("run it without `--offline`"));
     }
-    let is_all = options.names.is_empty() && !options.base;
     let (mut updated, mut lock) = (Updated::default(), transaction.lock.clone());
-    if is_all || options.base {
-        updated.base = move_base(&before, &mut lock, options.base)?;
-    }
+    let has_base_moved = (is_all || options.base) && move_base(&before, &mut lock, options.base)?;
     let with_base = before.with_lock(lock.clone());
     let resolver = Resolver::new(&with_base)?;
     let imports = select(&resolver, options, is_all, &mut updated)?;
-    let wants: Vec<Want> =
-        imports.iter().map(|(_, import)| Want::new(import.want.source.clone(), None)).collect();
+    let wants: Vec<Want> = imports.iter().map(|(_, import)| import.want.clone().newest()).collect();
     let mut moved = BTreeMap::new();
     for ((name, import), fetched) in
         imports.iter().zip(before.fetcher.obtain(&wants, Use::Files, Network::Online))
@@ -132,9 +94,9 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
             )),
         }
     }
-    if !moved.is_empty() || updated.base.is_some() {
-        let names = (!is_all && updated.base.is_none()).then(|| moved.keys().cloned().collect::<Vec<_>>());
-        let earlier = as_locked(&before)?;
+    if !moved.is_empty() || has_base_moved {
+        let names = (!is_all && !has_base_moved).then(|| moved.keys().cloned().collect::<Vec<_>>());
+        let earlier = as_locked(&before, |_| true, true)?.0;
         let old_resolver = Resolver::lenient(&earlier)?;
         let old = resolve(&old_resolver, names.as_deref());
         // Each pass holds back the skills that no longer fit, which may change how the others read.
@@ -147,7 +109,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
             let (held, rest): (Vec<_>, Vec<_>) = misfits(&old, &new, &moved)
                 .into_iter()
                 .partition(|failure| moved.contains_key(&failure.name));
-            if updated.base.is_some() && !rest.is_empty() {
+            if has_base_moved && !rest.is_empty() {
                 let causes = rest.into_iter().flat_map(|failure| failure.diagnostics).collect();
                 return Err(Error::caused_by(
                     "the base's new version does not fit this repository, so nothing was changed",
@@ -163,18 +125,9 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                 return Err(Error::from(failure.clone()).hint("nothing was changed"));
             }
             if held.is_empty() {
-                let is_concerned = |name: &SkillName| updated.base.is_some() || moved.contains_key(name);
-                updated.skills = compare::all(
-                    (&old_resolver, &old),
-                    (&new_resolver, &new),
-                    before.files.sound_lock()?,
-                    is_concerned,
-                );
-                updated.base_settings = diff::unified(
-                    old_resolver.base_settings().as_bytes(),
-                    new_resolver.base_settings().as_bytes(),
-                )
-                .filter(|diff| !diff.is_empty());
+                let is_concerned = |name: &SkillName| has_base_moved || moved.contains_key(name);
+                updated.pins =
+                    PinReport::compare((&old_resolver, &old), (&new_resolver, &new), is_concerned)?;
                 let inherited = new.skills.iter().filter(|resolved| resolved.is_inherited());
                 new_resolver.add_pins(&mut transaction.lock, inherited);
                 break;
@@ -185,40 +138,23 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
     }
     updated.diagnostics.extend(updated.held.iter().flat_map(|failure| failure.diagnostics.clone()));
     if mode != Mode::Check {
-        let names: Vec<SkillName> = updated.skills.iter().map(|skill| skill.name.clone()).collect();
-        updated.sync = Some(transaction.finish(Scope::Skills(&names), mode)?);
+        let names: Vec<SkillName> = updated.pins.skills.iter().map(|skill| skill.name.clone()).collect();
+        transaction.announced = transaction.lock.clone();
+        updated.sync = Some(transaction.finish(Scope::Skills(&names))?);
     }
     Ok(updated)
 }
 
-/// The project as it was when its lock was written, before any `repo`, `path` or `ref` was edited.
-fn as_locked(project: &Project) -> Result<Project> {
-    let (lock, mut files) = (project.files.sound_lock()?, project.files.clone());
-    for (entry, name) in files.ai.entries.iter_mut().zip(Resolver::without_bases(project).entry_names()) {
-        if let Source::Git(source) = &mut entry.source {
-            let in_place =
-                || lock.skills.iter().map(|(_, pin)| pin).find(|pin| pin.source.is_same_place(source));
-            let pin = name.map_or_else(in_place, |name| lock.get(&name));
-            pin.into_iter().for_each(|pin| source.clone_from(&pin.source));
-        }
-    }
-    if let (Some((source, _)), Some(pin)) = (&mut files.config.extends, lock.bases.first()) {
-        source.clone_from(&pin.source);
-    }
-    Ok(project.with_files(files))
-}
-
-fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<Option<Move>> {
+/// Pins the bases anew in `lock`, and says whether any has moved.
+fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<bool> {
     if project.files.config.extends.is_none() {
-        return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(None) };
+        return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(false) };
     }
-    let old = std::mem::take(&mut lock.bases);
+    let old = lock.bases.clone();
+    // A commit that is named by its id has nowhere to move.
+    lock.bases.retain(|pin| matches!(pin.source.reference, Reference::Commit(_)));
     lock.bases = Resolver::new(&project.with_lock(lock.clone()))?.base_pins();
-    let pairs = lock.bases.iter().enumerate().filter_map(|(at, new)| Move::between(old.get(at), new));
-    Ok(pairs.reduce(|nearest, farther| Move {
-        content_changed: nearest.content_changed || farther.content_changed,
-        ..nearest
-    }))
+    Ok(Move::of_bases(&old, &lock.bases).is_some())
 }
 
 /// The imports whose own sources are to be asked. One that is hidden or disabled stays, since no diff would
@@ -255,20 +191,6 @@ fn select(
     };
     imports.retain(|(name, import)| !import.is_fixed && is_chosen(name, import));
     Ok(imports)
-}
-
-/// The declared skills, or only those of `names`.
-fn resolve(resolver: &Resolver, names: Option<&[SkillName]>) -> Resolution {
-    let query = Query::all(Reach::Declared, Use::Files);
-    let Some(names) = names else { return resolver.resolve(query) };
-    let mut all = Resolution::default();
-    for name in names {
-        let one = resolver.resolve(Query { name: Some(name), ..query });
-        all.skills.extend(one.skills);
-        all.failures.extend(one.failures);
-    }
-    all.skills.sort_by(|a, b| a.skill.name.cmp(&b.skill.name));
-    all
 }
 
 /// The skills that the update would break, or whose saved defaults it would leave without a fitting input.

@@ -1,0 +1,157 @@
+//! Lets a check see what a sparse checkout keeps off the disk, by laying out a scratch copy of the files that bear
+//! on it. The rest of the repository, which may be huge, stays where it is.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use crate::config::ai::Source;
+use crate::config::{FOLDER, Files};
+use crate::error::{IoContext, Result};
+use crate::fs::{self, Root};
+use crate::hosts::Agent;
+use crate::name::RelPath;
+use crate::project::Project;
+use crate::source::local::Disk;
+
+/// `project` with every file that a full checkout has, and the folder that holds those until it is dropped. Unless
+/// the checkout is sparse, that is the project itself.
+pub fn fill_in(project: &Project) -> Result<(Project, Option<TempDir>)> {
+    let (real, checkout) = (&*project.disk, &project.disk.checkout);
+    if !checkout.tracked()?.iter().any(|file| checkout.is_left_off_disk(file)) {
+        return Ok((project.clone(), None));
+    }
+    let scratch = project.fetcher.cache()?.scratch()?;
+    let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
+    let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| Root::new(stand_in.root()));
+    let root = root.doing("write in", scratch.path())?;
+    let above = project.root().ancestors().zip(root.path().ancestors()).skip(1);
+    for (from, to) in above.take_while(|(from, _)| checkout.top().is_some_and(|top| from.starts_with(top))) {
+        fs::optional(std::fs::copy(from.join(".gitignore"), to.join(".gitignore"))).doing("write in", to)?;
+    }
+
+    let mut copier = Copier { real, to: root.clone(), done: HashSet::new() };
+    for folder in [FOLDER].iter().chain(&Agent::FOLDERS) {
+        copier.bring(RelPath::fixed(folder))?;
+    }
+    let disk = Arc::new(Disk::in_checkout(stand_in, root));
+    let files = Files::read(project.root(), |path| disk.load(path));
+    for entry in &files.ai.entries {
+        if let Source::Path(path) = &entry.source {
+            copier.bring(path.clone())?;
+        }
+    }
+    Ok((Project { disk, ..project.with_files(files) }, Some(scratch)))
+}
+
+struct Copier<'a> {
+    real: &'a Disk,
+    to: Root,
+    done: HashSet<RelPath>,
+}
+
+impl Copier<'_> {
+    /// Copies the file or folder at `path`, the ignore files on the way to it, and whatever its links lead to.
+    fn bring(&mut self, path: RelPath) -> Result<()> {
+        let mut queue = vec![path];
+        while let Some(path) = queue.pop() {
+            let mut folder = RelPath::default();
+            for part in path.parts() {
+                self.copy(vec![folder.join(".gitignore")])?;
+                folder = folder.unchecked_child(part);
+                if folder == path || self.is_link(&folder)? {
+                    break;
+                }
+            }
+            let files = self.files_in(&folder)?;
+            for link in self.copy(files)? {
+                queue.extend(self.target(&link));
+            }
+            // There was a link on the way, and the rest of the path lies behind it.
+            if folder != path && self.done.insert(path.clone()) {
+                queue.extend(self.target(&path));
+            }
+        }
+        Ok(())
+    }
+
+    /// Where `path` leads in the copy. One that leads out of it is refused when it is read.
+    fn target(&self, path: &RelPath) -> Option<RelPath> {
+        self.to.relative(&self.to.resolve(path).ok()?)
+    }
+
+    fn is_link(&self, path: &RelPath) -> Result<bool> {
+        let is_tracked_link =
+            matches!(self.real.checkout.tracked_in(path)?, [file] if file.is_link && *file.path == **path);
+        Ok(is_tracked_link || path.under(self.real.root.path()).is_symlink())
+    }
+
+    /// What a commit would have at or below `path`.
+    fn files_in(&self, path: &RelPath) -> Result<Vec<RelPath>> {
+        let (root, checkout) = (&self.real.root, &self.real.checkout);
+        let mut files: Vec<RelPath> =
+            checkout.tracked_in(path)?.iter().filter_map(|file| file.path.clone().try_into().ok()).collect();
+        let mut queue = vec![path.clone()];
+        while let Some(path) = queue.pop() {
+            let place = path.under(root.path());
+            if place.is_symlink() || !place.is_dir() {
+                files.push(path);
+            } else if !checkout.ignores(&path)? {
+                let entries = std::fs::read_dir(&place).doing("read", &place)?.flatten();
+                queue.extend(entries.filter_map(|entry| root.relative(&entry.path())));
+            }
+        }
+        Ok(files)
+    }
+
+    /// Copies each of `files` from the disk, else from git's index. Returns those that are links.
+    fn copy(&mut self, mut files: Vec<RelPath>) -> Result<Vec<RelPath>> {
+        let checkout = &self.real.checkout;
+        files.retain(|path| self.done.insert(path.clone()));
+        let (mut links, mut off_disk) = (vec![], vec![]);
+        for (path, rule) in files.iter().zip(checkout.ignore_rules(&files)?) {
+            let (from, to) = (path.under(self.real.root.path()), path.under(self.to.path()));
+            if let Ok(target) = from.read_link() {
+                make_link(&target, &to)?;
+                links.push(path.clone());
+            } else if from.is_file() && rule.is_none() {
+                let copy = || {
+                    std::io::copy(&mut std::fs::File::open(&from)?, &mut fs::create_with_parents(&to, false)?)
+                };
+                copy().doing("write", &to)?;
+            } else if let [file] = checkout.tracked_in(path)?
+                && checkout.is_left_off_disk(file)
+            {
+                off_disk.push((path, file.is_link));
+            }
+        }
+        let contents =
+            checkout.contents(&off_disk.iter().map(|(path, _)| (":0", *path)).collect::<Vec<_>>())?;
+        // A submodule has no content here, as in a clone that has not fetched it.
+        for ((path, is_link), bytes) in off_disk.into_iter().zip(contents) {
+            let (Some(bytes), to) = (bytes, path.under(self.to.path())) else { continue };
+            if is_link {
+                make_link(Path::new(&*String::from_utf8_lossy(&bytes)), &to)?;
+                links.push(path.clone());
+            } else {
+                let write = || std::io::Write::write_all(&mut fs::create_with_parents(&to, false)?, &bytes);
+                write().doing("write", &to)?;
+            }
+        }
+        Ok(links)
+    }
+}
+
+/// Where git cannot make links, it writes the target as a file's text, and so does this.
+fn make_link(target: &Path, place: &Path) -> Result<()> {
+    let make = || {
+        std::fs::create_dir_all(place.parent().unwrap_or(place))?;
+        #[cfg(unix)]
+        return std::os::unix::fs::symlink(target, place);
+        #[cfg(not(unix))]
+        return std::fs::write(place, target.as_os_str().as_encoded_bytes());
+    };
+    make().doing("write", place)
+}

@@ -1,0 +1,95 @@
+//! What git leaves out of the files that navyk writes, and so what a clone lacks.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::copy::SkillCopy;
+use super::plan::Destination;
+use crate::config::{AI_YAML, NAVYK_YAML};
+use crate::error::Result;
+use crate::git::Checkout;
+use crate::hosts::Agent;
+use crate::name::RelPath;
+use crate::project::Project;
+use crate::record::RECORD;
+
+/// A file that git ignores.
+#[derive(Clone, Debug, Serialize)]
+pub struct LeftOut {
+    /// From the project's root.
+    pub path: RelPath,
+    /// The pattern that matches it, and where that stands.
+    pub rule: String,
+}
+
+/// Those of `paths` that git ignores.
+pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+    let ignored = paths.iter().zip(checkout.ignore_rules(paths)?);
+    Ok(ignored
+        .filter_map(|(path, rule)| Some(LeftOut { path: path.clone(), rule: rule?.to_string() }))
+        .collect())
+}
+
+/// Whether git ignores the settings and the copies alike, so that navyk here is one user's affair.
+pub fn is_personal(project: &Project) -> Result<bool> {
+    if project.disk.ignored(&[AI_YAML, NAVYK_YAML].map(RelPath::fixed))?.contains(&false) {
+        return Ok(false);
+    }
+    let records: Vec<RelPath> =
+        destinations(project)?.iter().map(|folder| folder.inside.join(RECORD)).collect();
+    Ok(project.disk.checkout.ignore_rules(&records)?.iter().all(Option::is_some))
+}
+
+/// Those of the settings files `paths` that are there, and that clones will lack.
+pub fn ignored_settings(project: &Project, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+    let root = &project.disk.root;
+    let is_plain_file = |path: &&RelPath| {
+        root.resolve(path).is_ok_and(|real| real == path.under(root.path()) && real.exists())
+    };
+    let ignored =
+        left_out(&project.disk.checkout, &paths.iter().filter(is_plain_file).cloned().collect::<Vec<_>>())?;
+    Ok(if ignored.is_empty() || is_personal(project)? { vec![] } else { ignored })
+}
+
+/// Whether there are agents' folders, and nothing that navyk writes into one can be committed.
+pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
+    let (checkout, folders) = (&project.disk.checkout, destinations(project)?);
+    for folder in &folders {
+        let probes = [folder.inside.join(RECORD), folder.inside.join("any-skill").join("SKILL.md")];
+        if checkout.ignore_rules(&probes)?.contains(&None) || !checkout.tracked_in(&folder.inside)?.is_empty()
+        {
+            return Ok(false);
+        }
+    }
+    Ok(!folders.is_empty())
+}
+
+fn destinations(project: &Project) -> Result<Vec<Destination>> {
+    Destination::all(&project.disk.root, &Agent::covering(&project.files.config.agents))
+}
+
+/// Whether no clone has the copies in `folder`, and none is meant to: the repository itself ignores the record and
+/// every file of `copies`. What is tracked there all the same counts, whatever the rules say.
+pub fn is_left_out_whole(
+    checkout: &Checkout,
+    folder: &Destination,
+    copies: &[Arc<SkillCopy>],
+) -> Result<bool> {
+    let mut paths = vec![folder.inside.join(RECORD)];
+    if !checkout.ignores(&paths[0])? {
+        return Ok(false);
+    } else if !folder.is_wanted {
+        return Ok(true);
+    }
+    for copy in copies {
+        let place = folder.inside.unchecked_child(&copy.name);
+        if !checkout.tracked_in(&place)?.is_empty() {
+            return Ok(false);
+        }
+        // Git cannot be asked about what lies behind a link.
+        let is_link = place.under(checkout.root()).is_symlink();
+        paths.push(if is_link { place } else { place.join(crate::skill::MANIFEST) });
+    }
+    checkout.every_clone_ignores(&paths)
+}
