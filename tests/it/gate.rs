@@ -1,0 +1,206 @@
+//! The gate gives one verdict for one commit, on the author's machine and in any clone.
+
+use crate::support::*;
+
+/// A project with an import that has a script and every kind of line end, and with a local skill.
+fn project() -> (Repo, Repo) {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &["a"]);
+    upstream.write("skills/a/crlf.md", "1\r\n2\r\n").write("skills/a/mixed.md", "1\r\n2\n");
+    upstream
+        .write("skills/a/latin.txt", b"caf\xe9\n")
+        .write("skills/a/lib/x.sh", "echo\n")
+        .git(&["add", "-A"]);
+    upstream.git(&["update-index", "--chmod=+x", "skills/a/lib/x.sh"]);
+    upstream.git(&["commit", "-qm", "more"]);
+    upstream.git(&["config", "core.fileMode", "false"]);
+    app.local("own", skill("own", "Own.")).write(".sourcecraft/skills/own/crlf.md", "1\r\n2\r\n");
+    app.write(CONFIG, "agents: [claude, codex]\n").write("src/main.rs", "");
+    (app, upstream)
+}
+
+/// Commits, and checks that the gate exits with `code` for the author and in every kind of clone.
+#[track_caller]
+fn assert_verdict(app: &Repo, code: i32) -> Run {
+    app.save();
+    app.cloned("plain", &[]).refuses(GATE, code);
+    app.cloned("windows", &["-c", "core.autocrlf=true", "-c", "core.fileMode=false"]).refuses(GATE, code);
+    let sparse = app.cloned("sparse", &[]);
+    for folders in [&["src"][..], &[".sourcecraft"], &[".sourcecraft", ".claude", ".agents"]] {
+        sparse.git(&[&["sparse-checkout", "set", "--cone", "--sparse-index"], folders].concat());
+        sparse.refuses(GATE, code);
+    }
+    app.cloned("many", &["-c", "feature.manyFiles=true"]).refuses(GATE, code);
+    let split = app.cloned("split", &[]);
+    split.git(&["update-index", "--split-index"]);
+    split.refuses(GATE, code);
+    app.refuses(GATE, code)
+}
+
+#[test]
+fn line_ends_and_modes_decide_nothing() {
+    for (attributes, setting) in
+        [("", "core.fileMode=false"), ("* text=auto", "core.fileMode=true"), ("", "core.autocrlf=true")]
+    {
+        let (app, upstream) = project();
+        let (key, value) = setting.split_once('=').unwrap();
+        app.write(".gitattributes", attributes).git(&["config", key, value]);
+        app.ok("add ../up");
+        assert_verdict(&app, 0);
+        upstream.write("skills/a/mixed.md", "3\n").write("skills/a/crlf.md", "3\r\n").commit();
+        let windows = app.cloned("windows", &["-c", "core.autocrlf=true"]);
+        windows.ok("update");
+        app.ok("update");
+        assert_eq!(windows.read(RECORD), app.read(RECORD));
+    }
+}
+
+#[test]
+fn a_change_of_line_ends_alone_still_reaches_the_copy() {
+    let (app, upstream) = project();
+    app.ok("add ../up");
+    upstream.write("skills/a/crlf.md", "1\n2\n").commit();
+    app.write(".sourcecraft/skills/own/crlf.md", "1\n2\n").ok("update");
+    assert_eq!([app.read(".claude/skills/a/crlf.md"), app.read(".claude/skills/own/crlf.md")], ["1\n2\n"; 2]);
+}
+
+#[test]
+fn a_record_with_the_digest_of_a_local_files_crlf_still_passes() {
+    let (app, _) = project();
+    app.ok("sync");
+    let digest = |text: &str| hex::encode(<sha2::Sha256 as sha2::Digest>::digest(text));
+    let as_released = app.read(RECORD).replace(&digest("1\n2\n"), &digest("1\r\n2\r\n"));
+    assert_ne!(as_released, app.read(RECORD));
+    assert_verdict(app.write(RECORD, as_released).write(".gitattributes", "* text=auto"), 0);
+    app.write(".sourcecraft/skills/own/crlf.md", "New.").ok("sync");
+}
+
+#[test]
+fn an_extra_an_edited_and_a_missing_file_fail_everywhere() {
+    let faults: [fn(&Repo) -> &Repo; 3] = [
+        |app| app.write(".claude/skills/a/extra.sh", "echo injected"),
+        |app| app.write(".agents/skills/a/lib/x.sh", "echo injected"),
+        |app| app.write(".sourcecraft/skills/own/new.md", "New."),
+    ];
+    for fault in faults {
+        let (app, _) = project();
+        app.ok("add ../up");
+        assert_verdict(fault(&app), 1);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_sparse_checkout_is_checked_through_its_links_and_paths() {
+    let (app, _) = project();
+    app.write("docs/guide.md", "Guide.").link(".sourcecraft/skills/own/guide.md", "../../../docs/guide.md");
+    app.write("tools/x/SKILL.md", skill("x", "X."))
+        .link(".claude/skills", "../.agents/skills")
+        .ok("add ./tools/x");
+    assert_verdict(&app, 0);
+    let sparse = app.cloned("sparse", &["--sparse"]);
+    sparse.navyk("lint --strict").exits(0).says(&["2 skills"]);
+    assert_verdict(app.write("docs/guide.md", "Changed."), 1);
+}
+
+#[test]
+fn nothing_is_written_beside_what_a_sparse_checkout_hides() {
+    let (app, _) = project();
+    app.ok("add ../up");
+    app.save().git(&["sparse-checkout", "set", "--cone", "src"]);
+    for line in ["add review", "init", "new own", "sync"] {
+        app.refuses(line, 3).says(&["outside the sparse checkout", "git sparse-checkout add .sourcecraft"]);
+    }
+    app.git(&["sparse-checkout", "add", ".sourcecraft"]);
+    app.refuses("add review", 3).says(&["git sparse-checkout add .claude/skills"]);
+    app.git(&["sparse-checkout", "add", ".claude/skills", ".agents/skills"]);
+    app.ok("add review");
+}
+
+#[test]
+fn a_file_that_git_would_leave_out_is_named_when_it_is_written() {
+    let (app, _) = project();
+    let named = [".claude/skills/a/lib/x.sh", "by `lib/` in .gitignore:1", "git add --force"];
+    app.write(".gitignore", "lib/\n").navyk("add ../up").exits(0).says(&named);
+    assert_verdict(&app, 1).says(&named);
+    app.git(&["add", "--force", ".claude", ".agents"]);
+    assert_verdict(&app, 0);
+}
+
+#[test]
+fn an_ignored_lock_or_record_fails_for_the_author_too() {
+    for (rule, file) in [("*.lock", LOCK), ("*.json", RECORD)] {
+        let (app, _) = project();
+        app.write(".git/info/exclude", rule).navyk("add ../up").exits(0).says(&["git ignores", file]);
+        assert_verdict(&app, 1).says(&["git ignores", file]);
+    }
+}
+
+#[test]
+fn an_agent_folder_that_the_repository_ignores_need_not_exist() {
+    for (file, rule) in
+        [(".gitignore", ".agents/"), (".gitignore", ".agents/skills/*"), (".agents/.gitignore", "skills")]
+    {
+        let (app, _) = project();
+        assert!(!app.write(file, rule).navyk("add ../up").exits(0).err.contains("ignores"));
+        app.write(".agents/skills/a/SKILL.md", "Stale.");
+        assert_verdict(&app, 0).says(&["git ignores .agents/skills", "2 skills in .claude/skills\n"]);
+    }
+}
+
+#[test]
+fn a_folder_that_only_its_author_ignores_is_missing_for_everyone() {
+    for (file, rule) in [(".git/info/exclude", ".agents/"), (".agents/.gitignore", "*")] {
+        let (app, _) = project();
+        app.write(file, rule).navyk("add ../up").exits(0).says(&["git ignores", file]);
+        assert_verdict(&app, 1);
+    }
+}
+
+#[test]
+fn an_ignore_rule_does_not_get_a_committed_edit_past_the_gate() {
+    let (app, _) = project();
+    app.ok("add ../up");
+    app.save()
+        .write(".gitignore", ".claude/\n")
+        .write(".claude/skills/a/SKILL.md", "Injected.")
+        .delete(RECORD);
+    assert_verdict(&app, 1);
+}
+
+#[test]
+fn a_personal_file_or_skill_sways_no_verdict() {
+    let (app, _) = project();
+    app.write("../home/.config/git/ignore", ".DS_Store\n").write(".sourcecraft/skills/own/.DS_Store", "");
+    app.write(".git/info/exclude", "/.sourcecraft/skills/a\n").local("a", "My own a.").ok("add ../up");
+    assert_has(&app.read(".claude/skills/a/SKILL.md"), &["a v1"]);
+    assert_verdict(&app, 0);
+}
+
+#[test]
+fn a_copy_that_equals_navyks_is_navyks_whatever_the_record_says() {
+    let (app, _) = project();
+    app.ok("add ../up");
+    let before = app.files();
+    app.delete(RECORD);
+    assert_verdict(&app, 1);
+    app.ok("sync");
+    assert!(app.files() == before);
+}
+
+#[test]
+fn a_repository_that_git_refuses_is_the_environments_fault_and_gets_gits_advice() {
+    let (app, _) = project();
+    app.ok("add ../up");
+    app.save().with_env("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1").refuses(GATE, 3).says(&["safe.directory"]);
+}
+
+#[test]
+fn a_hooks_variables_do_not_hide_the_index_from_a_project_in_a_subfolder() {
+    let top = Repo::project();
+    let app = top.folder("service");
+    app.local("a", skill("a", "A.")).ok("sync --agent claude");
+    app.write(".claude/skills/a/extra.sh", "").save();
+    let in_hook = app.with_env("GIT_DIR", ".git").with_env("GIT_INDEX_FILE", ".git/index");
+    in_hook.with_env("GIT_LITERAL_PATHSPECS", "1").refuses(GATE, 1).says(&["extra.sh is committed"]);
+}
