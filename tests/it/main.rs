@@ -11,6 +11,7 @@ mod fetching;
 mod fleet;
 mod formats;
 mod gate;
+mod histories;
 mod ignored;
 mod library;
 mod limits;
