@@ -70,7 +70,11 @@ impl Project {
     /// The project as it is now, on disk and to git.
     pub(crate) fn reread(&self) -> Self {
         let disk = Arc::new(Disk::new(self.disk.root.clone()));
-        let files = Files::read(self.root(), |path| disk.load(path));
+        // Whatever reads a project again goes on to ask what git tracks.
+        let (files, _) = crate::parallel::both(
+            || Files::read(self.root(), |path| disk.load(path)),
+            || disk.checkout.tracked().is_ok(),
+        );
         Self { disk, ..self.with_files(files) }
     }
 

@@ -51,8 +51,9 @@ pub struct Rendered {
 /// new import among them.
 ///
 /// Required inputs without a value are put to `ask`; without it they are an error.
-pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<Rendered> {
+pub fn run(project: &Project, name: &str, arguments: &Arguments, mut asker: Option<Ask>) -> Result<Rendered> {
     let resolver = Resolver::new(project)?;
+    let ask = asker.as_mut().map(|ask| &mut **ask as Ask);
     let (plan, rendered) = match Line::parse(name, &['~', '/']) {
         Some(line) => render_line(&resolver, &line, arguments, ask)?,
         None => {
@@ -65,7 +66,10 @@ pub fn run(project: &Project, name: &str, arguments: &Arguments, ask: Option<Ask
     let pins = pins::record(&resolver, plan.skills());
     // The caller may go on for hours, as when it starts an agent.
     project.fetcher.close();
-    Ok(Rendered { pins: pins?, ..rendered })
+    match pins? {
+        Some(pins) => Ok(Rendered { pins, ..rendered }),
+        None => run(&project.reread(), name, arguments, asker),
+    }
 }
 
 /// An input may be missing because the entry that sets it is broken or names no skill.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::copy::SkillCopy;
-use super::plan::Destination;
+use super::plan::{Destination, FolderPlan};
 use crate::config::{AI_YAML, NAVYK_YAML};
 use crate::error::Result;
 use crate::git::Checkout;
@@ -29,6 +29,21 @@ pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> 
     Ok(ignored
         .filter_map(|(path, rule)| Some(LeftOut { path: path.clone(), rule: rule?.to_string() }))
         .collect())
+}
+
+/// Those of the files that were written into each folder which clones will lack, unless that is as it is meant to be.
+pub fn left_out_of_written<'a>(
+    project: &Project,
+    written: impl Iterator<Item = (&'a FolderPlan, &'a Vec<RelPath>)>,
+    copies: &[Arc<SkillCopy>],
+) -> Result<Vec<LeftOut>> {
+    let (mut found, checkout) = (vec![], &project.disk.checkout);
+    for (folder, paths) in written {
+        if !paths.is_empty() && !is_left_out_whole(checkout, &folder.destination, copies)? {
+            found.extend(left_out(checkout, paths)?);
+        }
+    }
+    Ok(if found.is_empty() || is_personal(project)? { vec![] } else { found })
 }
 
 /// Whether git ignores the settings and the copies alike, so that navyk here is one user's affair.

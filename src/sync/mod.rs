@@ -206,18 +206,23 @@ impl Plan {
 
     /// Writes the copies, and returns those of the written files that git would leave out of a commit.
     pub fn apply(self, writer: &Writer, project: &Project) -> Result<Vec<LeftOut>> {
-        let applied = self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, writer));
+        let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, writer));
+        let written: Vec<Vec<RelPath>> =
+            self.folders.iter().map(|folder| folder.paths(|skill, _| skill.writes.iter())).collect();
+        let ask = || ignored::left_out_of_written(project, self.folders.iter().zip(&written), &self.copies);
+        // Git can be asked while the files are written, unless a skill brings ignore rules of its own.
+        let mut changed = self
+            .folders
+            .iter()
+            .flat_map(|folder| &folder.skills)
+            .flat_map(|skill| skill.writes.iter().chain(&skill.removals));
+        let (applied, left_out) =
+            if written.iter().all(Vec::is_empty) || changed.any(|path| path.file_name() == ".gitignore") {
+                (apply(), ask())
+            } else {
+                parallel::both(apply, ask)
+            };
         self.memo.save();
-        applied?;
-        let (mut left_out, checkout) = (vec![], &project.disk.checkout);
-        for folder in &self.folders {
-            let written = folder.paths(|skill, _| skill.writes.iter());
-            if !written.is_empty()
-                && !ignored::is_left_out_whole(checkout, &folder.destination, &self.copies)?
-            {
-                left_out.extend(ignored::left_out(checkout, &written)?);
-            }
-        }
-        Ok(if left_out.is_empty() || is_personal(project)? { vec![] } else { left_out })
+        applied.and(left_out)
     }
 }

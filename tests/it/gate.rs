@@ -204,3 +204,10 @@ fn a_hooks_variables_do_not_hide_the_index_from_a_project_in_a_subfolder() {
     let in_hook = app.with_env("GIT_DIR", ".git").with_env("GIT_INDEX_FILE", ".git/index");
     in_hook.with_env("GIT_LITERAL_PATHSPECS", "1").refuses(GATE, 1).says(&["extra.sh is committed"]);
 }
+
+#[test]
+fn a_skills_own_ignore_file_counts_when_its_copy_is_written() {
+    let (app, upstream) = project();
+    upstream.write("skills/a/.gitignore", "*.md\n!SKILL.md\n").commit();
+    app.navyk("add ../up").exits(0).says(&[".claude/skills/a/crlf.md", ".claude/skills/a/.gitignore:1"]);
+}

@@ -171,3 +171,16 @@ fn a_warm_run_or_hook_of_an_import_or_a_plain_skill_starts_no_process() {
     spied.navyk("run deep");
     assert!(app.has("../home/started"));
 }
+
+#[test]
+fn rules_that_a_sparse_checkout_keeps_off_the_disk_still_count() {
+    for folder in ["", "service"] {
+        let top = Repo::project();
+        let app = top.write(".gitignore", ".env\n").folder(folder);
+        app.local("a", skill("a", "A.")).write(CONFIG, "agents: [claude]").save();
+        top.git(&["sparse-checkout", "set", "--no-cone", ".sourcecraft", ".claude"]);
+        assert!(!top.has(".gitignore"));
+        assert_no_leak(app.write(".sourcecraft/skills/a/.env", SECRET), &["sync"]);
+        app.ok(GATE);
+    }
+}

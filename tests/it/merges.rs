@@ -261,3 +261,13 @@ fn files_that_git_merges_as_binary_are_merged_all_the_same() {
     app.ok("sync --offline");
     assert_eq!(versions(&app), ["a v1", "b v1", "c v2", "d v2"]);
 }
+
+#[test]
+fn run_takes_the_other_sides_pin_over_what_upstream_has_now() {
+    let (app, upstream) = project();
+    diverge(&app, || each(&app, &["update b", "add ../up --skill c"]), || each(&app, &["update a"]));
+    publish(&upstream, "unreviewed");
+    app.write(".git/info/attributes", "*.lock binary\n");
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    assert_eq!(app.ok("run c"), "c v2\n");
+}

@@ -77,8 +77,11 @@ fn a_fetch_gets_nothing_that_a_cloned_file_could_set() {
         app.write("../outside", &mirror);
         app.write(".gitconfig", if is_indirect { "[include]\npath = ../outside\n" } else { &mirror });
         app.git(&["config", "include.path", "../.gitconfig"]);
-        app.git(&["ls-remote", URL]);
-        app.refuses(&format!("add {URL}"), 3);
+        app.save().git(&["worktree", "add", "-q", "../linked"]);
+        for tree in [app.clone(), app.folder("../linked")] {
+            tree.git(&["ls-remote", URL]);
+            tree.refuses(&format!("add {URL}"), 3);
+        }
     }
 }
 

@@ -64,9 +64,17 @@ fn without_cloned(mut settings: Vec<Setting>, top: &Path) -> Vec<Setting> {
     // Where the home folder is a repository, the user's own files lie in its working tree.
     let is_home =
         std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_deref() == Some(top);
+    let real = |setting: &Setting| dunce::canonicalize(top.join(&setting.origin)).ok();
+    // A linked working tree shares `.git/config`, and so what that includes from the main one.
+    let own_file = settings.iter().find(|setting| setting.is_local).and_then(real);
+    let main_tree = own_file
+        .as_deref()
+        .filter(|file| file.ends_with(".git/config"))
+        .and_then(|file| file.ancestors().nth(2));
     let is_cloned = |setting: &Setting| {
-        let Ok(real) = dunce::canonicalize(top.join(&setting.origin)) else { return true };
-        real.starts_with(top) && !real.starts_with(top.join(".git")) && (setting.is_local || !is_home)
+        let Some(file) = real(setting) else { return true };
+        let lies_in = |tree: &Path| file.starts_with(tree) && !file.starts_with(tree.join(".git"));
+        (lies_in(top) || main_tree.is_some_and(lies_in)) && (setting.is_local || !is_home)
     };
     let (mut sound_origins, mut is_within_cloned, mut was_local) = (HashSet::new(), false, false);
     settings.retain(|setting| {

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout};
 use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use super::{Checkout, Repository};
+use super::{Checkout, Index, Repository};
 use crate::error::Result;
 use crate::git::process;
 use crate::name::RelPath;
@@ -42,8 +42,7 @@ impl Checkout {
         let Some(repository) = self.repository() else { return Ok(rules) };
         let (mut places, mut questions) = (vec![], vec![]);
         for (at, path) in paths.iter().enumerate() {
-            // Reading the index is left until a rule matches, unless that has been done anyway.
-            if path.is_root() || (self.index.get().is_some() && !self.tracked_in(path)?.is_empty()) {
+            if path.is_root() || !self.tracked_in(path)?.is_empty() {
                 continue;
             }
             // A submodule or a nested clone has rules of its own. Ours can only ignore it as a whole.
@@ -53,20 +52,20 @@ impl Checkout {
                 rules[at] = nested.ignore_rules(&[inside])?.pop().flatten();
                 asked = folder;
             }
-            places.push(at);
-            questions.push(asked);
+            if asked == *path || self.tracked_in(&asked)?.is_empty() {
+                places.push(at);
+                questions.push(asked);
+            }
         }
         if questions.is_empty() {
             return Ok(rules);
         }
         let mut slot = self.matcher.lock().unwrap_or_else(PoisonError::into_inner);
-        let matcher = slot.take().map_or_else(|| Matcher::start(repository, &[]), Ok)?;
+        let matcher = slot.take().map_or_else(|| Matcher::start(repository, self.index()?, &[]), Ok)?;
         let (matcher, answers) = matcher.ask(repository, &questions)?;
         *slot = Some(matcher);
-        for ((at, asked), answer) in places.into_iter().zip(&questions).zip(answers) {
-            if answer.is_some() && self.tracked_in(asked)?.is_empty() {
-                rules[at] = answer;
-            }
+        for (at, answer) in places.into_iter().zip(answers).filter(|(_, answer)| answer.is_some()) {
+            rules[at] = answer;
         }
         Ok(rules)
     }
@@ -75,7 +74,7 @@ impl Checkout {
     /// not only this user.
     pub fn every_clone_ignores(&self, paths: &[RelPath]) -> Result<bool> {
         let Some(repository) = self.repository() else { return Ok(false) };
-        let matcher = Matcher::start(repository, &["-c", "core.excludesFile=/dev/null"])?;
+        let matcher = Matcher::start(repository, self.index()?, &["-c", "core.excludesFile=/dev/null"])?;
         let mut files = vec![];
         for rule in matcher.ask(repository, paths)?.1 {
             match rule.and_then(|rule| RelPath::parse(&rule.file).ok()) {
@@ -116,17 +115,13 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    fn start(repository: &Repository, options: &[&str]) -> Result<Self> {
+    fn start(repository: &Repository, index: &Index, options: &[&str]) -> Result<Self> {
         let mut git = repository.git();
-        // With the index, git would search all of it for each path.
-        git.args(options).args([
-            "check-ignore",
-            "--no-index",
-            "--stdin",
-            "-z",
-            "--verbose",
-            "--non-matching",
-        ]);
+        git.args(options).args(["check-ignore", "--stdin", "-z", "--verbose", "--non-matching"]);
+        // Git searches its whole index for each path, so it gets that only when it has rules to read there.
+        if !index.has_hidden_rules {
+            git.arg("--no-index");
+        }
         let mut child = git.env("GIT_FLUSH", "1").spawn().map_err(process::cannot_start)?;
         let (answers, stderr) = (child.stdout.take().map(BufReader::new), child.stderr.take());
         let read_log = move || {

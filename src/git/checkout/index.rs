@@ -23,21 +23,40 @@ pub enum TrackedState {
     Unmerged,
 }
 
+#[derive(Debug, Default)]
+pub struct Index {
+    /// Sorted by path.
+    files: Vec<Tracked>,
+    /// Whether a sparse checkout keeps the `.gitignore` of a folder off the disk, while the folder is there.
+    pub has_hidden_rules: bool,
+}
+
 impl Checkout {
     /// Every tracked file, sorted by path.
     pub fn tracked(&self) -> Result<&[Tracked]> {
-        self.index.get_or_init(|| self.read_index()).as_deref().map_err(Error::clone)
+        Ok(&self.index()?.files)
     }
 
-    fn read_index(&self) -> Result<Vec<Tracked>> {
-        let Some(repository) = self.repository() else { return Ok(vec![]) };
-        let pathspec = format!(":(literal)./{}", repository.prefix);
-        let listing = repository.run(&["ls-files", "-z", "-t", "--stage", "--", &pathspec], "")?;
-        let mut files = vec![];
+    pub(super) fn index(&self) -> Result<&Index> {
+        self.index.get_or_init(|| self.read_index()).as_ref().map_err(Error::clone)
+    }
+
+    fn read_index(&self) -> Result<Index> {
+        let mut index = Index::default();
+        let Some(repository) = self.repository() else { return Ok(index) };
+        let mut paths = vec![repository.prefix.clone()];
+        let mut above = String::new();
+        for folder in repository.prefix.split_inclusive('/') {
+            paths.push(format!("{above}.gitignore"));
+            above += folder;
+        }
+        let pathspecs: Vec<String> = paths.iter().map(|path| format!(":(literal)./{path}")).collect();
+        let arguments =
+            ["ls-files", "-z", "-t", "--stage", "--"].into_iter().chain(pathspecs.iter().map(String::as_str));
+        let listing = repository.run(&arguments.collect::<Vec<_>>(), "")?;
         for line in listing.split(|&byte| byte == 0).filter_map(|line| std::str::from_utf8(line).ok()) {
             // A line is `TAG MODE ID STAGE`, a tab and the path.
             let Some((facts, path)) = line.split_once('\t') else { continue };
-            let Some(path) = path.strip_prefix(&repository.prefix) else { continue };
             let state = if !facts.ends_with(" 0") {
                 TrackedState::Unmerged
             } else if facts.starts_with('S') {
@@ -45,10 +64,21 @@ impl Checkout {
             } else {
                 TrackedState::Plain
             };
-            files.push(Tracked { path: path.to_owned(), state, is_link: facts.get(2..8) == Some("120000") });
+            if state == TrackedState::Skipped
+                && let Some(folder) = path.strip_suffix(".gitignore")
+            {
+                index.has_hidden_rules |= repository.working_tree().join(folder).is_dir();
+            }
+            if let Some(path) = path.strip_prefix(&repository.prefix) {
+                index.files.push(Tracked {
+                    path: path.to_owned(),
+                    state,
+                    is_link: facts.get(2..8) == Some("120000"),
+                });
+            }
         }
-        files.dedup_by(|a, b| a.path == b.path);
-        Ok(files)
+        index.files.dedup_by(|a, b| a.path == b.path);
+        Ok(index)
     }
 
     /// The tracked file at `path`, or those below the folder there.

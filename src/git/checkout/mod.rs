@@ -7,7 +7,7 @@ mod index;
 
 pub use config::Setting;
 
-use index::Tracked;
+use index::Index;
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -25,7 +25,7 @@ pub struct Checkout {
     /// The folder that every path starts from.
     root: PathBuf,
     repository: OnceLock<Option<Repository>>,
-    index: OnceLock<Result<Vec<Tracked>>>,
+    index: OnceLock<Result<Index>>,
     config: OnceLock<Result<Vec<Setting>>>,
     matcher: Mutex<Option<ignore::Matcher>>,
     /// For each folder that has been looked at, the repository that starts there, if one does.
@@ -88,11 +88,15 @@ impl Checkout {
 }
 
 impl Repository {
+    fn working_tree(&self) -> &Path {
+        self.stand_in.as_ref().unwrap_or(&self.top)
+    }
+
     /// Git starts at the top. Further down it could take a committed folder for a bare repository, and obey the
     /// configuration in that.
     fn git(&self) -> Command {
         let mut git = process::git();
-        git.args(["-c", "core.fsmonitor="]).current_dir(self.stand_in.as_ref().unwrap_or(&self.top));
+        git.args(["-c", "core.fsmonitor="]).current_dir(self.working_tree());
         if self.stand_in.is_some() {
             git.arg("--git-dir").arg(self.top.join(".git")).arg("--work-tree=.");
         }

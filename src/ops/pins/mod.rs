@@ -169,29 +169,29 @@ pub(super) fn as_locked(
     Ok((project.with_files(files), warnings))
 }
 
-/// Pins those of `skills` that are not locked as they were resolved. Other pins stay as they are.
+/// Pins those of `skills` that are not locked as they were resolved. Other pins stay as they are. `None` if another
+/// process or a merge has pinned them otherwise meanwhile, so that they have to be resolved again.
 pub(super) fn record<'a>(
     resolver: &Resolver,
     skills: impl Iterator<Item = &'a Arc<Resolved>>,
-) -> Result<PinReport> {
+) -> Result<Option<PinReport>> {
     let imports: Vec<_> = skills.filter(|resolved| resolved.pin().is_some()).collect();
     if imports.is_empty() && resolver.base_pins().is_empty() {
-        return Ok(PinReport::default());
+        return Ok(Some(PinReport::default()));
     }
     let before = resolver.project.files.sound_lock()?;
     let is_locked = |resolved: &&Arc<Resolved>| before.get(&resolved.skill.name) == resolved.pin();
     if imports.iter().all(is_locked) && before.bases == resolver.base_pins() {
-        return Ok(PinReport::default());
+        return Ok(Some(PinReport::default()));
     }
     let mut transaction = Transaction::begin(resolver.project, Mode::Write)?;
-    let now = transaction.lock.clone();
-    // What another process has pinned meanwhile stays.
+    let now = &transaction.lock;
     let is_untouched =
         |resolved: &&Arc<Resolved>| now.get(&resolved.skill.name) == before.get(&resolved.skill.name);
-    resolver.add_pins(&mut transaction.lock, imports.into_iter().filter(is_untouched));
-    if now.bases != before.bases {
-        transaction.lock.bases = now.bases;
+    if now.bases != before.bases || !imports.iter().all(is_untouched) {
+        return transaction.save().map(|_| None);
     }
+    resolver.add_pins(&mut transaction.lock, imports);
     let report = PinReport::between(&transaction.project, &transaction.preview(), &Lock::default())?;
-    transaction.save().map(|_| report)
+    transaction.save().map(|_| Some(report))
 }
