@@ -26,3 +26,12 @@ fn version_1_of_the_lock_the_record_and_the_settings_opens_unchanged() {
     }
     assert_eq!(app.ok("run alias"), "a v1\n");
 }
+
+#[test]
+#[cfg(unix)]
+fn version_1_of_the_trust_file_opens() {
+    let app = project().with_env("NAVYK_TRUST", "");
+    app.refuses("run alias", 1);
+    let sample = include_str!("../formats/trust-1.json").replace("TOP", app.top().to_str().unwrap());
+    assert_eq!(app.write("../home/.config/navyk/trust.json", sample).ok("run alias"), "a v1\n");
+}
