@@ -66,7 +66,8 @@ impl Location {
         };
         let causes = error.diagnostics.iter().map(ToString::to_string);
         let message = std::iter::once(error.message).chain(error.details).chain(causes);
-        let mut found = self.report(rule, message.collect::<Vec<_>>().join(": ")).helps(error.hints);
+        let mut found =
+            self.report(rule, message.collect::<Vec<_>>().join(": ").replace(":: ", ": ")).helps(error.hints);
         found.0.cause = error.cause;
         found
     }

@@ -87,7 +87,7 @@ impl Digest {
 }
 
 /// Git's own test, by which it leaves a file's line ends alone.
-fn is_binary(start: &[u8]) -> bool {
+pub fn is_binary(start: &[u8]) -> bool {
     memchr::memchr(0, &start[..start.len().min(8000)]).is_some()
 }
 

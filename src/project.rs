@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::config::ai::Source;
 use crate::config::lock::Lock;
 use crate::config::{FOLDER, Files};
 use crate::error::{Error, Result};
@@ -58,6 +59,17 @@ impl Project {
     /// The project's root folder.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folders and files in which its settings and its own skills lie.
+    pub(crate) fn skill_places(&self) -> Vec<RelPath> {
+        let mut places = vec![RelPath::fixed(FOLDER)];
+        for entry in &self.files.ai.entries {
+            if let Source::Path(path) = &entry.source {
+                places.push(path.clone());
+            }
+        }
+        places
     }
 
     /// Waits for the right to write, and cleans up after a command that was killed.

@@ -66,9 +66,8 @@ impl Record {
             version: u32,
         }
         if crate::markers::first(text).is_some() {
-            return Err(Error::breaking(Rule::MergeConflict, "has a merge conflict").hint(
-                "run `navyk sync`; if the conflict was already marked as resolved, delete this file first",
-            ));
+            return Err(Error::breaking(Rule::MergeConflict, "has a merge conflict")
+                .hint("run `navyk sync`; if the markers have been committed, delete this file first"));
         }
         match serde_json::from_str::<Self>(text) {
             Ok(record) if record.version == VERSION => Ok(record),

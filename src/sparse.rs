@@ -1,5 +1,6 @@
-//! Lets a check see what a sparse checkout keeps off the disk, by laying out a scratch copy of the files that bear
-//! on it. The rest of the repository, which may be huge, stays where it is.
+//! Lets a check see the project as a commit has it, where the disk differs: outside a sparse checkout, in files that
+//! git is told not to look at, and in a commit's hook. It lays out a scratch copy of the files that bear on the
+//! check. The rest of the repository, which may be huge, stays where it is.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,16 +12,19 @@ use crate::config::ai::Source;
 use crate::config::{FOLDER, Files};
 use crate::error::{IoContext, Result};
 use crate::fs::{self, Root};
+use crate::git::{Checkout, TrackedKind};
 use crate::hosts::Agent;
 use crate::name::RelPath;
 use crate::project::Project;
 use crate::source::local::Disk;
 
-/// `project` with every file that a full checkout has, and the folder that holds those until it is dropped. Unless
-/// the checkout is sparse, that is the project itself.
-pub fn fill_in(project: &Project) -> Result<(Project, Option<TempDir>)> {
-    let (real, checkout) = (&*project.disk, &project.disk.checkout);
-    if !checkout.tracked()?.iter().any(|file| checkout.is_left_off_disk(file)) {
+/// `project` as a commit from `checkout` would have it, and the folder that holds that until it is dropped. As a
+/// rule that is the project itself.
+pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Option<TempDir>)> {
+    let places = project.skill_places();
+    checkout.require_submodules(&places)?;
+    checkout.refuse_embedded_clones(&places)?;
+    if !checkout.tracked()?.iter().any(|file| checkout.is_taken_from_index(file)) {
         return Ok((project.clone(), None));
     }
     let scratch = project.fetcher.cache()?.scratch()?;
@@ -32,7 +36,7 @@ pub fn fill_in(project: &Project) -> Result<(Project, Option<TempDir>)> {
         fs::optional(std::fs::copy(from.join(".gitignore"), to.join(".gitignore"))).doing("write in", to)?;
     }
 
-    let mut copier = Copier { real, to: root.clone(), done: HashSet::new() };
+    let mut copier = Copier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
     for folder in [FOLDER].iter().chain(&Agent::FOLDERS) {
         copier.bring(RelPath::fixed(folder))?;
     }
@@ -47,7 +51,8 @@ pub fn fill_in(project: &Project) -> Result<(Project, Option<TempDir>)> {
 }
 
 struct Copier<'a> {
-    real: &'a Disk,
+    from: &'a Root,
+    checkout: &'a Checkout,
     to: Root,
     done: HashSet<RelPath>,
 }
@@ -83,14 +88,13 @@ impl Copier<'_> {
     }
 
     fn is_link(&self, path: &RelPath) -> Result<bool> {
-        let is_tracked_link =
-            matches!(self.real.checkout.tracked_in(path)?, [file] if file.is_link && *file.path == **path);
-        Ok(is_tracked_link || path.under(self.real.root.path()).is_symlink())
+        let is_tracked_link = matches!(self.checkout.tracked_in(path)?, [file] if file.kind == TrackedKind::Link && *file.path == **path);
+        Ok(is_tracked_link || path.under(self.from.path()).is_symlink())
     }
 
     /// What a commit would have at or below `path`.
     fn files_in(&self, path: &RelPath) -> Result<Vec<RelPath>> {
-        let (root, checkout) = (&self.real.root, &self.real.checkout);
+        let (root, checkout) = (self.from, self.checkout);
         let mut files: Vec<RelPath> =
             checkout.tracked_in(path)?.iter().filter_map(|file| file.path.clone().try_into().ok()).collect();
         let mut queue = vec![path.clone()];
@@ -106,14 +110,21 @@ impl Copier<'_> {
         Ok(files)
     }
 
-    /// Copies each of `files` from the disk, else from git's index. Returns those that are links.
+    /// Copies each of `files` from where a commit would take it. Returns those that are links.
     fn copy(&mut self, mut files: Vec<RelPath>) -> Result<Vec<RelPath>> {
-        let checkout = &self.real.checkout;
+        let checkout = self.checkout;
         files.retain(|path| self.done.insert(path.clone()));
-        let (mut links, mut off_disk) = (vec![], vec![]);
+        let (mut links, mut in_index) = (vec![], vec![]);
         for (path, rule) in files.iter().zip(checkout.ignore_rules(&files)?) {
-            let (from, to) = (path.under(self.real.root.path()), path.under(self.to.path()));
-            if let Ok(target) = from.read_link() {
+            let (from, to) = (path.under(self.from.path()), path.under(self.to.path()));
+            if let [file] = checkout.tracked_in(path)?
+                && *file.path == **path
+                && checkout.is_taken_from_index(file)
+            {
+                in_index.push((path, file.kind == TrackedKind::Link));
+            } else if checkout.is_commit_under_way() && checkout.nested_at(&path.parent()).is_none() {
+                continue;
+            } else if let Ok(target) = from.read_link() {
                 make_link(&target, &to)?;
                 links.push(path.clone());
             } else if from.is_file() && rule.is_none() {
@@ -121,16 +132,12 @@ impl Copier<'_> {
                     std::io::copy(&mut std::fs::File::open(&from)?, &mut fs::create_with_parents(&to, false)?)
                 };
                 copy().doing("write", &to)?;
-            } else if let [file] = checkout.tracked_in(path)?
-                && checkout.is_left_off_disk(file)
-            {
-                off_disk.push((path, file.is_link));
             }
         }
         let contents =
-            checkout.contents(&off_disk.iter().map(|(path, _)| (":0", *path)).collect::<Vec<_>>())?;
-        // A submodule has no content here, as in a clone that has not fetched it.
-        for ((path, is_link), bytes) in off_disk.into_iter().zip(contents) {
+            checkout.contents(&in_index.iter().map(|(path, _)| (":0", *path)).collect::<Vec<_>>())?;
+        // A submodule has no content in the index.
+        for ((path, is_link), bytes) in in_index.into_iter().zip(contents) {
             let (Some(bytes), to) = (bytes, path.under(self.to.path())) else { continue };
             if is_link {
                 make_link(Path::new(&*String::from_utf8_lossy(&bytes)), &to)?;

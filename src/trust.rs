@@ -82,6 +82,8 @@ impl Trust {
             self.grant(repo);
             return Ok(());
         }
+        let inside = Root::new(&self.root).doing("read", &self.root)?.relative(&real);
+        checkout.require_submodules(inside.as_slice())?;
         let message =
             format!("{repo} is a repository on this disk, and you have not let this project read it");
         let hint =

@@ -171,7 +171,7 @@ impl Writer {
     }
 
     /// Undoes what was written of a change that was cut short, and returns the files that went back. One that has
-    /// been edited since stays as it is.
+    /// been edited since stays as it is, and so do those that were written before it, which it may rely on.
     fn recover(&self) -> Result<Vec<RelPath>> {
         let journal = self.root.path().join(JOURNAL);
         let Some(metadata) = fs::optional(journal.symlink_metadata()).doing("read", &journal)? else {
@@ -186,10 +186,13 @@ impl Writer {
             let Ok(real) = self.root.resolve(&entry.path) else { continue };
             let folder = real.parent().unwrap_or(&real);
             self.sweep(folder);
-            let is_written = content(&real).is_ok_and(|now| now.as_deref().map(Digest::of) == entry.after);
+            let Ok(now) = content(&real) else { continue };
+            let is_written = now.as_deref().map(Digest::of) == entry.after;
             if at + 1 == entries.len() {
                 is_finished = is_written;
-            } else if is_written && !is_finished && JOURNALED.contains(&entry.path.file_name()) {
+            } else if !is_written {
+                is_finished |= now.map(|bytes| BASE64_STANDARD.encode(bytes)) != entry.before;
+            } else if !is_finished && JOURNALED.contains(&entry.path.file_name()) {
                 match entry.before.as_ref().map(|text| BASE64_STANDARD.decode(text)) {
                     Some(Ok(bytes)) => fs::write_atomic(&real, &bytes)?,
                     Some(Err(_)) => continue,
@@ -203,5 +206,33 @@ impl Writer {
             }
         }
         fs::remove(&journal).map(|()| undone)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_an_edited_one_may_rely_on_is_not_undone() {
+        for is_edited in [false, true] {
+            let folder = tempfile::tempdir().unwrap();
+            let root = Root::new(folder.path()).unwrap();
+            let writer = Writer::begin(&root, &Options::from_env().unwrap()).unwrap();
+            let create = |name| FileWrite {
+                path: RelPath::fixed(name),
+                before: None,
+                after: Some(vec![1]),
+                like: None,
+            };
+            let writes = ["SKILL.md", "ai.yaml", "ai.lock"].map(create);
+            writer.write_journal(&writes.each_ref()).unwrap();
+            writes[..2].iter().for_each(|write| writer.write(write).unwrap());
+            if is_edited {
+                std::fs::write(folder.path().join("ai.yaml"), "edited").unwrap();
+            }
+            writer.recover().unwrap();
+            assert_eq!(folder.path().join("SKILL.md").exists(), is_edited);
+        }
     }
 }

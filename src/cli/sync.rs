@@ -54,17 +54,28 @@ impl Unlisted {
     }
 }
 
-/// A line for each rule that keeps files out of git.
-fn left_out(synced: &Synced) -> Vec<String> {
-    let mut by_rule = BTreeMap::<&str, Vec<&RelPath>>::new();
-    synced.left_out.iter().for_each(|file| by_rule.entry(&file.rule).or_default().push(&file.path));
-    let line = |(rule, paths): (&str, Vec<&RelPath>)| {
-        format!("git ignores {}, by {rule}", words::list(paths, "and"))
-    };
-    by_rule.into_iter().map(line).collect()
+/// A line for each rule that keeps files from reaching a clone as they are, and what to do about those.
+fn left_out(synced: &Synced) -> (Vec<String>, Vec<String>) {
+    let kinds = [
+        (&synced.left_out, "ignores", "", "clones will lack them; commit them with `git add --force`"),
+        (
+            &synced.altered,
+            "alters",
+            "the attribute ",
+            "clones will differ; give them `-text -ident` in .gitattributes",
+        ),
+    ];
+    let (mut lines, mut advice) = (vec![], vec![]);
+    for (files, verb, cause, remedy) in kinds.into_iter().filter(|(files, ..)| !files.is_empty()) {
+        let mut by_rule = BTreeMap::<&str, Vec<&RelPath>>::new();
+        files.iter().for_each(|file| by_rule.entry(&file.rule).or_default().push(&file.path));
+        for (rule, paths) in by_rule {
+            lines.push(format!("git {verb} {}, by {cause}{rule}", words::list(paths, "and")));
+        }
+        advice.push(format!("{remedy}, or ignore the whole agent folder in .gitignore"));
+    }
+    (lines, advice)
 }
-
-const COMMIT_THEM: &str = "clones will lack them; commit them with `git add --force`, or ignore the whole agent folder in .gitignore";
 
 fn drift(change: &Change) -> String {
     let what = match change.action {
@@ -92,11 +103,9 @@ fn lock_news(synced: &Synced) {
     synced.merged.iter().for_each(|file| output::status("Merged", file));
     synced.merge_notes.iter().for_each(|note| output::note(note));
     super::update::pins(&synced.pins);
-    let ignored = left_out(synced);
-    ignored.iter().for_each(|line| report::warning(line));
-    if !ignored.is_empty() {
-        output::note(COMMIT_THEM);
-    }
+    let (lines, advice) = left_out(synced);
+    lines.iter().for_each(|line| report::warning(line));
+    advice.iter().for_each(|line| output::note(line));
 }
 
 fn news(synced: &Synced, severity: &str) {
@@ -144,9 +153,14 @@ impl Sync {
             stale.extend(synced.merged.iter().map(|file| format!("{file} has a merge that is not settled")));
             stale.extend(synced.lock_changed.then(|| "ai.lock does not match ai.yaml".to_owned()));
             stale.extend(std::mem::take(&mut synced.changes).iter().map(drift));
-            advice.extend((!stale.is_empty()).then(|| "run `navyk sync`".to_owned()));
-            stale.extend(left_out(&synced));
-            advice.extend((!synced.left_out.is_empty()).then(|| COMMIT_THEM.to_owned()));
+            let remedy = match std::env::var_os("GIT_INDEX_FILE") {
+                Some(_) => "run `navyk sync`, and stage its files with `git add`",
+                None => "run `navyk sync`",
+            };
+            advice.extend((!stale.is_empty()).then(|| remedy.to_owned()));
+            let (lines, remedies) = left_out(&synced);
+            stale.extend(lines);
+            advice.extend(remedies);
             synced.ignored_skills.clear();
         } else {
             lock_news(&synced);

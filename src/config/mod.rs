@@ -96,10 +96,9 @@ fn parse(reader: &mut Reader) -> Node {
     let file: &Arc<SourceFile> = reader.file;
     if let Some(marker) = crate::markers::first(&file.text) {
         let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
-        reader.problems.push(found.help("run `navyk sync`").help(format!(
-            "if it was already marked as resolved, first run `git checkout --merge {}`, or settle it by hand",
-            file.path
-        )));
+        reader
+            .problems
+            .push(found.help("run `navyk sync`; if the markers have been committed, settle them by hand"));
         return Node::default();
     }
     let mut document = yaml::parse(file).unwrap_or_else(|found| {

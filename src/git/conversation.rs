@@ -7,8 +7,9 @@
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read};
 
+use super::error::GitResult;
 use super::process::{Git, Process, REMOTE};
-use crate::error::{Error, Result};
+use crate::error::Error;
 
 /// Packets that are only a number: the end of a section, of a request's head, and of an answer.
 const FLUSH: usize = 0;
@@ -29,7 +30,7 @@ pub struct Conversation(Process);
 
 impl Conversation {
     /// `None` unless the address leads to an HTTP host that has the protocol, with filters and SHA-1 ids.
-    pub fn open(git: &Git) -> Result<Option<Self>> {
+    pub fn open(git: &Git) -> GitResult<Option<Self>> {
         // The user's `insteadOf` may change the scheme.
         let helper = match git.run(&["ls-remote", "--get-url", REMOTE], "")?.split_once("://") {
             Some(("https", _)) => "remote-https",

@@ -14,29 +14,13 @@ use git2::Oid;
 use tempfile::TempDir;
 
 use super::conversation::Conversation;
+use super::error::{GitErrorKind, GitResult};
 use super::objects::{FETCHED, RELAYED, Store};
 use super::process::{Git, REMOTE, Watcher};
 use super::spool::Spool;
-use super::{Commit, Repo, Setting};
+use super::{Checkout, Commit, Repo};
 use crate::error::{Error, IoContext, Result};
 use crate::limits;
-
-const NO_SUCH_REF: &[&str] = &["couldn't find remote ref"];
-const NO_SUCH_OBJECT: &[&str] = &["not our ref", "remote error: want "];
-/// Old and static hosts serve only whole branches and tags.
-const ONLY_WHOLE_REFS: &[&str] = &["unadvertised object", "dumb http transport"];
-
-/// The host has begun to answer, and has failed to make the pack. Some offer filters and cannot apply them.
-const BROKE_OFF: &[&str] = &[
-    "early EOF",
-    "index-pack",
-    "hung up",
-    "bad pack header",
-    "unexpected disconnect",
-    "RPC failed",
-    "expected 'packfile'",
-    "protocol error",
-];
 
 /// How the next request is made.
 enum Link {
@@ -67,7 +51,7 @@ impl Host {
     pub fn new(
         repo: Repo,
         folder: TempDir,
-        project: &[Setting],
+        project: &Checkout,
         watcher: Arc<dyn Watcher>,
         patience: Duration,
     ) -> Result<Self> {
@@ -86,8 +70,9 @@ impl Host {
             fs::write(path.join("config"), config)
         };
         set_up().doing("write", path)?;
-        let mut git = Git { repo, folder: path.to_path_buf(), watcher, patience, settings: vec![] };
-        git.adopt(project)?;
+        let start = project.top().unwrap_or(project.root()).to_path_buf();
+        let mut git = Git { repo, folder: path.to_path_buf(), start, watcher, patience, settings: vec![] };
+        git.adopt(project.config()?)?;
         Ok(Self {
             link: if git.repo.is_local() { Link::Fetching } else { Link::Untried },
             git,
@@ -125,7 +110,7 @@ impl Host {
         request: impl FnOnce(&mut Conversation, &Store) -> io::Result<T>,
     ) -> Result<Option<T>> {
         if let Link::Untried = self.link {
-            let opened = Conversation::open(&self.git).map_err(|error| self.give_up(error))?;
+            let opened = Conversation::open(&self.git).map_err(|failure| self.give_up(failure.error))?;
             self.link = opened.map(Box::new).map_or(Link::Fetching, Link::Talking);
         }
         let Link::Talking(conversation) = &mut self.link else { return Ok(None) };
@@ -147,20 +132,18 @@ impl Host {
         }
     }
 
-    fn run(&mut self, arguments: &[&str], input: &str) -> Result<String> {
+    fn run(&mut self, arguments: &[&str], input: &str) -> GitResult<String> {
         if let Link::Down(error) = &self.link {
-            return Err(error.clone());
+            return Err(error.clone().into());
         }
-        self.git.run(arguments, input).map_err(|error| {
-            let has_answered = [NO_SUCH_REF, NO_SUCH_OBJECT, ONLY_WHOLE_REFS, BROKE_OFF]
-                .iter()
-                .any(|words| error.mentions(words));
-            if has_answered { error } else { self.give_up(error) }
+        self.git.run(arguments, input).map_err(|failure| match failure.kind {
+            GitErrorKind::NeedsCredentials | GitErrorKind::Other => self.give_up(failure.error).into(),
+            _ => failure,
         })
     }
 
     /// `wanted` has a refspec or an object id on each line. False if the host made it fetch everything instead.
-    fn fetch(&mut self, options: &[&'static str], wanted: &str) -> Result<bool> {
+    fn fetch(&mut self, options: &[&'static str], wanted: &str) -> GitResult<bool> {
         let line = |options: &[&'static str]| {
             [
                 &["fetch", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--stdin"],
@@ -173,14 +156,15 @@ impl Host {
             return Ok(false);
         }
         let mut fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
-        if fetched.as_ref().is_err_and(|error| error.mentions(BROKE_OFF)) && self.takes_filters {
+        if fetched.as_ref().is_err_and(|failure| failure.kind == GitErrorKind::BrokeOff) && self.takes_filters
+        {
             self.takes_filters = false;
             fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
         }
         match fetched {
-            Err(error) if error.mentions(ONLY_WHOLE_REFS) => {}
-            Err(error) if error.mentions(BROKE_OFF) && !error.mentions(NO_SUCH_OBJECT) => {
-                return Err(self.give_up(error));
+            Err(failure) if failure.kind == GitErrorKind::OnlyWholeRefs => {}
+            Err(failure) if failure.kind == GitErrorKind::BrokeOff => {
+                return Err(self.give_up(failure.error).into());
             }
             fetched => return fetched.map(|_| true),
         }
@@ -222,8 +206,8 @@ impl Host {
             return Ok(found.map(|(commit, _)| commit));
         }
         let id = match self.fetch(&["--depth=1", "--filter=blob:none"], name) {
-            Err(error) if error.mentions(NO_SUCH_REF) => None,
-            Err(error) => return Err(error),
+            Err(failure) if failure.kind == GitErrorKind::NoSuchRef => None,
+            Err(failure) => return Err(failure.error),
             Ok(false) => self.refs()?.remove(name),
             Ok(true) => {
                 let path = self.git.folder.join("FETCH_HEAD");
@@ -287,7 +271,7 @@ impl Host {
         let id = self.listed.get(commit).map_or(&**commit, String::as_str).to_owned();
         if self.talk(|host, store| host.fetch([id], &["deepen 1"], |pack| store.index(pack)))?.is_none() {
             match self.fetch(&["--depth=1", "--filter=blob:none"], commit) {
-                Err(error) if !error.mentions(NO_SUCH_OBJECT) => return Err(error),
+                Err(failure) if failure.kind != GitErrorKind::NoSuchObject => return Err(failure.error),
                 _ => {}
             }
         }
@@ -319,7 +303,8 @@ impl Host {
             return Ok(());
         }
         let wanted: String = blobs.iter().map(|id| format!("{id}\n")).collect();
-        self.fetch(&["--filter=blob:none", "--no-write-fetch-head"], &wanted).map(drop)
+        self.fetch(&["--filter=blob:none", "--no-write-fetch-head"], &wanted)?;
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod checkout;
 mod conversation;
+mod error;
 mod host;
 mod objects;
 mod process;
@@ -11,7 +12,7 @@ mod repo;
 mod revision;
 mod spool;
 
-pub use checkout::{Checkout, Setting};
+pub use checkout::{Checkout, MergeConflict, Setting, TrackedKind};
 pub use host::Host;
 pub use objects::{Blob, Store};
 pub use process::{Quiet, Watcher};

@@ -8,9 +8,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use super::error::{GitError, GitErrorKind, GitResult};
 use super::{Repo, Setting};
 use crate::error::{Error, Result};
-use crate::escape;
 
 /// The name of the remote in a scratch repository. Users may have settings of their own for `origin`.
 pub const REMOTE: &str = "navyk";
@@ -33,9 +33,6 @@ const HOOK_VARIABLES: &[&str] = &[
     "GIT_NOGLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 ];
-
-/// The lines of git's log that an error shows. They are its last ones, since a host's banner comes first.
-const CAUSES: usize = 8;
 
 /// Git, untouched by the hook that navyk may be running in.
 pub(super) fn git() -> Command {
@@ -60,25 +57,6 @@ const TRANSPORT_KEYS: &[&str] = &[
     "core.sshcommand",
     "core.gitproxy",
     "core.askpass",
-];
-
-/// What git and ssh say when they had a question and could not ask it.
-const WANTED_TO_ASK: &[&str] = &[
-    "could not read Username",
-    "could not read Password",
-    "Permission denied",
-    "Host key verification failed",
-];
-
-/// Marks the lines of git's log that say nothing of a failure's cause.
-const NOISE: &[&str] = &[
-    "% (",
-    ", done.",
-    "askpass",
-    "hint:",
-    "Please make sure you have",
-    "and the repository exists",
-    "Could not read from remote",
 ];
 
 /// Follows fetches, for a user who is waiting.
@@ -107,6 +85,8 @@ impl Watcher for Quiet {}
 pub struct Git {
     pub repo: Repo,
     pub folder: PathBuf,
+    /// Where git starts, which is what a relative path in the settings means.
+    pub start: PathBuf,
     pub watcher: Arc<dyn Watcher>,
     /// How long git may be silent.
     pub patience: Duration,
@@ -133,7 +113,7 @@ impl Git {
     }
 
     /// Returns git's output.
-    pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+    pub fn run(&self, arguments: &[&str], input: &str) -> GitResult<String> {
         self.asking(|may_ask| {
             let mut process = self.start(arguments, may_ask)?;
             // Git reads all of its input before it connects. If it has quit, its log says why.
@@ -143,14 +123,13 @@ impl Git {
     }
 
     /// Fetches run side by side, so git may ask for a password only in a second `attempt`.
-    pub fn asking<T>(&self, attempt: impl Fn(bool) -> Result<T>) -> Result<T> {
+    pub fn asking<T>(&self, attempt: impl Fn(bool) -> GitResult<T>) -> GitResult<T> {
         let mut result = attempt(false);
-        if result.as_ref().is_err_and(|error| error.mentions(WANTED_TO_ASK)) {
+        if result.as_ref().is_err_and(|error| error.kind == GitErrorKind::NeedsCredentials) {
             self.watcher.with_terminal(&mut || result = attempt(true));
         }
         self.watcher.finished(&self.repo.to_string());
-        let advice = "git needs a credential helper, or ssh a known host and an unlocked key; try `git ls-remote` on the address";
-        result.map_err(|error| if error.mentions(WANTED_TO_ASK) { error.hint(advice) } else { error })
+        result
     }
 
     fn command(&self, arguments: &[&str], may_ask: bool) -> Command {
@@ -191,7 +170,7 @@ impl Git {
             "pack.writeReverseIndex=false",
         ];
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
-        command.arg("--git-dir").arg(&self.folder).args(arguments);
+        command.current_dir(&self.start).arg("--git-dir").arg(&self.folder).args(arguments);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -238,7 +217,7 @@ impl Process {
     }
 
     /// Ends git's input, and returns the rest of its output or its account of what failed.
-    pub fn finish(mut self) -> Result<String> {
+    pub fn finish(mut self) -> GitResult<String> {
         drop(self.child.stdin.take());
         let mut output = vec![];
         self.read_to_end(&mut output).map_err(cannot_run)?;
@@ -246,11 +225,7 @@ impl Process {
         if self.child.wait().map_err(cannot_run)?.success() {
             return Ok(String::from_utf8_lossy(&output).into_owned());
         }
-        let is_noise = |line: &str| NOISE.iter().any(|phrase| line.contains(phrase));
-        let mut causes: Vec<String> = lines(&self.log).into_iter().filter(|line| !is_noise(line)).collect();
-        causes.drain(..causes.len().saturating_sub(CAUSES));
-        Err(Error::environment(format!("cannot fetch {}", self.git.repo))
-            .details(causes.iter().map(|line| escape::credentials(line).into_owned())))
+        Err(GitError::from_log(format!("cannot fetch {}", self.git.repo), lines(&self.log)))
     }
 
     fn report(&self, report: &str) {
@@ -329,11 +304,4 @@ pub(super) fn lines(log: &[u8]) -> Vec<String> {
     let text = String::from_utf8_lossy(log);
     let lines = text.split(['\r', '\n']).map(|line| line.trim().trim_start_matches("fatal: "));
     lines.filter(|line| !line.is_empty()).map(str::to_owned).collect()
-}
-
-impl Error {
-    /// Whether git's account of the failure has any of `phrases`.
-    pub(super) fn mentions(&self, phrases: &[&str]) -> bool {
-        self.details.iter().any(|line| phrases.iter().any(|phrase| line.contains(phrase)))
-    }
 }

@@ -121,7 +121,7 @@ impl Remote {
         self.revision(&commit)?;
         let message = format!("commit {} is on no branch or tag of {}", commit.short(), self.host.repo());
         Err(Error::breaking(Rule::UnlistedCommit, message).hint(
-            "it may come from anyone's fork or pull request; if you have reviewed it, give `--allow-unlisted` to `navyk add` or `navyk update`",
+            "it may come from anyone's fork or pull request; if you have reviewed it, give `--allow-unlisted` to `navyk add`, `update` or `init`",
         ))
     }
 

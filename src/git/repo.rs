@@ -242,7 +242,7 @@ impl<'a> Url<'a> {
         {
             Err("its host is not valid")
         } else if scheme != "file" && path.contains(['?', '#', '@']) {
-            Err("its path has a `?`, `#` or `@`; a version goes in `ref`")
+            Err("its path has a `?`, `#` or `@`; a version goes in `ref`, or after `--ref`")
         } else if decoded.split(['/', '\\']).any(|part| part == ".." || part == ".") {
             Err("its path has a `.` or `..` part")
         } else {

@@ -27,7 +27,8 @@ const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary"
 /// Returns the problems, and the number of skills.
 pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     // Few checkouts are sparse, so the check need not wait for git to say that this one is not.
-    let (checked, filled_in) = parallel::both(|| check_on_disk(project), || sparse::fill_in(project));
+    let (checked, filled_in) =
+        parallel::both(|| check_on_disk(project), || sparse::fill_in(project, &project.disk.checkout));
     let (whole, scratch) = filled_in?;
     let (found, count) = if scratch.is_some() { check_on_disk(&whole)? } else { checked? };
     Ok((excuse_ignored_skills(&whole, found)?, count))

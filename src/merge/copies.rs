@@ -1,6 +1,6 @@
 //! Tells what git's merge has made of navyk's copies from what a person has edited.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::decoded;
 use crate::digest::Digest;
@@ -16,25 +16,26 @@ const COMMITS: [&str; 4] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HE
 /// stash leaves of their side.
 const STAGES: [&str; 3] = [":0", ":2", ":3"];
 
-/// An agent's folder in which a merge has left conflicts.
+/// An agent's folder during a merge that has had conflicts.
 pub struct MergedCopies<'a> {
     checkout: &'a Checkout,
     /// Each side's ownership record.
     pub records: Vec<Record>,
     /// Every file that those records list.
     recorded: HashSet<Digest>,
-    /// The lines that navyk wrote in the files with conflicts. Git may take one skill's file for a renamed file of
+    /// The lines that navyk wrote in the files that have had conflicts or are gone. Git may take one skill's file for a renamed file of
     /// another, and mix the two.
     lines_in_conflicts: HashSet<String>,
 }
 
 impl<'a> MergedCopies<'a> {
-    /// `None` unless something in the real folder `folder` is unmerged.
+    /// `None` unless a merge with conflicts is under way, and either side has copies in the real folder `folder`.
     pub fn read(checkout: &'a Checkout, folder: &RelPath) -> Result<Option<Self>> {
-        let unmerged = checkout.unmerged_in(folder)?;
-        if unmerged.is_empty() {
+        if checkout.conflicts_in(&RelPath::default())?.is_empty() {
             return Ok(None);
         }
+        let mut mixed: BTreeSet<RelPath> =
+            checkout.conflicts_in(folder)?.into_iter().map(|(path, _)| path.clone()).collect();
         let versions = |paths: &[RelPath]| -> Result<Vec<Vec<u8>>> {
             let of_file = |path| COMMITS.iter().chain(&STAGES).map(move |version| (*version, path));
             Ok(checkout
@@ -48,8 +49,15 @@ impl<'a> MergedCopies<'a> {
             records.extend(Record::parse(&text).ok());
             recorded.extend(digests_in(&text));
         }
+        if records.is_empty() && mixed.is_empty() {
+            return Ok(None);
+        }
+        for (name, owned) in records.iter().flat_map(|record: &Record| &record.skills) {
+            let files = owned.files.keys().map(|file| folder.unchecked_child(name).unchecked_child(file));
+            mixed.extend(files.filter(|file| !file.under(checkout.root()).exists()));
+        }
         let mut merged = Self { checkout, records, recorded, lines_in_conflicts: HashSet::new() };
-        for bytes in versions(&unmerged)? {
+        for bytes in versions(&Vec::from_iter(mixed))? {
             if merged.is_recorded(&bytes) {
                 merged.lines_in_conflicts.extend(lines(&String::from_utf8_lossy(&bytes)));
             }
@@ -79,7 +87,10 @@ impl<'a> MergedCopies<'a> {
             [ours, theirs] => ours.intersection(theirs).any(|line| !present.contains(line)),
             _ => false,
         };
-        let is_merged = sides.len() > 1 || !self.checkout.unmerged_in(path)?.is_empty();
+        let as_left = self.checkout.contents(&[("AUTO_MERGE", path)])?.pop().flatten();
+        let is_as_left =
+            as_left.is_some_and(|left| Digest::of_each_spelling(&left).contains(&Digest::of(bytes)));
+        let is_merged = sides.len() > 1 || is_as_left || !self.checkout.conflicts_in(path)?.is_empty();
         Ok(is_merged && present.iter().all(is_written) && !has_lost_a_line)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Versions;
+use super::{Settled, Versions};
 use crate::config::AI_LOCK;
 use crate::config::lock::{Lock, Pin};
 use crate::error::{Error, Result};
@@ -13,52 +13,62 @@ use crate::text::SourceFile;
 /// The merge of git's `versions`, unless the lock `on_disk` has been settled already.
 ///
 /// A lock that is exactly one side, as after `git checkout --ours`, has not been: that would undo the other side's
-/// updates. It only says whose pin stays where both moved one, which goes into `notes`.
+/// updates. It only says whose pin stays where both moved one, which goes into `settled`.
 pub fn merge(
     on_disk: Option<String>,
     versions: Versions,
     root: &Path,
-    notes: &mut Vec<String>,
+    settled: &mut Settled,
 ) -> Result<Option<Lock>> {
     let (our_text, their_text) = (&versions.ours, &versions.theirs);
-    // Where one side deleted the file, git has left the other on disk, and nobody has chosen it.
-    let can_choose = our_text.is_some() && their_text.is_some();
+    // Where one side deleted the file, git has left the other on disk, which is no choice until it is staged.
+    let can_choose = (our_text.is_some() && their_text.is_some()) || versions.is_staged;
     let taken = [our_text, their_text].iter().position(|side| on_disk.is_some() && **side == on_disk);
     if taken.is_none() && on_disk.as_deref().and_then(markers::first).is_none() {
         return Ok(None);
     }
-    let [ancestor, ours, theirs] =
-        [versions.ancestor, versions.ours, versions.theirs].map(|text| match text {
-            Some(text) => Lock::read(&SourceFile::new(AI_LOCK, text), root),
-            None => Ok(Lock::default()),
-        });
+    let read = |text: Option<&String>| match text.filter(|text| !text.is_empty()) {
+        Some(text) => Lock::read(&SourceFile::new(AI_LOCK, text.clone()), root),
+        None => Ok(Lock::default()),
+    };
+    let ancestors = versions.ancestors().map(|text| read(Some(&text)).unwrap_or_default());
     let unreadable = |problems| Error::caused_by("one side of the merge has a damaged ai.lock", problems);
-    // Where several ancestors clash, git gives their conflict as the ancestor, and no pin in it is sure.
-    let (ancestor, ours, theirs) =
-        (ancestor.unwrap_or_default(), ours.map_err(unreadable)?, theirs.map_err(unreadable)?);
-
+    let ours = read(our_text.as_ref()).map_err(unreadable)?;
+    let theirs = read(their_text.as_ref()).map_err(unreadable)?;
+    let chosen = taken.filter(|_| can_choose);
     let mut clashes = vec![];
-    let mut choose = |what: String, [ancestor, ours, theirs]: [Vec<Pin>; 3]| {
+    // This returns the pins, and whether they stay although one side has removed them.
+    let mut choose = |what: String, pins_in: &dyn Fn(&Lock) -> Vec<Pin>| {
+        let (ours, theirs) = (pins_in(&ours), pins_in(&theirs));
+        let ancestor = match ancestors.each_ref().map(pins_in) {
+            [first, second] if first == second => first,
+            // Where both ancestors have pins and these differ, neither side counts as unchanged.
+            differing => differing.concat(),
+        };
         if ours == ancestor || ours == theirs {
-            return theirs;
+            return (theirs, false);
         } else if theirs == ancestor {
-            return ours;
+            return (ours, false);
         }
         let (our_words, their_words) = (describe(&ours), describe(&theirs));
-        match taken.filter(|_| can_choose) {
+        let notes = &mut settled.notes;
+        match chosen {
             Some(0) => notes.push(format!("{what} stays as ours, {our_words}; theirs was {their_words}")),
             Some(_) => notes.push(format!("{what} becomes theirs, {their_words}; ours was {our_words}")),
             None => clashes.push(format!("{what} in ai.lock: ours is {our_words}, theirs is {their_words}")),
         }
-        if taken == Some(0) { ours } else { theirs }
+        let (winner, loser) = if chosen == Some(0) { (ours, theirs) } else { (theirs, ours) };
+        (winner, loser.is_empty())
     };
-    let locks = [&ancestor, &ours, &theirs];
-    let mut merged =
-        Lock { bases: choose("the base".to_owned(), locks.map(|lock| lock.bases.clone())), skills: vec![] };
+    let mut merged = Lock::default();
+    (merged.bases, settled.keeps_base) = choose("the base".to_owned(), &|lock| lock.bases.clone());
     let names: BTreeSet<_> = ours.skills.iter().chain(&theirs.skills).map(|(name, _)| name).collect();
     for name in names {
-        let pins = locks.map(|lock| lock.get(name).into_iter().cloned().collect());
-        merged.skills.extend(choose(format!("`{name}`"), pins).into_iter().map(|pin| (name.clone(), pin)));
+        let (pins, is_kept) = choose(format!("`{name}`"), &|lock| Vec::from_iter(lock.get(name).cloned()));
+        merged.skills.extend(pins.into_iter().map(|pin| (name.clone(), pin)));
+        if is_kept {
+            settled.kept_skills.push(name.clone());
+        }
     }
     if clashes.is_empty() {
         return Ok(Some(merged));
@@ -66,7 +76,7 @@ pub fn merge(
     Err(super::clash(clashes).hint(if can_choose {
         format!("run `git checkout --ours {AI_LOCK}`, or `--theirs`, then `navyk sync`; that decides only these pins")
     } else {
-        format!("leave in ai.yaml what should stay, run `git add {AI_LOCK}`, then `navyk sync`")
+        format!("run `git add {AI_LOCK}` to keep these pins, or `git rm {AI_LOCK}`, then `navyk sync`")
     }))
 }
 

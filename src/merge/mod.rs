@@ -3,18 +3,21 @@
 //! Git merges by lines, so two branches that each add a skill clash though they touch different things. Here the
 //! same versions are merged by skill and by key.
 
+mod comments;
 mod copies;
 mod lock;
 mod settings;
 
 pub use copies::MergedCopies;
 
-use crate::config::FOLDER;
+use std::collections::BTreeSet;
+
 use crate::config::lock::Lock;
+use crate::config::{AI_LOCK, AI_YAML, FOLDER, NAVYK_YAML};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
-use crate::git::Checkout;
-use crate::name::RelPath;
+use crate::git::{Checkout, MergeConflict};
+use crate::name::{RelPath, SkillName};
 use crate::rule::Rule;
 use crate::writer::FileWrite;
 use crate::{fs, limits, markers, text};
@@ -29,6 +32,15 @@ struct Versions {
     theirs: Option<String>,
     /// The file as the merge left it. Git keeps this from version 2.34 on.
     as_left: Option<String>,
+    /// Whether the conflict has been marked as resolved.
+    is_staged: bool,
+}
+
+impl Versions {
+    /// Branches that have merged each other have two ancestors. Git then gives their own conflict as the ancestor.
+    fn ancestors(&self) -> [String; 2] {
+        markers::sides(self.ancestor.as_deref().unwrap_or_default())
+    }
 }
 
 /// What has been settled.
@@ -40,6 +52,28 @@ pub struct Settled {
     pub lock: Option<Lock>,
     /// A line for each pin that both sides moved, where the user has taken one side.
     pub notes: Vec<String>,
+    /// The skills that one side removed, and whose pins the user has chosen to keep.
+    kept_skills: Vec<SkillName>,
+    /// The same for the base.
+    keeps_base: bool,
+}
+
+impl Settled {
+    /// Git has merged the removal into the settings, so a pin that is to stay is not in the `lock` that follows from
+    /// them until its entry is back. The command may be meant to remove those that it `is_about`.
+    pub fn verify_kept(&self, lock: &Lock, is_about: impl Fn(&SkillName) -> bool) -> Result<()> {
+        let lost = self.kept_skills.iter().find(|name| lock.get(name).is_none() && !is_about(name));
+        let (what, file) = match lost {
+            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), NAVYK_YAML),
+            Some(name) => (format!("`{name}`"), AI_YAML),
+            None => return Ok(()),
+        };
+        let message =
+            format!("the pin of {what} is to stay, and the merge has taken its entry out of {file}");
+        Err(Error::breaking(Rule::MergeConflict, message)
+            .hint(format!("to keep it, put the entry back, which `git log -p --all {file}` shows"))
+            .hint(format!("to let it go, take the other side of {AI_LOCK}; then run `navyk sync`")))
+    }
 }
 
 /// Merges the unmerged among `drafts` in place, and the `lock`. Where both sides changed one thing, the error names
@@ -49,12 +83,10 @@ pub fn settle(checkout: &Checkout, drafts: [&mut Draft; 2], lock: &FileWrite) ->
     let root = fs::Root::new(checkout.root()).map_err(|cause| Error::environment(cause.to_string()))?;
     let versions_of = |path: &RelPath| -> Result<Option<Versions>> {
         let real = root.relative(&root.resolve(path)?).unwrap_or_default();
-        if checkout.unmerged_in(&real)?.is_empty() {
-            return Ok(None);
-        }
+        let Some((_, conflict)) = checkout.conflicts_in(&real)?.pop() else { return Ok(None) };
         let contents = checkout.contents(&VERSIONS.map(|version| (version, &real)))?;
         let [ancestor, ours, theirs, as_left] = [0, 1, 2, 3].map(|at| decoded(contents.get(at)?.as_deref()?));
-        Ok(Some(Versions { ancestor, ours, theirs, as_left }))
+        Ok(Some(Versions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))
     };
     for draft in drafts {
         let Some(versions) = versions_of(&draft.path)? else { continue };
@@ -65,7 +97,7 @@ pub fn settle(checkout: &Checkout, drafts: [&mut Draft; 2], lock: &FileWrite) ->
     }
     if let Some(versions) = versions_of(&lock.path)? {
         let on_disk = lock.before.as_deref().and_then(decoded);
-        match lock::merge(on_disk, versions, checkout.root(), &mut settled.notes) {
+        match lock::merge(on_disk, versions, checkout.root(), &mut settled) {
             Ok(merged) => settled.lock = merged,
             Err(error) => clashes.push(error),
         }
@@ -89,16 +121,25 @@ fn clash(details: Vec<String>) -> Error {
 /// Fails if a file at or below `path` still has the conflict that a merge left in it. No agent must read that.
 pub fn refuse_conflicts(checkout: &Checkout, path: &RelPath) -> Result<()> {
     let mut details = vec![];
-    for file in checkout.unmerged_in(path)? {
+    let mut hints = BTreeSet::new();
+    for (file, conflict) in checkout.conflicts_in(path)? {
         let place = file.under(checkout.root());
         let bytes =
             if place.is_symlink() { vec![] } else { fs::read(&place, limits::FILE).unwrap_or_default() };
         if markers::first(&String::from_utf8_lossy(&bytes)).is_some() {
             details.push(format!("{file} has conflict markers"));
+            hints.insert("edit the skill to say what it should, then run `navyk sync`");
+        } else if is_deleted_and_edited(conflict) && place.exists() {
+            details.push(format!("{file} was deleted on one side, and edited on the other"));
+            hints.insert("keep it with `git add`, or let it go with `git rm`, then run `navyk sync`");
         }
     }
     if details.is_empty() {
         return Ok(());
     }
-    Err(clash(details).hint("edit the skill to say what it should, then run `navyk sync`"))
+    Err(clash(details).hints(hints.into_iter().map(str::to_owned)))
+}
+
+fn is_deleted_and_edited(conflict: &MergeConflict) -> bool {
+    !conflict.is_staged && matches!(conflict.ids, [Some(_), None, Some(_)] | [Some(_), Some(_), None])
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Versions;
+use super::{Versions, comments};
 use crate::draft::Draft;
 use crate::error::{Error, Result};
 use crate::rule::Rule;
+use crate::text::Span;
 use crate::yaml::edit::{self, Edit, Key};
 use crate::yaml::{self, Node};
-use crate::{markers, text, words};
+use crate::{markers, words};
 
 /// Merges the conflicts in `draft`, and says whether it had any.
 pub fn merge(draft: &mut Draft, versions: Versions) -> Result<bool> {
@@ -16,21 +17,23 @@ pub fn merge(draft: &mut Draft, versions: Versions) -> Result<bool> {
     let is_untouched = match has_markers {
         true => versions.as_left.as_ref() == Some(&draft.text),
         // Git takes UTF-16 for binary, and leaves our side as it is.
-        false => draft.is_utf16() && versions.ours.as_ref() == Some(&draft.text),
+        false => draft.is_utf16() && !versions.is_staged && versions.ours.as_ref() == Some(&draft.text),
     };
+    let ancestors = versions.ancestors();
     let [our_text, their_text] = match (versions.ours, versions.theirs) {
         (Some(ours), Some(theirs)) if is_untouched => [ours, theirs],
         // The file may have been edited by hand since, so the sides have to come from the file itself.
         _ if has_markers => markers::sides(&draft.text),
         _ => return Ok(false),
     };
-    let ancestor_text = versions.ancestor.unwrap_or_default();
+
     let by_hand = format!("settle the conflict markers in {} by hand, then run `navyk sync`", draft.path);
     let (Some(ours), Some(theirs)) = (edit::tree(&our_text), edit::tree(&their_text)) else {
         let message = format!("one side of the conflict in {} is not valid YAML", draft.path);
         return Err(Error::breaking(Rule::MergeConflict, message).hint(by_hand));
     };
-    let ancestor = edit::tree(&ancestor_text).unwrap_or_default();
+    let [first, second] = ancestors.each_ref().map(|text| edit::tree(text).unwrap_or_default());
+    let ancestor = joined(&first, &second);
 
     let mut merge = Merge::default();
     merge.value(&[], &[], [Some(&ancestor), Some(&ours), Some(&theirs)]);
@@ -40,10 +43,49 @@ pub fn merge(draft: &mut Draft, versions: Versions) -> Result<bool> {
     }
     draft.text = our_text;
     for (path, edit) in merge.edits {
+        let brought = match &edit {
+            Edit::Set(node) => std::slice::from_ref(node),
+            Edit::Append(nodes) => nodes,
+            Edit::Remove => &[],
+        };
+        if brought.iter().any(|node| has_alias(node, &node.span, &their_text)) {
+            let message =
+                format!("their change to {} uses a YAML alias, which a merge would lose", draft.path);
+            return Err(Error::breaking(Rule::MergeConflict, message).hint(by_hand));
+        }
         draft.edit(&path, edit).map_err(|error| Error { hints: vec![by_hand.clone()], ..error })?;
     }
-    draft.text = with_their_comments(&draft.text, &ancestor_text, &their_text, &theirs);
+    draft.text = comments::merge(&draft.text, &ancestors, &their_text);
     Ok(true)
+}
+
+/// What two ancestors have between them. Where they differ, it has a value that no side can have kept.
+fn joined(first: &Node, second: &Node) -> Node {
+    let join = |node: &Node, other: Option<&Node>| joined(node, other.unwrap_or(node));
+    if second.is_null() || yaml::flow(first) == yaml::flow(second) {
+        first.clone()
+    } else if first.is_null() {
+        second.clone()
+    } else if first.is_map() && second.is_map() {
+        let added = second.entries().iter().filter(|entry| first.entry(&entry.key).is_none());
+        let entries = first.entries().iter().chain(added);
+        Node::map(entries.map(|entry| (&*entry.key, join(&entry.value, second.get(&entry.key)))))
+    } else if first.is_list() && second.is_list() {
+        let twin =
+            |list: &Node, item| list.items().iter().find(|other| identity(other) == identity(item)).cloned();
+        let added = second.items().iter().filter(|item| twin(first, item).is_none());
+        Node::list(first.items().iter().chain(added).map(|item| join(item, twin(second, item).as_ref())))
+    } else {
+        Node::string("<<<<<<<")
+    }
+}
+
+/// Whether any part of `node` is written outside `whole`, or as an alias.
+fn has_alias(node: &Node, whole: &Span, text: &str) -> bool {
+    let mut children = node.items().iter().chain(node.entries().iter().map(|entry| &entry.value));
+    node.span.start < whole.start
+        || text.get(node.span.clone()).is_some_and(|written| written.starts_with('*'))
+        || children.any(|child| has_alias(child, whole, text))
 }
 
 /// The ancestor's version of a value, ours and theirs.
@@ -139,59 +181,11 @@ impl<'n> Merge<'n> {
 }
 
 /// What tells an item of a list from the others. For an entry of ai.yaml that is its source, in whatever version.
-fn identity(item: &Node) -> String {
+pub fn identity(item: &Node) -> String {
     let part = |key| item.get("source")?.get(key)?.text();
     match (part("name"), part("path"), part("repo")) {
         (_, Some(path), Some(repo)) => format!("{path} in {repo}"),
         (Some(only), None, None) | (None, Some(only), None) => only.to_owned(),
         _ => yaml::flow(item),
     }
-}
-
-/// Where each top-level key starts, and each item or key directly below it, with a name that is the same in every
-/// version of the file.
-fn landmarks(root: &Node) -> Vec<(String, std::ops::Range<usize>)> {
-    let mut found = vec![];
-    for entry in root.entries() {
-        found.push((entry.key.clone(), entry.key_span.clone()));
-        for item in entry.value.items() {
-            found.push((format!("{} {}", entry.key, identity(item)), item.span.clone()));
-        }
-        for inner in entry.value.entries() {
-            found.push((format!("{} {}", entry.key, inner.key), inner.key_span.start..inner.value.span.end));
-        }
-    }
-    found
-}
-
-/// Edits carry values and no comments. So each comment that their side wrote goes above the entry that it stood
-/// in or before, or else to the end.
-fn with_their_comments(merged: &str, ancestor: &str, their_text: &str, theirs: &Node) -> String {
-    let comments_of = |text: &str| yaml::comments(text, &edit::tree(text).unwrap_or_default());
-    let known: HashSet<String> =
-        [merged, ancestor].into_iter().flat_map(comments_of).map(|(_, comment)| comment).collect();
-    let places: HashMap<_, _> = landmarks(&edit::tree(merged).unwrap_or_default()).into_iter().collect();
-    let their_places = landmarks(theirs);
-    let mut insertions = vec![];
-    for (at, comment) in
-        yaml::comments(their_text, theirs).into_iter().filter(|(_, text)| !known.contains(text))
-    {
-        let line = text::line_at(their_text, at);
-        let owner = their_places.iter().find(|(_, span)| span.end >= line.start);
-        let start =
-            owner.and_then(|(name, _)| places.get(name)).map(|span| text::line_at(merged, span.start).start);
-        insertions.push((start.unwrap_or(merged.len()), comment));
-    }
-    insertions.sort_by_key(|(start, _)| *start);
-    let (mut out, mut copied) = (String::new(), 0);
-    for (start, comment) in insertions {
-        let indent = merged[start..].len() - merged[start..].trim_start_matches(' ').len();
-        out += &merged[copied..start];
-        if !out.is_empty() && !out.ends_with('\n') {
-            out.push('\n');
-        }
-        out += &format!("{}{comment}\n", " ".repeat(indent));
-        copied = start;
-    }
-    out + &merged[copied..]
 }

@@ -84,6 +84,8 @@ fn converse(
     let mut tools = Tools::new(project, rendered, options);
     let mut request = json!({"model": options.model, "stream": true});
     if options.tools {
+        // No tool can read a file unless git says whether it is ignored.
+        project.disk.checkout.tracked()?;
         request["tools"] = tools.definitions();
     }
     let mut messages = vec![json!({"role": "user", "content": rendered.prompt})];

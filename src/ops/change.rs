@@ -1,10 +1,12 @@
 //! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
 
+use std::sync::Arc;
+
 use tempfile::TempDir;
 
 use super::pins::{self, FileChange, PinReport};
 use super::synced::Synced;
-use crate::config::ai::{AiFile, Source};
+use crate::config::ai::{AiFile, Entry};
 use crate::config::lock::Lock;
 use crate::config::navyk::Config;
 use crate::config::{AI_LOCK, AI_YAML, FOLDER, Files, NAVYK_YAML};
@@ -70,7 +72,12 @@ impl Transaction {
     pub fn begin(project: &Project, mode: Mode) -> Result<Self> {
         let (writer, project, scratch) = if mode == Mode::Check {
             let writer = Writer::acquire(&project.disk.root, &project.options)?;
-            let (whole, scratch) = sparse::fill_in(&project.reread())?;
+            let project = project.reread();
+            let committing = match project.disk.checkout.of_commit_under_way()? {
+                Some(checkout) if !sync::is_personal(&project)? => Arc::new(checkout),
+                _ => project.disk.checkout.clone(),
+            };
+            let (whole, scratch) = sparse::fill_in(&project, &committing)?;
             (writer, whole, scratch)
         } else {
             (project.begin_writing()?, project.clone(), None)
@@ -90,7 +97,11 @@ impl Transaction {
                 return project.files.sound_lock().and(Err(error));
             }
         };
-        project.disk.require_on_disk(&RelPath::fixed(FOLDER))?;
+        if mode != Mode::Check {
+            let places = project.skill_places();
+            project.disk.checkout.require_submodules(&places)?;
+            project.disk.require_on_disk(&RelPath::fixed(FOLDER))?;
+        }
 
         let settled = merge::settle(&project.disk.checkout, [&mut ai, &mut config], &lock_file)?;
         let lock_on_disk = project.files.lock.as_ref().ok().cloned();
@@ -120,6 +131,11 @@ impl Transaction {
             mode,
             writer,
         })
+    }
+
+    /// Whether a merge has had conflicts in the project, so that the copies may need settling too.
+    pub fn is_in_merge(&self) -> Result<bool> {
+        Ok(!self.project.disk.checkout.conflicts_in(&RelPath::default())?.is_empty())
     }
 
     /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
@@ -193,7 +209,9 @@ impl Transaction {
         let written = self.save()?;
         synced.left_out = sync::ignored_settings(&self.project, &written)?;
         if let Some(plan) = plan {
-            synced.left_out.extend(plan.apply(&self.writer, &self.project)?);
+            let [left_out, altered] = plan.apply(&self.writer, &self.project)?;
+            synced.left_out.extend(left_out);
+            synced.altered = altered;
         }
         Ok(synced)
     }
@@ -208,8 +226,30 @@ impl Transaction {
             Scope::Everything => (self.preview(), vec![]),
             _ => pins::as_locked(&self.preview(), |name| !scope.names(name), true)?,
         };
-        let resolves = scope == Scope::Everything || whole.files.config.has_agents;
-        let future = without_personal_skills(whole, self.mode)?;
+        // A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must
+        // not sway what every clone gets. So it takes part only where git ignores every copy too.
+        let has_local_skills =
+            whole.disk.root.path().join(SKILLS_FOLDER).exists() || whole.skill_places().len() > 1;
+        let lock = self.lock.clone();
+        if has_local_skills && sync::is_personal(&whole)? {
+            return self.plan_for(whole, scope, held);
+        } else if has_local_skills && self.mode != Mode::Check && sync::ignores_agent_folders(&whole)? {
+            let (synced, plan) = self.plan_for(whole.clone(), scope, held.clone())?;
+            if plan.as_ref().map_or(Ok(true), |plan| plan.is_all_ignored(&whole))? {
+                return Ok((synced, plan));
+            }
+        }
+        self.lock = lock;
+        self.plan_for(whole.into_shared(), scope, held)
+    }
+
+    fn plan_for(
+        &mut self,
+        future: Project,
+        scope: Scope,
+        held: Vec<Diagnostic>,
+    ) -> Result<(Synced, Option<Plan>)> {
+        let resolves = scope == Scope::Everything || future.files.config.has_agents;
         let resolver = Resolver::new(&future)?;
         let resolution = if resolves {
             resolver.resolve(Query::all(Reach::Declared, Use::Files))
@@ -219,6 +259,7 @@ impl Transaction {
         let is_conclusive = resolves && resolution.is_conclusive();
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
         self.lock = resolver.lock_for(&resolution, may_go)?;
+        self.settled.verify_kept(&self.lock, |name| scope.names(name))?;
         let policy = Policy {
             is_check: self.mode == Mode::Check,
             is_forced: &|name| self.mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
@@ -228,6 +269,9 @@ impl Transaction {
         let plan =
             future.files.config.has_agents.then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
 
+        if let Some(plan) = &plan {
+            refuse_private_settings(&future, plan)?;
+        }
         let mut synced =
             Synced::new(Agent::covering(&future.files.config.agents), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
@@ -256,12 +300,24 @@ impl Transaction {
     }
 }
 
-/// A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must not
-/// sway what every clone gets. So it takes part only where git ignores the agents' folders too.
-fn without_personal_skills(project: Project, mode: Mode) -> Result<Project> {
-    let may_have_any = project.disk.root.path().join(SKILLS_FOLDER).exists()
-        || project.files.ai.entries.iter().any(|entry| matches!(entry.source, Source::Path(_)));
-    let takes_part = may_have_any
-        && (sync::is_personal(&project)? || (mode != Mode::Check && sync::ignores_agent_folders(&project)?));
-    Ok(if takes_part { project } else { project.into_shared() })
+/// `project`, or what it will be once the merge that has made its files unreadable is settled.
+pub(super) fn readable(project: &Project, mode: Mode) -> Result<Project> {
+    if project.files.verify().is_ok() && project.files.lock.is_ok() {
+        return Ok(project.clone());
+    }
+    Ok(Transaction::begin(project, mode)?.preview())
+}
+
+/// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
+fn refuse_private_settings(project: &Project, plan: &Plan) -> Result<()> {
+    let has_settings = |entry: &Entry| entry.instructions.is_some() || !entry.inputs.is_empty();
+    if project.files.ai.entries.iter().any(has_settings)
+        && project.disk.is_ignored(&RelPath::fixed(AI_YAML))?
+        && !plan.is_all_ignored(project)?
+    {
+        let message = format!("git ignores {AI_YAML}, and would commit the copies that hold its settings");
+        return Err(Error::breaking(Rule::IgnoredFile, message)
+            .hint("ignore the agents' folders too, or commit ai.yaml with `git add --force`"));
+    }
+    Ok(())
 }

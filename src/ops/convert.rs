@@ -34,9 +34,16 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
     if fs::symlink_metadata(folder.under(root.path())).is_ok() {
         return Err(Error::content(format!("{folder} already exists")).hint("move it away first"));
     }
-    if project.disk.is_ignored(path)? && !project.disk.is_ignored(&file)? {
-        return Err(Error::content(format!("{path} is ignored by git, and {file} would not be"))
-            .hint(format!("ignore {folder} first")));
+    match (project.disk.is_ignored(path)?, project.disk.is_ignored(&file)?) {
+        (true, false) => {
+            return Err(Error::content(format!("{path} is ignored by git, and {file} would not be"))
+                .hint(format!("ignore {folder} first")));
+        }
+        (false, true) => {
+            return Err(Error::content(format!("git would ignore {file}, so no clone would have the skill"))
+                .hint(format!("rename the skill, or add `!/{folder}/` to .gitignore")));
+        }
+        _ => {}
     }
     let mut old = FileWrite::read(root, path.clone())?;
     if crate::fs::to_source(String::new(), Ok(old.before.as_deref().unwrap_or_default()))

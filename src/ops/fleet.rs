@@ -152,7 +152,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
             Holding { inherited: true, ..Holding::new(name, Origin::Import, Some(&pin.source), Some(pin)) },
         );
     }
-    let mut offers = resolver.offers();
+    let (mut offers, mut unreadable) = (resolver.offers(), vec![]);
     offers.sort_by_key(|offer| offer.origin);
     for offer in offers {
         let source = match offer.entry.map(|at| &files.ai.entries[at].source) {
@@ -161,8 +161,11 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
         };
         let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
         let mut held = Holding::new(&offer.name, offer.origin, source, pin);
-        let text = offer.spot.and_then(|spot| project.disk.read(&spot).ok());
-        held.digest = held.digest.or(text.map(|(_, file)| Digest::of(file.text.as_bytes())));
+        match offer.spot.map(|spot| project.disk.read(&spot)) {
+            Some(Ok((_, file))) => held.digest = Some(Digest::of(file.text.as_bytes())),
+            Some(Err(found)) => unreadable.push(found),
+            None => {}
+        }
         skills.insert(offer.name, held);
     }
     for (entry, name) in
@@ -190,7 +193,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
     let placed = |found: &Diagnostic| {
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };
-    let problems = problems.map(placed).collect();
+    let problems = problems.chain(&unreadable).map(placed).collect();
     Ok((Member { project: project.clone(), path, base, skills: skills.into_values().collect() }, problems))
 }
 

@@ -51,7 +51,24 @@ pub struct Rendered {
 /// new import among them.
 ///
 /// Required inputs without a value are put to `ask`; without it they are an error.
-pub fn run(project: &Project, name: &str, arguments: &Arguments, mut asker: Option<Ask>) -> Result<Rendered> {
+pub fn run(project: &Project, name: &str, arguments: &Arguments, asker: Option<Ask>) -> Result<Rendered> {
+    if project.files.config.extends.is_none() || project.options.locked {
+        return run_as_is(project, name, arguments, asker);
+    }
+    // A base that moves changes every skill, so that is left to `update` and `sync`.
+    let (held, warnings) = pins::as_locked(project, |_| false, true)?;
+    match run_as_is(&held, name, arguments, asker) {
+        Ok(rendered) => Ok(Rendered { diagnostics: [warnings, rendered.diagnostics].concat(), ..rendered }),
+        Err(error) => Err(Error { diagnostics: [warnings, error.diagnostics].concat(), ..error }),
+    }
+}
+
+fn run_as_is(
+    project: &Project,
+    name: &str,
+    arguments: &Arguments,
+    mut asker: Option<Ask>,
+) -> Result<Rendered> {
     let resolver = Resolver::new(project)?;
     let ask = asker.as_mut().map(|ask| &mut **ask as Ask);
     let (plan, rendered) = match Line::parse(name, &['~', '/']) {

@@ -90,7 +90,7 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
     let drafts = [&transaction.ai, &transaction.config].into_iter().chain(&registrations);
     let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
     transaction.others = registrations;
-    let sync = match options.extends.is_some() || !options.agents.is_empty() {
+    let sync = match options.extends.is_some() || !options.agents.is_empty() || transaction.is_in_merge()? {
         true => Some(transaction.finish(Scope::Everything)?),
         false => transaction.save().map(|_| None)?,
     };

@@ -22,7 +22,7 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<
     }
     for file in transaction.leave_out_ignored_settings()? {
         let note = format!(
-            "git ignores {} by {}, so the check goes without it, as in a clone",
+            "git ignores {} by {}, so the check goes without it, as in a clone; commit it with `git add --force`, or ignore the agents' folders too",
             file.path, file.rule
         );
         project.options.watcher.note(&note);

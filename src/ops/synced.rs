@@ -27,6 +27,8 @@ pub struct Synced {
     pub ignored_skills: Vec<SkillName>,
     /// Files that clones need, and that git would leave out of a commit.
     pub left_out: Vec<LeftOut>,
+    /// Files of copies that git would alter on their way into a clone.
+    pub altered: Vec<LeftOut>,
     /// The folders that a check passed over, since no clone has them.
     pub unchecked: Vec<&'static str>,
     /// The files in which a merge was settled.
@@ -52,6 +54,7 @@ impl Synced {
                 (plan.skills, plan.changes(), plan.conflicts.clone());
             (synced.left_out, synced.unchecked) = (plan.left_out.clone(), plan.unchecked.clone());
             (synced.unapplied, synced.ignored_skills) = (plan.unapplied(), resolution.ignored.clone());
+            synced.altered.clone_from(&plan.altered);
             synced.skipped.extend(plan.failures.iter().cloned());
         }
         synced.diagnostics = resolution.diagnostics.clone();

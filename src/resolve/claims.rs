@@ -234,7 +234,16 @@ impl Resolver<'_> {
                 Err(error) => (named_after(path), broken(error)),
             },
             (Source::Git(written), _) => {
-                let renamed = files.config.rename.iter().find(|(_, source, _)| source.is_same_place(written));
+                let mut renames =
+                    files.config.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
+                let renamed = renames.next();
+                if let Some((first, ..)) = renamed
+                    && let Some((second, _, place)) = renames.find(|(other, ..)| other != first)
+                {
+                    let message = format!("{written} is renamed twice, to `{first}` and to `{second}`");
+                    let found = place.report(Rule::DuplicateEntry, message).help("remove one of the two");
+                    return (Some(first.clone()), Place::Broken(vec![found]));
+                }
 
                 let name = renamed.map(|(name, ..)| name.clone()).or_else(|| named_after(&written.path));
                 let pinned = files.lock.as_ref().ok().and_then(|lock| lock.find(name.as_ref(), written));

@@ -88,13 +88,11 @@ fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Resul
         let (staged, place) = (file.entry.path.under(staging), file.entry.path.under(folder));
         let mut metadata = stage(file, &staged).doing("write", &place)?;
         if !skill.is_new {
+            fs::create_dir_all(place.parent().unwrap_or(folder)).doing("write", &place)?;
             verify(skill, &file.entry.path, &place)?;
-            let put = || {
-                fs::create_dir_all(place.parent().unwrap_or(folder))?;
-                fs::rename(&staged, &place)?;
-                fs::symlink_metadata(&place)
-            };
-            metadata = put().doing("write", &place)?;
+            metadata = fs::rename(&staged, &place)
+                .and_then(|()| fs::symlink_metadata(&place))
+                .doing("write", &place)?;
         }
         memo.note(&place, &metadata, file.entry.digest);
     }

@@ -14,12 +14,12 @@ use crate::name::RelPath;
 use crate::project::Project;
 use crate::record::RECORD;
 
-/// A file that git ignores.
+/// A file that git ignores or alters.
 #[derive(Clone, Debug, Serialize)]
 pub struct LeftOut {
     /// From the project's root.
     pub path: RelPath,
-    /// The pattern that matches it, and where that stands.
+    /// The pattern that matches it and where that stands, or the attribute that alters it.
     pub rule: String,
 }
 
@@ -29,6 +29,25 @@ pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> 
     Ok(ignored
         .filter_map(|(path, rule)| Some(LeftOut { path: path.clone(), rule: rule?.to_string() }))
         .collect())
+}
+
+/// Those of the files `paths` that git's attributes would alter.
+pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+    let mut found = vec![];
+    for (path, attribute) in checkout.altered(paths)? {
+        if !checkout.ignores(&path)? {
+            found.push(LeftOut { path, rule: attribute.to_owned() });
+        }
+    }
+    Ok(found)
+}
+
+/// The same for files that were just written. Most repositories set no attributes, and are spared the question.
+pub fn altered_of_written(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+    const ATTRIBUTES: &str = ".gitattributes";
+    let has_rules = checkout.root().ancestors().any(|folder| folder.join(ATTRIBUTES).exists())
+        || paths.iter().any(|path| path.file_name() == ATTRIBUTES);
+    if has_rules { altered(checkout, paths) } else { Ok(vec![]) }
 }
 
 /// Those of the files that were written into each folder which clones will lack, unless that is as it is meant to be.
@@ -81,7 +100,7 @@ pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
 }
 
 fn destinations(project: &Project) -> Result<Vec<Destination>> {
-    Destination::all(&project.disk.root, &Agent::covering(&project.files.config.agents))
+    Destination::all(&project.disk, &Agent::covering(&project.files.config.agents))
 }
 
 /// Whether no clone has the copies in `folder`, and none is meant to: the repository itself ignores the record and

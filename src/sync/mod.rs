@@ -95,6 +95,8 @@ pub(crate) struct Plan {
     pub skills: usize,
     /// In a check, the files of copies that git ignores.
     pub left_out: Vec<LeftOut>,
+    /// In a check, those that git would alter.
+    pub altered: Vec<LeftOut>,
     /// In a check, the folders that no clone has.
     pub unchecked: Vec<&'static str>,
 }
@@ -113,8 +115,10 @@ pub(crate) struct Policy<'a> {
 
 /// An agent's folder that has an ownership record which is not ignored, if any has.
 pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
-    for destination in Destination::all(&project.disk.root, &[])? {
-        if !project.disk.checkout.ignores(&destination.inside.join(RECORD))? {
+    for destination in Destination::all(&project.disk, &[])? {
+        if destination.real.join(RECORD).exists()
+            && !project.disk.checkout.ignores(&destination.inside.join(RECORD))?
+        {
             return Ok(Some(destination.label));
         }
     }
@@ -149,7 +153,7 @@ impl Plan {
         let (mut folders, mut unchecked, checkout) = (vec![], vec![], &project.disk.checkout);
         // A check gives the verdict that a clone would get, unless there is nothing for clones here at all.
         let judges_commit = policy.is_check && !is_personal(project)?;
-        for destination in Destination::all(root, &Agent::covering(&project.files.config.agents))? {
+        for destination in Destination::all(&project.disk, &Agent::covering(&project.files.config.agents))? {
             if judges_commit && ignored::is_left_out_whole(checkout, &destination, &copies)? {
                 unchecked.push(destination.label);
                 continue;
@@ -166,11 +170,23 @@ impl Plan {
         folders
             .iter_mut()
             .for_each(|folder| folder.hold(|name| conflicts.iter().any(|conflict| conflict.name == *name)));
-        let mut left_out = vec![];
+        let (mut left_out, mut altered) = (vec![], vec![]);
         for folder in folders.iter().filter(|_| judges_commit) {
-            left_out.extend(ignored::left_out(checkout, &folder.paths(|_, owned| owned.files.keys()))?);
+            let paths = folder.paths(|_, owned| owned.files.keys());
+            left_out.extend(ignored::left_out(checkout, &paths)?);
+            altered.extend(ignored::altered(checkout, &paths)?);
         }
-        Ok(Self { folders, memo, conflicts, skills: copies.len(), copies, failures, left_out, unchecked })
+        Ok(Self {
+            folders,
+            memo,
+            conflicts,
+            skills: copies.len(),
+            copies,
+            failures,
+            left_out,
+            altered,
+            unchecked,
+        })
     }
 
     /// Each file that changes in an existing copy of `name`, with its old and its new version.
@@ -191,6 +207,12 @@ impl Plan {
         vec![]
     }
 
+    /// Whether no file of any copy can be committed.
+    pub fn is_all_ignored(&self, project: &Project) -> Result<bool> {
+        let paths = self.folders.iter().flat_map(|folder| folder.paths(|_, owned| owned.files.keys()));
+        Ok(!project.disk.checkout.ignore_rules(&paths.collect::<Vec<_>>())?.contains(&None))
+    }
+
     pub fn changes(&self) -> Vec<Change> {
         self.folders.iter().flat_map(FolderPlan::changes).collect()
     }
@@ -204,8 +226,9 @@ impl Plan {
             .collect()
     }
 
-    /// Writes the copies, and returns those of the written files that git would leave out of a commit.
-    pub fn apply(self, writer: &Writer, project: &Project) -> Result<Vec<LeftOut>> {
+    /// Writes the copies, and returns those of the written files that git would leave out of a commit, and those
+    /// that it would alter.
+    pub fn apply(self, writer: &Writer, project: &Project) -> Result<[Vec<LeftOut>; 2]> {
         let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, writer));
         let written: Vec<Vec<RelPath>> =
             self.folders.iter().map(|folder| folder.paths(|skill, _| skill.writes.iter())).collect();
@@ -223,6 +246,7 @@ impl Plan {
                 parallel::both(apply, ask)
             };
         self.memo.save();
-        applied.and(left_out)
+        applied?;
+        Ok([left_out?, ignored::altered_of_written(&project.disk.checkout, &written.concat())?])
     }
 }

@@ -1,20 +1,20 @@
 //! Compares one agent folder with what it should hold, without changing it.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::copy::SkillCopy;
 use super::survey::{Context, Survey};
 use super::{Action, Change, Conflict};
 use crate::error::{Error, Result};
-use crate::fs::Root;
 use crate::hosts::Agent;
 use crate::merge::MergedCopies;
 use crate::name::{RelPath, SkillName};
 use crate::parallel;
 use crate::record::{Owned, PENDING, RECORD, Record};
 use crate::rule::Rule;
+use crate::source::local::Disk;
 
 /// A folder that agents read skills from.
 pub struct Destination {
@@ -28,7 +28,13 @@ pub struct Destination {
 
 impl Destination {
     /// The `wanted` folders and any that navyk once filled. Folders that are links to one place count once.
-    pub fn all(root: &Root, wanted: &[&'static str]) -> Result<Vec<Self>> {
+    pub fn all(disk: &Disk, wanted: &[&'static str]) -> Result<Vec<Self>> {
+        let root = &disk.root;
+        // A merge can bring in a copy and drop its record.
+        let is_in_merge = !disk.checkout.conflicts_in(&RelPath::default())?.is_empty();
+        let may_hold_copies = |real: &Path| {
+            [RECORD, PENDING].iter().any(|name| real.join(name).exists()) || (is_in_merge && real.exists())
+        };
         let mut found: Vec<Self> = vec![];
         for label in wanted.iter().chain(&Agent::FOLDERS) {
             let is_wanted = wanted.contains(label);
@@ -39,9 +45,7 @@ impl Destination {
                 other => other,
             };
             let real = match real {
-                Ok(real) if is_wanted || [RECORD, PENDING].iter().any(|name| real.join(name).exists()) => {
-                    real
-                }
+                Ok(real) if is_wanted || may_hold_copies(&real) => real,
                 Err(error) if is_wanted => return Err(error),
                 _ => continue,
             };

@@ -118,11 +118,9 @@ impl Survey<'_> {
         let copy = plan.copy.clone();
         let paths: BTreeSet<RelPath> =
             owned.iter().copied().chain(&plan.after).flat_map(|owned| owned.files.keys().cloned()).collect();
-        let holds_owned = |folder: &RelPath| {
-            owned
-                .iter()
-                .flat_map(|owned| owned.files.keys())
-                .any(|file| file != folder && file.lies_in(folder))
+        let is_owned = |path: &RelPath| owned.iter().any(|owned| owned.files.contains_key(path));
+        let has_owned = |path: &RelPath| {
+            owned.iter().flat_map(|owned| owned.files.keys()).any(|file| file != path && file.lies_in(path))
         };
         let mut real_folders = BTreeMap::new();
         for path in paths {
@@ -135,7 +133,9 @@ impl Survey<'_> {
                 _ if wanted.is_none() => {}
                 Present::Nothing => plan.writes.push(path),
                 // The folder goes with the files that navyk has in it.
-                Present::Folder if holds_owned(&path) => plan.writes.push(path),
+                Present::Folder if has_owned(&path) && holds_only(&path, folder, &is_owned) => {
+                    plan.writes.push(path)
+                }
                 Present::Folder | Present::Other => plan.conflicts.push(self.foreign(&plan.name, &path)),
             }
         }
@@ -281,6 +281,16 @@ impl Survey<'_> {
             path,
         })
     }
+}
+
+/// Whether the folder `path` in the skill's `folder` has no file but those that `is_owned` names.
+fn holds_only(path: &RelPath, folder: &Path, is_owned: &impl Fn(&RelPath) -> bool) -> bool {
+    let Ok(entries) = fs::read_dir(path.under(folder)) else { return false };
+    entries.flatten().all(|entry| {
+        let child = path.unchecked_child(&entry.file_name().to_string_lossy());
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_folder { holds_only(&child, folder, is_owned) } else { is_owned(&child) }
+    })
 }
 
 /// What is at `place`, which is `path` in the skill's `folder`. `real_folders` remembers which folders inside the

@@ -211,3 +211,75 @@ fn a_skills_own_ignore_file_counts_when_its_copy_is_written() {
     upstream.write("skills/a/.gitignore", "*.md\n!SKILL.md\n").commit();
     app.navyk("add ../up").exits(0).says(&[".claude/skills/a/crlf.md", ".claude/skills/a/.gitignore:1"]);
 }
+
+#[test]
+fn a_repository_among_the_skills_is_never_taken_for_an_empty_folder() {
+    for is_submodule in [true, false] {
+        let (app, upstream) = project();
+        let (address, place) = (upstream.path.to_str().unwrap(), ".sourcecraft/skills/shared");
+        let way: &[&str] = if is_submodule { &["submodule", "add"] } else { &["clone"] };
+        app.git(&[&["-c", "protocol.file.allow=always"], way, &[address, place]].concat());
+        app.ok("sync");
+        let (code, cause) =
+            if is_submodule { (3, "git submodule update --init") } else { (1, "whose files no clone gets") };
+        app.save().refuses(GATE, if is_submodule { 0 } else { code });
+        let clone = app.cloned("clone", &[]);
+        for line in [GATE, "sync", "lint"] {
+            clone.refuses(line, code).says(&[place, cause]);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn in_a_hook_it_judges_the_commit_that_is_being_made() {
+    let (app, _) = project();
+    app.ok("add ../up");
+    app.save().script(".git/hooks/pre-commit", &format!("exec '{}' {GATE}", env!("CARGO_BIN_EXE_navyk")));
+    app.ok("add review");
+    assert!(!app.git_succeeds(&["commit", "-am", "without the new copies"]));
+    app.git(&["add", "-A"]);
+    app.write(".claude/skills/a/SKILL.md", "Not staged.").local("draft", skill("draft", "Not staged."));
+    app.git(&["commit", "-m", "whole"]);
+    app.cloned("clone", &[]).ok(GATE);
+}
+
+#[test]
+fn a_file_that_git_is_told_not_to_look_at_counts_as_it_is_committed() {
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        let (app, _) = project();
+        app.ok("add ../up");
+        app.save().git(&["update-index", flag, AI]);
+        app.ok("set a --instructions Personal.");
+        assert_verdict(&app, 1);
+    }
+}
+
+#[test]
+fn a_file_that_gits_attributes_would_alter_is_named() {
+    for (attributes, content) in [("* text eol=lf", &b"\x89PNG\r\n\0"[..]), ("* ident", b"$Id$")] {
+        let (app, upstream) = project();
+        upstream.write("skills/a/x.png", content).commit();
+        app.write(".gitattributes", attributes);
+        app.navyk("add ../up").exits(0).says(&["git alters", "a/x.png", "`-text -ident`"]);
+        app.refuses(GATE, 1).says(&["git alters"]);
+        app.write(".gitattributes", format!("{attributes}\n*.png -text -ident\n"));
+        assert_verdict(&app, 0);
+    }
+}
+
+#[test]
+fn the_advice_for_a_sparse_checkout_works() {
+    for patterns in [&["--cone", ".sourcecraft", ".claude", ".agents"][..], &["--no-cone", "/*", "!*.md"]] {
+        let (app, _) = project();
+        app.write("tools/t/SKILL.md", skill("t", "T.")).ok("add ./tools/t");
+        app.save().git(&[&["sparse-checkout", "set"], patterns].concat());
+        for _ in 0..4 {
+            let said = app.navyk("sync").err;
+            let Some((_, advice)) = said.split_once("run `git ") else { break };
+            let words = advice.split('`').next().unwrap().split(' ').map(|word| word.trim_matches('\''));
+            app.git(&words.collect::<Vec<_>>());
+        }
+        app.ok("sync");
+    }
+}

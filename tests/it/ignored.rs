@@ -125,12 +125,22 @@ fn what_git_tracks_is_not_ignored_whatever_the_format_of_the_index() {
 }
 
 #[test]
-fn a_skill_that_is_a_repository_of_its_own_goes_by_its_own_rules() {
+fn a_skill_that_is_a_repository_of_its_own_goes_by_its_own_rules_and_by_ours_unless_it_is_a_submodule() {
     let app = Repo::project();
     let nested = app.write(".gitignore", "*.txt\n").beside("app/.sourcecraft/skills/a");
     nested.write("SKILL.md", skill("a", "A.")).write("notes.txt", "Notes.").commit();
     nested.write(".git/info/exclude", ".env\n").write(".env", SECRET);
     assert_no_leak(&app, &["sync --agent claude"]);
+    assert!(!app.has(".claude/skills/a/notes.txt"));
+    app.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "./.sourcecraft/skills/a",
+        ".sourcecraft/skills/a",
+    ]);
+    assert_no_leak(&app, &["sync"]);
     assert!(app.has(".claude/skills/a/notes.txt"));
 }
 
@@ -151,6 +161,10 @@ fn a_git_that_cannot_answer_is_an_error_and_never_nothing_ignored() {
     for line in ["sync", GATE, "lint", "run review", "add issue-summary"] {
         app.refuses(line, 3).says(&["git cannot tell what is tracked or ignored", "not a git repository"]);
         app.with_env("PATH", "").refuses(line, 3).says(&["install git"]);
+    }
+    let with_model = app.with_env("OPENAI_BASE_URL", "http://127.0.0.1:9/v1");
+    for line in ["fleet .", "run a --model m"] {
+        with_model.refuses(line, 3).says(&["git cannot tell"]);
     }
 }
 
@@ -183,4 +197,46 @@ fn rules_that_a_sparse_checkout_keeps_off_the_disk_still_count() {
         assert_no_leak(app.write(".sourcecraft/skills/a/.env", SECRET), &["sync"]);
         app.ok(GATE);
     }
+}
+
+#[test]
+fn a_personal_skill_keeps_its_dot_files_and_goes_into_no_copy_that_can_be_committed() {
+    let app = Repo::project();
+    app.write(".git/info/exclude", "/.sourcecraft/skills/a\n").write(".gitignore", ".claude/skills/*\n");
+    app.local("a", skill("a", "A.")).write(".sourcecraft/skills/a/.env", SECRET);
+    assert_no_leak(&app, &["sync --agent claude"]);
+    assert!(app.has(".claude/skills/a/SKILL.md"));
+    app.write(".gitignore", ".claude/skills/*\n!.claude/skills/a/\n").ok("sync");
+    assert!(!app.has(".claude/skills/a"));
+}
+
+#[test]
+fn the_settings_of_an_ignored_ai_yaml_reach_only_ignored_copies() {
+    let app = Repo::project();
+    app.write(".git/info/exclude", "ai.yaml\n").write(CONFIG, "agents: [claude]");
+    app.write(AI, "skills:\n- source: {name: review}\n  settings: {instructions: s3cret}\n");
+    app.refuses("sync", 1).says(&["would commit the copies that hold its settings"]);
+    app.write(".gitignore", ".claude/\n").ok("sync");
+    assert_has(&app.read(".claude/skills/review/SKILL.md"), &["s3cret"]);
+}
+
+#[test]
+fn a_repository_that_the_environment_names_has_its_rules_too() {
+    let app = Repo::project();
+    app.local("a", skill("a", "A."))
+        .write(".gitignore", ".env\n")
+        .write(".sourcecraft/skills/a/.env", SECRET);
+    let elsewhere = app.top().join("elsewhere");
+    std::fs::rename(app.path.join(".git"), &elsewhere).unwrap();
+    let app = app.with_env("GIT_DIR", elsewhere.to_str().unwrap()).with_env("GIT_WORK_TREE", ".");
+    assert_no_leak(&app, &["sync --agent claude"]);
+    assert!(app.has(".claude/skills/a/SKILL.md"));
+}
+
+#[test]
+fn convert_moves_no_skill_out_of_gits_sight() {
+    let app = Repo::project();
+    app.write(".gitignore", "build/\n").write(".sourcecraft/skills/build.md", "# Build\nRun make.\n");
+    app.refuses("convert build", 1).says(&["git would ignore", "`!/.sourcecraft/skills/build/`"]);
+    app.write(".gitignore", "build/\n!/.sourcecraft/skills/build/\n").ok("convert build");
 }

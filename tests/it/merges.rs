@@ -235,19 +235,16 @@ fn a_conflict_in_a_local_skill_reaches_no_agent() {
 }
 
 #[test]
-fn a_conflict_that_was_marked_as_resolved_has_a_way_back() {
-    let (app, _) = project();
-    diverge(&app, || each(&app, &["add ../up --skill c"]), || each(&app, &["add ../up --skill d"]));
-    assert!(!app.git_succeeds(&["merge", "topic"]));
-    app.git(&["add", "-A"]);
-    for file in [AI, LOCK] {
-        app.refuses("sync", 1).says(&[&format!("git checkout --merge {file}")]);
-        app.git(&["checkout", "--merge", file]);
+fn a_conflict_is_settled_after_it_was_staged_and_by_any_command_that_syncs() {
+    for (is_staged, line) in [(true, "sync"), (true, "add review"), (false, "add review"), (false, "init")] {
+        let (app, _) = project();
+        diverge(&app, || each(&app, &["add ../up --skill c"]), || each(&app, &["add ../up --skill d"]));
+        assert!(!app.git_succeeds(&["merge", "topic"]));
+        is_staged.then(|| app.git(&["add", "-A"]));
+        app.ok(line);
+        assert_eq!(versions(&app), ["a v1", "b v1", "c v2", "d v2"]);
+        app.save().ok(GATE);
     }
-    app.refuses("sync", 1).says(&["delete this file first"]);
-    app.delete(RECORD);
-    app.ok("sync");
-    assert_eq!(versions(&app), ["a v1", "b v1", "c v2", "d v2"]);
 }
 
 #[test]
@@ -270,4 +267,151 @@ fn run_takes_the_other_sides_pin_over_what_upstream_has_now() {
     app.write(".git/info/attributes", "*.lock binary\n");
     assert!(!app.git_succeeds(&["merge", "topic"]));
     assert_eq!(app.ok("run c"), "c v2\n");
+}
+
+#[test]
+fn a_side_that_was_taken_and_staged_undoes_no_update_until_it_is_committed() {
+    for join in ["merge", "rebase", "cherry-pick"] {
+        let (app, upstream) = project();
+        let ours = || {
+            publish(&upstream, "v3");
+            app.ok("update a");
+        };
+        diverge(&app, || each(&app, &["update"]), ours);
+        assert!(!app.git_succeeds(&[join, "topic"]));
+        app.git(&["checkout", if join == "rebase" { "--theirs" } else { "--ours" }, LOCK]);
+        app.git(&["add", LOCK]);
+        let taken = app.read(LOCK);
+        app.ok("sync");
+        assert_eq!(versions(&app), ["a v3", "b v2"]);
+        app.write(LOCK, &taken).save().ok("sync --force");
+        assert_eq!(app.read(LOCK), taken);
+    }
+}
+
+#[test]
+fn branches_that_have_merged_each_other_still_keep_what_each_did() {
+    let (app, upstream) = project();
+    diverge(&app, || each(&app, &["add ../up --skill c"]), || each(&app, &["add ../up --skill d"]));
+    app.git(&["branch", "before"]);
+    for (branch, other) in [("main", "topic"), ("topic", "before")] {
+        app.git(&["switch", "-q", branch]);
+        assert!(!app.git_succeeds(&["merge", other]));
+        app.ok("sync");
+        app.save();
+    }
+    publish(&upstream, "v3");
+    each(&app, &["update c", "remove a", "add review"]);
+    app.save().git(&["switch", "-q", "main"]);
+    each(&app, &["update d", "add commit"]);
+    assert!(!app.save().git_succeeds(&["merge", "topic"]));
+    app.ok("sync");
+    assert_eq!(versions(&app), ["b v1", "c v3", "d v3"]);
+}
+
+#[test]
+fn a_skill_that_one_side_removed_stays_if_that_is_the_choice() {
+    let (app, _) = project();
+    diverge(&app, || each(&app, &["remove b"]), || each(&app, &["update b"]));
+    let entries = app.read(AI);
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    app.git(&["checkout", "--ours", LOCK]);
+    app.refuses("sync", 1).says(&["the pin of `b` is to stay", "put the entry back"]);
+    app.write(AI, entries).ok("sync");
+    assert_eq!(versions(&app), ["a v1", "b v2"]);
+}
+
+#[test]
+fn a_copy_that_the_merge_leaves_without_a_record_is_pruned() {
+    let app = Repo::project();
+    app.upstream("up", &NAMES);
+    each(&app, &["init --agent opencode", "add ../up --skill a --skill b"]);
+    let theirs = || each(&app, &["sync --agent claude", "add ../up --skill c"]);
+    diverge(app.save(), theirs, || each(&app, &["add ../up --skill d"]));
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    app.ok("sync");
+    assert!(!app.has(".agents/skills/d") && app.has(".claude/skills/d"));
+}
+
+#[test]
+fn a_change_that_git_carries_into_another_copy_is_no_edit() {
+    let (app, upstream) = project();
+    let licence = |year: &str| {
+        for name in NAMES {
+            upstream
+                .write(&format!("skills/{name}/LICENSE"), format!("{year}\n{}", "The terms.\n".repeat(40)));
+        }
+        upstream.commit();
+    };
+    licence("2020");
+    app.ok("update");
+    let ours = || {
+        licence("2021");
+        app.ok("update a");
+    };
+    diverge(app.save(), || each(&app, &["remove a", "add ../up --skill c"]), ours);
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    assert!(app.read(".claude/skills/c/LICENSE").starts_with("2021"));
+    app.git(&["checkout", "--theirs", LOCK]);
+    app.ok("sync");
+    assert!(app.read(".claude/skills/c/LICENSE").starts_with("2020"));
+}
+
+#[test]
+fn two_names_for_one_import_are_both_named_and_neither_copy_goes() {
+    let (app, _) = project();
+    let add = |name: &str| drop(app.ok(&format!("add ../up --skill c --as {name}")));
+    diverge(&app, || add("one"), || add("two"));
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    app.navyk("sync").exits(1).says(&["is renamed twice, to `two` and to `one`"]);
+    assert!(app.has(".claude/skills/one") && app.has(".claude/skills/two"));
+}
+
+#[test]
+fn their_aliases_are_not_flattened_and_their_reworded_comments_replace_ours() {
+    for (theirs, expected) in [
+        ("  - {source: {name: review}, settings: *s}\n", Err("uses a YAML alias")),
+        ("  - {source: {name: review}, settings: {<<: *s}}\n", Err("uses a YAML alias")),
+        ("  - source: {name: review}\n", Ok(["# Safe."])),
+    ] {
+        let (app, _) = project();
+        let start =
+            "skills:\n  # Never.\n  - source: {name: test} # Old.\n    settings: &s {instructions: A.}\n";
+        let write = |text: String| drop(app.write(AI, text).ok("sync"));
+        write(start.to_owned());
+        diverge(
+            app.save(),
+            || write(start.replace("Never", "Safe").replace(" # Old.", "") + theirs),
+            || write(start.to_owned() + "  - source: {name: commit}\n"),
+        );
+        assert!(!app.git_succeeds(&["merge", "topic"]));
+        match expected {
+            Err(cause) => drop(app.refuses("sync", 1).says(&[cause])),
+            Ok(comments) => {
+                app.ok("sync");
+                let text = app.read(AI);
+                let left: Vec<&str> =
+                    text.lines().filter_map(|line| Some(&line[line.find('#')?..])).collect();
+                assert_eq!(left, comments);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_local_skill_that_was_deleted_and_edited_waits_for_a_decision() {
+    for (decision, stays) in [("add", true), ("rm", false)] {
+        let (app, _) = project();
+        app.local("own", skill("own", "Old.")).ok("sync");
+        let theirs = || {
+            app.delete(".sourcecraft/skills/own");
+            app.ok("sync");
+        };
+        diverge(app.save(), theirs, || drop(app.local("own", skill("own", "New.")).ok("sync")));
+        assert!(!app.git_succeeds(&["merge", "topic"]));
+        app.refuses("sync", 1).says(&["was deleted on one side, and edited on the other"]);
+        app.git(&[decision, ".sourcecraft/skills/own/SKILL.md"]);
+        app.ok("sync");
+        assert_eq!(app.has(".claude/skills/own"), stays);
+    }
 }

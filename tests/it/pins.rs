@@ -83,7 +83,7 @@ fn an_edited_base_moves_only_with_its_diff() {
     }
     app.ok("init --extends ../base --ref v1 --agent claude");
     app.write(CONFIG, app.read(CONFIG).replace("v1", "v2"));
-    for line in ["add ../up", "update a"] {
+    for line in ["add ../up", "update a", "run a"] {
         app.navyk(line).exits(0).says(&["navyk update --base"]);
         assert_has(&app.read(".claude/skills/b/SKILL.md"), &["b v1"]);
     }

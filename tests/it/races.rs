@@ -169,3 +169,16 @@ fn a_change_that_was_cut_short_between_two_files_is_undone_unless_one_was_edited
         }
     }
 }
+
+#[test]
+fn a_stray_file_in_a_folder_that_becomes_a_file_stops_the_update_before_it_writes() {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &["a"]);
+    upstream.write("skills/a/run/main.py", "").commit();
+    app.write(CONFIG, "agents: [claude]").ok("add ../up");
+    upstream.delete("skills/a/run");
+    upstream.write("skills/a/run", "").commit();
+    app.write(".claude/skills/a/run/.DS_Store", "").refuses("update", 1).says(&["a/run is in the way"]);
+    app.delete(".claude/skills/a/run/.DS_Store");
+    app.ok("update");
+}

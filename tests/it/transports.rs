@@ -113,3 +113,21 @@ fn a_header_of_the_project_is_sent_and_never_written_or_shown() {
         files_in(&app.top()).into_values().any(|bytes| String::from_utf8_lossy(&bytes).contains("s3cret"));
     assert!(!written && !run.err.contains("s3cret"));
 }
+
+#[test]
+fn a_tag_and_a_short_commit_are_found_with_the_oldest_protocol() {
+    let app = with_ssh(&Repo::project(), "unset GIT_PROTOCOL");
+    let upstream = app.upstream("up", &["a", "b"]);
+    upstream.git(&["tag", "v1"]);
+    let commit = upstream.git(&["rev-parse", "--short", "HEAD"]);
+    app.ok("add git@git.example.test:up --skill a --ref v1");
+    app.ok(&format!("add git@git.example.test:up --skill b --ref {commit}"));
+}
+
+#[test]
+fn a_relative_path_in_the_configuration_starts_from_the_top() {
+    let app = with_ssh(&Repo::project(), "");
+    app.upstream("up", &["a"]);
+    app.git(&["config", "core.sshCommand", "../ssh"]);
+    app.folder("sub").ok("add git@git.example.test:up");
+}

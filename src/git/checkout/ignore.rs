@@ -45,17 +45,16 @@ impl Checkout {
             if path.is_root() || !self.tracked_in(path)?.is_empty() {
                 continue;
             }
-            // A submodule or a nested clone has rules of its own. Ours can only ignore it as a whole.
-            let mut asked = path.clone();
+            // A submodule goes by its own rules alone, and a clone that merely lies here by ours too.
             if let Some((folder, nested)) = self.nested_at(&path.parent()) {
                 let inside = RelPath::parse(&path[folder.len() + 1..]).unwrap_or_default();
                 rules[at] = nested.ignore_rules(&[inside])?.pop().flatten();
-                asked = folder;
+                if !self.tracked_in(&folder)?.is_empty() {
+                    continue;
+                }
             }
-            if asked == *path || self.tracked_in(&asked)?.is_empty() {
-                places.push(at);
-                questions.push(asked);
-            }
+            places.push(at);
+            questions.push(path.clone());
         }
         if questions.is_empty() {
             return Ok(rules);
@@ -90,7 +89,7 @@ impl Checkout {
     }
 
     /// The outermost repository that starts below the root, at or above `folder`.
-    fn nested_at(&self, folder: &RelPath) -> Option<(RelPath, Arc<Self>)> {
+    pub fn nested_at(&self, folder: &RelPath) -> Option<(RelPath, Arc<Self>)> {
         let mut known = self.nested.lock().unwrap_or_else(PoisonError::into_inner);
         let mut outermost = None;
         for above in folder.ancestors() {

@@ -1,6 +1,8 @@
 //! What git tracks, and the versions that it holds of a file.
 
-use super::Checkout;
+use std::collections::BTreeMap;
+
+use super::{Checkout, Repository};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::name::RelPath;
@@ -10,8 +12,16 @@ use crate::name::RelPath;
 pub struct Tracked {
     /// From the checkout's root.
     pub path: String,
+    pub kind: TrackedKind,
     pub state: TrackedState,
-    pub is_link: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TrackedKind {
+    File,
+    Link,
+    /// A submodule, or a clone that was added as it lay. Only its commit's id is tracked.
+    Repository,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,16 +29,63 @@ pub enum TrackedState {
     Plain,
     /// Git does not look for it in the working tree, as with what lies outside a sparse checkout.
     Skipped,
-    /// A merge has left a conflict in it, which has not been marked as resolved.
-    Unmerged,
+    /// Git has been told to assume that it is unchanged.
+    Assumed,
+}
+
+/// A conflict that the merge under way has had in a file.
+#[derive(Debug, Default)]
+pub struct MergeConflict {
+    /// The ids of the ancestor's version, of ours and of theirs. One that is `None` had no such file.
+    pub ids: [Option<String>; 3],
+    /// Whether it has been marked as resolved.
+    pub is_staged: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Index {
     /// Sorted by path.
     files: Vec<Tracked>,
+    conflicts: BTreeMap<RelPath, MergeConflict>,
     /// Whether a sparse checkout keeps the `.gitignore` of a folder off the disk, while the folder is there.
     pub has_hidden_rules: bool,
+}
+
+impl Index {
+    /// Takes in a line of `git ls-files`: `TAG MODE ID STAGE`, a tab and the path.
+    fn add(&mut self, line: &str, repository: &Repository) -> Option<()> {
+        let (facts, path) = line.split_once('\t')?;
+        let mut facts = facts.split(' ');
+        let (tag, mode, id, stage) = (facts.next()?, facts.next()?, facts.next()?, facts.next()?);
+        let state = match tag {
+            "S" | "s" => TrackedState::Skipped,
+            "h" => TrackedState::Assumed,
+            _ => TrackedState::Plain,
+        };
+        if state == TrackedState::Skipped
+            && let Some(folder) = path.strip_suffix(".gitignore")
+        {
+            self.has_hidden_rules |= repository.working_tree().join(folder).is_dir();
+        }
+        let path = path.strip_prefix(&repository.prefix)?.to_owned();
+        // These lines are git's memory of the conflicts that were resolved.
+        let is_staged = tag == "U";
+        if !is_staged && self.files.last().is_none_or(|last| last.path != path) {
+            let kind = match mode {
+                "120000" => TrackedKind::Link,
+                "160000" => TrackedKind::Repository,
+                _ => TrackedKind::File,
+            };
+            self.files.push(Tracked { path: path.clone(), kind, state });
+        }
+        let side = ["1", "2", "3"].iter().position(|number| *number == stage)?;
+        let conflict = self.conflicts.entry(path.try_into().ok()?).or_default();
+        if conflict.is_staged || !is_staged || conflict.ids == [None, None, None] {
+            conflict.ids[side] = Some(id.to_owned());
+            conflict.is_staged = is_staged;
+        }
+        Some(())
+    }
 }
 
 impl Checkout {
@@ -51,33 +108,18 @@ impl Checkout {
             above += folder;
         }
         let pathspecs: Vec<String> = paths.iter().map(|path| format!(":(literal)./{path}")).collect();
-        let arguments =
-            ["ls-files", "-z", "-t", "--stage", "--"].into_iter().chain(pathspecs.iter().map(String::as_str));
-        let listing = repository.run(&arguments.collect::<Vec<_>>(), "")?;
+        let mut arguments = vec!["ls-files", "-z", "-v", "--stage", "--resolve-undo", "--"];
+        arguments.extend(pathspecs.iter().map(String::as_str));
+        let listing = repository.run(&arguments, "")?;
         for line in listing.split(|&byte| byte == 0).filter_map(|line| std::str::from_utf8(line).ok()) {
-            // A line is `TAG MODE ID STAGE`, a tab and the path.
-            let Some((facts, path)) = line.split_once('\t') else { continue };
-            let state = if !facts.ends_with(" 0") {
-                TrackedState::Unmerged
-            } else if facts.starts_with('S') {
-                TrackedState::Skipped
-            } else {
-                TrackedState::Plain
-            };
-            if state == TrackedState::Skipped
-                && let Some(folder) = path.strip_suffix(".gitignore")
-            {
-                index.has_hidden_rules |= repository.working_tree().join(folder).is_dir();
-            }
-            if let Some(path) = path.strip_prefix(&repository.prefix) {
-                index.files.push(Tracked {
-                    path: path.to_owned(),
-                    state,
-                    is_link: facts.get(2..8) == Some("120000"),
-                });
-            }
+            index.add(line, repository);
         }
-        index.files.dedup_by(|a, b| a.path == b.path);
+        // Git remembers resolved conflicts beyond the commit that ends their merge, which removes this file.
+        if index.conflicts.values().any(|conflict| conflict.is_staged)
+            && !repository.own_file("MERGE_MSG")?.exists()
+        {
+            index.conflicts.retain(|_, conflict| !conflict.is_staged);
+        }
         Ok(index)
     }
 
@@ -95,10 +137,14 @@ impl Checkout {
         Ok(&rest[..rest.partition_point(|file| file.path.starts_with(&start))])
     }
 
-    /// The files at or below `path` that a merge has left unmerged.
-    pub fn unmerged_in(&self, path: &RelPath) -> Result<Vec<RelPath>> {
-        let unmerged = self.tracked_in(path)?.iter().filter(|file| file.state == TrackedState::Unmerged);
-        Ok(unmerged.filter_map(|file| RelPath::try_from(file.path.clone()).ok()).collect())
+    /// The files at or below `path` in which the merge under way has had conflicts.
+    pub fn conflicts_in(&self, path: &RelPath) -> Result<Vec<(&RelPath, &MergeConflict)>> {
+        Ok(self.index()?.conflicts.iter().filter(|(file, _)| file.lies_in(path)).collect())
+    }
+
+    /// Whether a commit would have the index's version of `file`, whatever is on disk.
+    pub fn is_taken_from_index(&self, file: &Tracked) -> bool {
+        file.state != TrackedState::Plain || self.is_commit_under_way()
     }
 
     /// Whether `file` is committed, and a sparse checkout keeps it off the disk.
@@ -111,9 +157,14 @@ impl Checkout {
         let Some(file) = self.tracked_in(path)?.iter().find(|file| self.is_left_off_disk(file)) else {
             return Ok(());
         };
+        let is_cone = self.config()?.iter().rfind(|setting| setting.key == "core.sparsecheckoutcone");
         let folder = self.path_from_top(path);
+        let pattern = match is_cone.and_then(|setting| crate::yaml::boolean(&setting.value)) {
+            Some(true) => folder,
+            _ => format!("/{folder} '/{folder}/**'"),
+        };
         Err(Error::environment(format!("{} is committed, and lies outside the sparse checkout", file.path))
-            .hint(format!("at the top of the repository, run `git sparse-checkout add {folder}`")))
+            .hint(format!("at the top of the repository, run `git sparse-checkout add {pattern}`")))
     }
 
     /// The content of each file in the version that goes with it: a commit, or a stage of the index such as `:2`.
@@ -122,8 +173,16 @@ impl Checkout {
         let Some(repository) = self.repository().filter(|_| !wanted.is_empty()) else {
             return Ok(vec![None; wanted.len()]);
         };
-        let names: String =
-            wanted.iter().map(|(version, path)| format!("{version}:{}{path}\n", repository.prefix)).collect();
+        let mut names = String::new();
+        for (version, path) in wanted {
+            let side = [":1", ":2", ":3"].iter().position(|stage| stage == version);
+            let conflict = self.index()?.conflicts.get(path);
+            // Once a conflict is staged, its sides can be had only by their ids.
+            match side.zip(conflict).and_then(|(side, conflict)| conflict.ids[side].as_ref()) {
+                Some(id) => names += &format!("{id}\n"),
+                None => names += &format!("{version}:{}{path}\n", repository.prefix),
+            }
+        }
         let output = repository.run(&["cat-file", "--batch=%(objectsize) %(objecttype)"], &names)?;
         let (mut rest, mut contents) = (&output[..], vec![]);
         for _ in wanted {

@@ -1,11 +1,14 @@
 //! The working copy that a project lies in. Git alone says what is tracked and what is ignored there, and when
 //! it cannot answer, that is an error. Outside a repository nothing is either.
 
+mod attributes;
 mod config;
 mod ignore;
 mod index;
+mod submodules;
 
 pub use config::Setting;
+pub use index::{MergeConflict, TrackedKind};
 
 use index::Index;
 
@@ -32,14 +35,18 @@ pub struct Checkout {
     nested: Mutex<HashMap<RelPath, Option<Arc<Checkout>>>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Repository {
-    /// The folder that holds `.git`.
+    /// The top of the working tree.
     top: PathBuf,
+    /// Git's own folder, where that is not `.git` at the top.
+    git_dir: Option<PathBuf>,
     /// The way from there to the checkout's root: empty, or ending in `/`.
     prefix: String,
     /// A folder that stands in for `top` as the working tree.
     stand_in: Option<PathBuf>,
+    /// The index of a commit that is being made, in place of the usual one.
+    index_file: Option<PathBuf>,
 }
 
 impl Checkout {
@@ -56,17 +63,36 @@ impl Checkout {
 
     /// The same repository, with the folder `stand_in` in place of its working tree.
     pub fn with_working_tree(&self, stand_in: &Path) -> Self {
-        let Some(Repository { top, prefix, .. }) = self.repository() else { return Self::new(stand_in) };
-        let repository =
-            Repository { top: top.clone(), prefix: prefix.clone(), stand_in: Some(stand_in.to_path_buf()) };
-        Self { repository: Some(repository).into(), ..Self::new(&stand_in.join(prefix)) }
+        let Some(repository) = self.repository() else { return Self::new(stand_in) };
+        let root = stand_in.join(&repository.prefix);
+        let repository = Repository { stand_in: Some(stand_in.to_path_buf()), ..repository.clone() };
+        Self { repository: Some(repository).into(), ..Self::new(&root) }
+    }
+
+    /// The same checkout with the index of the commit under way, if navyk runs in one of that commit's hooks.
+    pub fn of_commit_under_way(&self) -> Result<Option<Self>> {
+        let (Some(repository), Some(named)) = (self.repository(), std::env::var_os("GIT_INDEX_FILE")) else {
+            return Ok(None);
+        };
+        let index_file = repository.top.join(named);
+        let folder_of = |file: &Path| dunce::canonicalize(file.parent()?).ok();
+        // The hook may be another repository's.
+        if folder_of(&index_file) != folder_of(&repository.own_file("index")?) {
+            return Ok(None);
+        }
+        let repository = Repository { index_file: Some(index_file), ..repository.clone() };
+        Ok(Some(Self { repository: Some(repository).into(), ..Self::new(&self.root) }))
+    }
+
+    pub fn is_commit_under_way(&self) -> bool {
+        self.repository().is_some_and(|repository| repository.index_file.is_some())
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The folder that holds `.git`.
+    /// The top of the working tree.
     pub fn top(&self) -> Option<&Path> {
         self.repository().map(|repository| &*repository.top)
     }
@@ -78,13 +104,25 @@ impl Checkout {
 
     fn repository(&self) -> Option<&Repository> {
         let find = || {
-            let top = self.root.ancestors().find(|folder| folder.join(".git").exists())?;
-            let way = self.root.strip_prefix(top).ok()?;
+            let (top, git_dir) = match self.root.ancestors().find(|folder| folder.join(".git").exists()) {
+                Some(top) => (top.to_path_buf(), None),
+                None => named_by_environment()?,
+            };
+            let way = self.root.strip_prefix(&top).ok()?;
             let prefix = way.iter().map(|part| part.to_string_lossy() + "/").collect();
-            Some(Repository { top: top.to_path_buf(), prefix, stand_in: None })
+            Some(Repository { top, git_dir, prefix, stand_in: None, index_file: None })
         };
         self.repository.get_or_init(find).as_ref()
     }
+}
+
+/// The working tree and the folder of the repository that `GIT_DIR` names, if it has a working tree.
+fn named_by_environment() -> Option<(PathBuf, Option<PathBuf>)> {
+    std::env::var_os("GIT_DIR")?;
+    let output =
+        Command::new("git").args(["rev-parse", "--show-toplevel", "--absolute-git-dir"]).output().ok()?;
+    let (top, git_dir) = std::str::from_utf8(&output.stdout).ok()?.trim_end().split_once('\n')?;
+    Some((dunce::canonicalize(top).ok()?, Some(git_dir.into())))
 }
 
 impl Repository {
@@ -97,9 +135,12 @@ impl Repository {
     fn git(&self) -> Command {
         let mut git = process::git();
         git.args(["-c", "core.fsmonitor="]).current_dir(self.working_tree());
-        if self.stand_in.is_some() {
-            git.arg("--git-dir").arg(self.top.join(".git")).arg("--work-tree=.");
+        if self.stand_in.is_some() || self.git_dir.is_some() {
+            git.arg("--git-dir")
+                .arg(self.git_dir.clone().unwrap_or_else(|| self.top.join(".git")))
+                .arg("--work-tree=.");
         }
+        git.envs(self.index_file.iter().map(|file| ("GIT_INDEX_FILE", file)));
         git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         git
     }
@@ -117,6 +158,12 @@ impl Repository {
         });
         let output = output.map_err(process::cannot_start)?;
         if output.status.success() { Ok(output.stdout) } else { Err(self.refusal(&output.stderr)) }
+    }
+
+    /// Where git keeps its file `name` for this working tree.
+    fn own_file(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.run(&["rev-parse", "--absolute-git-dir"], "")?;
+        Ok(Path::new(String::from_utf8_lossy(&folder).trim_end_matches('\n')).join(name))
     }
 
     /// Git's `log` has its advice, such as the `safe.directory` to set.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::change::{Scope, Transaction};
+use super::change::{self, Scope, Transaction};
 use super::list::InputView;
 use super::synced::Synced;
 use crate::cache::Snapshot;
@@ -118,6 +118,7 @@ pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<Offered>> 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
 pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
+    let project = &change::readable(project, mode)?;
     let survey = Survey::new(project, options)?;
     let is_all = matches!(choice, Choice::All);
     let (mut spots, mut skipped) = match choice {

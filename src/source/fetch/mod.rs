@@ -139,7 +139,7 @@ impl Fetcher {
                 let host = Host::new(
                     repo.clone(),
                     self.cache()?.scratch()?,
-                    self.checkout.config()?,
+                    &self.checkout,
                     self.options.watcher.clone(),
                     self.options.patience,
                 )?;

@@ -22,7 +22,7 @@ pub struct LocalFile {
 
 impl Disk {
     /// The files of the skill in the real folder `folder`, with links followed, sorted by path.
-    /// Ignored files stay behind, unless the skill itself is ignored.
+    /// Ignored files stay behind. Of a skill that is ignored itself, only dot files such as `.env` do.
     pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
         let inside = self.root.relative(folder).unwrap_or_default();
         self.checkout.require_on_disk(&inside)?;
@@ -65,7 +65,7 @@ impl Walk<'_> {
         let takes_all = self.is_personal && folder.starts_with(skill);
         let mut kept = vec![];
         for ((entry, path), rule) in entries.into_iter().zip(paths).zip(rules) {
-            if rule.is_some() && !takes_all {
+            if rule.is_some() && (!takes_all || path.file_name().starts_with('.')) {
                 continue;
             } else if entry.file_name().to_str().is_none() {
                 return Err(Error::breaking(

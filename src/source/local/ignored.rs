@@ -51,7 +51,7 @@ impl Disk {
         }
         let message = format!("{} is a link to an ignored file", self.first_link(path));
         Err(Error::breaking(Rule::IgnoredFile, message)
-            .hint(format!("commit {target} with `git add --force`, or remove the link")))
+            .hint(format!("remove the link; only if {target} holds nothing private, commit it instead")))
     }
 
     /// Fails if a sparse checkout keeps any file of the folder `path` off the disk.
@@ -72,7 +72,7 @@ impl Disk {
             return Ok(());
         }
         Err(Error::breaking(Rule::IgnoredFile, format!("git ignores {file}, so it is not read as a skill")).hint(
-            "commit it with `git add --force`; a skill for you alone goes directly into .sourcecraft/skills/",
+            "if it holds nothing private, commit it with `git add --force`; a skill for you alone goes directly into .sourcecraft/skills/",
         ))
     }
 }

@@ -128,6 +128,8 @@ impl Disk {
         if self.has_manifest(path) {
             spot.form = Form::Folder;
         } else if spot.form == Form::Folder || !real.is_file() {
+            self.checkout.require_submodules(std::slice::from_ref(path))?;
+            self.require_on_disk(path)?;
             let problem = if real.is_dir() {
                 "has no SKILL.md"
             } else if real.exists() {

@@ -1,0 +1,48 @@
+//! Repositories within the checkout. A commit has only their ids, so a clone may lack their files.
+
+use super::{Checkout, TrackedKind};
+use crate::error::{Error, Result};
+use crate::name::RelPath;
+
+impl Checkout {
+    /// Fails if any of `paths` lies in or holds a submodule that is not checked out.
+    pub fn require_submodules(&self, paths: &[RelPath]) -> Result<()> {
+        for folder in self.repositories_touching(paths)? {
+            if !folder.under(&self.root).join(".git").exists() {
+                self.require_registered(&folder)?;
+                return Err(Error::environment(format!("{folder} is a submodule that is not checked out"))
+                    .hint(format!("run `git submodule update --init {folder}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if any of `paths` lies in or holds a repository that a clone has no way to get.
+    pub fn refuse_embedded_clones(&self, paths: &[RelPath]) -> Result<()> {
+        self.repositories_touching(paths)?.iter().try_for_each(|folder| self.require_registered(folder))
+    }
+
+    fn repositories_touching(&self, paths: &[RelPath]) -> Result<Vec<RelPath>> {
+        let repositories = self.tracked()?.iter().filter(|file| file.kind == TrackedKind::Repository);
+        let folders = repositories.filter_map(|file| RelPath::try_from(file.path.clone()).ok());
+        let touches =
+            |folder: &RelPath| paths.iter().any(|path| folder.lies_in(path) || path.lies_in(folder));
+        Ok(folders.filter(touches).collect())
+    }
+
+    fn require_registered(&self, folder: &RelPath) -> Result<()> {
+        let Some(repository) = self.repository() else { return Ok(()) };
+        if repository.top.join(".gitmodules").is_file() {
+            let listing = repository.run(&["config", "--list", "-z", "--file", ".gitmodules"], "")?;
+            let entry = format!(".path\n{}\0", self.path_from_top(folder));
+            if String::from_utf8_lossy(&listing).contains(&entry) {
+                return Ok(());
+            }
+        }
+        Err(Error::content(format!("{folder} is a repository of its own, whose files no clone gets")).hint(
+            format!(
+                "run `git rm --cached {folder}` and move it away, then import its skills with `navyk add`"
+            ),
+        ))
+    }
+}
