@@ -23,71 +23,44 @@
 //! Whatever edits a project is left to the `navyk` command and its `--json`.
 #![warn(missing_docs, unnameable_types)]
 
-// Each group uses only the groups above it.
-mod diagnostic;
-mod diff;
-mod digest;
-mod error;
-mod escape;
-mod fs;
-mod hosts;
-mod json_schema;
-mod limits;
-mod markers;
-mod name;
-mod parallel;
-mod rule;
-mod text;
-mod words;
+// Each layer uses only those above it. docs/architecture.md says what each is for.
+mod common;
 
-mod input;
-mod skill;
-mod template;
-mod yaml;
+mod format;
+
+mod config;
 
 mod cache;
-mod config;
-mod draft;
 mod git;
-mod lock_file;
-mod merge;
-mod options;
-mod record;
-mod trust;
-mod writer;
+
+mod source;
 
 mod project;
+
 mod resolve;
-mod source;
-mod sparse;
 
 mod lint;
 mod prompt;
 mod select;
 mod sync;
 
-mod ops;
+mod runner;
 
-mod agent;
-mod library;
-mod mcp;
-mod model;
+mod ops;
 
 #[doc(hidden)]
 pub mod cli;
+mod library;
+mod mcp;
 
 #[cfg(any(test, fuzzing))]
-pub mod fuzzing;
-#[cfg(test)]
-mod testing;
+pub mod testing;
 
-pub use diagnostic::{Diagnostic, Finding, Location};
-pub use error::{Error, ErrorKind, Result};
-pub use git::Commit;
-pub use input::{Arguments, Raw, Value, Values};
+pub use common::diagnostic::Finding;
+pub use common::{Diagnostic, Error, ErrorKind, Location, Network, Options, Result, Rule, Severity};
+pub use format::Commit;
+pub use format::input::{Arguments, Raw, Value, Values};
 pub use ops::{InputView, Listing, Rendered, SkillView};
-pub use options::{Network, Options};
 pub use project::Project;
 pub use resolve::Reach;
-pub use rule::{Rule, Severity};
 pub use source::Origin;

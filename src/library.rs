@@ -1,8 +1,7 @@
 //! What other crates do with a project.
 
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::input::Arguments;
+use crate::common::{Diagnostic, Result};
+use crate::format::input::Arguments;
 use crate::ops::{self, Listing, Rendered};
 use crate::project::Project;
 use crate::resolve::Reach;

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| navyk::fuzzing::record(text));
+libfuzzer_sys::fuzz_target!(|text: &str| navyk::testing::fuzzing::record(text));

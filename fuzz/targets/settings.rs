@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| navyk::fuzzing::settings(text));
+libfuzzer_sys::fuzz_target!(|text: &str| navyk::testing::fuzzing::settings(text));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| navyk::fuzzing::tags(text));
+libfuzzer_sys::fuzz_target!(|text: &str| navyk::testing::fuzzing::tags(text));

@@ -22,13 +22,10 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::digest::{self, Digest, Memo};
-use crate::error::{Error, IoContext, Result};
-use crate::git::{Commit, Reference, Repo};
-use crate::name::RelPath;
-use crate::options::Options;
-use crate::skill::MANIFEST;
-use crate::{limits, lock_file};
+use crate::common::digest::{self, Memo};
+use crate::common::{Digest, Error, IoContext, Options, RelPath, Result, file_lock, limits};
+use crate::format::skill::MANIFEST;
+use crate::format::{Commit, Reference, Repo};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -43,7 +40,7 @@ impl Draft {
         let place = path.under(&self.staging.path().join("files"));
         let digest = Digest::of(bytes);
         let write = || {
-            let mut file = crate::fs::create_with_parents(&place, executable)?;
+            let mut file = crate::common::fs::create_with_parents(&place, executable)?;
             file.write_all(bytes)?;
             file.metadata().map(|metadata| self.memo.note(&place, &metadata, digest))
         };
@@ -100,7 +97,8 @@ impl Cache {
         if age(&metadata) > DAY {
             let _ = file.set_modified(SystemTime::now());
         }
-        let bytes = crate::fs::read_up_to(file, metadata.len() as usize, limits::FOLDER_BYTES).ok()?;
+        let bytes =
+            crate::common::fs::read_up_to(file, metadata.len() as usize, limits::FOLDER_BYTES).ok()?;
         Snapshot::open(folder.join("files"), String::from_utf8(bytes).ok()?)
     }
 
@@ -150,7 +148,7 @@ impl Cache {
     /// Takes `path` out of sight in one step, then deletes it.
     fn discard(&self, path: &Path) -> Result<()> {
         let bin = self.scratch()?;
-        crate::fs::optional(fs::rename(path, bin.path().join("old"))).doing("remove", path).map(drop)
+        crate::common::fs::optional(fs::rename(path, bin.path().join("old"))).doing("remove", path).map(drop)
     }
 
     /// The file whose lock keeps `prune` and the other commands apart.
@@ -190,12 +188,12 @@ impl Cache {
         // A full disk may have no room for the lock's file, and then nothing is at work here either.
         let lock = self.0.exists().then(|| self.lock_file().ok()).flatten();
         if let Some(file) = &lock {
-            lock_file::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
+            file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }
         let mut pruned = Pruned::default();
         for name in ["skills", "tips", "stamps", "tmp"] {
             let folder = self.0.join(name);
-            for entry in crate::fs::optional(fs::read_dir(&folder))
+            for entry in crate::common::fs::optional(fs::read_dir(&folder))
                 .doing("read", &folder)?
                 .into_iter()
                 .flatten()
@@ -217,7 +215,7 @@ impl Cache {
                     pruned.skills += usize::from(name == "skills");
                     // A full disk has no room for a bin. Without its manifest a snapshot is out of sight too.
                     let _ = fs::remove_file(&witness);
-                    crate::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
+                    crate::common::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
                 }
             }
         }

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::digest::{Digest, Memo};
-use crate::limits;
-use crate::name::RelPath;
+use crate::common::digest::Memo;
+use crate::common::{Digest, RelPath, limits};
 
 /// Where the path starts in a line of the manifest: after `sha256:HEX 644 `.
 const PATH_COLUMN: usize = 76;
@@ -81,7 +80,7 @@ impl Snapshot {
 
     /// The content of `file`, if it is as the manifest says and not too large for a skill's text.
     pub fn checked(&self, file: &FileEntry) -> Option<Vec<u8>> {
-        let bytes = crate::fs::read(&file.path.under(&self.folder), limits::FILE).ok()?;
+        let bytes = crate::common::fs::read(&file.path.under(&self.folder), limits::FILE).ok()?;
         (Digest::of(&bytes) == file.digest).then_some(bytes)
     }
 
@@ -91,7 +90,7 @@ impl Snapshot {
         let intact = |file: &FileEntry| {
             let path = file.path.under(&self.folder);
             let metadata = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;
-            let same_mode = crate::fs::is_executable(&metadata) != Some(false) || !file.executable;
+            let same_mode = crate::common::fs::is_executable(&metadata) != Some(false) || !file.executable;
             Some(same_mode && memo.digest(&path, &metadata, Digest::of_file).ok()? == file.digest)
         };
         let verdict = self.files().iter().filter(|file| intact(file) == Some(true)).count()

@@ -5,10 +5,8 @@ use std::path::Path;
 use percent_encoding::utf8_percent_encode;
 use serde_json::{Value, json};
 
-use crate::diagnostic::Diagnostic;
+use crate::common::{Diagnostic, Rule, Severity, escape, words};
 use crate::project::Project;
-use crate::rule::{Rule, Severity};
-use crate::{escape, words};
 
 /// The characters that GitHub takes of a rule's description.
 const DESCRIPTION: usize = 1024;

@@ -8,9 +8,8 @@ use dialoguer::theme::ColorfulTheme;
 use dialoguer::{Confirm, MultiSelect, Select};
 use signal_hook::consts::SIGINT;
 
-use crate::error::{Error, Result};
-use crate::input::{Input, InputType, Raw};
-use crate::{escape, words};
+use crate::common::{Error, Result, escape, words};
+use crate::format::input::{Input, InputType, Raw};
 
 /// Columns that a question leaves for its marks and its answer.
 const ANSWER_ROOM: usize = 20;

@@ -5,16 +5,14 @@ use clap_complete::CompletionCandidate;
 use clap_complete::env::{CompleteEnv, Shells};
 
 use super::{Cli, output};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
-use crate::input::Input;
-use crate::options::{Network, Options};
+use crate::common::{Error, Network, Options, Result, Rule, escape, words};
+use crate::config::agents::Agent;
+use crate::format::input::Input;
+use crate::format::skill::Form;
+use crate::ops;
 use crate::project::Project;
 use crate::resolve::{Reach, Resolved, Resolver};
-use crate::rule::Rule;
-use crate::skill::Form;
 use crate::source::Origin;
-use crate::{escape, ops, words};
 
 /// Set by a shell that wants completions.
 const VARIABLE: &str = "NAVYK_COMPLETE";

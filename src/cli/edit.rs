@@ -7,10 +7,9 @@ use console::style;
 use super::run::{pair, text_or_stdin};
 use super::sync::{Force, Unlisted, aftermath};
 use super::{Global, ask, output, report};
-use crate::error::{Error, Result};
-use crate::input::Raw;
+use crate::common::{Error, Result, escape, words};
+use crate::format::input::Raw;
 use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, Offered, Settings};
-use crate::{escape, words};
 
 #[derive(Args)]
 #[command(
@@ -126,7 +125,7 @@ impl Add {
         aftermath(&added.sync);
         // A repository's translations can shadow hundreds; the closing count covers them.
         let (hidden, others): (Vec<_>, Vec<_>) =
-            added.diagnostics.iter().partition(|found| found.rule == crate::rule::Rule::Shadowed);
+            added.diagnostics.iter().partition(|found| found.rule == crate::common::rule::Rule::Shadowed);
         for found in hidden.into_iter().take(5).chain(others) {
             output::status(
                 "Skipped",

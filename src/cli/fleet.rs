@@ -7,10 +7,9 @@ use clap::Args;
 use console::style;
 
 use super::{Global, output, report};
-use crate::error::{Error, Result};
+use crate::common::{Error, Result, escape, words};
 use crate::ops::{self, Holding, Member};
 use crate::source::Origin;
-use crate::{escape, words};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk fleet ~/src --outdated")]

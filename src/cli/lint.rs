@@ -6,10 +6,8 @@ use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, annotations, output, report};
-use crate::error::{Error, Result};
+use crate::common::{Error, Result, Rule, Severity, words};
 use crate::ops::{self, Linted};
-use crate::rule::{Rule, Severity};
-use crate::words;
 
 #[derive(Args)]
 #[command(
@@ -62,7 +60,7 @@ impl Lint {
         }
         let project = global.project()?;
         let paths: Vec<PathBuf> =
-            self.paths.iter().map(|path| crate::fs::from(&global.directory, path)).collect();
+            self.paths.iter().map(|path| crate::common::fs::from(&global.directory, path)).collect();
         let linted = ops::lint(&project, &paths, self.fix)?;
         let shown = linted.diagnostics.iter().filter(|found| self.notes || found.severity > Severity::Note);
         match if global.json { Format::Json } else { self.format } {

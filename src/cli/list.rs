@@ -5,12 +5,10 @@ use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::{Global, output, report};
-use crate::error::Result;
+use crate::common::{Result, Rule, escape, words};
 use crate::ops::{self, InputView, SkillView};
 use crate::resolve::Reach;
-use crate::rule::Rule;
 use crate::source::Origin;
-use crate::{escape, words};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk list --all")]
@@ -45,7 +43,9 @@ impl List {
         if global.json {
             output::json(&listing)?;
         } else {
-            output::print(&output::table(&crate::parallel::map(listing.skills, 200, |skill| row(&skill))))?;
+            output::print(&output::table(&crate::common::parallel::map(listing.skills, 200, |skill| {
+                row(&skill)
+            })))?;
             let fatal = listing.error.as_ref().map_or(0, |error| error.diagnostics.len());
             let (shadowed, others): (Vec<_>, Vec<_>) =
                 listing.diagnostics.iter().skip(fatal).partition(|found| found.rule == Rule::Shadowed);

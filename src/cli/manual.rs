@@ -3,7 +3,7 @@
 use clap::{Args, Command, CommandFactory, ValueEnum};
 
 use super::{Cli, output};
-use crate::error::{Error, Result};
+use crate::common::{Error, Result};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk man | man -l -")]

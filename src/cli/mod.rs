@@ -25,8 +25,7 @@ use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::error::Result;
-use crate::options::{Network, Options};
+use crate::common::{Network, Options, Result};
 use crate::project::Project;
 
 /// Typed, pinned skills for AI coding agents
@@ -146,7 +145,7 @@ pub fn main() -> ExitCode {
             // To an agent, a hook's exit code 2 means that the prompt is to be blocked.
             let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
             return ExitCode::from(if error.use_stderr() && !is_hook {
-                crate::error::ErrorKind::Usage as u8
+                crate::common::error::ErrorKind::Usage as u8
             } else {
                 0
             });

@@ -7,12 +7,11 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, output};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
-use crate::model::{ModelEvent, ModelOptions};
+use crate::common::{Error, Result, escape, limits, words};
+use crate::config::agents::Agent;
 use crate::ops::Rendered;
 use crate::project::Project;
-use crate::{escape, limits, words};
+use crate::runner::model::{ModelEvent, ModelOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Running it")]
@@ -105,7 +104,7 @@ impl Destination {
             Self::Stdout if global.json => output::json(rendered),
             Self::Stdout => output::print_exactly(&rendered.prompt),
             Self::Agent(agent, is_headless) => {
-                crate::agent::launch::launch(agent, is_headless, &rendered.prompt, project.root())
+                crate::runner::agent::launch(agent, is_headless, &rendered.prompt, project.root())
             }
             Self::Model(options) => ask_model(global, project, rendered, &options),
         }
@@ -118,7 +117,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
     let is_terminal = std::io::stdout().is_terminal();
     let is_streamed = !global.json && (is_terminal || !options.tools);
     let mut turn = TurnPrinter { is_streamed, is_terminal, text: String::new(), shown: 0 };
-    let answer = crate::model::ask_model(project, rendered, options, &mut |event| match event {
+    let answer = crate::runner::model::ask_model(project, rendered, options, &mut |event| match event {
         ModelEvent::Text(piece) => turn.add(piece),
         ModelEvent::Tool(name, arguments) => {
             turn.end_without_answer()?;
@@ -188,7 +187,7 @@ impl TurnPrinter {
 /// Whatever happens, the user's prompt goes through.
 pub fn hook(global: &Global) {
     let event = super::run::text_or_stdin(global, "-").unwrap_or_default();
-    if let Some(answer) = crate::agent::hook::hook(&event, &global.directory, global.options()) {
+    if let Some(answer) = crate::ops::hook(&event, &global.directory, global.options()) {
         let _ = output::print(&format!("{answer}\n"));
     }
 }

@@ -5,8 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::escape;
+use crate::common::{Error, Result, escape};
 
 /// Writes to stdout. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::escape;
-use crate::git::Watcher;
+use crate::common::escape;
+use crate::common::options::Watcher;
 
 /// A fetch that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);

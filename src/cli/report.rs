@@ -6,13 +6,9 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use console::style;
 
 use super::output;
-use crate::diagnostic::Diagnostic;
-use crate::error::Cause;
-use crate::error::Error;
+use crate::common::{Cause, Diagnostic, Error, Severity, escape, words};
 use crate::resolve::Failure;
-use crate::rule::Severity;
 use crate::sync::Conflict;
-use crate::{escape, words};
 
 /// A command that carries on shows this many problems in full.
 const SHOWN: usize = 10;
@@ -40,7 +36,7 @@ pub fn render(found: &Diagnostic, coloured: bool) -> String {
     let source = format!("{before}{marked}{}", piece(end, until(end, masked.len())));
     if file.text.is_empty() {
         group = group.element(Origin::path(path));
-    } else if found.rule == crate::rule::Rule::Secret {
+    } else if found.rule == crate::common::rule::Rule::Secret {
         let (line, column) = found.location.position();
         group = group.element(Origin::path(path).line(line).char_column(column));
     } else {

@@ -9,10 +9,10 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, ask, output, report};
-use crate::error::{Error, Result};
-use crate::input::{Arguments, Raw};
+use crate::common::{Error, Result, fs, limits, text};
+use crate::format::input::{Arguments, Raw};
+use crate::ops;
 use crate::prompt::Ask;
-use crate::{fs, limits, ops, text};
 
 /// How long a pipe that nobody asked for may stay silent. Some programs leave stdin open and never write to it.
 const PIPE_PATIENCE: Duration = Duration::from_secs(5);

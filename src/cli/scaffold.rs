@@ -4,9 +4,8 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, output};
-use crate::error::Result;
-use crate::hosts::Agent;
-use crate::name::RelPath;
+use crate::common::{RelPath, Result};
+use crate::config::agents::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
 
 #[derive(Args)]

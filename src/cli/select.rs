@@ -9,10 +9,9 @@ use console::style;
 
 use super::run::{read_text, text_or_stdin};
 use super::{Global, output, report, sync};
-use crate::error::Result;
+use crate::common::{Result, escape, words};
 use crate::ops::{self, Extent, PromptOptions, Spending, SystemPrompt, Trial};
 use crate::resolve::Reach;
-use crate::{escape, words};
 
 /// Rows of `match`, and bars of `budget`.
 const ROWS: usize = 10;

@@ -6,14 +6,11 @@ use clap::{Args, Subcommand};
 use clap_complete::ArgValueCandidates;
 
 use super::{Global, output, report};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
-use crate::name::RelPath;
+use crate::common::{Error, Options, RelPath, Result, words};
+use crate::config::agents::Agent;
 use crate::ops::{self, Synced};
-use crate::options::Options;
 use crate::project::Project;
 use crate::sync::{Action, Change, Mode};
-use crate::words;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::{Global, output};
-use crate::error::Result;
+use crate::common::Result;
 use crate::ops;
 
 #[derive(Args)]

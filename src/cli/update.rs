@@ -6,8 +6,7 @@ use console::style;
 
 use super::sync::{Force, Unlisted, aftermath};
 use super::{Global, output, report};
-use crate::error::{Error, Result};
-use crate::escape;
+use crate::common::{Error, Result, escape};
 use crate::ops::{self, FileChange, Move, PinReport, SkillUpdate, UpdateOptions, Updated};
 use crate::sync::{Action, Mode};
 

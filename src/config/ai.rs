@@ -3,15 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{GitSource, read_path, skill_path, written_path};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::input::Preset;
-use crate::name::{RelPath, SkillName};
-use crate::rule::Rule;
-use crate::skill::Form;
-use crate::text::{Excerpt, SourceFile};
-use crate::words;
-use crate::yaml::{Node, Reader};
+use super::{GitPath, read_path, skill_path, written_path};
+use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, words};
+use crate::format::input::Preset;
+use crate::format::skill::Form;
+use crate::format::yaml::{Node, Reader};
 
 #[derive(Clone, Debug, Default)]
 pub struct AiFile {
@@ -24,7 +20,7 @@ pub struct AiFile {
 
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub source: Source,
+    pub source: EntrySource,
     /// The value that names the skill, else the entry.
     pub location: Location,
     pub instructions: Option<Excerpt>,
@@ -34,17 +30,17 @@ pub struct Entry {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Source {
+pub enum EntrySource {
     /// A skill that is there anyway, or one of the catalog.
     Name(SkillName),
     /// A skill elsewhere in this repository.
     Path(RelPath),
-    Git(GitSource),
+    Git(GitPath),
     /// Unreadable. It was probably meant for the skill of this name.
     Broken(Option<SkillName>),
 }
 
-impl Source {
+impl EntrySource {
     /// What goes under `source`.
     pub fn to_node(&self) -> Node {
         match self {
@@ -111,7 +107,7 @@ fn read_entry(file: &Arc<SourceFile>, node: &Node, base: &Path) -> Entry {
     let naming = naming_node(node);
     let guess = || SkillName::new(Form::of(&skill_path(naming?.text()?).ok()?).0).ok();
     Entry {
-        source: source.unwrap_or_else(|| Source::Broken(guess())),
+        source: source.unwrap_or_else(|| EntrySource::Broken(guess())),
         location: reader.locate(&naming.unwrap_or(node).span),
         instructions: setting("instructions").and_then(|node| reader.excerpt(node, "`instructions`")),
         inputs: setting("inputs").map(|node| Preset::read_all(&mut reader, node)).unwrap_or_default(),
@@ -131,7 +127,7 @@ fn naming_node(entry: &Node) -> Option<&Node> {
         .or(Some(source).filter(|node| node.text().is_some()))
 }
 
-fn read_source(reader: &mut Reader, node: &Node, base: &Path) -> Option<Source> {
+fn read_source(reader: &mut Reader, node: &Node, base: &Path) -> Option<EntrySource> {
     if !node.is_map() {
         return reader.mismatch(node, "`source`", "a mapping with `name`, `path`, or `repo` and `path`");
     }
@@ -141,11 +137,11 @@ fn read_source(reader: &mut Reader, node: &Node, base: &Path) -> Option<Source> 
         (Some(name), None, None, None) => {
             return reader
                 .parsed(name, "`name`", Rule::InvalidSource, |text| SkillName::new(text.trim()))
-                .map(Source::Name);
+                .map(EntrySource::Name);
         }
-        (None, Some(path), None, None) => return read_path(reader, path).map(Source::Path),
+        (None, Some(path), None, None) => return read_path(reader, path).map(EntrySource::Path),
         (None, Some(_), Some(_), _) => {
-            return GitSource::read(reader, node, "`source`", base, None).map(Source::Git);
+            return GitPath::read(reader, node, "`source`", base, None).map(EntrySource::Git);
         }
         (Some(_), ..) => (
             "`name` stands alone in a source",

@@ -7,11 +7,7 @@ use super::ai::AiFile;
 use super::lock::Lock;
 use super::navyk::Config;
 use super::{AI_LOCK, AI_YAML, NAVYK_YAML};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::text::SourceFile;
+use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SourceFile};
 
 /// The content of one repository's `.sourcecraft` folder.
 #[derive(Clone, Debug)]

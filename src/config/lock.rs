@@ -4,16 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{FOLDER, GitSource};
-use crate::diagnostic::Diagnostic;
-use crate::digest::Digest;
-use crate::error::Error;
-use crate::git::Commit;
-use crate::limits;
-use crate::name::{RelPath, SkillName};
-use crate::rule::Rule;
-use crate::text::SourceFile;
-use crate::yaml::{self, Node, Reader};
+use super::{FOLDER, GitPath};
+use crate::common::{Diagnostic, Digest, Error, RelPath, Rule, SkillName, SourceFile, limits};
+use crate::format::Commit;
+use crate::format::yaml::{self, Node, Reader};
 
 const VERSION: &str = "1";
 const PREAMBLE: &str = "# Written by navyk. Commit this file, and move its pins with `navyk update`.\n";
@@ -22,7 +16,7 @@ const PREAMBLE: &str = "# Written by navyk. Commit this file, and move its pins 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
     /// What ai.yaml asks for.
-    pub source: GitSource,
+    pub source: GitPath,
     /// The commit that it led to.
     pub commit: Commit,
     /// The digest of the files there.
@@ -97,7 +91,7 @@ impl Lock {
 
     /// The pin of exactly this source, and the name that it was pinned under. That is `name` if it can be;
     /// a skill that has been renamed keeps its commit.
-    pub fn find(&self, name: Option<&SkillName>, source: &GitSource) -> Option<(SkillName, &Pin)> {
+    pub fn find(&self, name: Option<&SkillName>, source: &GitPath) -> Option<(SkillName, &Pin)> {
         let fits = |pin: &Pin| pin.source.path == source.path && pin.source == *source;
         let named = name.and_then(|name| Some((name, self.get(name).filter(|pin| fits(pin))?)));
         named
@@ -160,7 +154,7 @@ fn read_pin(reader: &mut Reader, node: &Node, base: &Path, path: Option<RelPath>
         return reader.mismatch(node, "a pin", "a mapping");
     }
     reader.fields(node, "a pin", &["name", "repo", "ref", "path", "commit", "digest"]);
-    let source = GitSource::read(reader, node, "a pin", base, path);
+    let source = GitPath::read(reader, node, "a pin", base, path);
     let commit = reader.required(node, "commit", "a pin")?;
     let digest = reader.required(node, "digest", "a pin")?;
     Some(Pin {

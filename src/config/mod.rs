@@ -1,9 +1,12 @@
 //! A repository's own files: ai.yaml, navyk.yaml and ai.lock.
 
+pub mod agents;
 pub mod ai;
+pub mod file_edit;
 mod files;
 pub mod lock;
 pub mod navyk;
+pub mod record;
 pub mod schema;
 
 pub use files::{Files, verify_settings};
@@ -12,12 +15,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::git::{Reference, Repo};
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::skill::MANIFEST;
-use crate::text::SourceFile;
-use crate::yaml::{self, Node, Reader};
+use crate::common::{RelPath, Rule, SourceFile};
+use crate::format::skill::MANIFEST;
+use crate::format::yaml::{self, Node, Reader};
+use crate::format::{Reference, Repo};
 
 pub const FOLDER: &str = ".sourcecraft";
 pub const AI_YAML: &str = ".sourcecraft/ai.yaml";
@@ -26,7 +27,7 @@ pub const AI_LOCK: &str = ".sourcecraft/ai.lock";
 
 /// A path in a version of a git repository.
 #[derive(Clone, Debug, PartialEq)]
-pub struct GitSource {
+pub struct GitPath {
     /// The repository.
     pub repo: Repo,
     /// The version that is asked for.
@@ -35,7 +36,7 @@ pub struct GitSource {
     pub path: RelPath,
 }
 
-impl GitSource {
+impl GitPath {
     /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `base`.
     pub(crate) fn read(
         reader: &mut Reader,
@@ -71,7 +72,7 @@ impl GitSource {
     }
 }
 
-impl fmt::Display for GitSource {
+impl fmt::Display for GitPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} in {}", self.path, self.repo)
     }
@@ -94,7 +95,7 @@ fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
 /// Parses a whole file; what is wrong with it goes to the reader.
 fn parse(reader: &mut Reader) -> Node {
     let file: &Arc<SourceFile> = reader.file;
-    if let Some(marker) = crate::markers::first(&file.text) {
+    if let Some(marker) = crate::common::conflict_markers::first(&file.text) {
         let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
         reader
             .problems

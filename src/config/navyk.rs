@@ -6,18 +6,15 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{FOLDER, GitSource};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::Error;
-use crate::git::{Prefix, Repo};
-use crate::hosts::Agent;
-use crate::input::Preset;
-use crate::name::{RelPath, SkillName};
-use crate::rule::{Rule, Severity};
-use crate::skill::Step;
-use crate::text::SourceFile;
-use crate::yaml::{Entry, Node, Reader};
-use crate::{limits, words};
+use super::{FOLDER, GitPath};
+use crate::common::{
+    Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, SourceFile, limits, words,
+};
+use crate::config::agents::Agent;
+use crate::format::input::Preset;
+use crate::format::skill::Step;
+use crate::format::yaml::{Entry, Node, Reader};
+use crate::format::{Prefix, Repo};
 
 pub const KEYS: &[&str] = &[
     "agents",
@@ -42,9 +39,9 @@ pub struct Config {
     pub has_agents: bool,
     pub allow: Option<AllowList>,
     /// The base's `.sourcecraft` folder.
-    pub extends: Option<(GitSource, Location)>,
+    pub extends: Option<(GitPath, Location)>,
     /// Other names for imports. Their references mean nothing.
-    pub rename: Vec<(SkillName, GitSource, Location)>,
+    pub rename: Vec<(SkillName, GitPath, Location)>,
     pub choices: Choices,
     /// With any, a restriction may have been lost.
     pub problems: Vec<Diagnostic>,
@@ -198,15 +195,15 @@ fn read_allow(reader: &mut Reader, node: &Node, base: &Path) -> AllowList {
     AllowList { prefixes: prefixes.collect(), origin: reader.file.path.clone() }
 }
 
-fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], base: &Path) -> Option<GitSource> {
+fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], base: &Path) -> Option<GitPath> {
     if node.is_null() {
         return reader.mismatch(node, what, "a mapping");
     }
     let fixed_path = RelPath::parse(FOLDER).ok().filter(|_| !keys.contains(&"path"));
-    reader.fields(node, what, keys).then(|| GitSource::read(reader, node, what, base, fixed_path))?
+    reader.fields(node, what, keys).then(|| GitPath::read(reader, node, what, base, fixed_path))?
 }
 
-fn read_rename(reader: &mut Reader, entry: &Entry, base: &Path) -> Option<(SkillName, GitSource, Location)> {
+fn read_rename(reader: &mut Reader, entry: &Entry, base: &Path) -> Option<(SkillName, GitPath, Location)> {
     let location = reader.locate(&entry.key_span);
     let name = SkillName::new(&entry.key)
         .map_err(|why| reader.problems.push(location.report(Rule::InvalidValue, why)))

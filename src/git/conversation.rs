@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Read};
 
 use super::error::GitResult;
 use super::process::{Git, Process, REMOTE};
-use crate::error::Error;
+use crate::common::Error;
 
 /// Packets that are only a number: the end of a section, of a request's head, and of an answer.
 const FLUSH: usize = 0;

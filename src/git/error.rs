@@ -1,7 +1,6 @@
 //! Why a request to a git server failed. Git says that only in words, and this is the one place that reads them.
 
-use crate::error::Error;
-use crate::escape;
+use crate::common::{Error, escape};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum GitErrorKind {

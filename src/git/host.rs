@@ -13,14 +13,15 @@ use std::{fs, io};
 use git2::Oid;
 use tempfile::TempDir;
 
+use super::Checkout;
 use super::conversation::Conversation;
 use super::error::{GitErrorKind, GitResult};
 use super::objects::{FETCHED, RELAYED, Store};
-use super::process::{Git, REMOTE, Watcher};
+use super::process::{Git, REMOTE};
 use super::spool::Spool;
-use super::{Checkout, Commit, Repo};
-use crate::error::{Error, IoContext, Result};
-use crate::limits;
+use crate::common::options::Watcher;
+use crate::common::{Error, IoContext, Result, limits};
+use crate::format::{Commit, Repo};
 
 /// How the next request is made.
 enum Link {

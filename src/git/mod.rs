@@ -6,17 +6,16 @@ mod error;
 mod host;
 mod objects;
 mod process;
-mod reference;
+
 mod remote;
-mod repo;
+
 mod revision;
 mod spool;
 
 pub use checkout::{Checkout, MergeConflict, Setting, TrackedKind};
 pub use host::Host;
 pub use objects::{Blob, Store};
-pub use process::{Quiet, Watcher};
-pub use reference::{Commit, Reference};
+
 pub use remote::{Remote, Tip};
-pub use repo::{Prefix, Repo};
+
 pub use revision::Revision;

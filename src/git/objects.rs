@@ -7,10 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use git2::{Indexer, Odb, OdbLookupFlags, Oid, Repository};
 
-use super::Commit;
 use super::spool::Spool;
-use crate::error::{Error, Result};
-use crate::name::RelPath;
+use crate::common::{Error, RelPath, Result};
+use crate::format::Commit;
 
 /// The folders of packs in a scratch repository: git's own, and one that git does not see.
 pub const FETCHED: &str = "objects";

@@ -8,9 +8,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use super::Setting;
 use super::error::{GitError, GitErrorKind, GitResult};
-use super::{Repo, Setting};
-use crate::error::{Error, Result};
+use crate::common::options::Watcher;
+use crate::common::{Error, Result};
+use crate::format::Repo;
 
 /// The name of the remote in a scratch repository. Users may have settings of their own for `origin`.
 pub const REMOTE: &str = "navyk";
@@ -58,27 +60,6 @@ const TRANSPORT_KEYS: &[&str] = &[
     "core.gitproxy",
     "core.askpass",
 ];
-
-/// Follows fetches, for a user who is waiting.
-pub trait Watcher: Send + Sync {
-    /// Git reported progress on `repo`, as in "Receiving objects:  45% (9/20)".
-    fn progress(&self, _repo: &str, _report: &str) {}
-
-    /// Git has finished with `repo`, for now.
-    fn finished(&self, _repo: &str) {}
-
-    /// Something keeps the command waiting, or has been put right on the way.
-    fn note(&self, _text: &str) {}
-
-    /// Calls `ask` with the terminal to itself, if someone is there to answer.
-    fn with_terminal(&self, _ask: &mut dyn FnMut()) {}
-}
-
-/// A [`Watcher`] that shows nothing and lets git ask nothing.
-#[derive(Debug)]
-pub struct Quiet;
-
-impl Watcher for Quiet {}
 
 /// Git, set up for one scratch repository.
 #[derive(Clone)]

@@ -5,11 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use super::host::Host;
 use super::objects::{Blob, Store};
 use super::revision::Revision;
-use super::{Commit, Reference};
-use crate::error::{Error, Result};
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::words;
+use crate::common::{Error, RelPath, Result, Rule, words};
+use crate::format::{Commit, Reference};
 
 /// Each link that leads to another link outside the skill costs one more round.
 const ROUNDS: usize = 8;

@@ -2,14 +2,11 @@
 
 use git2::Oid;
 
-use super::Commit;
 use super::objects::{Blob, Objects};
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::skill::MANIFEST;
-use crate::skill::discover::{EntryKind, Tree};
+use crate::common::{Error, RelPath, Result, Rule, limits};
+use crate::format::Commit;
+use crate::format::skill::MANIFEST;
+use crate::format::skill::discover::{EntryKind, Tree};
 
 const EXECUTABLE: i32 = 0o100755;
 const LINK: i32 = 0o120000;

@@ -15,7 +15,7 @@ use flate2::bufread::ZlibDecoder;
 use git2::{ObjectType, Oid};
 use tempfile::NamedTempFile;
 
-use crate::limits;
+use crate::common::limits;
 
 /// The kinds of entry that are changes to another, which they name by its distance or by its id.
 const OFFSET_DELTA: u8 = 6;
@@ -321,7 +321,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(40))]
+        #![proptest_config(crate::testing::generators::seeded(40))]
 
         #[test]
         fn a_damaged_pack_gives_no_wrong_blob(from_end in 1..600_usize, byte: u8, is_cut: bool) {
@@ -336,7 +336,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(crate::testing::seeded(2000))]
+        #![proptest_config(crate::testing::generators::seeded(2000))]
 
         #[test]
         fn any_delta_gives_its_stated_length_or_an_error(length in 0..4_u8, steps in proptest::collection::vec(proptest::sample::select(&[0, 1, 2, 0x90, 0x91, 0xff]), 0..6)) {

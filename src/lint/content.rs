@@ -3,11 +3,8 @@
 use std::sync::Arc;
 
 use super::{Subject, secrets};
-use crate::diagnostic::Diagnostic;
-use crate::rule::Rule;
-use crate::skill::{hidden, powers};
-use crate::text::{Excerpt, SourceFile};
-use crate::{limits, words};
+use crate::common::{Diagnostic, Excerpt, Rule, SourceFile, limits, words};
+use crate::format::skill::{hidden, powers};
 
 const BODY_LINES: usize = 500;
 

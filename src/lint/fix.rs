@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use crate::common::write_lock::Writer;
+use crate::common::{Diagnostic, Result, Root};
 use crate::config::AI_YAML;
-use crate::diagnostic::Diagnostic;
-use crate::draft::Draft;
-use crate::error::Result;
-use crate::fs::Root;
+use crate::config::file_edit::Draft;
 use crate::project::Project;
-use crate::writer::Writer;
 
 /// Returns how many were applied. Only files below `root` that still read as they did are changed.
 pub fn apply(project: &Project, writer: &Writer, root: &Root, found: &[Diagnostic]) -> Result<usize> {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use crate::text::Span;
+use crate::common::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Context {
@@ -69,7 +69,7 @@ impl<'a> Markdown<'a> {
             .links
             .iter()
             .filter(|(_, target)| is_suspect(target))
-            .take(crate::limits::PROBLEMS)
+            .take(crate::common::limits::PROBLEMS)
             .collect()
     }
 }

@@ -15,17 +15,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::limits;
+use crate::common::write_lock::Writer;
+use crate::common::{Diagnostic, Error, Result, Rule, Severity, limits};
+use crate::format::skill::Skill;
+use crate::format::skill::discover::Spot;
 use crate::project::Project;
 use crate::resolve::Resolver;
-use crate::rule::{Rule, Severity};
-use crate::skill::Skill;
-use crate::skill::discover::Spot;
 use crate::source::local::Disk;
 
-use crate::writer::Writer;
 use markdown::Markdown;
 use target::Target;
 
@@ -141,8 +138,11 @@ struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a Disk) -> Self {
-        let folder =
-            if skill.form == crate::skill::Form::Folder { real } else { real.parent().unwrap_or(real) };
+        let folder = if skill.form == crate::format::skill::Form::Folder {
+            real
+        } else {
+            real.parent().unwrap_or(real)
+        };
         let is_native = skill.file.path.starts_with(crate::config::FOLDER);
         Self { skill, folder: folder.to_path_buf(), disk, is_native, body: Markdown::new(skill.body()) }
     }

@@ -3,23 +3,19 @@
 use std::sync::Arc;
 
 use super::{Subject, check_spot, content, secrets, tags};
-use crate::config::ai::{Entry, Source};
-use crate::config::{AI_LOCK, GitSource};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Cause, Result};
-use crate::git::Repo;
-use crate::name::RelPath;
-use crate::options::Network;
-use crate::project::Project;
+use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
+use crate::config::ai::{Entry, EntrySource};
+use crate::config::{AI_LOCK, GitPath};
+use crate::format::skill::MANIFEST;
+use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::format::{Repo, yaml};
+use crate::project::{Project, as_committed};
 use crate::prompt::{self, Plan};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::rule::{Rule, Severity};
-use crate::skill::MANIFEST;
-use crate::skill::discover::SKILLS_FOLDER;
 use crate::source::fetch::Use;
 use crate::source::local::Disk;
 use crate::source::{Home, bundled};
-use crate::{parallel, sparse, sync, words, yaml};
+use crate::sync;
 
 /// The bundled skills that SourceCraft has editions of.
 const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary", "repo-summary"];
@@ -28,7 +24,7 @@ const ON_SOURCECRAFT: &[&str] = &["configs-helper", "ca-review", "issue-summary"
 pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     // Few checkouts are sparse, so the check need not wait for git to say that this one is not.
     let (checked, filled_in) =
-        parallel::both(|| check_on_disk(project), || sparse::fill_in(project, &project.disk.checkout));
+        parallel::both(|| check_on_disk(project), || as_committed::fill_in(project, &project.disk.checkout));
     let (whole, scratch) = filled_in?;
     let (found, count) = if scratch.is_some() { check_on_disk(&whole)? } else { checked? };
     Ok((excuse_ignored_skills(&whole, found)?, count))
@@ -124,7 +120,7 @@ fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
 }
 
 pub fn stray(disk: &Disk, path: &RelPath) -> Diagnostic {
-    use crate::skill::discover::Tree;
+    use crate::format::skill::discover::Tree;
     let place = path.under(disk.root.path());
     let inside = disk.entries(path).unwrap_or_default();
     let help = match inside.iter().find(|(name, _)| words::slips(name, MANIFEST).is_some()) {
@@ -150,11 +146,11 @@ fn check_entry(
             .then(|| report.help("SourceCraft's chat needs a local skill of that name"))
     };
     match (&entry.source, node.get("source").and_then(|source| source.get("repo"))) {
-        (Source::Name(name), _) if bundled::named(name).is_some() => found.extend(navyks_own(name)),
-        (Source::Git(source), _) if bundled::edition_of(source).is_some() => {
+        (EntrySource::Name(name), _) if bundled::named(name).is_some() => found.extend(navyks_own(name)),
+        (EntrySource::Git(source), _) if bundled::edition_of(source).is_some() => {
             found.extend(navyks_own(source.path.file_name()))
         }
-        (Source::Git(GitSource { repo, path, .. }), Some(written)) => {
+        (EntrySource::Git(GitPath { repo, path, .. }), Some(written)) => {
             let report = |rule, message: &str| file.report(&written.span, rule, message);
             if !repo.is_short() {
                 found.push(
@@ -254,7 +250,7 @@ fn check_references(resolver: &Resolver, resolution: &Resolution, found: &mut Ve
             .ai
             .entries
             .iter()
-            .any(|entry| matches!(&entry.source, Source::Git(git) if git.is_same_place(source)))
+            .any(|entry| matches!(&entry.source, EntrySource::Git(git) if git.is_same_place(source)))
         {
             found.push(
                 place

@@ -4,9 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::diagnostic::Diagnostic;
-use crate::rule::Rule;
-use crate::text::SourceFile;
+use crate::common::{Diagnostic, Rule, SourceFile};
 
 /// A prefix, the least number of characters after it, and what it starts.
 const KINDS: &[(&str, usize, &str)] = &[
@@ -48,7 +46,7 @@ pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
         let is_random = token.contains(|c: char| c.is_ascii_uppercase())
             && (token.contains(|c: char| c.is_ascii_digit()) || !token.contains(['-', '_', '/']));
         let starts_word = !file.text[..hit.start()].ends_with(char::is_alphanumeric);
-        if found.len() <= crate::limits::PROBLEMS
+        if found.len() <= crate::common::limits::PROBLEMS
             && length >= least
             && is_random
             && starts_word

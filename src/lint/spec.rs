@@ -3,13 +3,10 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::Subject;
-use crate::diagnostic::Diagnostic;
-use crate::name;
-use crate::rule::Rule;
-use crate::skill::front_matter::State;
-use crate::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, Form, Selection, Skill, YAML_KEYS};
-use crate::words;
-use crate::yaml::{self, Node};
+use crate::common::{Diagnostic, Rule, name, words};
+use crate::format::skill::front_matter::State;
+use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, Form, Selection, Skill, YAML_KEYS};
+use crate::format::yaml::{self, Node};
 
 /// The specification's keys, then those that Claude Code, Cursor and Copilot read.
 const KEYS: &[&str] = &[

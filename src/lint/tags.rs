@@ -2,13 +2,10 @@
 
 use super::Subject;
 use super::markdown::{Context, Markdown};
-use crate::diagnostic::Diagnostic;
-use crate::input::{Input, InputType};
-use crate::rule::Rule;
-use crate::skill::Skill;
-use crate::template::{self, Brackets, Keyword, Tag, TagKind, Template};
-use crate::text::Span;
-use crate::{limits, words};
+use crate::common::{Diagnostic, Rule, Span, limits, words};
+use crate::format::input::{Input, InputType};
+use crate::format::skill::Skill;
+use crate::format::template::{self, Brackets, Keyword, Tag, TagKind, Template};
 
 struct Text<'a> {
     template: &'a Template,

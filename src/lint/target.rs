@@ -3,18 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use super::check_spot;
-
+use crate::common::{Diagnostic, Error, Location, RelPath, Result, Root, Rule, parallel};
 use crate::config::ai::AiFile;
 use crate::config::navyk::Config;
 use crate::config::{FOLDER, skill_path};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, Result};
-use crate::fs::Root;
-use crate::name::RelPath;
-use crate::parallel;
+use crate::format::skill::discover::{self, Spot, Tree};
 use crate::project::Project;
-use crate::rule::Rule;
-use crate::skill::discover::{self, Spot, Tree};
 use crate::source::local::{Disk, IgnoredSkills};
 
 pub enum Target {
@@ -52,7 +46,7 @@ impl Target {
         if in_settings || ["ai.yaml", "ai.yml", "navyk.yaml", "navyk.yml"].contains(&&*name) {
             return Ok(Self::Settings(owner.clone(), inside(&owner.disk.root)?));
         }
-        if real.path().join(FOLDER).is_dir() && !real.path().join(crate::skill::MANIFEST).exists() {
+        if real.path().join(FOLDER).is_dir() && !real.path().join(crate::format::skill::MANIFEST).exists() {
             return Ok(Self::Project(owner));
         }
         // Outside a repository the root is one folder up, so that a skill keeps its name and its neighbours.

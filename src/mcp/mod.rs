@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::error::{Error, ErrorKind, Result};
+use crate::common::{Error, ErrorKind, Result};
 use crate::project::Project;
 use state::{State, Version, View};
 

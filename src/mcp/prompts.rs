@@ -5,13 +5,13 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::state::View;
-use crate::error::Result;
-use crate::input::{Arguments, Input, InputType, Raw};
-use crate::name::fold;
+use crate::common::Result;
+use crate::common::name::fold;
+use crate::format::input::{Arguments, Input, InputType, Raw};
+use crate::format::template::Output;
 use crate::ops;
 use crate::prompt::{Audience, Plan};
 use crate::resolve::{Reach, Resolved, Resolver};
-use crate::template::Output;
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";

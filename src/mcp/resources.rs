@@ -7,16 +7,14 @@ use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::state::View;
-use crate::digest::Memo;
-use crate::error::{Error, IoContext, Result};
-use crate::escape::URI_PATH;
-use crate::name::{self, RelPath};
+use crate::common::digest::Memo;
+use crate::common::escape::URI_PATH;
+use crate::common::{Error, IoContext, RelPath, Result, limits, name, words};
+use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, Skill, front_matter};
+use crate::format::yaml::{self, Node, Reader};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, Skill, front_matter};
 use crate::source::fetch::Use;
 use crate::sync::SkillCopy;
-use crate::yaml::{self, Node, Reader};
-use crate::{limits, words};
 
 fn uri(name: &str, path: &str) -> String {
     format!("skill://{}/{}", utf8_percent_encode(name, URI_PATH), utf8_percent_encode(path, URI_PATH))
@@ -45,7 +43,10 @@ fn served(
     resolved: &Arc<Resolved>,
 ) -> Result<(SkillCopy, Node)> {
     let mut copy = SkillCopy::new(resolver, resolution, resolved, &Memo::default())?;
-    let text = crate::fs::to_source(MANIFEST.to_owned(), Ok(content(&copy, MANIFEST, limits::FOLDER_BYTES)?));
+    let text = crate::common::fs::to_source(
+        MANIFEST.to_owned(),
+        Ok(content(&copy, MANIFEST, limits::FOLDER_BYTES)?),
+    );
     let text =
         text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;
     let (header, body) = front_matter::read(&mut Reader::new(&text));

@@ -4,9 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use crate::common::{Error, Network, Options, Result};
 use crate::config::Files;
-use crate::error::{Error, Result};
-use crate::options::{Network, Options};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolver};
 

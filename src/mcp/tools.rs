@@ -5,13 +5,13 @@ use serde_json::{Map, Value, json};
 
 use super::resources;
 use super::state::View;
-use crate::error::{Error, Result};
-use crate::input::{Arguments, Raw};
-use crate::json_schema::{object, text};
+use crate::common::json_schema::{object, text};
+use crate::common::{Error, Result, limits, text};
+use crate::format::input::{Arguments, Raw};
 use crate::ops::{self, InputView};
 use crate::prompt::Audience;
 use crate::resolve::{Reach, Resolved, Resolver};
-use crate::{limits, select, text};
+use crate::select;
 
 const NAMES: [&str; 3] = ["find_skills", "render_skill", "read_skill_file"];
 

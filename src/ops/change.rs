@@ -4,27 +4,24 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use super::pins::{self, FileChange, PinReport};
+use super::pins;
+use super::pins::{FileChange, PinReport};
 use super::synced::Synced;
+use crate::common::write_lock::{FileWrite, Writer};
+use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SkillName};
+use crate::config::agents::Agent;
 use crate::config::ai::{AiFile, Entry};
+use crate::config::file_edit::Draft;
 use crate::config::lock::Lock;
 use crate::config::navyk::Config;
 use crate::config::{AI_LOCK, AI_YAML, FOLDER, Files, NAVYK_YAML};
-use crate::diagnostic::Diagnostic;
-use crate::draft::Draft;
-use crate::error::{Error, Result};
-use crate::git::Repo;
-use crate::hosts::Agent;
-use crate::merge::{self, Settled};
-use crate::name::{RelPath, SkillName};
-use crate::project::{Project, would_change};
+use crate::format::Repo;
+use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::project::merge::{self, Settled};
+use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Query, Reach, Resolution, Resolver};
-use crate::rule::Rule;
-use crate::skill::discover::SKILLS_FOLDER;
 use crate::source::fetch::Use;
-use crate::sparse;
 use crate::sync::{self, Mode, Plan, Policy};
-use crate::writer::{FileWrite, Writer};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
 #[derive(Clone, Copy, PartialEq)]
@@ -77,7 +74,7 @@ impl Transaction {
                 Some(checkout) if !sync::is_personal(&project)? => Arc::new(checkout),
                 _ => project.disk.checkout.clone(),
             };
-            let (whole, scratch) = sparse::fill_in(&project, &committing)?;
+            let (whole, scratch) = as_committed::fill_in(&project, &committing)?;
             (writer, whole, scratch)
         } else {
             (project.begin_writing()?, project.clone(), None)

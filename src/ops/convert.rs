@@ -4,20 +4,18 @@ use std::fs;
 
 use super::change::{Scope, Transaction};
 use super::synced::Synced;
-use crate::config::ai::Source;
-use crate::error::{Error, Result};
-use crate::input::Input;
-use crate::name::RelPath;
+use crate::common::write_lock::FileWrite;
+use crate::common::{Error, RelPath, Result, SourceFile};
+use crate::config::ai::EntrySource;
+use crate::format::input::Input;
+use crate::format::skill::front_matter::State;
+use crate::format::skill::{Form, MANIFEST, Selection, Skill};
+use crate::format::yaml::edit::{Edit, Key};
+use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolver};
-use crate::skill::front_matter::State;
-use crate::skill::{Form, MANIFEST, Selection, Skill};
 use crate::source::Home;
 use crate::sync::Mode;
-use crate::text::SourceFile;
-use crate::writer::FileWrite;
-use crate::yaml::edit::{Edit, Key};
-use crate::yaml::{self, Node};
 
 /// Moves the local single-file skill `name` into a folder beside it, and syncs if agents are set.
 /// Returns its new file.
@@ -46,7 +44,7 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
         _ => {}
     }
     let mut old = FileWrite::read(root, path.clone())?;
-    if crate::fs::to_source(String::new(), Ok(old.before.as_deref().unwrap_or_default()))
+    if crate::common::fs::to_source(String::new(), Ok(old.before.as_deref().unwrap_or_default()))
         .is_ok_and(|now| now.text != skill.file.text)
     {
         return Err(Error::content(format!("{path} was edited while navyk was at work"))
@@ -70,7 +68,7 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
         .entries
         .iter()
         .enumerate()
-        .filter(|(_, entry)| entry.source == Source::Path(path.clone()))
+        .filter(|(_, entry)| entry.source == EntrySource::Path(path.clone()))
     {
         transaction.ai.edit(
             &[Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("path")],
@@ -125,7 +123,9 @@ fn as_manifest(skill: &Skill) -> String {
             .chain(group("navyk", those(&|key| Selection::KEYS.contains(&key)))),
     );
     let others = those(&|key| {
-        key != "metadata" && !crate::skill::YAML_KEYS.contains(&key) && !Selection::KEYS.contains(&key)
+        key != "metadata"
+            && !crate::format::skill::YAML_KEYS.contains(&key)
+            && !Selection::KEYS.contains(&key)
     });
     let header = Node::map(head.into_iter().chain(others).chain(group("metadata", metadata)));
     let comments: String =

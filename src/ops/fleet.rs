@@ -5,17 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::config::ai::Source;
+use crate::common::{Diagnostic, Digest, Error, IoContext, Location, Network, Result, SkillName, parallel};
+use crate::config::ai::EntrySource;
 use crate::config::lock::{Lock, Pin};
-
-use crate::config::{FOLDER, GitSource};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::digest::Digest;
-use crate::error::{Error, IoContext, Result};
-use crate::git::Commit;
-use crate::name::SkillName;
-use crate::options::Network;
-use crate::parallel;
+use crate::config::{FOLDER, GitPath};
+use crate::format::Commit;
 use crate::project::Project;
 use crate::resolve::Resolver;
 use crate::source::Origin;
@@ -73,7 +67,7 @@ pub struct Fleet {
 }
 
 impl Holding {
-    fn new(name: &str, origin: Origin, source: Option<&GitSource>, pin: Option<&Pin>) -> Self {
+    fn new(name: &str, origin: Origin, source: Option<&GitPath>, pin: Option<&Pin>) -> Self {
         Self {
             name: name.to_owned(),
             origin,
@@ -95,7 +89,7 @@ pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) 
     let (mut fleet, mut found) = (Fleet::default(), BTreeMap::new());
     for folder in folders {
         find_checkouts(start, folder, 0, &mut found, &mut fleet.diagnostics)
-            .map_err(|error| Error { kind: crate::error::ErrorKind::Usage, ..error })?;
+            .map_err(|error| Error { kind: crate::common::error::ErrorKind::Usage, ..error })?;
     }
     for read in
         parallel::map(found.into_iter().collect(), 16, |(real, shown)| read_member(here, &real, shown))
@@ -156,7 +150,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
     offers.sort_by_key(|offer| offer.origin);
     for offer in offers {
         let source = match offer.entry.map(|at| &files.ai.entries[at].source) {
-            Some(Source::Git(source)) if offer.origin == Origin::Import => Some(source),
+            Some(EntrySource::Git(source)) if offer.origin == Origin::Import => Some(source),
             _ => None,
         };
         let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
@@ -197,7 +191,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
     Ok((Member { project: project.clone(), path, base, skills: skills.into_values().collect() }, problems))
 }
 
-fn key(source: &GitSource) -> (String, String, String) {
+fn key(source: &GitPath) -> (String, String, String) {
     (source.repo.identity().to_owned(), source.reference.to_string(), source.path.to_string())
 }
 
@@ -213,7 +207,7 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
         held.inherited
             && base.zip(held.pin.as_ref()).is_some_and(|(base, pin)| base.source.repo != pin.source.repo)
     };
-    let mut report = |source: &GitSource, error| {
+    let mut report = |source: &GitPath, error| {
         fleet.diagnostics.push(Location::path(source.repo.to_string()).blame(error))
     };
     let mut wants = BTreeMap::new();
@@ -241,7 +235,9 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
     let mut latest = BTreeMap::<_, Option<Fetched>>::new();
     for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {
         match fetched {
-            Err(error) if error.kind == crate::error::ErrorKind::Environment => report(&want.source, error),
+            Err(error) if error.kind == crate::common::error::ErrorKind::Environment => {
+                report(&want.source, error)
+            }
             // A skill that its source no longer has is out of date too.
             fetched => drop(latest.insert(key(&want.source), fetched.ok())),
         }

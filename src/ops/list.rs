@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, Result};
-use crate::git::Commit;
-use crate::input::{Input, Preset, Value};
+use crate::common::{Diagnostic, Error, Location, Result, Rule};
+use crate::format::Commit;
+use crate::format::input::{Input, Preset, Value};
 use crate::project::Project;
 use crate::resolve::{Failure, Query, Reach, Resolved, Resolver, Standing};
-use crate::rule::Rule;
 use crate::source::Origin;
 use crate::source::fetch::Use;
 
@@ -115,7 +113,7 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);
     let error =
         resolver.verify().err().or_else(|| is_stale.then(|| Error::content("ai.lock lacks some imports")));
-    let skills = crate::parallel::map(resolution.skills, 200, |resolved| SkillView::of(&resolved));
+    let skills = crate::common::parallel::map(resolution.skills, 200, |resolved| SkillView::of(&resolved));
     Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
 }
 

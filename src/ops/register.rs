@@ -4,9 +4,9 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
-use crate::draft::Draft;
-use crate::error::{Error, Result};
-use crate::hosts::{Hook, Mcp};
+use crate::common::{Error, Result};
+use crate::config::agents::{Hook, Mcp};
+use crate::config::file_edit::Draft;
 use crate::project::Project;
 
 const NAME: &str = "navyk";

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::pins::{self, PinReport};
+use super::pins;
+use super::pins::PinReport;
+use crate::common::{Diagnostic, Error, ErrorKind, Result, Rule};
 use crate::config::AI_YAML;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, ErrorKind, Result};
-use crate::input::{Arguments, InputType, Value, Values};
+use crate::format::input::{Arguments, InputType, Value, Values};
 use crate::project::Project;
 use crate::prompt::{Ask, Audience, Plan};
 use crate::resolve::{Reach, Resolved, Resolver};
-use crate::rule::Rule;
 use crate::select::line::Line;
 use crate::select::lookup;
 use crate::source::{Origin, bundled};

@@ -10,22 +10,20 @@ use super::add::origin::{self, Origin};
 use super::change::{Scope, Transaction};
 use super::register;
 use super::synced::Synced;
+use crate::common::write_lock::FileWrite;
+use crate::common::{Error, RelPath, Result, SkillName, name};
+use crate::config::agents::Agent;
 use crate::config::lock::Lock;
-use crate::config::{FOLDER, GitSource};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
-use crate::name::{self, RelPath, SkillName};
+use crate::config::{FOLDER, GitPath};
+use crate::format::skill::discover::{self, SKILLS_FOLDER};
+use crate::format::skill::{MANIFEST, Powers};
+use crate::format::yaml::edit::{Edit, Key};
+use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolved, Resolver};
-use crate::skill::discover::{self, SKILLS_FOLDER};
-use crate::skill::{MANIFEST, Powers};
 use crate::source::Home;
 use crate::source::fetch::Use;
 use crate::sync::Mode;
-use crate::writer::FileWrite;
-use crate::yaml;
-use crate::yaml::Node;
-use crate::yaml::edit::{Edit, Key};
 
 const AI_TEMPLATE: &str = "\
 # This repository's skills and their settings. `navyk add` and `navyk set` edit this file.
@@ -131,7 +129,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
         }
         remote.tip(&reference.unwrap_or_default()).map_err(Error::callers_fault)
     })?;
-    let source = GitSource { repo, reference: tip.reference, path: RelPath::fixed(FOLDER) };
+    let source = GitPath { repo, reference: tip.reference, path: RelPath::fixed(FOLDER) };
     match &project.files.config.extends {
         Some((old, _)) if *old == source => Ok(()),
         Some((old, place)) => {

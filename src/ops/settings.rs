@@ -7,19 +7,16 @@ use serde::Serialize;
 
 use super::change::{Scope, Transaction};
 use super::synced::Synced;
-use crate::config::ai::Source;
-use crate::error::{Error, Result};
-use crate::input::{Arguments, Binding, Raw};
-use crate::name::SkillName;
+use crate::common::{Error, Excerpt, Result, SkillName, words};
+use crate::config::ai::EntrySource;
+use crate::format::input::{Arguments, Binding, Raw};
+use crate::format::yaml::Node;
+use crate::format::yaml::edit::{Edit, Key};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolved, Resolver};
 use crate::source::fetch::Use;
 use crate::source::{Home, bundled};
 use crate::sync::Mode;
-use crate::text::Excerpt;
-use crate::words;
-use crate::yaml::Node;
-use crate::yaml::edit::{Edit, Key};
 
 /// The `skills` key in a file that had none. It goes again with the last entry.
 const OWN_KEY: &str = "skills:  # added by navyk";
@@ -46,7 +43,7 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
     for (at, name) in entry_names.iter_mut().enumerate().filter(|(_, name)| name.is_none()) {
         let cached = offers.iter().find(|offer| offer.entry == Some(at)).map(|offer| offer.name.clone());
         *name = cached.or_else(|| {
-            if let Source::Git(git) = &entries[at].source {
+            if let EntrySource::Git(git) = &entries[at].source {
                 SkillName::new(git.repo.name()).ok()
             } else {
                 None
@@ -65,7 +62,7 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
         let Some(first) = named.first() else { return Err(not_declared(&resolver, name, &entry_names)) };
         skills.extend(entry_names[*first].clone());
         // Settings under `source.name` stay with a local skill that outlives the import.
-        let is_source = |at: &usize| !matches!(entries[*at].source, Source::Name(_));
+        let is_source = |at: &usize| !matches!(entries[*at].source, EntrySource::Name(_));
         let keeps_settings = named.iter().any(is_source) && local.contains(&**name);
         doomed.extend(named.iter().copied().filter(|at| !keeps_settings || is_source(at)));
     }
@@ -165,7 +162,7 @@ pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Re
     if own.is_empty() && (instructions.is_some() || !binding.values.is_empty()) {
         let source = match &resolved.home {
             Home::Bundled(bundled) => source_of(bundled),
-            _ => Source::Name(skill.name.clone()),
+            _ => EntrySource::Name(skill.name.clone()),
         };
         transaction.add_entries(&[source])?;
     }
@@ -201,15 +198,15 @@ fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<Resolved>> {
 }
 
 /// How ai.yaml names a bundled skill.
-pub(super) fn source_of(bundled: &bundled::Bundled) -> Source {
+pub(super) fn source_of(bundled: &bundled::Bundled) -> EntrySource {
     match (bundled.origin, SkillName::new(bundled.name)) {
-        (crate::source::Origin::System, Ok(name)) => Source::Name(name),
-        _ => Source::Git(bundled.catalog_source()),
+        (crate::source::Origin::System, Ok(name)) => EntrySource::Name(name),
+        _ => EntrySource::Git(bundled.catalog_source()),
     }
 }
 
 impl Transaction {
-    pub(super) fn add_entries(&mut self, sources: &[Source]) -> Result<()> {
+    pub(super) fn add_entries(&mut self, sources: &[EntrySource]) -> Result<()> {
         let entries: Vec<Node> =
             sources.iter().map(|source| Node::map([("source", source.to_node())])).collect();
         if entries.is_empty() {

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use super::change::{Scope, Transaction};
 use super::synced::Synced;
 use crate::cache::{Cache, DAY, Pruned};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
+use crate::common::{Error, Result};
+use crate::config::agents::Agent;
+use crate::format::yaml::Node;
+use crate::format::yaml::edit::{Edit, Key};
 use crate::project::Project;
 use crate::sync::{self, Mode};
-use crate::yaml::Node;
-use crate::yaml::edit::{Edit, Key};
 
 /// Fetches and locks what the project declares, and fills its agents' folders. `agents` join those in
 /// navyk.yaml. Skills that cannot be synced are reported, and keep their copies.

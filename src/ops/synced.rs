@@ -3,11 +3,8 @@
 use serde::Serialize;
 
 use super::pins::PinReport;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::name::{RelPath, SkillName};
+use crate::common::{Diagnostic, Error, RelPath, Result, Rule, Severity, SkillName};
 use crate::resolve::{Failure, Resolution};
-use crate::rule::{Rule, Severity};
 use crate::sync::{Change, Conflict, LeftOut, Plan};
 
 /// What a sync did, or as a check would do.

@@ -5,15 +5,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
+use crate::common::{Diagnostic, Error, Result, parallel};
+use crate::format::skill::MANIFEST;
 use crate::project::Project;
 use crate::prompt::{Audience, Plan};
 use crate::resolve::{Failure, Query, Reach, Resolution, Resolved, Resolver};
+use crate::select;
 use crate::select::budget::{self, Candidate, Extent, Limits, Spending};
-use crate::skill::MANIFEST;
 use crate::source::fetch::Use;
-use crate::{parallel, select};
 
 /// Which skills a system prompt offers, and how.
 #[derive(Clone, Debug, Default)]

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::git::Repo;
-
+use crate::common::{Error, Result};
+use crate::format::Repo;
 use crate::project::Project;
+use crate::project::trust::real_place;
 use crate::resolve::Resolver;
-use crate::trust::real_place;
 
 /// The outcome of [`trust`].
 #[derive(Clone, Debug, Default, Serialize)]

@@ -7,18 +7,13 @@ use serde::Serialize;
 use super::change::{Scope, Transaction};
 use super::pins::{Move, PinReport, SkillUpdate, as_locked, resolve};
 use super::synced::Synced;
+use crate::common::{Diagnostic, Error, Network, Result, Rule, SkillName, words};
 use crate::config::lock::{Lock, Pin};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::git::Reference;
-use crate::name::SkillName;
-use crate::options::Network;
+use crate::format::Reference;
 use crate::project::Project;
 use crate::resolve::{Failure, Import, Reach, Resolution, Resolver};
-use crate::rule::Rule;
 use crate::source::fetch::{Use, Want};
 use crate::sync::Mode;
-use crate::words;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
 #[derive(Clone, Debug, Default)]

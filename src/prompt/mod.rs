@@ -8,15 +8,11 @@ pub(crate) use write::Audience;
 
 use std::sync::Arc;
 
+use crate::common::{Diagnostic, Error, Excerpt, Result, Rule, limits};
 use crate::config::navyk::Route;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::input::{Input, Preset};
-use crate::limits;
+use crate::format::input::{Input, Preset};
+use crate::format::skill::Step;
 use crate::resolve::Resolved;
-use crate::rule::Rule;
-use crate::skill::Step;
-use crate::text::Excerpt;
 
 /// Finds the skill that a step or a requirement names.
 pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Arc<Resolved>>;

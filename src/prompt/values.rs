@@ -1,9 +1,8 @@
 //! Gives the inputs of every skill in a plan their values.
 
 use super::Plan;
-use crate::error::Result;
-use crate::input::{Arguments, Binding, Input, Preset, Raw, Value, Values};
-use crate::name::SkillName;
+use crate::common::{Result, SkillName};
+use crate::format::input::{Arguments, Binding, Input, Preset, Raw, Value, Values};
 
 /// Asks the user for a required input. The answer is checked like any other value.
 pub type Ask<'a> = &'a mut dyn FnMut(&Input) -> Result<Raw>;

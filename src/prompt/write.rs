@@ -1,12 +1,9 @@
 //! Writes the text of a prompt.
 
 use super::{Bound, Part, Plan, Role, stopped};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::input::{Input, Values};
-use crate::limits;
-use crate::template::{Output, Template, Unset};
-use crate::text::Excerpt;
+use crate::common::{Diagnostic, Error, Excerpt, Result, limits};
+use crate::format::input::{Input, Values};
+use crate::format::template::{Output, Template, Unset};
 
 const HOW_TO_READ: &str =
     "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n";
@@ -55,7 +52,7 @@ impl Plan {
         }
         match writer.out.text {
             text if text.len() > limits::PROMPT => Err(Error::breaking(
-                crate::rule::Rule::TooLarge,
+                crate::common::rule::Rule::TooLarge,
                 format!("the prompt is {}", limits::over(limits::PROMPT)),
             )),
             text => Ok(text),

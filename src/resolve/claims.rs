@@ -5,18 +5,14 @@ use std::path::PathBuf;
 
 use super::layers::Base;
 use super::{Query, Reach, Resolution, Resolver};
-use crate::config::Files;
-use crate::config::GitSource;
-use crate::config::ai::{Entry, Source};
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::Cause;
-use crate::git::Repo;
-use crate::name::{RelPath, SkillName, fold};
-use crate::options::Network;
-use crate::record::{RECORD, Record};
-use crate::rule::Rule;
-use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
-use crate::skill::{self, Form};
+use crate::common::name::fold;
+use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Rule, SkillName};
+use crate::config::ai::{Entry, EntrySource};
+use crate::config::record::{RECORD, Record};
+use crate::config::{Files, GitPath};
+use crate::format::Repo;
+use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
+use crate::format::skill::{self, Form};
 use crate::source::Origin;
 use crate::source::bundled::{self, Bundled};
 use crate::source::fetch::{Use, Want};
@@ -76,7 +72,7 @@ impl Resolver<'_> {
                 match self.read_entry(entry, files, base) {
                     (_, Place::Git(_)) if !self.trusts_allow => {}
                     (Some(name), place)
-                        if matches!(entry.source, Source::Broken(_))
+                        if matches!(entry.source, EntrySource::Broken(_))
                             && query.name.is_some_and(|asked| *name != *asked) =>
                     {
                         // Its name is only a guess, so it may have been meant for the skill that is asked for.
@@ -220,20 +216,20 @@ impl Resolver<'_> {
         let named_after = |path: &RelPath| SkillName::new(Form::of(path).0).ok();
         let broken = |error| Place::Broken(vec![entry.location.blame(error)]);
         match (&entry.source, base) {
-            (Source::Name(name), _) => (Some(name.clone()), Place::Named),
-            (Source::Broken(name), _) => (name.clone(), Place::Broken(vec![])),
-            (Source::Path(path), Some(base)) => {
-                let source = GitSource { path: path.clone(), ..base.pin.source.clone() };
+            (EntrySource::Name(name), _) => (Some(name.clone()), Place::Named),
+            (EntrySource::Broken(name), _) => (name.clone(), Place::Broken(vec![])),
+            (EntrySource::Path(path), Some(base)) => {
+                let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
                 (
                     named_after(path).or_else(|| self.pinned_name(&source)),
                     self.bases_own(base, path, &entry.location),
                 )
             }
-            (Source::Path(path), None) => match self.project.disk.spot(path) {
+            (EntrySource::Path(path), None) => match self.project.disk.spot(path) {
                 Ok(spot) => (Some(spot.name.clone()), Place::Local(spot)),
                 Err(error) => (named_after(path), broken(error)),
             },
-            (Source::Git(written), _) => {
+            (EntrySource::Git(written), _) => {
                 let mut renames =
                     files.config.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
                 let renamed = renames.next();
@@ -269,12 +265,12 @@ impl Resolver<'_> {
         }
     }
 
-    fn pinned_name(&self, source: &GitSource) -> Option<SkillName> {
+    fn pinned_name(&self, source: &GitPath) -> Option<SkillName> {
         Some(self.project.files.lock.as_ref().ok()?.find(None, source)?.0)
     }
 
     fn bases_own(&self, base: &Base, path: &RelPath, location: &Location) -> Place {
-        let source = GitSource { path: path.clone(), ..base.pin.source.clone() };
+        let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
         let fixed = Want { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
         self.import(SkillName::new(Form::of(path).0).ok().as_ref(), source, Some(fixed), Some(base), location)
     }
@@ -283,7 +279,7 @@ impl Resolver<'_> {
     fn import(
         &self,
         name: Option<&SkillName>,
-        source: GitSource,
+        source: GitPath,
         fixed: Option<Want>,
         base: Option<&Base>,
         location: &Location,
@@ -324,7 +320,7 @@ impl Resolver<'_> {
                     entry
                         .location
                         .blame(super::pins::unlocked(repo))
-                        .with_severity(crate::rule::Severity::Error),
+                        .with_severity(crate::common::rule::Severity::Error),
                 );
             } else if !matters {
                 let found = entry.location.report(

@@ -4,11 +4,10 @@ use std::cmp::Reverse;
 
 use super::claims::{Claim, Place};
 use super::{Failure, Standing};
+use crate::common::name::fold;
+use crate::common::{Diagnostic, Rule, Severity, SkillName};
 use crate::config::ai::Entry;
-use crate::diagnostic::Diagnostic;
-use crate::name::{SkillName, fold};
-use crate::rule::{Rule, Severity};
-use crate::skill::discover::Spot;
+use crate::format::skill::discover::Spot;
 use crate::source::Origin;
 
 /// The claim that won a name.

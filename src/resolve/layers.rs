@@ -1,21 +1,14 @@
 //! The bases that a project extends, and the restrictions that they add up to.
 
 use super::Resolver;
-use crate::config::Files;
+use crate::common::{Error, IoContext, Location, Network, RelPath, Result, Root, Rule, limits};
 use crate::config::ai::Entry;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
-use crate::config::{FOLDER, GitSource};
-use crate::diagnostic::Location;
-use crate::error::{Error, IoContext, Result};
-use crate::fs::Root;
-use crate::git::{Prefix, Repo};
-use crate::limits;
-use crate::name::RelPath;
-use crate::options::Network;
+use crate::config::{FOLDER, Files, GitPath};
+use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
+use crate::format::{Prefix, Repo};
 use crate::project::Project;
-use crate::rule::Rule;
-use crate::skill::discover::{self, SKILLS_FOLDER, Spot};
 use crate::source::fetch::{Use, Want};
 use crate::source::local::Disk;
 
@@ -103,7 +96,7 @@ impl<'p> Resolver<'p> {
                 format!(
                     "# {}\n{}\n",
                     base.pin.source.repo,
-                    crate::escape::credentials(base.files.config.text.trim_end())
+                    crate::common::escape::credentials(base.files.config.text.trim_end())
                 )
             })
             .collect()
@@ -121,7 +114,7 @@ impl<'p> Resolver<'p> {
     }
 
     /// `source`, which stands in the files of `base`, as the project has to name it.
-    pub(super) fn rebased(&self, source: &GitSource, base: Option<&Base>) -> Result<GitSource> {
+    pub(super) fn rebased(&self, source: &GitPath, base: Option<&Base>) -> Result<GitPath> {
         let Some(from) = base.map(|base| &base.pin.source.repo) else { return Ok(source.clone()) };
         if source.repo.is_local() && !from.is_local() {
             let message = format!("the base {from} names `{}`, a path that means nothing here", source.repo);
@@ -131,10 +124,10 @@ impl<'p> Resolver<'p> {
         }
         let repo = Repo::parse(&format!("{from}/{}", source.repo), self.project.root())
             .map_err(|why| Error::breaking(Rule::InvalidSource, why))?;
-        Ok(GitSource { repo, ..source.clone() })
+        Ok(GitPath { repo, ..source.clone() })
     }
 
-    fn read_base(&self, written: &GitSource, location: &Location) -> Result<Base> {
+    fn read_base(&self, written: &GitPath, location: &Location) -> Result<Base> {
         let nearer = self.bases.first();
         let source = self.rebased(written, nearer)?;
         let is_project = Repo::parse(".", self.project.root()).is_ok_and(|project| project == source.repo);
@@ -157,7 +150,7 @@ impl<'p> Resolver<'p> {
             return Err(error.hint("remove one `extends`"));
         }
         self.check_allowed(&source.repo)?;
-        let pin_in = |files: &'_ Files, source: &GitSource| {
+        let pin_in = |files: &'_ Files, source: &GitPath| {
             Ok(files.sound_lock()?.bases.iter().find(|pin| pin.source == *source).cloned())
         };
         let theirs: Option<Result<_>> = nearer.map(|base| pin_in(&base.files, written));

@@ -3,21 +3,15 @@
 use std::sync::Arc;
 
 use super::claims::{Import, Place};
-use super::contest::{self, Winner};
-use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing};
-use crate::config::ai::{Entry, Source};
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::name::SkillName;
-use crate::options::Network;
-
-use crate::rule::{Rule, Severity};
-use crate::skill::{Form, Skill};
+use super::contest::Winner;
+use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing, contest};
+use crate::common::{Diagnostic, Network, Result, Rule, Severity, SkillName, parallel, words};
+use crate::config::ai::{Entry, EntrySource};
+use crate::format::skill::{Form, Skill};
+use crate::format::template::Template;
 use crate::source::bundled::Bundled;
 use crate::source::fetch::{Fetched, Use, Want};
 use crate::source::{Home, Origin};
-use crate::template::Template;
-use crate::{parallel, words};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: Query) -> Resolution {
@@ -91,8 +85,9 @@ impl Resolver<'_> {
         let mut out = Resolution::default();
         let mut outcome = self.contest(Query { network, ..Query::all(Reach::Declared, Use::Text) }, &mut out);
         let is_path = |found: &Diagnostic| {
-            self.entries()
-                .any(|entry| entry.location.is(&found.location) && matches!(entry.source, Source::Path(_)))
+            self.entries().any(|entry| {
+                entry.location.is(&found.location) && matches!(entry.source, EntrySource::Path(_))
+            })
         };
         outcome.failures.retain(|failure| !failure.diagnostics.iter().all(is_path));
         out.diagnostics.retain(|found| found.severity == Severity::Error);
@@ -115,7 +110,7 @@ impl Resolver<'_> {
 
     fn has_entry_for_alias(&self, skill: &Skill) -> bool {
         let Some(alias) = skill.declared_name().filter(|alias| **alias != *skill.name) else { return false };
-        self.entries().any(|entry| matches!(&entry.source, Source::Name(name) if **name == *alias))
+        self.entries().any(|entry| matches!(&entry.source, EntrySource::Name(name) if **name == *alias))
     }
 
     /// Gives entries that name no skill to the one whose front matter has that name.

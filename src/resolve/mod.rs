@@ -15,17 +15,13 @@ pub(crate) use resolution::{Failure, Resolution, Resolved, Standing};
 
 use std::sync::Arc;
 
-use crate::config::ai::Source;
+use crate::common::{Cause, Diagnostic, Error, Network, Result, SkillName, words};
+use crate::config::ai::EntrySource;
 use crate::config::navyk::{AllowList, Choices};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Cause, Error, Result};
-use crate::name::SkillName;
-use crate::options::Network;
+use crate::format::skill::Form;
 use crate::project::Project;
-use crate::skill::Form;
 use crate::source::bundled;
 use crate::source::fetch::Use;
-use crate::words;
 use layers::Base;
 
 /// Why a local skill that is there does not count for the copies and the lock.
@@ -131,7 +127,11 @@ impl<'p> Resolver<'p> {
             return Err(failure.clone().into());
         }
         let Some(at) = found.skills.iter().position(|resolved| *resolved.skill.name == *name) else {
-            return if found.diagnostics.iter().any(|found| found.severity == crate::rule::Severity::Error) {
+            return if found
+                .diagnostics
+                .iter()
+                .any(|found| found.severity == crate::common::rule::Severity::Error)
+            {
                 Err(Error::caused_by(format!("cannot find `{name}`"), found.diagnostics))
             } else {
                 Ok(None)
@@ -148,7 +148,9 @@ impl<'p> Resolver<'p> {
     /// What is wrong with the entries whose `source.name` is a slip away from `name` and names nothing.
     fn misspelled_entries(&self, name: &str) -> Vec<Diagnostic> {
         let near = self.entries().filter_map(|entry| match &entry.source {
-            Source::Name(other) if **other != *name && words::slips(other, name).is_some() => Some(other),
+            EntrySource::Name(other) if **other != *name && words::slips(other, name).is_some() => {
+                Some(other)
+            }
             _ => None,
         });
         let resolve = |other: &SkillName| {
@@ -159,12 +161,12 @@ impl<'p> Resolver<'p> {
             })
         };
         let causes = near.flat_map(|other| resolve(other).failures).flat_map(|failure| failure.diagnostics);
-        causes.filter(|found| found.rule == crate::rule::Rule::UnknownSkill).collect()
+        causes.filter(|found| found.rule == crate::common::rule::Rule::UnknownSkill).collect()
     }
 
     /// The error for a name that no skill has.
     pub(crate) fn unknown(&self, name: &str, known: &Resolution) -> Error {
-        Error { rule: Some(crate::rule::Rule::UnknownSkill), ..self.why_unknown(name, known) }
+        Error { rule: Some(crate::common::rule::Rule::UnknownSkill), ..self.why_unknown(name, known) }
     }
 
     fn why_unknown(&self, name: &str, known: &Resolution) -> Error {

@@ -3,12 +3,9 @@
 use std::sync::Arc;
 
 use super::{Resolution, Resolved, Resolver};
-use crate::config::GitSource;
+use crate::common::{Error, Network, Result, Rule, SkillName};
+use crate::config::GitPath;
 use crate::config::lock::Lock;
-use crate::error::{Error, Result};
-use crate::name::SkillName;
-use crate::options::Network;
-use crate::rule::Rule;
 
 /// The refusal under `--locked`.
 pub fn unlocked(what: &impl std::fmt::Display) -> Error {
@@ -39,7 +36,7 @@ impl Resolver<'_> {
         });
         // What a base fixes needs no pin while it is disabled, and a renamed skill's old pin stays until it has a new one.
         let named: Vec<SkillName> = lock.skills.iter().map(|(name, _)| name.clone()).collect();
-        let is_declared = |name: &SkillName, source: &GitSource| {
+        let is_declared = |name: &SkillName, source: &GitPath| {
             let start = imports.partition_point(|(_, import)| import.want.source.path < source.path);
             let at_path =
                 imports[start..].iter().take_while(|(_, import)| import.want.source.path == source.path);

@@ -3,14 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::common::{Diagnostic, Error, Location, SkillName};
 use crate::config::lock::Pin;
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::Error;
-use crate::input::Preset;
-use crate::name::SkillName;
-use crate::skill::{Form, MANIFEST, Skill};
+use crate::format::input::Preset;
+use crate::format::skill::{Form, MANIFEST, Skill};
+use crate::format::template::Template;
 use crate::source::{Home, Origin};
-use crate::template::Template;
 
 /// A skill that is ready to run.
 #[derive(Clone, Debug)]
@@ -134,11 +132,11 @@ pub struct Resolution {
     /// Problems that belong to no one skill.
     pub diagnostics: Vec<Diagnostic>,
     /// What lies in the skills folder and is no skill.
-    pub(crate) strays: Vec<crate::name::RelPath>,
+    pub(crate) strays: Vec<crate::common::name::RelPath>,
     /// Local skills that were passed over because git ignores them.
     pub(crate) ignored: Vec<SkillName>,
     /// Local skills that are hidden or disabled, and so were not read.
-    pub(crate) unread: Vec<crate::skill::discover::Spot>,
+    pub(crate) unread: Vec<crate::format::skill::discover::Spot>,
 }
 
 impl Resolution {
@@ -166,7 +164,7 @@ impl Resolution {
 
     /// Whether every entry led to its skill. If not, a pin or a copy that seems unwanted may only be mistyped.
     pub(crate) fn is_conclusive(&self) -> bool {
-        let is_error = |found: &Diagnostic| found.severity == crate::rule::Severity::Error;
+        let is_error = |found: &Diagnostic| found.severity == crate::common::rule::Severity::Error;
         !self.diagnostics.iter().any(is_error)
             && self.failures.iter().all(|failure| failure.partial.is_some())
     }

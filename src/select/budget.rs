@@ -171,7 +171,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(500))]
+        #![proptest_config(crate::testing::generators::seeded(500))]
 
         #[test]
         fn the_prompt_is_well_formed_and_within_its_limits(

@@ -1,6 +1,6 @@
 //! A `~name values…` line, as people type it to an agent.
 
-use crate::input::{Arguments, Binding, Input, Raw};
+use crate::format::input::{Arguments, Binding, Input, Raw};
 
 #[derive(Debug, PartialEq)]
 pub struct Line<'a> {

@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 
-use crate::error::Error;
-use crate::name::fold;
+use crate::common::name::fold;
+use crate::common::{Error, words};
 use crate::resolve::{Resolution, Resolved, Resolver, Standing};
-use crate::words;
 
 /// A route, or a skill that is available.
 struct Name<'a> {

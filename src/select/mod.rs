@@ -11,12 +11,9 @@ use std::sync::Arc;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
-use crate::name::SkillName;
+use crate::common::{Diagnostic, Rule, SkillName, limits, parallel, words};
+use crate::format::skill::Pattern;
 use crate::resolve::Resolved;
-use crate::rule::Rule;
-use crate::skill::Pattern;
-use crate::{limits, parallel, words};
 
 /// A skill that fits a text.
 #[derive(Clone, Debug, Serialize)]

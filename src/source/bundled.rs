@@ -5,12 +5,11 @@ use std::sync::Arc;
 use include_dir::{Dir, include_dir};
 
 use super::Origin;
-use crate::config::GitSource;
-use crate::git::{Reference, Repo};
-use crate::name::RelPath;
-use crate::skill::MANIFEST;
-use crate::skill::discover::SKILLS_FOLDER;
-use crate::text::SourceFile;
+use crate::common::{RelPath, SourceFile};
+use crate::config::GitPath;
+use crate::format::skill::MANIFEST;
+use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::format::{Reference, Repo};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
@@ -37,7 +36,7 @@ pub fn named(name: &str) -> Option<Bundled> {
 }
 
 /// The bundled edition that stands for `source`, unless that is locked.
-pub fn edition_of(source: &GitSource) -> Option<Bundled> {
+pub fn edition_of(source: &GitPath) -> Option<Bundled> {
     let is_unversioned = source.reference == Reference::Head && source.repo.is_catalog();
     is_unversioned
         .then(|| named(source.path.file_name()))?
@@ -62,9 +61,9 @@ impl Bundled {
     }
 
     /// How ai.yaml names a catalog skill.
-    pub fn catalog_source(&self) -> GitSource {
+    pub fn catalog_source(&self) -> GitPath {
         let path = RelPath::fixed(SKILLS_FOLDER).join(self.name);
-        GitSource { repo: Repo::catalog(), reference: Reference::Head, path }
+        GitPath { repo: Repo::catalog(), reference: Reference::Head, path }
     }
 }
 
@@ -75,8 +74,9 @@ mod tests {
     #[test]
     fn signatures_are_the_files_triggers() {
         for bundled in all() {
-            let name = crate::name::SkillName::new(bundled.name).unwrap();
-            let (skill, _) = crate::skill::Skill::read(name, crate::skill::Form::Folder, &bundled.file());
+            let name = crate::common::name::SkillName::new(bundled.name).unwrap();
+            let (skill, _) =
+                crate::format::skill::Skill::read(name, crate::format::skill::Form::Folder, &bundled.file());
             assert_eq!(bundled.signatures().collect::<Vec<_>>(), skill.selection.files);
         }
     }

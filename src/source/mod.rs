@@ -10,9 +10,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::cache::Snapshot;
+use crate::common::RelPath;
 use crate::config::lock::Pin;
-use crate::git::Repo;
-use crate::name::RelPath;
+use crate::format::Repo;
 use bundled::Bundled;
 
 /// The kind of source that a skill comes from.

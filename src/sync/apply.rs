@@ -9,13 +9,11 @@ use std::path::Path;
 
 use super::copy::{Content, CopyFile};
 use super::plan::{FolderPlan, SkillPlan};
-use crate::digest::{self, Memo};
-use crate::error::{Error, IoContext, Result};
-use crate::fs::TEMP_PREFIX;
-use crate::name::RelPath;
-use crate::parallel;
-use crate::record::{PENDING, RECORD};
-use crate::writer::Writer;
+use crate::common::digest::{self, Memo};
+use crate::common::fs::TEMP_PREFIX;
+use crate::common::write_lock::Writer;
+use crate::common::{Error, IoContext, RelPath, Result, parallel};
+use crate::config::record::{PENDING, RECORD};
 
 pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     let folder = &plan.destination.real;
@@ -28,10 +26,10 @@ pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     }
     let (record, pending) = (folder.join(RECORD), folder.join(PENDING));
     if plan.is_unsettled {
-        crate::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
+        crate::common::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
     }
     let target = plan.record(|skill| &skill.after);
-    crate::fs::write_atomic(&pending, target.to_text().as_bytes())?;
+    crate::common::fs::write_atomic(&pending, target.to_text().as_bytes())?;
     let staging =
         tempfile::Builder::new().prefix(TEMP_PREFIX).tempdir_in(beside).doing("write in", beside)?;
     // Removals come first, for file systems on which an old name and a new one are the same.
@@ -44,7 +42,7 @@ pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     drop(staging);
     fs::rename(&pending, &record).doing("write", &record)?;
     if target.skills.is_empty() {
-        crate::fs::remove(&record)?;
+        crate::common::fs::remove(&record)?;
         let _ = fs::remove_dir(folder).and_then(|()| fs::remove_dir(beside));
     }
     Ok(())
@@ -66,7 +64,7 @@ fn verify(skill: &SkillPlan, path: &RelPath, place: &Path) -> Result<()> {
 fn remove(skill: &SkillPlan, folder: &Path) -> Result<()> {
     for path in &skill.removals {
         verify(skill, path, &path.under(folder))?;
-        crate::fs::remove(&path.under(folder))?;
+        crate::common::fs::remove(&path.under(folder))?;
     }
     // An interrupted sync may have removed a file and not yet its folders.
     let is_gone = |path: &&_| skill.after.as_ref().is_none_or(|after| !after.files.contains_key(*path));
@@ -100,7 +98,7 @@ fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Resul
 }
 
 fn stage(file: &CopyFile, path: &Path) -> io::Result<Metadata> {
-    let mut staged = crate::fs::create_with_parents(path, file.entry.executable)?;
+    let mut staged = crate::common::fs::create_with_parents(path, file.entry.executable)?;
     match &file.content {
         Content::Made(bytes) => staged.write_all(bytes)?,
         Content::File(source) => drop(io::copy(&mut File::open(source)?, &mut staged)?),

@@ -4,18 +4,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::cache::FileEntry;
-use crate::digest::{Digest, Memo};
-use crate::error::{IoContext, Result};
-use crate::limits;
-use crate::name::{RelPath, SkillName};
-use crate::options::Network;
+use crate::common::digest::Memo;
+use crate::common::{Digest, IoContext, Network, RelPath, Result, SkillName, limits};
+use crate::format::skill::{Form, MANIFEST, Skill};
+use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::prompt::{Audience, Plan};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::skill::{Form, MANIFEST, Skill};
 use crate::source::Home;
 use crate::source::fetch::Use;
-use crate::yaml::{self, Node};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -57,7 +54,7 @@ impl CopyFile {
     pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
         match &self.content {
             Content::Made(bytes) => Ok(bytes.clone()),
-            Content::File(path) => crate::fs::read(path, limit),
+            Content::File(path) => crate::common::fs::read(path, limit),
         }
     }
 
@@ -119,7 +116,7 @@ impl SkillCopy {
                     let digest = memo
                         .digest(&file.real, &file.metadata, Digest::of_file_with_lf)
                         .doing("read", &file.real)?;
-                    let executable = crate::fs::is_executable(&file.metadata) == Some(true);
+                    let executable = crate::common::fs::is_executable(&file.metadata) == Some(true);
                     Ok(CopyFile {
                         entry: FileEntry { path: file.path, digest, executable },
                         content: Content::File(file.real),

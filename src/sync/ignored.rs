@@ -6,13 +6,12 @@ use serde::Serialize;
 
 use super::copy::SkillCopy;
 use super::plan::{Destination, FolderPlan};
+use crate::common::{RelPath, Result};
+use crate::config::agents::Agent;
+use crate::config::record::RECORD;
 use crate::config::{AI_YAML, NAVYK_YAML};
-use crate::error::Result;
 use crate::git::Checkout;
-use crate::hosts::Agent;
-use crate::name::RelPath;
 use crate::project::Project;
-use crate::record::RECORD;
 
 /// A file that git ignores or alters.
 #[derive(Clone, Debug, Serialize)]
@@ -123,7 +122,7 @@ pub fn is_left_out_whole(
         }
         // Git cannot be asked about what lies behind a link.
         let is_link = place.under(checkout.root()).is_symlink();
-        paths.push(if is_link { place } else { place.join(crate::skill::MANIFEST) });
+        paths.push(if is_link { place } else { place.join(crate::format::skill::MANIFEST) });
     }
     checkout.every_clone_ignores(&paths)
 }

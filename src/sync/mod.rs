@@ -14,17 +14,14 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::digest::Memo;
-use crate::error::Result;
-use crate::hosts::Agent;
-use crate::limits;
-use crate::name::{RelPath, SkillName};
-use crate::parallel;
+use crate::common::digest::Memo;
+use crate::common::write_lock::Writer;
+use crate::common::{RelPath, Result, SkillName, limits, parallel};
+use crate::config::agents::Agent;
+use crate::config::record::RECORD;
 use crate::project::Project;
-use crate::record::RECORD;
 use crate::resolve::{Failure, Resolution, Resolved, Resolver};
 use crate::source::Home;
-use crate::writer::Writer;
 use plan::{Destination, FolderPlan};
 use survey::Context;
 
@@ -199,7 +196,7 @@ impl Plan {
             }
             let versions = |path: &RelPath| {
                 let place = path.under(&folder.destination.real.join(&**name));
-                let old = skill.stamps.get(path).map(|_| crate::fs::read(&place, limits::FILE).ok());
+                let old = skill.stamps.get(path).map(|_| crate::common::fs::read(&place, limits::FILE).ok());
                 (path.clone(), old, skill.copy.as_ref().and_then(|copy| copy.file(path)).map(CopyFile::bytes))
             };
             return skill.writes.iter().chain(&skill.removals).map(versions).collect();

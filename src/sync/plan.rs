@@ -7,13 +7,10 @@ use std::sync::Arc;
 use super::copy::SkillCopy;
 use super::survey::{Context, Survey};
 use super::{Action, Change, Conflict};
-use crate::error::{Error, Result};
-use crate::hosts::Agent;
-use crate::merge::MergedCopies;
-use crate::name::{RelPath, SkillName};
-use crate::parallel;
-use crate::record::{Owned, PENDING, RECORD, Record};
-use crate::rule::Rule;
+use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
+use crate::config::agents::Agent;
+use crate::config::record::{Owned, PENDING, RECORD, Record};
+use crate::project::merge::MergedCopies;
 use crate::source::local::Disk;
 
 /// A folder that agents read skills from.

@@ -8,14 +8,12 @@ use std::sync::Arc;
 use super::copy::{CopyFile, SkillCopy};
 use super::plan::{Destination, SkillPlan};
 use super::{Conflict, Policy};
-use crate::digest::{self, Digest, Memo};
-use crate::error::{IoContext, Result};
-use crate::fs::optional;
-use crate::merge::MergedCopies;
-use crate::name::{RelPath, SkillName};
-use crate::record::{Owned, RECORD, Record};
-use crate::skill::MANIFEST;
-use crate::{diff, limits};
+use crate::common::digest::{self, Memo};
+use crate::common::fs::optional;
+use crate::common::{Digest, IoContext, RelPath, Result, SkillName, diff, limits};
+use crate::config::record::{Owned, RECORD, Record};
+use crate::format::skill::MANIFEST;
+use crate::project::merge::MergedCopies;
 
 /// What the surveys of one sync share.
 pub struct Context<'a> {
@@ -193,7 +191,7 @@ impl Survey<'_> {
             return Ok(false);
         }
         let has_other_mode =
-            crate::fs::is_executable(&found.metadata).is_some_and(|is| is != wanted.entry.executable);
+            crate::common::fs::is_executable(&found.metadata).is_some_and(|is| is != wanted.entry.executable);
         // The record does not show a change to a local file's line ends.
         let may_have_changed = !is_recorded || plan.after.as_ref().is_some_and(|after| after.local);
         Ok(has_other_mode
@@ -213,7 +211,8 @@ impl Survey<'_> {
         {
             return Ok(true);
         }
-        let (Some(merged), Ok(bytes)) = (self.merged, crate::fs::read(found.place, limits::FILE)) else {
+        let (Some(merged), Ok(bytes)) = (self.merged, crate::common::fs::read(found.place, limits::FILE))
+        else {
             return Ok(false);
         };
         merged.is_mix_of_copies(&self.destination.path_of(name, found.path), &bytes)
@@ -269,7 +268,7 @@ impl Survey<'_> {
         let checkout = &self.context.policy.earlier.disk.checkout;
         let is_private = checkout.ignores(&self.destination.path_of(&plan.name, found.path))?
             && !checkout.ignores(&self.destination.inside.join(RECORD))?;
-        let theirs = crate::fs::read(found.place, limits::FILE).ok().filter(|_| !is_private);
+        let theirs = crate::common::fs::read(found.place, limits::FILE).ok().filter(|_| !is_private);
         let keep =
             plan.copy.as_ref().map_or("move it to .sourcecraft/skills/ to keep it", |copy| &copy.edit_hint);
         let path = self.shown(&plan.name, found.path);

@@ -4,10 +4,9 @@ mod scalars;
 
 use serde_json::{Value, json};
 
-use crate::hosts::Agent;
-use crate::json_schema::{object, text};
-use crate::limits;
-use crate::rule::Rule;
+use crate::common::json_schema::{object, text};
+use crate::common::{Rule, limits};
+use crate::config::agents::Agent;
 
 fn document(title: &str, properties: Value) -> Value {
     json!({

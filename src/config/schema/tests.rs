@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::common::SourceFile;
 use crate::config::ai::AiFile;
 use crate::config::navyk::{Config, KEYS};
-use crate::text::SourceFile;
 
 const SHAPES: &str = r#"[
     null, true, false, 0, 1, 2, -1, 1.5, 100, 101, 90.0, 1e3, 16777216, 16777217, 1e30,

@@ -1,9 +1,7 @@
 //! Files that git's attributes would alter on their way into a clone.
 
 use super::Checkout;
-use crate::error::Result;
-use crate::name::RelPath;
-use crate::{digest, fs, limits};
+use crate::common::{RelPath, Result, digest, fs, limits};
 
 impl Checkout {
     /// Those of the files `paths` that a clone would have with other content, each with the attribute that does it.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::Checkout;
-use crate::error::{Error, Result};
+use crate::common::{Error, Result};
 
 /// One value of git's configuration.
 #[derive(Clone, Debug)]

@@ -7,9 +7,8 @@ use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use super::{Checkout, Index, Repository};
-use crate::error::Result;
+use crate::common::{RelPath, Result};
 use crate::git::process;
-use crate::name::RelPath;
 
 /// No pipe holds less. Up to this many bytes of questions can be written while git's answers wait unread.
 const PIPE: usize = 4096;

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Checkout, Repository};
-use crate::error::{Error, Result};
-use crate::limits;
-use crate::name::RelPath;
+use crate::common::{Error, RelPath, Result, limits};
 
 /// A file in git's index.
 #[derive(Debug)]
@@ -159,7 +157,7 @@ impl Checkout {
         };
         let is_cone = self.config()?.iter().rfind(|setting| setting.key == "core.sparsecheckoutcone");
         let folder = self.path_from_top(path);
-        let pattern = match is_cone.and_then(|setting| crate::yaml::boolean(&setting.value)) {
+        let pattern = match is_cone.and_then(|setting| crate::common::text::boolean(&setting.value)) {
             Some(true) => folder,
             _ => format!("/{folder} '/{folder}/**'"),
         };

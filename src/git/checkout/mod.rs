@@ -19,8 +19,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::process;
-use crate::error::{Error, Result};
-use crate::name::RelPath;
+use crate::common::{Error, RelPath, Result};
 
 /// What git knows of the files below one folder. Git is started at the first question that needs it.
 #[derive(Debug)]

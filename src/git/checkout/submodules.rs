@@ -1,8 +1,7 @@
 //! Repositories within the checkout. A commit has only their ids, so a clone may lack their files.
 
 use super::{Checkout, TrackedKind};
-use crate::error::{Error, Result};
-use crate::name::RelPath;
+use crate::common::{Error, RelPath, Result};
 
 impl Checkout {
     /// Fails if any of `paths` lies in or holds a submodule that is not checked out.

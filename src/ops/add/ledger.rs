@@ -2,20 +2,18 @@
 
 use super::survey::{Shelf, Survey};
 use super::{AddedSkill, Checked};
-use crate::config::ai::Source;
+use crate::common::name::fold;
+use crate::common::{Network, Result, Rule, SkillName};
+use crate::config::ai::EntrySource;
 use crate::config::lock::Pin;
-use crate::error::Result;
-use crate::name::{SkillName, fold};
+use crate::format::skill::discover::Spot;
+use crate::format::yaml::Node;
+use crate::format::yaml::edit::{Edit, Key};
 use crate::ops::change::Transaction;
 use crate::ops::list::InputView;
-use crate::options::Network;
 use crate::resolve::{Failure, Offer};
-use crate::rule::Rule;
-use crate::skill::discover::Spot;
 use crate::source::fetch::{Use, Want};
 use crate::source::{Origin, bundled};
-use crate::yaml::Node;
-use crate::yaml::edit::{Edit, Key};
 
 pub struct Ledger<'a> {
     pub transaction: &'a mut Transaction,
@@ -23,7 +21,7 @@ pub struct Ledger<'a> {
     /// What the project has, and what has been entered so far.
     pub offers: Vec<Offer>,
     /// The entries to append.
-    pub new: Vec<Source>,
+    pub new: Vec<EntrySource>,
 }
 
 impl Ledger<'_> {
@@ -36,8 +34,10 @@ impl Ledger<'_> {
         let Checked { spot, source, mut pin, skill, powers } = checked;
         let entries = &self.transaction.project.files.ai.entries;
         let existing = entries.iter().position(|entry| match (&entry.source, &source) {
-            (Source::Git(old), Source::Git(new)) => old.is_same_place(new),
-            (Source::Name(name), _) if matches!(self.survey.shelf, Shelf::Bundled(_)) => *name == spot.name,
+            (EntrySource::Git(old), EntrySource::Git(new)) => old.is_same_place(new),
+            (EntrySource::Name(name), _) if matches!(self.survey.shelf, Shelf::Bundled(_)) => {
+                *name == spot.name
+            }
             (old, new) => old == new,
         });
         let old_name = self
@@ -50,7 +50,7 @@ impl Ledger<'_> {
         let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
         let (origin, described) = match (&self.survey.shelf, &source) {
             (Shelf::Bundled(bundled), _) => (bundled.origin, format!("the {} skill", bundled.origin)),
-            (_, Source::Git(source)) => (Origin::Import, source.to_string()),
+            (_, EntrySource::Git(source)) => (Origin::Import, source.to_string()),
             _ => (Origin::Local, spot.path.to_string()),
         };
         let offer = Offer {
@@ -74,7 +74,7 @@ impl Ledger<'_> {
         };
         let former = old_name.as_ref().filter(|old| **old != name);
         let moves = match (existing.map(|at| &entries[at].source), &source, &self.survey.shelf) {
-            (Some(Source::Git(old)), Source::Git(new), Shelf::Git { is_ref_given, .. }) => {
+            (Some(EntrySource::Git(old)), EntrySource::Git(new), Shelf::Git { is_ref_given, .. }) => {
                 *is_ref_given && old.reference != new.reference
             }
             _ => false,
@@ -93,7 +93,7 @@ impl Ledger<'_> {
             pin = Some(self.repin(at, old_name.as_ref(), new, moves)?);
         }
         let is_renamed = rename.is_some() && rename != old_name.as_ref();
-        if let (true, Source::Git(git)) = (is_renamed, &source) {
+        if let (true, EntrySource::Git(git)) = (is_renamed, &source) {
             if let Some(former) = former {
                 self.transaction.config.remove(&[Key::Name("rename"), Key::Name(former)], 1)?;
                 self.transaction.lock.skills.retain(|(locked, _)| locked != former);
@@ -156,7 +156,7 @@ impl Ledger<'_> {
             [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")],
         );
         match (&project.files.ai.entries[at].source, new.source.reference.written()) {
-            (Source::Git(old), _) if !moves => {
+            (EntrySource::Git(old), _) if !moves => {
                 return match self.transaction.lock.find(name, old) {
                     Some((_, pin)) => Ok(pin.clone()),
                     None => project

@@ -8,25 +8,21 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::change::{self, Scope, Transaction};
+use super::change;
+use super::change::{Scope, Transaction};
 use super::list::InputView;
 use super::synced::Synced;
 use crate::cache::Snapshot;
-use crate::config::ai::Source;
+use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
+use crate::config::ai::EntrySource;
 use crate::config::lock::Pin;
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::git::Commit;
-use crate::name::{self, RelPath, SkillName};
-use crate::options::Network;
+use crate::format::Commit;
+use crate::format::skill::discover::Spot;
+use crate::format::skill::{Powers, Skill};
 use crate::project::Project;
 use crate::resolve::{Failure, Resolver};
-use crate::rule::Rule;
-use crate::skill::discover::Spot;
-use crate::skill::{Powers, Skill};
 use crate::source::fetch::{Use, Want};
 use crate::sync::Mode;
-use crate::words;
 use ledger::Ledger;
 use survey::{Shelf, Survey};
 
@@ -104,7 +100,7 @@ pub struct Added {
 /// A skill that has been read and found sound.
 struct Checked {
     spot: Spot,
-    source: Source,
+    source: EntrySource,
     pin: Option<Pin>,
     skill: Skill,
     powers: Powers,
@@ -131,7 +127,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
     };
     spots.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
     spots.dedup();
-    if rename.is_some() && (spots.len() != 1 || !matches!(survey.source(&spots[0]), Source::Git(_))) {
+    if rename.is_some() && (spots.len() != 1 || !matches!(survey.source(&spots[0]), EntrySource::Git(_))) {
         return Err(
             Error::usage("`--as` renames one imported skill").hint("choose it with `--skill` or `--path`")
         );
@@ -183,7 +179,9 @@ fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Res
     let read: Vec<Result<_, Diagnostic>> = match &survey.shelf {
         Shelf::Git { tip, .. } => {
             let want = |spot| match survey.source(spot) {
-                Source::Git(source) => Some(Want { source, commit: Some(tip.commit.clone()), digest: None }),
+                EntrySource::Git(source) => {
+                    Some(Want { source, commit: Some(tip.commit.clone()), digest: None })
+                }
                 _ => None,
             };
             let fetched = project.fetcher.obtain(

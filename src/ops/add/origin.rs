@@ -2,14 +2,12 @@
 
 use std::path::Path;
 
+use crate::common::{Error, RelPath, Result, Root, words};
 use crate::config::skill_path;
-use crate::error::{Error, Result};
-use crate::fs::Root;
-use crate::git::{Reference, Remote, Repo};
-use crate::name::RelPath;
+use crate::format::{Reference, Repo};
+use crate::git::Remote;
 use crate::project::Project;
 use crate::source::bundled::{self, Bundled};
-use crate::words;
 
 #[derive(Debug)]
 pub enum Origin {
@@ -49,10 +47,10 @@ pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
         return Ok(Origin::Bundled(bundled));
     }
     let is_pathlike = text.starts_with(['.', '/', '\\']) || Path::new(text).is_absolute();
-    let place = crate::fs::from(start, Path::new(text));
+    let place = crate::common::fs::from(start, Path::new(text));
     // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
     if is_pathlike
-        || place.join(crate::skill::MANIFEST).exists()
+        || place.join(crate::format::skill::MANIFEST).exists()
         || (text.matches('/').count() != 1 && place.exists())
     {
         return on_disk(project, &place, Path::new(text).is_absolute());

@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use super::origin::{self, Origin, Within};
-use super::{AddOptions, Offered};
-use crate::config::GitSource;
-use crate::config::ai::Source;
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, Result};
-use crate::git::{Repo, Tip};
-use crate::name::{RelPath, SkillName};
+use super::origin::{Origin, Within};
+use super::{AddOptions, Offered, origin};
+use crate::common::{
+    Diagnostic, Error, Location, RelPath, Result, Rule, SkillName, SourceFile, limits, words,
+};
+use crate::config::GitPath;
+use crate::config::ai::EntrySource;
+use crate::format::Repo;
+use crate::format::skill::discover::{self, Spot, Tree};
+use crate::format::skill::{self, Form, MANIFEST, Skill};
+use crate::git::Tip;
 use crate::project::Project;
 use crate::resolve::{Failure, Resolver};
-use crate::rule::Rule;
-use crate::skill::discover::{self, Spot, Tree};
-use crate::skill::{self, Form, MANIFEST, Skill};
 use crate::source::bundled::Bundled;
-use crate::text::SourceFile;
-use crate::{limits, words};
 
 pub enum Shelf {
     Bundled(Bundled),
@@ -114,11 +112,11 @@ impl<'p> Survey<'p> {
     }
 
     /// What ai.yaml says for `spot`.
-    pub fn source(&self, spot: &Spot) -> Source {
+    pub fn source(&self, spot: &Spot) -> EntrySource {
         match &self.shelf {
             Shelf::Bundled(bundled) => crate::ops::settings::source_of(bundled),
-            Shelf::Local => Source::Path(spot.path.clone()),
-            Shelf::Git { repo, tip, .. } => Source::Git(GitSource {
+            Shelf::Local => EntrySource::Path(spot.path.clone()),
+            Shelf::Git { repo, tip, .. } => EntrySource::Git(GitPath {
                 repo: repo.clone(),
                 reference: tip.reference.clone(),
                 path: spot.path.clone(),
@@ -155,9 +153,9 @@ impl<'p> Survey<'p> {
                     blobs.pop().ok_or_else(|| Error::content(format!("{MANIFEST} is no file")))
                 });
                 let read = |bytes: &[u8]| {
-                    crate::fs::to_source(
+                    crate::common::fs::to_source(
                         place.file.path.clone(),
-                        crate::fs::read_up_to(bytes, bytes.len(), limits::FILE),
+                        crate::common::fs::read_up_to(bytes, bytes.len(), limits::FILE),
                     )
                 };
                 blob.and_then(|blob| objects.read(&blob, read)).map_err(|error| place.blame(error))?

@@ -6,15 +6,14 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Move, Side};
+use crate::common::digest::Memo;
+use crate::common::{RelPath, SkillName, diff};
 use crate::config::lock::Lock;
-use crate::diff;
-use crate::digest::Memo;
-use crate::input::Input;
-use crate::name::{RelPath, SkillName};
+use crate::format::input::Input;
+use crate::format::skill::{MANIFEST, Powers, Skill};
+use crate::format::template::{Tag, TagKind};
 use crate::resolve::Resolved;
-use crate::skill::{MANIFEST, Powers, Skill};
 use crate::sync::{Action, CopyFile, SkillCopy, Version};
-use crate::template::{Tag, TagKind};
 
 /// How a skill changes.
 #[derive(Clone, Debug, Serialize)]

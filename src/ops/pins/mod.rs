@@ -9,16 +9,12 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::change::Transaction;
-use crate::config::ai::Source;
+use crate::common::{Diagnostic, Result, Rule, SkillName, diff};
+use crate::config::ai::EntrySource;
 use crate::config::lock::{Lock, Pin};
-use crate::diagnostic::Diagnostic;
-use crate::diff;
-use crate::error::Result;
-use crate::git::{Commit, Reference};
-use crate::name::SkillName;
+use crate::format::{Commit, Reference};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::rule::Rule;
 use crate::source::fetch::Use;
 use crate::sync::Mode;
 
@@ -141,10 +137,10 @@ pub(super) fn as_locked(
     let (lock, entries) = (project.files.sound_lock()?, &project.files.ai.entries);
     let (mut files, mut warnings) = (project.files.clone(), vec![]);
     let is_declared = |pin: &Pin| {
-        entries.iter().any(|entry| matches!(&entry.source, Source::Git(git) if *git == pin.source))
+        entries.iter().any(|entry| matches!(&entry.source, EntrySource::Git(git) if *git == pin.source))
     };
     for (entry, name) in files.ai.entries.iter_mut().zip(Resolver::without_bases(project).entry_names()) {
-        let Source::Git(source) = &mut entry.source else { continue };
+        let EntrySource::Git(source) = &mut entry.source else { continue };
         // A repository's root skill has no name until it is pinned.
         let in_place = || lock.skills.iter().find(|(_, pin)| pin.source.is_same_place(source));
         let Some(name) = name.or_else(|| in_place().map(|(name, _)| name.clone())) else { continue };

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::Document;
 use super::query::{Query, are_neighbours};
-use super::words::{self, Script, Word};
+use super::words::{Script, Word};
+use super::{Document, words};
 
 /// The title counts as part of the name.
 pub const FIELDS: [&str; 3] = ["name", "description", "body"];

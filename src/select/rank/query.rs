@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::common::{is_everyday, is_stop};
-use super::words::{self, Script, Word};
+use super::words;
+use super::words::{Script, Word};
 
 /// Bytes read at each end of a long text. A request stands before or after what was pasted with it.
 const END: usize = 2048;

@@ -4,15 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Fetched, Use, Want, cached};
 use crate::cache::Cache;
+use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
 use crate::config::lock::Pin;
-use crate::config::{FOLDER, GitSource};
-use crate::error::{Error, Result};
-use crate::git::{Blob, Commit, Remote, Revision, Store};
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::skill::discover;
-use crate::skill::{Form, MANIFEST};
-use crate::{limits, parallel, words};
+use crate::config::{FOLDER, GitPath};
+use crate::format::Commit;
+use crate::format::skill::{Form, MANIFEST, discover};
+use crate::git::{Blob, Remote, Revision, Store};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
 const SHARED_PACK: u64 = 32 << 20;
@@ -77,7 +74,7 @@ pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<
 }
 
 /// Refuses a path that is no skill before any of its files is downloaded.
-fn check_path(revision: &Revision, source: &GitSource, commit: &Commit) -> Result<()> {
+fn check_path(revision: &Revision, source: &GitPath, commit: &Commit) -> Result<()> {
     let path = &source.path;
     let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
     if revision.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {

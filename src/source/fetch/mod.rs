@@ -7,30 +7,27 @@ use std::fs::File;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::cache::{Cache, FileEntry, Snapshot};
-use crate::config::Files;
-use crate::config::GitSource;
+use crate::common::{
+    Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, limits,
+    parallel,
+};
 use crate::config::lock::Pin;
-use crate::diagnostic::Diagnostic;
-use crate::digest::Digest;
-use crate::error::{Cause, Error, Result};
-use crate::git::{Checkout, Commit, Host, Reference, Remote, Repo};
-use crate::name::RelPath;
-use crate::options::{Network, Options};
-use crate::skill::{Form, MANIFEST};
-use crate::text::SourceFile;
-use crate::{limits, lock_file, parallel};
+use crate::config::{Files, GitPath};
+use crate::format::skill::{Form, MANIFEST};
+use crate::format::{Commit, Reference, Repo};
+use crate::git::{Checkout, Host, Remote};
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug)]
 pub struct Want {
-    pub source: GitSource,
+    pub source: GitPath,
     pub commit: Option<Commit>,
     pub digest: Option<Digest>,
 }
 
 impl Want {
     /// What `pin` fixes, else whatever the source has now.
-    pub fn new(source: GitSource, pin: Option<&Pin>) -> Self {
+    pub fn new(source: GitPath, pin: Option<&Pin>) -> Self {
         let pin =
             pin.filter(|pin| !matches!(&source.reference, Reference::Commit(asked) if *asked != pin.commit));
         Self { digest: pin.map(|pin| pin.digest), commit: pin.map(|pin| pin.commit.clone()), source }
@@ -73,9 +70,12 @@ impl Fetched {
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
     pub fn files(&self, root: &std::path::Path) -> Files {
         Files::read(root, |path| {
-            let bytes = crate::fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
+            let bytes = crate::common::fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
             let shown = format!("{}:{path}", self.pin.source.repo);
-            crate::fs::optional(bytes).transpose().map(|bytes| crate::fs::to_source(shown, bytes)).transpose()
+            crate::common::fs::optional(bytes)
+                .transpose()
+                .map(|bytes| crate::common::fs::to_source(shown, bytes))
+                .transpose()
         })
     }
 
@@ -90,8 +90,8 @@ impl Fetched {
         let bytes = self
             .main
             .take()
-            .map_or_else(|| crate::fs::read(&path.under(&self.snapshot.folder), limits::FILE), Ok);
-        Ok((form, crate::fs::to_source(shown, bytes)?))
+            .map_or_else(|| crate::common::fs::read(&path.under(&self.snapshot.folder), limits::FILE), Ok);
+        Ok((form, crate::common::fs::to_source(shown, bytes)?))
     }
 }
 
@@ -117,7 +117,7 @@ impl Fetcher {
         if held.is_none()
             && let Ok(file) = cache.lock_file()
         {
-            lock_file::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
+            file_lock::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
             *held = Some(file);
         }
         Ok(cache)

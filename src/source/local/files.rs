@@ -4,12 +4,9 @@ use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
 use super::{Disk, IgnoredSkills};
-use crate::error::{Error, IoContext, Result};
-use crate::limits;
-use crate::name::RelPath;
-use crate::record::RECORD;
-use crate::rule::Rule;
-use crate::skill::MANIFEST;
+use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
+use crate::config::record::RECORD;
+use crate::format::skill::MANIFEST;
 
 /// A file in a local skill's folder.
 #[derive(Debug)]
@@ -26,7 +23,7 @@ impl Disk {
     pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
         let inside = self.root.relative(folder).unwrap_or_default();
         self.checkout.require_on_disk(&inside)?;
-        crate::merge::refuse_conflicts(&self.checkout, &inside)?;
+        crate::project::merge::refuse_conflicts(&self.checkout, &inside)?;
         let mut walk = Walk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
         walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
@@ -52,7 +49,7 @@ impl Walk<'_> {
         for entry in fs::read_dir(folder).doing("read", folder)? {
             let entry = entry.doing("read", folder)?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name != ".git" && !crate::fs::is_temporary(&name) {
+            if name != ".git" && !crate::common::fs::is_temporary(&name) {
                 paths.push(parent.unchecked_child(&name));
                 entries.push(entry);
             }

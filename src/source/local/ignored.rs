@@ -3,10 +3,8 @@
 use std::path::PathBuf;
 
 use super::Disk;
+use crate::common::{Error, RelPath, Result, Rule};
 use crate::config::AI_YAML;
-use crate::error::{Error, Result};
-use crate::name::RelPath;
-use crate::rule::Rule;
 
 /// Which skills that git ignores are seen.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,16 +11,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::diagnostic::{Diagnostic, Location};
-use crate::error::{Error, IoContext, Result};
-use crate::fs::Root;
+use crate::common::{
+    Diagnostic, Error, IoContext, Location, RelPath, Result, Root, Rule, SourceFile, limits, text,
+};
+use crate::format::skill::discover::{self, EntryKind, SKILLS_FOLDER, Spot, Tree};
+use crate::format::skill::{self, Form, MANIFEST};
 use crate::git::Checkout;
-use crate::limits;
-use crate::name::RelPath;
-use crate::rule::Rule;
-use crate::skill::discover::{self, EntryKind, SKILLS_FOLDER, Spot, Tree};
-use crate::skill::{self, Form, MANIFEST};
-use crate::text::{self, SourceFile};
 
 /// The files below a root, for the length of one command.
 #[derive(Debug)]
@@ -71,10 +67,10 @@ impl Disk {
     /// Reads a file of the project, if it is there.
     pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
         let real = self.follow(path).map_err(|error| Location::path(&**path).blame(error))?;
-        let bytes = crate::fs::read(&real, limits::FILE);
-        crate::fs::optional(bytes)
+        let bytes = crate::common::fs::read(&real, limits::FILE);
+        crate::common::fs::optional(bytes)
             .transpose()
-            .map(|bytes| crate::fs::to_source(path.to_string(), bytes))
+            .map(|bytes| crate::common::fs::to_source(path.to_string(), bytes))
             .transpose()
     }
 
@@ -147,7 +143,7 @@ impl Disk {
     pub fn read(&self, spot: &Spot) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
         let shown = spot.file().to_string();
         let (real, file) = self.locate(spot).map_err(|error| Location::path(&shown).blame(error))?;
-        Ok((real, crate::fs::to_source(shown, crate::fs::read(&file, limits::FILE))?))
+        Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
     }
 
     /// The real places of a skill and of its main file, if they may be read.
@@ -160,7 +156,7 @@ impl Disk {
         if !spot.is_plain && *spot.path.parent() != *SKILLS_FOLDER {
             self.refuse_if_ignored(&main)?;
         }
-        match crate::fs::optional(fs::metadata(&file)).doing("read", &file)? {
+        match crate::common::fs::optional(fs::metadata(&file)).doing("read", &file)? {
             None => Err(Error::breaking(Rule::UnsafePath, format!("{main} is a link to nothing"))),
             Some(metadata) if !metadata.is_file() => {
                 Err(Error::breaking(Rule::UnsafePath, format!("{main} is not a regular file")))
@@ -182,8 +178,11 @@ fn kind_of(kind: fs::FileType) -> EntryKind {
 impl Tree for Disk {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
         let real = self.root.resolve(folder)?;
-        let entries =
-            crate::fs::optional(fs::read_dir(&real)).doing("read", &real)?.into_iter().flatten().flatten();
+        let entries = crate::common::fs::optional(fs::read_dir(&real))
+            .doing("read", &real)?
+            .into_iter()
+            .flatten()
+            .flatten();
         Ok(entries
             .filter_map(|entry| {
                 Some((entry.file_name().into_string().ok()?, kind_of(entry.file_type().ok()?)))
@@ -196,7 +195,7 @@ impl Tree for Disk {
     }
 
     fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
-        crate::parallel::map(entries.iter().collect(), 200, |(path, kind)| {
+        crate::common::parallel::map(entries.iter().collect(), 200, |(path, kind)| {
             discover::identify(self, path, *kind)
         })
     }
@@ -207,7 +206,7 @@ impl Tree for Disk {
             .real(file)
             .ok()
             .filter(|real| real.is_file())
-            .and_then(|real| crate::fs::read(&real, limits::FILE).ok());
+            .and_then(|real| crate::common::fs::read(&real, limits::FILE).ok());
         bytes.is_none_or(|bytes| {
             text::decode(&bytes)
                 .map_or(true, |text| skill::is_markdown_skill(&text::with_lf(text.into_owned())))

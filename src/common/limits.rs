@@ -1,0 +1,53 @@
+//! How much input navyk takes. Each refusal names its limit.
+
+use crate::common::error::Error;
+use crate::common::rule::Rule;
+
+pub const MIB: usize = 1 << 20;
+
+/// A skill file, ai.yaml, navyk.yaml or ai.lock, in bytes.
+pub const FILE: usize = 4 * MIB;
+/// Levels of nesting in YAML, and of `if` in a skill.
+pub const DEPTH: usize = 64;
+/// Nodes in one YAML document, counting each use of an alias in full.
+pub const YAML_NODES: usize = 250_000;
+/// Text in one YAML document, counting each use of an alias in full.
+pub const YAML_TEXT: usize = 2 * FILE;
+/// Problems that `lint` reports in one file.
+pub const PROBLEMS: usize = 1000;
+/// Inputs of one skill.
+pub const INPUTS: usize = 256;
+/// Skills in one prompt, counting every step and requirement.
+pub const PARTS: usize = 100;
+/// Files in a skill's folder.
+pub const FOLDER_FILES: usize = 10_000;
+/// Bytes in a skill's folder.
+pub const FOLDER_BYTES: usize = 256 * MIB;
+/// Folders visited in one search for skills.
+pub const SEARCH_FOLDERS: usize = 500_000;
+/// Skills found in one search.
+pub const SEARCH_SKILLS: usize = 50_000;
+/// The paths that one search goes through, in bytes.
+pub const SEARCH_PATHS: usize = 128 * MIB;
+/// A rendered prompt, and so any one value, in bytes.
+pub const PROMPT: usize = 16 * MIB;
+/// The stream of one answer of a model, in bytes.
+pub const ANSWER: usize = 256 * MIB;
+/// The text between a tag's brackets, in bytes. Anything longer is prose.
+pub const TAG: usize = 1024;
+/// A trigger's compiled pattern, in bytes.
+pub const PATTERN: usize = 4 * MIB;
+/// MiniJinja fuel for one expression. A unit pays for one instruction or 64 bytes.
+pub const TAG_FUEL: u64 = 1_000_000;
+/// MiniJinja fuel that the expressions of one text share.
+pub const TEXT_FUEL: u64 = 8 * TAG_FUEL;
+
+/// The words for a size limit in a message.
+pub fn over(bytes: usize) -> String {
+    format!("over the limit of {} MiB", bytes / MIB)
+}
+
+/// The refusal of an import past [`FOLDER_BYTES`].
+pub fn folder_too_large() -> Error {
+    Error::breaking(Rule::TooLarge, format!("it is {}", over(FOLDER_BYTES)))
+}

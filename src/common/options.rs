@@ -1,0 +1,109 @@
+//! What the user and the machine allow, as opposed to what a repository asks for.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::common::error::{Error, Result};
+
+/// What may be fetched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Network {
+    /// Nothing.
+    Offline,
+    /// Only commits that are already fixed.
+    LockedOnly,
+    /// Whatever is needed.
+    Online,
+}
+
+/// Follows fetches, for a user who is waiting.
+pub trait Watcher: Send + Sync {
+    /// Git reported progress on `repo`, as in "Receiving objects:  45% (9/20)".
+    fn progress(&self, _repo: &str, _report: &str) {}
+
+    /// Git has finished with `repo`, for now.
+    fn finished(&self, _repo: &str) {}
+
+    /// Something keeps the command waiting, or has been put right on the way.
+    fn note(&self, _text: &str) {}
+
+    /// Calls `ask` with the terminal to itself, if someone is there to answer.
+    fn with_terminal(&self, _ask: &mut dyn FnMut()) {}
+}
+
+/// A [`Watcher`] that shows nothing and lets git ask nothing.
+#[derive(Debug)]
+pub struct Quiet;
+
+impl Watcher for Quiet {}
+
+/// How to open a project.
+#[derive(Clone)]
+pub struct Options {
+    /// The cache's folder, if the machine has one.
+    pub cache: Option<PathBuf>,
+    /// What may be fetched.
+    pub network: Network,
+    /// Fail rather than change ai.yaml or ai.lock.
+    pub locked: bool,
+    /// Comma-separated prefixes that every git source must lie under.
+    pub allow: Option<String>,
+    /// Folders in which any project may read repositories.
+    pub trust: Vec<PathBuf>,
+    /// The folder of the user's own settings, if the machine has one.
+    pub settings: Option<PathBuf>,
+    /// Pin a commit even if it is on no branch or tag of its source.
+    pub allow_unlisted: bool,
+    /// How long a git host may be silent, or another navyk may hold a lock.
+    pub patience: Duration,
+    /// Follows fetches.
+    pub(crate) watcher: Arc<dyn Watcher>,
+}
+
+impl Options {
+    /// Reads `NAVYK_CACHE_DIR`, `NAVYK_OFFLINE`, `NAVYK_ALLOW`, `NAVYK_TRUST`, `NAVYK_GIT_TIMEOUT` and
+    /// `XDG_CONFIG_HOME`.
+    pub fn from_env() -> Result<Self> {
+        let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+        let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
+        let invalid = |name: &str, expected: &str| Error::usage(format!("{name} must be {expected}"));
+        let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| crate::common::text::boolean(&value));
+        let seconds = text("NAVYK_GIT_TIMEOUT")
+            .map_or(Some(60), |value| value.parse::<u16>().ok().filter(|&seconds| seconds > 0));
+        let settings =
+            match variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()) {
+                None if cfg!(windows) => dirs::config_dir(),
+                None => dirs::home_dir().map(|home| home.join(".config")),
+                folder => folder,
+            };
+        Ok(Self {
+            cache: match variable("NAVYK_CACHE_DIR") {
+                Some(folder) => std::path::absolute(folder).ok(),
+                None => dirs::cache_dir().map(|folder| folder.join("navyk")),
+            },
+            network: if offline.ok_or_else(|| invalid("NAVYK_OFFLINE", "1 or 0"))? {
+                Network::Offline
+            } else {
+                Network::Online
+            },
+            locked: false,
+            allow: text("NAVYK_ALLOW"),
+            trust: std::env::split_paths(&variable("NAVYK_TRUST").unwrap_or_default())
+                .filter_map(|folder| std::path::absolute(folder).ok())
+                .collect(),
+            settings: settings.map(|folder| folder.join("navyk")),
+            allow_unlisted: false,
+            patience: Duration::from_secs(
+                seconds.ok_or_else(|| invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"))?.into(),
+            ),
+            watcher: Arc::new(Quiet),
+        })
+    }
+
+    pub(crate) fn cache_folder(&self) -> Result<&Path> {
+        self.cache
+            .as_deref()
+            .ok_or_else(|| Error::environment("this machine has no cache folder").hint("set NAVYK_CACHE_DIR"))
+    }
+}

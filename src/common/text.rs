@@ -1,0 +1,146 @@
+//! Text files in memory, and positions in them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// A range of bytes in a [`SourceFile`].
+pub type Span = Range<usize>;
+
+/// A decoded file whose lines all end in LF.
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The file's name in messages.
+    pub path: String,
+    /// The file's content.
+    pub text: String,
+    /// Whether it started with a byte-order mark.
+    pub(crate) has_mark: bool,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+impl SourceFile {
+    pub(crate) fn new(path: impl Into<String>, text: String) -> Arc<Self> {
+        Self::decoded(path.into(), text, false)
+    }
+
+    pub(crate) fn decoded(path: String, text: String, has_mark: bool) -> Arc<Self> {
+        Arc::new(Self { path, text: with_lf(text), has_mark, line_starts: OnceLock::new() })
+    }
+
+    pub(crate) fn renamed(&self, path: String) -> Arc<Self> {
+        Self::decoded(path, self.text.clone(), self.has_mark)
+    }
+
+    pub(crate) fn slice(&self, span: &Span) -> &str {
+        self.text.get(span.clone()).unwrap_or_default()
+    }
+
+    /// The line that holds `offset`, without its line end.
+    pub(crate) fn line_at(&self, offset: usize) -> Span {
+        line_at(&self.text, offset)
+    }
+
+    /// The line and the column, in characters, both counted from 1.
+    pub fn position(&self, offset: usize) -> (usize, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            std::iter::once(0)
+                .chain(memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1))
+                .collect()
+        });
+        let line = starts.partition_point(|&start| start <= offset);
+        (line, self.slice(&(starts[line - 1]..offset)).chars().count() + 1)
+    }
+}
+
+/// The line of `text` that holds `offset`, without its line end.
+pub(crate) fn line_at(text: &str, offset: usize) -> Span {
+    let (before, after) = text.as_bytes().split_at(offset.min(text.len()));
+    let start = memchr::memrchr(b'\n', before).map_or(0, |at| at + 1);
+    start..before.len() + memchr::memchr(b'\n', after).unwrap_or(after.len())
+}
+
+/// Each line of `text` with its offset, line end included.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |next, line| Some((std::mem::replace(next, *next + line.len()), line)))
+}
+
+/// Turns every line end into LF.
+pub(crate) fn with_lf(text: String) -> String {
+    match memchr::memchr(b'\r', text.as_bytes()) {
+        Some(_) => text.replace("\r\n", "\n").replace('\r', "\n"),
+        None => text,
+    }
+}
+
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. The error holds the text up to the first bad byte.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, String> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    if malformed || memchr::memchr(0, text.as_bytes()).is_some() {
+        return Err(text.split(['\u{fffd}', '\0']).next().unwrap_or_default().to_owned());
+    }
+    Ok(text)
+}
+
+/// Reads true/false, yes/no, on/off and 1/0, in any case.
+pub(crate) fn boolean(text: &str) -> Option<bool> {
+    match &*text.trim().to_ascii_lowercase() {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// A text that stands in a file, verbatim or as a YAML string.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub(crate) file: Arc<SourceFile>,
+    pub(crate) span: Span,
+    /// What the YAML at `span` says.
+    unquoted: Option<String>,
+}
+
+impl Excerpt {
+    pub(crate) fn verbatim(file: &Arc<SourceFile>, span: Span) -> Self {
+        Self { file: file.clone(), span, unquoted: None }
+    }
+
+    pub(crate) fn quoted(file: &Arc<SourceFile>, span: Span, text: &str) -> Self {
+        Self { file: file.clone(), span, unquoted: Some(with_lf(text.to_owned())) }
+    }
+
+    /// The text itself.
+    pub fn text(&self) -> &str {
+        self.unquoted.as_deref().unwrap_or_else(|| self.file.slice(&self.span))
+    }
+
+    /// Where a part of the text stands in the file. If YAML escapes hide it, that is the string's start.
+    pub(crate) fn locate(&self, part: Span) -> Span {
+        let start = self.span.start;
+        let Some(text) = &self.unquoted else { return start + part.start..start + part.end };
+        let needle = text.get(part.clone()).unwrap_or_default();
+        let nth = text.get(..part.start).unwrap_or_default().matches(needle).count();
+        match self.file.slice(&self.span).match_indices(needle).nth(nth) {
+            Some((at, _)) => start + at..start + at + needle.len(),
+            None => start..start,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn columns_count_characters() {
+        let file = SourceFile::new("f", "a\r\nязык: 中文\n".into());
+        assert_eq!(file.position(file.text.find('文').unwrap()), (2, 8));
+    }
+
+    #[test]
+    fn a_part_of_a_yaml_string_is_found_in_the_file() {
+        let file = SourceFile::new("f", "k: |\n  x {{ a }}\n  y {{ a }}\n".into());
+        let excerpt = Excerpt::quoted(&file, 7..file.text.len(), "x {{ a }}\ny {{ a }}\n");
+        assert_eq!(file.position(excerpt.locate(12..19).start), (3, 5));
+    }
+}

@@ -1,0 +1,239 @@
+//! The one search for skills, in a folder on disk or in a git commit.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{Form, MANIFEST};
+use crate::common::name::fold;
+use crate::common::{Error, RelPath, Result, Rule, SkillName, limits};
+
+/// Where a repository keeps its own skills.
+pub const SKILLS_FOLDER: &str = ".sourcecraft/skills";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    File,
+    Folder,
+    /// Or anything else that has to be looked into before it is read.
+    Link,
+}
+
+/// What the search needs to know of a repository's files.
+pub trait Tree: Sized {
+    fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>>;
+
+    /// What the SKILL.md in `folder` is, if there is one.
+    fn manifest(&self, folder: &RelPath) -> Option<EntryKind>;
+
+    fn has_manifest(&self, folder: &RelPath) -> bool {
+        self.manifest(folder).is_some()
+    }
+
+    /// What each of `entries` is. A tree that threads can share may spread this over them.
+    fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
+        entries.iter().map(|(path, kind)| identify(self, path, *kind)).collect()
+    }
+
+    /// Whether the Markdown file may be a skill, as far as can be told cheaply.
+    fn may_be_skill(&self, _file: &RelPath) -> bool {
+        true
+    }
+
+    /// Whether git ignores each of `paths`.
+    fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
+        Ok(vec![false; paths.len()])
+    }
+}
+
+/// A skill that has been found and not yet read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spot {
+    pub name: SkillName,
+    /// Its folder or its single file.
+    pub path: RelPath,
+    pub form: Form,
+    /// It was seen to be a real folder with a real file, so there is no link to follow.
+    pub is_plain: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Discovery {
+    /// Shallowest first, then by path.
+    pub spots: Vec<Spot>,
+    /// What lies directly in a skills folder, and neither is a skill nor holds one.
+    pub strays: Vec<RelPath>,
+    /// Folders that could not be searched.
+    pub failures: Vec<(RelPath, Error)>,
+}
+
+impl Spot {
+    /// The skill at `path`, going by its name alone.
+    pub fn at(path: RelPath) -> Result<Self, String> {
+        let (name, form) = Form::of(&path);
+        Ok(Self { name: SkillName::new(name)?, form, path, is_plain: false })
+    }
+
+    /// The file to read.
+    pub fn file(&self) -> RelPath {
+        match self.form {
+            Form::Folder => self.path.join(MANIFEST),
+            _ => self.path.clone(),
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.path.parts().count()
+    }
+}
+
+/// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
+pub fn identify(tree: &impl Tree, path: &RelPath, kind: EntryKind) -> Option<Spot> {
+    if let Some(manifest) = (kind != EntryKind::File).then(|| tree.manifest(path)).flatten() {
+        let is_plain = kind == EntryKind::Folder && manifest == EntryKind::File;
+        return Some(Spot {
+            name: SkillName::new(path.file_name()).ok()?,
+            path: path.clone(),
+            form: Form::Folder,
+            is_plain,
+        });
+    }
+    let spot = Spot::at(path.clone())
+        .ok()
+        .filter(|_| kind != EntryKind::Folder && is_skills_folder(&path.parent()))?;
+    let is_skill = match spot.form {
+        Form::Folder => false,
+        Form::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
+        Form::Yaml => !is_furniture(path),
+    };
+    is_skill.then_some(spot)
+}
+
+fn is_skills_folder(folder: &RelPath) -> bool {
+    folder.strip_suffix(SKILLS_FOLDER).is_some_and(|above| above.is_empty() || above.ends_with('/'))
+}
+
+/// Files that any folder may hold.
+fn is_furniture(path: &RelPath) -> bool {
+    let name = path.file_name();
+    [".", "README", "LICENSE", "LICENCE"].iter().any(|start| name.starts_with(start))
+        || ["readme.md", "node_modules"].contains(&&*fold(name))
+}
+
+/// Finds the skills below `start`. It does not look inside a skill, and does not follow a link to a group.
+/// What git ignores is passed over, apart from the skills directly in `start`.
+pub fn discover(tree: &impl Tree, start: &RelPath) -> Discovery {
+    search(tree, start, None)
+}
+
+/// Finds those that are called `name`, in any letter case. Git is asked only about them.
+pub fn discover_named(tree: &impl Tree, start: &RelPath, name: &str) -> Discovery {
+    search(tree, start, Some(&fold(name)))
+}
+
+/// An entry of a folder that is being searched.
+enum Found {
+    Skill(Spot),
+    Other(RelPath, EntryKind),
+}
+
+fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
+    let mut found = Discovery::default();
+    let (mut groups, mut spent) = (VecDeque::from([start.clone()]), Spent::default());
+    while let Some(folder) = groups.pop_front() {
+        let mut listing = tree.entries(&folder).unwrap_or_else(|error| {
+            found.failures.push((folder.clone(), error));
+            vec![]
+        });
+        if let Err(error) = spent.add(&folder, &listing, found.spots.len()) {
+            found.failures.push((start.clone(), error));
+            break;
+        }
+        listing.retain(|(name, kind)| *kind != EntryKind::Folder || name != "node_modules");
+        listing.sort_unstable();
+        let listing: Vec<_> =
+            listing.iter().filter_map(|(name, kind)| Some((folder.child(name).ok()?, *kind))).collect();
+        let is_stray = |path: &RelPath| is_skills_folder(&folder) && !is_furniture(path);
+        let mut entries = vec![];
+        for (spot, (path, kind)) in tree.identify_all(&listing).into_iter().zip(listing) {
+            match spot {
+                Some(spot) if only.is_some_and(|name| fold(&spot.name) != name) => {}
+                Some(spot) if folder == *start => found.spots.push(spot),
+                Some(spot) => entries.push(Found::Skill(spot)),
+                None if only.is_some() => groups.extend((kind == EntryKind::Folder).then_some(path)),
+                None if kind == EntryKind::Folder || is_stray(&path) => {
+                    entries.push(Found::Other(path, kind))
+                }
+                None => {}
+            }
+        }
+        if let Err(error) = drop_ignored(tree, start, &mut entries) {
+            found.failures.push((folder.clone(), error));
+        }
+        for entry in entries {
+            match entry {
+                Found::Skill(spot) => found.spots.push(spot),
+                Found::Other(path, kind) => {
+                    found.strays.extend(is_stray(&path).then(|| path.clone()));
+                    groups.extend((kind == EntryKind::Folder).then_some(path));
+                }
+            }
+        }
+    }
+    let Discovery { spots, strays, .. } = &mut found;
+    strays.retain(|stray| !spots.iter().rev().any(|spot| spot.path.lies_in(stray)));
+    found
+}
+
+/// Where git ignores `start` as a whole, the user has pointed at all of it.
+fn drop_ignored(tree: &impl Tree, start: &RelPath, entries: &mut Vec<Found>) -> Result<()> {
+    let path = |entry: &Found| match entry {
+        Found::Skill(spot) => spot.file(),
+        Found::Other(path, _) => path.clone(),
+    };
+    let ignored = tree.ignored(&entries.iter().map(path).collect::<Vec<_>>()).inspect_err(|_| {
+        // Such a skill keeps its name, and reading it asks again.
+        for entry in entries.iter_mut() {
+            if let Found::Skill(spot) = entry {
+                spot.is_plain = false;
+            }
+        }
+    })?;
+    if ignored.contains(&true) && tree.ignored(std::slice::from_ref(start))? != [true] {
+        let mut ignored = ignored.into_iter();
+        entries.retain(|_| ignored.next() == Some(false));
+    }
+    Ok(())
+}
+
+/// How much a search has gone through. A tiny repository can hold one tree millions of times.
+#[derive(Default)]
+struct Spent {
+    folders: usize,
+    path_bytes: usize,
+}
+
+impl Spent {
+    fn add(&mut self, folder: &RelPath, listing: &[(String, EntryKind)], skills: usize) -> Result<()> {
+        self.folders += listing.iter().filter(|(_, kind)| *kind == EntryKind::Folder).count();
+        self.path_bytes += listing.iter().map(|(name, _)| folder.len() + name.len()).sum::<usize>();
+        let limit = if self.folders > limits::SEARCH_FOLDERS {
+            format!("{} folders", limits::SEARCH_FOLDERS)
+        } else if skills > limits::SEARCH_SKILLS {
+            format!("{} skills", limits::SEARCH_SKILLS)
+        } else if self.path_bytes > limits::SEARCH_PATHS {
+            format!("{} MiB of paths", limits::SEARCH_PATHS / limits::MIB)
+        } else {
+            return Ok(());
+        };
+        Err(Error::breaking(Rule::TooLarge, format!("the search for skills passed the limit of {limit}"))
+            .hint("name the folder to look in"))
+    }
+}
+
+/// Groups skills whose names would share a folder. In each group the shallowest comes first.
+pub fn by_name(spots: Vec<Spot>) -> impl Iterator<Item = Vec<Spot>> {
+    let mut groups = BTreeMap::<String, Vec<Spot>>::new();
+    for spot in spots {
+        groups.entry(fold(&spot.name)).or_default().push(spot);
+    }
+    groups.into_values()
+}

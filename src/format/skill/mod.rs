@@ -1,0 +1,202 @@
+//! A skill, and the three file forms that it is read from.
+
+pub(crate) mod discover;
+pub(crate) mod front_matter;
+pub(crate) mod hidden;
+pub(crate) mod powers;
+mod selection;
+
+pub use powers::Powers;
+pub use selection::{Pattern, Selection, Step};
+
+use std::sync::Arc;
+
+use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, text, words};
+use crate::format::input::{self, Input};
+use crate::format::template::Template;
+use crate::format::yaml::{Node, Reader};
+use front_matter::Header;
+
+/// The file that makes a folder a skill.
+pub const MANIFEST: &str = "SKILL.md";
+/// The longest description that the Agent Skills specification allows, in characters.
+pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
+/// The same for `compatibility`.
+pub(crate) const COMPATIBILITY_LENGTH: usize = 500;
+/// The keys of a YAML skill, apart from those of [`Selection`].
+pub(crate) const YAML_KEYS: &[&str] = &["name", "title", "description", "prompt", "instructions", "inputs"];
+
+/// How a skill is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `NAME/SKILL.md`
+    Folder,
+    /// `NAME.md`
+    Markdown,
+    /// `NAME.yaml` or `NAME.yml`
+    Yaml,
+}
+
+impl Form {
+    pub(crate) const EXTENSIONS: [(&str, Self); 3] =
+        [(".md", Self::Markdown), (".yaml", Self::Yaml), (".yml", Self::Yaml)];
+
+    /// The skill's name and form, going by the last part of its path.
+    pub(crate) fn of(path: &RelPath) -> (&str, Self) {
+        let name = path.file_name();
+        let single = Self::EXTENSIONS
+            .iter()
+            .find_map(|&(extension, form)| Some((name.strip_suffix(extension)?, form)));
+        single.filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, Self::Folder))
+    }
+}
+
+/// A skill as its file describes it, before a repository's settings.
+#[derive(Clone, Debug)]
+pub struct Skill {
+    /// The name that it is called by: its folder's, or its file's stem.
+    pub name: SkillName,
+    /// Its name for people.
+    pub title: Option<String>,
+    /// What it does and when to use it.
+    pub description: String,
+    /// Its inputs, in declared order.
+    pub inputs: Vec<Input>,
+    /// When to pick it, and what goes with it.
+    pub selection: Selection,
+    /// Whether it is offered only when named.
+    pub manual: bool,
+    /// How it is stored.
+    pub form: Form,
+    pub(crate) file: Arc<SourceFile>,
+    pub(crate) header: Header,
+    pub(crate) body: Template,
+}
+
+impl Skill {
+    /// Reads as much as can be read. With any diagnostic, the skill is broken and must not run.
+    pub(crate) fn read(name: SkillName, form: Form, file: &Arc<SourceFile>) -> (Self, Vec<Diagnostic>) {
+        let mut reader = Reader::new(file);
+        let (header, body) = match form {
+            Form::Yaml => read_yaml(&mut reader),
+            _ => front_matter::read(&mut reader),
+        };
+        let root = &header.root;
+        let ours = if form == Form::Yaml { Some(root) } else { root.get("metadata") };
+        let get = |key| ours.and_then(|node| node.get(key));
+        let (inputs, selection) = if form == Form::Yaml {
+            (
+                get("inputs").map(|node| input::read_own(&mut reader, node)),
+                Some(Selection::read(&mut reader, root)),
+            )
+        } else {
+            let selection = get("navyk").map(|node| {
+                reader.fields(node, "`metadata.navyk`", Selection::KEYS);
+                Selection::read(&mut reader, node)
+            });
+            (get("inputs").map(|node| input::read_foreign(&mut reader, node)), selection)
+        };
+        let (inputs, selection) = (inputs.unwrap_or_default(), selection.unwrap_or_default());
+        if form == Form::Yaml
+            && reader.problems.is_empty()
+            && body.text().trim().is_empty()
+            && selection.chain.is_empty()
+        {
+            let found = file.report(&root.span, Rule::InvalidValue, format!("`{name}` has no text"));
+            reader.problems.push(found.help("add `prompt`, or a `composition.chain`"));
+        }
+        let description = root.get("description").and_then(Node::prose);
+        let skill = Self {
+            title: get("title").and_then(Node::prose).map(str::to_owned),
+            description: description.map_or_else(|| first_paragraph(body.text()), str::to_owned),
+            manual: root.get("disable-model-invocation").and_then(Node::text).and_then(text::boolean)
+                == Some(true),
+            body: Template::parse(body.clone(), &inputs).unwrap_or_else(|found| {
+                reader.problems.push(found);
+                Template::prose(body)
+            }),
+            file: file.clone(),
+            name,
+            inputs,
+            selection,
+            form,
+            header,
+        };
+        (skill, reader.problems)
+    }
+
+    /// The `name` in the file, which may differ from the one it is called by.
+    pub fn declared_name(&self) -> Option<&str> {
+        self.header.root.get("name").and_then(Node::text).map(str::trim)
+    }
+
+    /// The instructions, with their tags unfilled.
+    pub fn body(&self) -> &str {
+        self.body.source.text()
+    }
+
+    /// Each of its texts that reaches an agent as it stands.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &Excerpt> {
+        let contexts = self.selection.chain.iter().filter_map(|step| step.context.as_ref());
+        std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
+    }
+
+    /// Lets go of the body, and of the header but for its `name`. The file's first line stays, for messages.
+    pub(crate) fn forget_text(&mut self) {
+        let name = self.declared_name().map(|name| ("name", Node::string(name)));
+        self.header = Header { root: Node::map(name), ..Header::default() };
+        if self.form != Form::Yaml {
+            let head = SourceFile::new(&self.file.path, self.file.slice(&self.file.line_at(0)).to_owned());
+            (self.body, self.file) = (Template::prose(Excerpt::verbatim(&head, 0..0)), head);
+        }
+    }
+
+    /// The start of its file.
+    pub(crate) fn location(&self) -> Location {
+        Location::new(&self.file, &self.file.line_at(0))
+    }
+}
+
+/// The name of a repository's root skill, which has no folder of its own to be named after.
+pub(crate) fn root_name(file: &Arc<SourceFile>, fallback: &str) -> Result<SkillName, String> {
+    let (header, _) = front_matter::read(&mut Reader::new(file));
+    let declared =
+        header.root.get("name").and_then(Node::text).and_then(|name| SkillName::new(name.trim()).ok());
+    declared.map_or_else(|| SkillName::new(fallback), Ok)
+}
+
+/// Whether a lone Markdown file means to be a skill.
+pub(crate) fn is_markdown_skill(text: &str) -> bool {
+    text.trim_start().starts_with("# ") || front_matter::opening(text).is_some()
+}
+
+fn read_yaml(reader: &mut Reader) -> (Header, Excerpt) {
+    let file = reader.file;
+    let header = Header::parse(reader, 0..file.text.len());
+    let known = [YAML_KEYS, Selection::KEYS].concat();
+    reader.slips(&header.root, "a YAML skill", &known);
+    let mut texts =
+        ["prompt", "instructions"].into_iter().filter_map(|key| Some((key, header.root.get(key)?)));
+    let body = texts.next().and_then(|(key, node)| reader.excerpt(node, &format!("`{key}`")));
+    if let Some((_, second)) = texts.next() {
+        let found =
+            file.report(&second.span, Rule::InvalidValue, "the skill has both `prompt` and `instructions`");
+        reader.problems.push(found.help("they are two names for one key; merge the texts"));
+    }
+    (header, body.unwrap_or_else(|| Excerpt::verbatim(file, 0..0)))
+}
+
+/// The first paragraph that is not a heading, else the first heading.
+fn first_paragraph(body: &str) -> String {
+    let is_heading = |line: &str| line.trim_start().starts_with('#');
+    let mut lines =
+        text::lines(body).skip_while(|(_, line)| line.trim().is_empty() || is_heading(line)).peekable();
+    let start = lines.peek().map(|(at, _)| *at);
+    let end =
+        lines.find(|(_, line)| line.trim().is_empty() || is_heading(line)).map_or(body.len(), |(at, _)| at);
+    let heading = || body.trim_start().lines().next().unwrap_or_default().trim_start_matches('#');
+    words::brief(start.map_or_else(heading, |start| &body[start..end]), DESCRIPTION_LENGTH)
+}
+
+#[cfg(test)]
+mod tests;

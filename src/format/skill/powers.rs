@@ -1,0 +1,136 @@
+//! What a skill brings beyond text: things that an agent may run, permissions that it grants itself, and
+//! content that is not what it seems.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::{Skill, hidden};
+use crate::cache::FileEntry;
+use crate::common::{Excerpt, Span, limits, words};
+use crate::format::yaml;
+
+const SCRIPTS: &[&str] =
+    &["sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "php", "ps1", "bat", "cmd", "exe"];
+
+/// How a file that stands for one in Git LFS starts, and the most bytes that it has.
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+const LFS_POINTER_SIZE: usize = 1024;
+
+/// How far back along a line the start of a code span is looked for.
+const LINE: usize = 2000;
+
+/// What a reviewer should know of a skill before trusting it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Powers {
+    /// Files that are executable, or named like scripts.
+    pub scripts: Vec<String>,
+    /// Tools that an agent may use without asking.
+    pub allowed_tools: Vec<String>,
+    /// Its `hooks`, in YAML's flow style.
+    pub hooks: Vec<String>,
+    /// Commands that some agents run as they load it.
+    pub shell_lines: Vec<String>,
+    /// The lines of its text that hold characters which no screen shows.
+    pub hidden_characters: Vec<String>,
+    /// Files that only point to their content, which is in Git LFS and is not fetched.
+    pub lfs_pointers: Vec<String>,
+}
+
+impl Powers {
+    /// `files` lie in `folder`, if the skill has one.
+    pub(crate) fn of(skill: &Skill, files: &[FileEntry], folder: Option<&Path>) -> Self {
+        let is_pointer = |file: &&FileEntry| {
+            let bytes = folder
+                .and_then(|folder| crate::common::fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
+            bytes.is_some_and(|bytes| bytes.starts_with(LFS_POINTER))
+        };
+        let hidden = |(at, character, _): (usize, char, _)| {
+            let line = words::brief(skill.file.slice(&skill.file.line_at(at)), 40);
+            format!("U+{:04X} in \"{line}\"", u32::from(character))
+        };
+        let is_script = |file: &&FileEntry| {
+            file.executable || file.path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end))
+        };
+        let values = |key| {
+            let node = skill.header.root.get(key).into_iter();
+            let items =
+                node.flat_map(|node| if node.is_list() { node.items() } else { std::slice::from_ref(node) });
+            items.map(|item| item.text().map_or_else(|| yaml::flow(item), str::to_owned)).collect()
+        };
+        Self {
+            scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
+            lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),
+            hidden_characters: hidden::characters(&skill.file.text)
+                .take(limits::PROBLEMS)
+                .map(hidden)
+                .collect(),
+            allowed_tools: values("allowed-tools"),
+            hooks: values("hooks"),
+            shell_lines: skill
+                .texts()
+                .map(Excerpt::text)
+                .flat_map(|text| shell_lines(text).map(|span| text[span].to_owned()))
+                .collect(),
+        }
+    }
+
+    /// Without what `known` already had.
+    pub(crate) fn beyond(mut self, known: &Self) -> Self {
+        self.scripts.retain(|item| !known.scripts.contains(item));
+        self.allowed_tools.retain(|item| !known.allowed_tools.contains(item));
+        self.hidden_characters.retain(|item| !known.hidden_characters.contains(item));
+        self.lfs_pointers.retain(|item| !known.lfs_pointers.contains(item));
+        self.hooks.retain(|item| !known.hooks.contains(item));
+        self.shell_lines.retain(|item| !known.shell_lines.contains(item));
+        self
+    }
+
+    /// A line for each kind that there is.
+    pub fn lines(&self) -> Vec<String> {
+        let kinds = [
+            ("scripts", &self.scripts),
+            ("allowed-tools", &self.allowed_tools),
+            ("hooks", &self.hooks),
+            ("shell lines", &self.shell_lines),
+            ("hidden characters", &self.hidden_characters),
+            ("Git LFS pointers, without their content", &self.lfs_pointers),
+        ];
+        let brief = |items: &[String]| {
+            items.iter().take(6).map(|item| words::brief(item, 100)).collect::<Vec<_>>().join(", ")
+        };
+        let rest = |items: &[String]| {
+            if items.len() > 6 { format!(" and {} more", items.len() - 6) } else { String::new() }
+        };
+        kinds
+            .iter()
+            .filter(|(_, items)| !items.is_empty())
+            .map(|(kind, items)| format!("{kind}: {}{}", brief(items), rest(items)))
+            .collect()
+    }
+}
+
+/// Each `` !`command` `` and each fence opened with `!`. A `!` that ends inline code, as in a Rust macro's
+/// name, opens none.
+pub fn shell_lines(body: &str) -> impl Iterator<Item = Span> {
+    memchr::memchr_iter(b'!', body.as_bytes()).filter_map(|at| {
+        let (before, after) = (&body[..at], &body[at + 1..]);
+        if before.ends_with("```") && after.starts_with(char::is_whitespace) {
+            return Some(at - 3..at + 1 + after.find("```").map_or(0, |end| end + 3));
+        }
+        let length = after.strip_prefix('`')?.find('`').filter(|&length| length > 0)?;
+        let in_code = || {
+            before
+                .bytes()
+                .rev()
+                .take(LINE)
+                .take_while(|&byte| byte != b'\n')
+                .filter(|&byte| byte == b'`')
+                .count()
+                % 2
+                == 1
+        };
+        (before.ends_with(char::is_whitespace) && !after[1..].starts_with(char::is_whitespace) || !in_code())
+            .then_some(at..at + length + 3)
+    })
+}

@@ -1,0 +1,168 @@
+//! The keys that say when a skill is picked and what goes with it.
+
+use crate::common::{Excerpt, Location, RelPath, Rule};
+use crate::format::yaml::{self, Node, Reader};
+
+/// When a skill is picked, and what goes with it.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// From 0 to 100; the higher gets the budget first.
+    pub priority: u8,
+    /// Texts that call for the skill.
+    pub patterns: Vec<Pattern>,
+    /// Paths that make the skill specific to a repository. A folder's ends in `/`.
+    pub files: Vec<String>,
+    /// Tools that the prompt describes.
+    pub tools: Vec<Tool>,
+    /// The most bytes that it may take of a system prompt.
+    pub max_budget: Option<usize>,
+    /// Skills that come with it.
+    pub requires: Vec<Step>,
+    /// Skills that it runs in order.
+    pub chain: Vec<Step>,
+    /// What to do when a step fails.
+    pub fallback: Option<Excerpt>,
+}
+
+/// A regular expression that marks a task as the skill's.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    /// The expression; case is ignored.
+    pub regex: String,
+    /// From 0 to 1.
+    pub confidence: f64,
+    /// Where it stands.
+    pub location: Location,
+}
+
+/// A tool that a skill expects its agent to have.
+#[derive(Clone, Debug)]
+pub struct Tool {
+    /// Its name.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// Its parameters, in YAML's flow style.
+    pub parameters: Option<String>,
+}
+
+/// A reference to another skill.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The skill's name.
+    pub skill: String,
+    /// What to tell the agent at this step.
+    pub context: Option<Excerpt>,
+    /// Where the name stands.
+    pub location: Location,
+}
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self {
+            priority: 50,
+            patterns: vec![],
+            files: vec![],
+            tools: vec![],
+            max_budget: None,
+            requires: vec![],
+            chain: vec![],
+            fallback: None,
+        }
+    }
+}
+
+impl Selection {
+    pub(crate) const KEYS: &[&str] =
+        &["priority", "triggers", "tools", "constraints", "composition", "version", "category"];
+
+    pub(super) fn read(reader: &mut Reader, node: &Node) -> Self {
+        let mut selection = Self::default();
+        if let Some(priority) =
+            node.get("priority").and_then(|node| reader.number(node, "`priority`", 0..=100))
+        {
+            selection.priority = priority;
+        }
+        for trigger in
+            node.get("triggers").map(|node| reader.one_or_many(node, "`triggers`")).unwrap_or_default()
+        {
+            selection.read_trigger(reader, trigger);
+        }
+        let tools = node.get("tools").map(|node| reader.one_or_many(node, "`tools`")).unwrap_or_default();
+        selection.tools = tools.iter().filter_map(|tool| read_tool(reader, tool)).collect();
+        if let Some(constraints) = node.get("constraints") {
+            reader.fields(constraints, "`constraints`", &["max_budget", "requires"]);
+            selection.max_budget =
+                constraints.get("max_budget").and_then(|node| reader.size(node, "`max_budget`"));
+            selection.requires = Step::read_all(reader, constraints.get("requires"), "`requires`");
+        }
+        if let Some(composition) = node.get("composition") {
+            reader.fields(composition, "`composition`", &["chain", "fallback"]);
+            selection.chain = Step::read_all(reader, composition.get("chain"), "`chain`");
+            selection.fallback =
+                composition.get("fallback").and_then(|node| reader.excerpt(node, "`fallback`"));
+        }
+        selection
+    }
+
+    fn read_trigger(&mut self, reader: &mut Reader, node: &Node) {
+        if node.is_map()
+            && reader.fields(node, "a trigger", &["pattern", "confidence", "files"])
+            && node.get("files").is_none()
+        {
+            reader.required(node, "pattern", "a trigger");
+        }
+        let confidence =
+            node.get("confidence").and_then(|node| reader.number(node, "`confidence`", 0.0..=1.0));
+        if let Some(pattern) = if node.is_map() { node.get("pattern") } else { Some(node) }
+            && let Some(regex) = reader.text(pattern, "a pattern")
+        {
+            let location = reader.locate(&pattern.span);
+            self.patterns.push(Pattern {
+                regex: regex.to_owned(),
+                confidence: confidence.unwrap_or(0.5),
+                location,
+            });
+        }
+        for file in node.get("files").map(|node| reader.one_or_many(node, "`files`")).unwrap_or_default() {
+            let checked = |text: &str| RelPath::parse(text).map(|_| text.to_owned());
+            self.files.extend(reader.parsed(file, "a path", Rule::UnsafePath, checked));
+        }
+    }
+}
+
+fn read_tool(reader: &mut Reader, node: &Node) -> Option<Tool> {
+    let name = if node.is_map() {
+        reader.fields(node, "a tool", &["name", "description", "parameters"]);
+        reader.required(node, "name", "a tool")?
+    } else {
+        node
+    };
+    Some(Tool {
+        name: reader.text(name, "a tool's name")?.to_owned(),
+        description: node.get("description").and_then(Node::prose).unwrap_or_default().to_owned(),
+        parameters: node.get("parameters").map(yaml::flow),
+    })
+}
+
+impl Step {
+    /// Reads a list of names, or of mappings with `skill` and `context`.
+    pub(crate) fn read_all(reader: &mut Reader, node: Option<&Node>, what: &str) -> Vec<Self> {
+        let items = node.map(|node| reader.one_or_many(node, what)).unwrap_or_default();
+        items.iter().filter_map(|item| Self::read(reader, item)).collect()
+    }
+
+    pub(crate) fn read(reader: &mut Reader, node: &Node) -> Option<Self> {
+        let name = if node.is_map() {
+            reader.fields(node, "a step", &["skill", "context"]).then_some(())?;
+            reader.required(node, "skill", "a step")?
+        } else {
+            node
+        };
+        Some(Self {
+            skill: reader.text(name, "a skill's name")?.to_owned(),
+            context: node.get("context").and_then(|node| reader.excerpt(node, "`context`")),
+            location: reader.locate(&name.span),
+        })
+    }
+}

@@ -1,0 +1,101 @@
+use super::*;
+use crate::format::input::InputType;
+
+fn read_as(form: Form, text: &str) -> (Skill, Vec<Diagnostic>) {
+    Skill::read(SkillName::new("s").unwrap(), form, &SourceFile::new("f", text.into()))
+}
+
+fn load(text: &str) -> Skill {
+    let (skill, problems) = read_as(Form::Folder, text);
+    assert!(problems.is_empty(), "{problems:?}");
+    skill
+}
+
+fn problems(form: Form, text: &str) -> Vec<(&'static str, usize, usize)> {
+    let brief =
+        |found: &Diagnostic| (found.rule.id(), found.location.position().0, found.location.position().1);
+    read_as(form, text).1.iter().map(brief).collect()
+}
+
+#[test]
+fn only_the_first_closing_fence_counts() {
+    let skill = load("\n--- \r\ndescription: d\r\n---\r\none\r\n---\r\ntwo: 2\r\n---\r\n");
+    assert_eq!((&*skill.description, skill.body()), ("d", "one\n---\ntwo: 2\n---\n"));
+}
+
+#[test]
+fn odd_headers_load() {
+    let long = "я".repeat(2000);
+    let skill =
+        load(&format!("---\nname: Other Name\ndescription: {long}\nallowed-tools: [Read]\nx: 1\n---\n"));
+    assert_eq!((&*skill.name, skill.declared_name(), &skill.description), ("s", Some("Other Name"), &long));
+    assert_eq!(load("---\ndescription: {ru: Да, en: Yes}\n---\n").description, "Yes");
+    assert_eq!(load("# Title\n\nFirst\nparagraph.\n\nSecond.").description, "First paragraph.");
+    assert_eq!(load("---\n---\n# Only a title\n").description, "Only a title");
+}
+
+#[test]
+fn plain_values_that_yaml_refuses_are_read_as_quoted() {
+    for (value, expected) in [
+        ("Use when: issue #1 is open", "Use when: issue #1 is open"),
+        ("@Observable state", "@Observable state"),
+        ("\n  @below\nTags:\n  - @item\nHint: a: b", "@below"),
+        ("Wraps over\n  two lines. Use when: asked", "Wraps over two lines. Use when: asked"),
+    ] {
+        let skill = load(&format!("---\ndescription: {value}\nmetadata:\n  title: Я: тут\n---\n"));
+        assert_eq!((&*skill.description, skill.title.as_deref()), (expected, Some("Я: тут")));
+    }
+}
+
+#[test]
+fn repair_leaves_structure_alone() {
+    for header in [
+        "a: [x] [y: z]",
+        "a: *b c: d",
+        "a: {b: c",
+        "description: x\n  metadata:\n    inputs: y",
+        "a: b\n  c: d",
+    ] {
+        assert_eq!(problems(Form::Folder, &format!("---\n{header}\n---\n"))[0].0, "invalid-yaml", "{header}");
+    }
+}
+
+#[test]
+fn other_tools_shapes_declare_nothing() {
+    for metadata in
+        ["inputs: [a, b]", "inputs: {a: some text}", "inputs: x", "requires: {bins: [x]}", "priority: high"]
+    {
+        let skill = load(&format!("---\nmetadata:\n  {metadata}\n---\n{{{{ a }}}}"));
+        assert!(skill.inputs.is_empty() && skill.selection.priority == 50, "{metadata}");
+    }
+}
+
+#[test]
+fn every_bad_input_is_reported_with_its_position() {
+    let text = "---\nmetadata:\n  inputs:\n    я: {type: strng}\n    b: {type: choice}\n    c: {type: bool, default: 2}\n    d: {requird: true}\n---\n<< if c >>";
+    let expected = [
+        ("unknown-type", 4, 15),
+        ("missing-options", 5, 15),
+        ("invalid-input", 6, 30),
+        ("unknown-key", 7, 9),
+        ("invalid-tag", 9, 1),
+    ];
+    assert_eq!(problems(Form::Folder, text), expected);
+}
+
+#[test]
+fn a_yaml_skill_takes_inputs_as_a_map_or_a_list() {
+    for inputs in ["{a: {required: true}, b: 'array?'}", "[{name: a, required: yes}, {name: b, type: list}]"]
+    {
+        let (skill, found) = read_as(Form::Yaml, &format!("inputs: {inputs}\ninstructions: Do {{{{ a }}}}"));
+        assert!(found.is_empty());
+        let shapes: Vec<_> =
+            skill.inputs.iter().map(|input| (&*input.name, input.kind.clone(), input.required)).collect();
+        assert_eq!(shapes, [("a", InputType::String, true), ("b", InputType::List(vec![]), false)]);
+    }
+    assert_eq!(problems(Form::Yaml, "name: x\npromt: y"), [("unknown-key", 2, 1)]);
+    assert_eq!(
+        problems(Form::Yaml, "inputs: {a: bool}\nprompt: |\n  x\n   << if a >>"),
+        [("invalid-tag", 4, 4)]
+    );
+}

@@ -1,0 +1,142 @@
+//! Settles what a merge, a rebase or a cherry-pick has left unmerged of a project's own files.
+//!
+//! Git merges by lines, so two branches that each add a skill clash though they touch different things. Here the
+//! same versions are merged by skill and by key.
+
+mod comments;
+mod copies;
+mod lock;
+mod settings;
+
+pub use copies::MergedCopies;
+
+use std::collections::BTreeSet;
+
+use crate::common::write_lock::FileWrite;
+use crate::common::{Error, RelPath, Result, Rule, SkillName, conflict_markers, fs, limits, text};
+use crate::config::file_edit::Draft;
+use crate::config::lock::Lock;
+use crate::config::{AI_LOCK, AI_YAML, FOLDER, NAVYK_YAML};
+use crate::git::{Checkout, MergeConflict};
+
+/// Where git keeps the fields of [`Versions`].
+const VERSIONS: [&str; 4] = [":1", ":2", ":3", "AUTO_MERGE"];
+
+/// The texts that git has of an unmerged file. One that is `None` had no such file.
+struct Versions {
+    ancestor: Option<String>,
+    ours: Option<String>,
+    theirs: Option<String>,
+    /// The file as the merge left it. Git keeps this from version 2.34 on.
+    as_left: Option<String>,
+    /// Whether the conflict has been marked as resolved.
+    is_staged: bool,
+}
+
+impl Versions {
+    /// Branches that have merged each other have two ancestors. Git then gives their own conflict as the ancestor.
+    fn ancestors(&self) -> [String; 2] {
+        conflict_markers::sides(self.ancestor.as_deref().unwrap_or_default())
+    }
+}
+
+/// What has been settled.
+#[derive(Debug, Default)]
+pub struct Settled {
+    /// The files that were merged.
+    pub files: Vec<RelPath>,
+    /// The merged lock, if it was among them.
+    pub lock: Option<Lock>,
+    /// A line for each pin that both sides moved, where the user has taken one side.
+    pub notes: Vec<String>,
+    /// The skills that one side removed, and whose pins the user has chosen to keep.
+    kept_skills: Vec<SkillName>,
+    /// The same for the base.
+    keeps_base: bool,
+}
+
+impl Settled {
+    /// Git has merged the removal into the settings, so a pin that is to stay is not in the `lock` that follows from
+    /// them until its entry is back. The command may be meant to remove those that it `is_about`.
+    pub fn verify_kept(&self, lock: &Lock, is_about: impl Fn(&SkillName) -> bool) -> Result<()> {
+        let lost = self.kept_skills.iter().find(|name| lock.get(name).is_none() && !is_about(name));
+        let (what, file) = match lost {
+            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), NAVYK_YAML),
+            Some(name) => (format!("`{name}`"), AI_YAML),
+            None => return Ok(()),
+        };
+        let message =
+            format!("the pin of {what} is to stay, and the merge has taken its entry out of {file}");
+        Err(Error::breaking(Rule::MergeConflict, message)
+            .hint(format!("to keep it, put the entry back, which `git log -p --all {file}` shows"))
+            .hint(format!("to let it go, take the other side of {AI_LOCK}; then run `navyk sync`")))
+    }
+}
+
+/// Merges the unmerged among `drafts` in place, and the `lock`. Where both sides changed one thing, the error names
+/// both versions.
+pub fn settle(checkout: &Checkout, drafts: [&mut Draft; 2], lock: &FileWrite) -> Result<Settled> {
+    let (mut settled, mut clashes) = (Settled::default(), Vec::<Error>::new());
+    let root = fs::Root::new(checkout.root()).map_err(|cause| Error::environment(cause.to_string()))?;
+    let versions_of = |path: &RelPath| -> Result<Option<Versions>> {
+        let real = root.relative(&root.resolve(path)?).unwrap_or_default();
+        let Some((_, conflict)) = checkout.conflicts_in(&real)?.pop() else { return Ok(None) };
+        let contents = checkout.contents(&VERSIONS.map(|version| (version, &real)))?;
+        let [ancestor, ours, theirs, as_left] = [0, 1, 2, 3].map(|at| decoded(contents.get(at)?.as_deref()?));
+        Ok(Some(Versions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))
+    };
+    for draft in drafts {
+        let Some(versions) = versions_of(&draft.path)? else { continue };
+        match settings::merge(draft, versions) {
+            Ok(is_merged) => settled.files.extend(is_merged.then(|| draft.path.clone())),
+            Err(error) => clashes.push(error),
+        }
+    }
+    if let Some(versions) = versions_of(&lock.path)? {
+        let on_disk = lock.before.as_deref().and_then(decoded);
+        match lock::merge(on_disk, versions, checkout.root(), &mut settled) {
+            Ok(merged) => settled.lock = merged,
+            Err(error) => clashes.push(error),
+        }
+        settled.files.extend(settled.lock.is_some().then(|| lock.path.clone()));
+    }
+    clashes.extend(refuse_conflicts(checkout, &RelPath::fixed(FOLDER).join("skills")).err());
+    let join = |all: Error, next: Error| all.details(next.details).hints(next.hints);
+    clashes.into_iter().reduce(join).map_or(Ok(settled), Err)
+}
+
+fn decoded(bytes: &[u8]) -> Option<String> {
+    text::decode(bytes).ok().map(|text| text::with_lf(text.into_owned()))
+}
+
+/// The error for what only a person can settle, with a line for each thing.
+fn clash(details: Vec<String>) -> Error {
+    let message = "both sides of the merge changed the same thing, so nothing was written";
+    Error::breaking(Rule::MergeConflict, message).details(details)
+}
+
+/// Fails if a file at or below `path` still has the conflict that a merge left in it. No agent must read that.
+pub fn refuse_conflicts(checkout: &Checkout, path: &RelPath) -> Result<()> {
+    let mut details = vec![];
+    let mut hints = BTreeSet::new();
+    for (file, conflict) in checkout.conflicts_in(path)? {
+        let place = file.under(checkout.root());
+        let bytes =
+            if place.is_symlink() { vec![] } else { fs::read(&place, limits::FILE).unwrap_or_default() };
+        if conflict_markers::first(&String::from_utf8_lossy(&bytes)).is_some() {
+            details.push(format!("{file} has conflict markers"));
+            hints.insert("edit the skill to say what it should, then run `navyk sync`");
+        } else if is_deleted_and_edited(conflict) && place.exists() {
+            details.push(format!("{file} was deleted on one side, and edited on the other"));
+            hints.insert("keep it with `git add`, or let it go with `git rm`, then run `navyk sync`");
+        }
+    }
+    if details.is_empty() {
+        return Ok(());
+    }
+    Err(clash(details).hints(hints.into_iter().map(str::to_owned)))
+}
+
+fn is_deleted_and_edited(conflict: &MergeConflict) -> bool {
+    !conflict.is_staged && matches!(conflict.ids, [Some(_), None, Some(_)] | [Some(_), Some(_), None])
+}

@@ -1,0 +1,125 @@
+//! A project: its root, and what its own files say.
+
+pub mod as_committed;
+pub mod merge;
+pub mod trust;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::common::write_lock::Writer;
+use crate::common::{Error, Options, RelPath, Result, Root};
+use crate::config::ai::EntrySource;
+use crate::config::lock::Lock;
+use crate::config::{FOLDER, Files};
+use crate::project::trust::Trust;
+use crate::source::fetch::Fetcher;
+use crate::source::local::{Disk, IgnoredSkills};
+
+/// A repository's skills and settings, as they were when it was opened.
+#[derive(Clone)]
+pub struct Project {
+    /// Where relative sources start from. That is the root of `disk`, unless `disk` is a scratch copy.
+    pub(crate) root: PathBuf,
+    pub(crate) trust: Arc<Trust>,
+    pub(crate) disk: Arc<Disk>,
+    pub(crate) files: Files,
+    pub(crate) options: Options,
+    pub(crate) fetcher: Arc<Fetcher>,
+}
+
+impl Project {
+    /// Opens the project that the folder `start` lies in. This uses no network, and broken files do not
+    /// fail it: they are reported by what needs them.
+    pub fn open(start: &Path, options: Options) -> Result<Self> {
+        let not_a_folder = |cause: &dyn std::fmt::Display| {
+            Error::usage(format!("cannot work in {}: {cause}", start.display()))
+        };
+        let here = Root::new(start).map_err(|cause| not_a_folder(&cause))?;
+        if !here.path().is_dir() {
+            return Err(not_a_folder(&"it is not a folder"));
+        }
+        let root = match here.ancestor(|folder| folder.join(".git").exists()) {
+            Some(top) => {
+                here.ancestor(|folder| folder == top.path() || folder.join(FOLDER).is_dir()).unwrap_or(top)
+            }
+            None => here,
+        };
+        let disk = Arc::new(Disk::new(root));
+        let files = Files::read(disk.root.path(), |path| disk.load(path));
+        Ok(Self {
+            root: disk.root.path().to_path_buf(),
+            trust: Arc::new(Trust::new(disk.root.path(), &options)),
+            fetcher: Arc::new(Fetcher::new(options.clone(), disk.checkout.clone())),
+            disk,
+            files,
+            options,
+        })
+    }
+
+    /// The project's root folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The folders and files in which its settings and its own skills lie.
+    pub(crate) fn skill_places(&self) -> Vec<RelPath> {
+        let mut places = vec![RelPath::fixed(FOLDER)];
+        for entry in &self.files.ai.entries {
+            if let EntrySource::Path(path) = &entry.source {
+                places.push(path.clone());
+            }
+        }
+        places
+    }
+
+    /// Waits for the right to write, and cleans up after a command that was killed.
+    pub(crate) fn begin_writing(&self) -> Result<Writer> {
+        let writer = Writer::begin(&self.disk.root, &self.options)?;
+        writer.sweep(&self.disk.root.resolve(&RelPath::fixed(FOLDER))?);
+        Ok(writer)
+    }
+
+    /// The project as it is now, on disk and to git.
+    pub(crate) fn reread(&self) -> Self {
+        let disk = Arc::new(Disk::new(self.disk.root.clone()));
+        // Whatever reads a project again goes on to ask what git tracks.
+        let (files, _) = crate::common::parallel::both(
+            || Files::read(self.root(), |path| disk.load(path)),
+            || disk.checkout.tracked().is_ok(),
+        );
+        Self { disk, ..self.with_files(files) }
+    }
+
+    /// The project as it would be with `files`.
+    pub(crate) fn with_files(&self, files: Files) -> Self {
+        Self {
+            files,
+            root: self.root.clone(),
+            trust: self.trust.clone(),
+            disk: self.disk.clone(),
+            options: self.options.clone(),
+            fetcher: self.fetcher.clone(),
+        }
+    }
+
+    /// The project as every clone has it, without the skills that git ignores.
+    pub(crate) fn into_shared(self) -> Self {
+        Self { disk: Arc::new(self.disk.with_ignored_skills(IgnoredSkills::Hidden)), ..self }
+    }
+
+    /// The project as it would be with `lock`.
+    pub(crate) fn with_lock(&self, lock: Lock) -> Self {
+        self.with_files(Files { lock: Ok(lock), ..self.files.clone() })
+    }
+
+    pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {
+        if self.options.locked { Err(would_change(file)) } else { Ok(()) }
+    }
+}
+
+/// The refusal under `--locked`.
+pub fn would_change(file: &str) -> Error {
+    Error::content(format!("{file} would change, which `--locked` forbids"))
+        .hint("run the command without `--locked`, and commit the result")
+}

@@ -1,0 +1,4 @@
+//! Runs a finished prompt: in an installed agent, or on a model.
+
+pub mod agent;
+pub mod model;

@@ -1,0 +1,127 @@
+//! One request to a chat endpoint, repeated while the endpoint is busy.
+
+use std::io::{BufReader, Read};
+use std::time::{Duration, SystemTime};
+
+use reqwest::blocking::Response;
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{StatusCode, Url};
+use serde_json::Value;
+
+use super::reply::Reply;
+use super::{Listener, ModelEvent, ModelOptions, failed, stream};
+use crate::common::{Error, Result, limits, words};
+
+/// A longer `Retry-After` is a refusal.
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+
+pub struct Client<'a> {
+    http: reqwest::blocking::Client,
+    url: Url,
+    options: &'a ModelOptions,
+}
+
+/// An error with all its causes, and without the URL, which may hold a key.
+fn describe(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+impl<'a> Client<'a> {
+    pub fn new(options: &'a ModelOptions) -> Result<Self> {
+        let url =
+            Url::parse(options.base_url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
+        let mut url = url.ok_or_else(|| Error::usage("OPENAI_BASE_URL is not an http or https URL"))?;
+        url.set_path(&format!("{}/chat/completions", url.path().trim_end_matches('/')));
+        // In the blocking client the timeout is on each wait, not on the whole stream.
+        let builder = reqwest::blocking::Client::builder()
+            .timeout(options.patience)
+            .redirect(reqwest::redirect::Policy::none());
+        let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
+        let http = builder
+            .build()
+            .map_err(|error| Error::environment(format!("cannot set up HTTP: {}", describe(error))))?;
+        Ok(Self { http, url, options })
+    }
+
+    pub fn send(&self, request: &Value, listener: Listener) -> Result<Reply> {
+        let mut attempt = 0;
+        loop {
+            let response = self.post(request)?;
+            let status = response.status();
+            if status.is_success() {
+                let is_whole = response
+                    .headers()
+                    .get(CONTENT_TYPE)
+                    .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+                return stream::read(
+                    BufReader::new(response.take(limits::ANSWER as u64)),
+                    is_whole,
+                    self.options.patience,
+                    listener,
+                );
+            }
+            let pause = retry_after(&response).unwrap_or(Duration::from_millis(500 << attempt.min(6)));
+            if attempt == self.options.retries
+                || pause > LONGEST_PAUSE
+                || !(status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error())
+            {
+                return Err(refusal(response));
+            }
+            listener(ModelEvent::Retry(status.as_u16(), pause))?;
+            std::thread::sleep(pause);
+            attempt += 1;
+        }
+    }
+
+    fn post(&self, request: &Value) -> Result<Response> {
+        let post = self
+            .http
+            .post(self.url.clone())
+            .header(CONTENT_TYPE, "application/json")
+            .body(request.to_string());
+        self.options.key.iter().fold(post, |post, key| post.bearer_auth(key)).send().map_err(|error| {
+            match error {
+                _ if error.is_timeout() && !error.is_connect() => stream::stalled(self.options.patience),
+                _ if error.is_builder() => Error::usage("OPENAI_API_KEY cannot be sent in a header"),
+                _ => Error::environment(format!(
+                    "cannot reach {}: {}",
+                    self.url.origin().ascii_serialization(),
+                    describe(error)
+                )),
+            }
+        })
+    }
+}
+
+fn retry_after(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    let seconds = value.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.or_else(|| {
+        Some(httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).unwrap_or_default())
+    })
+}
+
+fn refusal(response: Response) -> Error {
+    let (status, mut body) = (response.status(), vec![]);
+    let _ = response.take(1 << 16).read_to_end(&mut body);
+    let cause = serde_json::from_slice(&body)
+        .ok()
+        .and_then(|body| stream::complaint(&body))
+        .unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
+    let (message, details) = (
+        format!("the endpoint answered {status}"),
+        Some(words::brief(&cause, 1 << 16)).filter(|cause| !cause.is_empty()),
+    );
+    match status.as_u16() {
+        401 | 403 => Error::environment(message).hint("check OPENAI_API_KEY"),
+        300..=399 | 404 => Error::environment(message)
+            .hint("check OPENAI_BASE_URL, which usually ends in `/v1`, and the model's name"),
+        400 if cause.contains("tool") => {
+            failed(message).hint("`--no-tools` suits models that cannot call tools")
+        }
+        _ => failed(message),
+    }
+    .details(details)
+}

@@ -1,0 +1,107 @@
+//! The tools that a model is offered. None of them changes or runs anything.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::ModelOptions;
+use super::files::Files;
+use crate::common::Network;
+use crate::common::json_schema::{object, text};
+use crate::format::input::{Arguments, Raw};
+use crate::ops::{self, Rendered};
+use crate::project::Project;
+
+#[derive(Deserialize)]
+#[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
+enum Call {
+    ReadFile {
+        path: String,
+        #[serde(default)]
+        offset: u64,
+    },
+    ListFiles {
+        path: Option<String>,
+    },
+    Search {
+        pattern: String,
+        path: Option<String>,
+    },
+    LoadSkill {
+        name: String,
+        #[serde(default)]
+        inputs: serde_json::Map<String, Value>,
+    },
+}
+
+pub struct Tools {
+    project: Project,
+    files: Files,
+}
+
+impl Tools {
+    pub fn new(project: &Project, rendered: &Rendered, options: &ModelOptions) -> Self {
+        let mut files = Files::new(project.disk.root.clone(), options.read_limit, options.tool_time);
+        files.open_up(&rendered.folders);
+        // A model's choice must neither lock a new import nor wait long for a host.
+        let limited = crate::common::options::Options {
+            locked: true,
+            patience: options.tool_time,
+            network: project.options.network.min(Network::LockedOnly),
+            ..project.options.clone()
+        };
+        Self { project: Project::open(project.root(), limited).unwrap_or_else(|_| project.clone()), files }
+    }
+
+    pub fn definitions(&self) -> Value {
+        let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
+            let parameters = object(properties, required);
+            json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
+        };
+        let place =
+            text("A folder or file, from the repository's root or in a skill's folder; the root if left out");
+        let offset = json!({"type": "integer", "description": "The byte to start at"});
+        let inputs = json!({"type": "object", "description": "The skill's inputs, by name"});
+        json!([
+            tool(
+                "read_file",
+                "Reads a text file.",
+                json!({"path": text("From the repository's root, or in a skill's folder"), "offset": offset}),
+                &["path"]
+            ),
+            tool("list_files", "Lists a folder. Subfolders end in `/`.", json!({"path": place}), &[]),
+            tool(
+                "search",
+                "Finds lines that match a regular expression.",
+                json!({"pattern": text("A regular expression"), "path": place}),
+                &["pattern"]
+            ),
+            tool(
+                "load_skill",
+                "Gets the instructions of another skill of this repository.",
+                json!({"name": text("The skill's name"), "inputs": inputs}),
+                &["name"]
+            ),
+        ])
+    }
+
+    /// The error is for the model to act on.
+    pub fn call(&mut self, name: &str, arguments: &str) -> Result<String, String> {
+        let arguments: Value =
+            serde_json::from_str(if arguments.trim().is_empty() { "{}" } else { arguments })
+                .map_err(|cause| format!("the arguments are not JSON: {cause}"))?;
+        match serde_json::from_value(json!({"tool": name, "arguments": arguments}))
+            .map_err(|cause| cause.to_string())?
+        {
+            Call::ReadFile { path, offset } => self.files.read(&path, offset),
+            Call::ListFiles { path } => self.files.list(path.as_deref().unwrap_or(".")),
+            Call::Search { pattern, path } => self.files.search(&pattern, path.as_deref().unwrap_or(".")),
+            Call::LoadSkill { name, inputs } => {
+                let arguments = Arguments { named: Raw::from_json(&inputs), ..Arguments::default() };
+                let rendered =
+                    ops::run(&self.project, &name, &arguments, None).map_err(|error| error.to_string())?;
+                self.files.open_up(&rendered.folders);
+                Ok(self.files.capped(rendered.prompt))
+            }
+        }
+    }
+}

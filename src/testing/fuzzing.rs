@@ -1,0 +1,213 @@
+//! What has to hold for any text at all, for each parser. The property tests and `fuzz/` both run these.
+#![allow(clippy::unwrap_used)]
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::common::{Diagnostic, Excerpt, RelPath, SkillName, SourceFile};
+use crate::config::ai::AiFile;
+use crate::config::lock::Lock;
+use crate::config::navyk::Config;
+use crate::config::record::Record;
+use crate::format::input::{Arguments, Binding, Input, Raw};
+use crate::format::skill::{Form, Powers, Skill};
+use crate::format::template::{Output, Template, Unset};
+use crate::format::yaml::edit::{self, Edit, Key};
+use crate::format::yaml::{self, Node};
+use crate::format::{Prefix, Reference, Repo};
+use crate::select::line::Line;
+
+const INPUTS: &str = "{a: {required: true}, my-input: string, язык: string, on: bool, n: number, items: list, who: {options: [x, y]}}";
+
+fn file(text: &str) -> Arc<SourceFile> {
+    SourceFile::new("f", text.to_owned())
+}
+
+fn base() -> &'static Path {
+    Path::new("/app")
+}
+
+fn inputs() -> Vec<Input> {
+    let file = file(INPUTS);
+    crate::format::input::read_own(&mut yaml::Reader::new(&file), &yaml::parse(&file).unwrap().root)
+}
+
+/// Each problem points into its file, and can be shown on a terminal without acting on it.
+fn assert_placed<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>) {
+    for found in problems.into_iter().take(8) {
+        assert!(found.location.file.text.get(found.location.span.clone()).is_some(), "{found:?}");
+        assert!(!crate::cli::report::render(found, false).contains(['\x1b', '\r']), "{found:?}");
+    }
+}
+
+fn assert_inside(path: &RelPath) {
+    assert!(
+        path.under(base()).strip_prefix(base()).unwrap().iter().all(|part| part != ".." && part != ".git")
+    );
+}
+
+/// A skill's file, as Markdown and as YAML. The body is the end of the file, unchanged.
+pub fn front_matter(text: &str) {
+    let file = file(text);
+    for form in [Form::Folder, Form::Yaml] {
+        let (skill, problems) = Skill::read(SkillName::new("s").unwrap(), form, &file);
+        assert_placed(&problems);
+        assert!(form == Form::Yaml || file.text.ends_with(skill.body()));
+        Powers::of(&skill, &[], None).lines();
+        let written = yaml::block(&skill.header.root);
+        assert_eq!(edit::tree(&written).map(|root| yaml::flow(&root)), Some(yaml::flow(&skill.header.root)));
+    }
+}
+
+/// A skill's body. Without a tag it stays as it is.
+pub fn tags(text: &str) {
+    let (file, inputs) = (file(text), inputs());
+    let given = [("a", "v {{ n }}"), ("n", "2"), ("items", "p,q"), ("язык", "я")];
+    let named = given.map(|(name, value)| (name.to_owned(), Raw::Text(value.to_owned()))).to_vec();
+    let values = Binding::new(&inputs, &Arguments { named, ..Arguments::default() }).values;
+    let assert_at_tag = |found: &Diagnostic| {
+        assert_placed([found]);
+        assert!(file.text[found.location.span.clone()].starts_with(['<', '{']));
+    };
+    let template = match Template::parse(Excerpt::verbatim(&file, 0..file.text.len()), &inputs) {
+        Ok(template) => template,
+        Err(found) => return assert_at_tag(&found),
+    };
+    assert_placed(&template.probe(&inputs));
+    template.tags.iter().filter_map(|tag| tag.expression()).for_each(|code| drop(code.comparisons()));
+    for unset in [Unset::Empty, Unset::Open] {
+        let mut out = Output::new(true);
+        match template.render(&inputs, &values, unset, &mut out) {
+            Ok(()) => assert!(!template.tags.is_empty() || out.text == file.text),
+            Err(found) => assert_at_tag(&found),
+        }
+    }
+}
+
+/// What `add` takes, and a `repo`, `ref` or `path`. What navyk stores of it means the same when it is read back.
+pub fn sources(text: &str) {
+    let pasted = crate::ops::split_remote(text).map(|(repo, _)| repo);
+    for repo in [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, base()))
+    {
+        let stored = repo.clone().shortened().to_string();
+        let again = Repo::parse(&stored, base()).unwrap();
+        assert!(again == repo && !stored.starts_with('-'), "{stored}");
+        assert!(again.is_local() || !again.had_credentials(), "{stored}");
+    }
+    let _ = Prefix::parse(text, base()).map(|prefix| prefix.covers(&Repo::catalog()));
+    if let Ok(reference) = Reference::parse(text) {
+        assert_eq!(Reference::parse(&reference.written().unwrap_or_default()), Ok(reference));
+    }
+    if let Ok(path) = crate::config::skill_path(text) {
+        assert_inside(&path);
+        assert_eq!(crate::config::skill_path(&crate::config::written_path(&path)), Ok(path));
+    }
+    assert_eq!(crate::common::escape::credentials(text).len(), text.len());
+}
+
+/// A `~name values…` line. Each of its values arrives somewhere.
+pub fn line(text: &str) {
+    let (Some(line), inputs) = (Line::parse(text, &['~', '/']), inputs()) else { return };
+    let arguments = line.arguments(&inputs, &Arguments::default());
+    let letters = |text: &str| text.matches('ж').count();
+    assert_eq!(letters(line.name) + letters(&format!("{arguments:?}")), letters(text));
+    let binding = Binding::new(&inputs, &arguments);
+    let _ = binding.verify("s", &binding.missing());
+}
+
+/// ai.lock. One that opens is the same after it has been written again.
+pub fn lock(text: &str) {
+    match Lock::read(&file(text), base()) {
+        Ok(lock) => {
+            lock.skills.iter().for_each(|(_, pin)| assert_inside(&pin.source.path));
+            assert_eq!(Lock::read(&file(&lock.to_text()), base()).unwrap(), lock);
+        }
+        Err(problems) => assert_placed(&problems),
+    }
+}
+
+/// An ownership record. It reaches no file outside its skills' folders, and is the same after it has been
+/// written again.
+pub fn record(text: &str) {
+    let Ok(record) = Record::parse(text) else { return };
+    for (name, owned) in &record.skills {
+        assert_eq!(RelPath::default().child(name).unwrap().parts().count(), 1);
+        assert!(owned.files.keys().inspect(|path| assert_inside(path)).all(|path| !path.is_root()));
+    }
+    assert_eq!(Record::parse(&record.to_text()).unwrap(), record);
+}
+
+/// ai.yaml and navyk.yaml. An entry that is appended to a sound ai.yaml is one more entry.
+pub fn settings(text: &str) {
+    let file = file(text);
+    let ai = AiFile::read(&file, base());
+    assert_placed(ai.problems.iter().chain(ai.entries.iter().flat_map(|entry| &entry.problems)));
+    assert_placed(&Config::read(&file, base()).problems);
+    if ai.problems.is_empty() {
+        let (skills, first) = (Key::Name("skills"), Key::Index(0));
+        let entry = Node::map([("source", Node::map([("name", Node::string("new"))]))]);
+        if let Some(edited) = edit::apply(&file.text, &[skills], &Edit::Append(vec![entry.clone()])) {
+            assert_eq!(AiFile::read(&self::file(&edited), base()).entries.len(), ai.entries.len() + 1);
+        }
+        edit::apply(&file.text, &[skills, first, Key::Name("settings")], &Edit::Set(entry));
+        edit::apply(&file.text, &[skills, first], &Edit::Remove);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::generators::{seeded, tag_soup, yaml_soup};
+
+    #[test]
+    fn what_the_fuzzer_found() {
+        [
+            "a /",
+            "https://host/my-token=/a",
+            "refs/heads/refs/tags/a",
+            "git.sourcecraft.dev/-a/b",
+            "https://git.sourcecraft.dev/a/.git.git",
+        ]
+        .into_iter()
+        .for_each(sources);
+        let name = "\u{344}".repeat(127);
+        record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{}}}}}}}}"#));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(seeded(1000))]
+
+        #[test]
+        fn any_skill_file(text in yaml_soup()) {
+            front_matter(&text);
+            front_matter(&format!("---\n{text}\n---\n{text}"));
+        }
+
+        #[test]
+        fn any_body(text in tag_soup()) {
+            tags(&text);
+        }
+
+        #[test]
+        fn any_source(text in r"(https://|ssh://|file://|github:|tag:|refs/|heads/|\.git|\.\.|SKILL\.md|[a1/:@.%\\ -]){0,12}") {
+            sources(&text);
+        }
+
+        #[test]
+        fn any_line(text in "~x( |\"|=|a|a=|ж|\n|\u{3000}){0,16}") {
+            line(&text);
+        }
+
+        #[test]
+        fn any_settings_or_lock(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in yaml_soup()) {
+            settings(&(start.clone() + &text));
+            lock(&(start + &text));
+        }
+
+        #[test]
+        fn any_record(name in r"[a./\\]{0,3}", path in r"(a|/|\.|\.git|\\\\){0,5}") {
+            let digest = crate::common::digest::Digest::of(b"");
+            record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{"{path}": "{digest}"}}}}}}}}"#));
+        }
+    }
+}
