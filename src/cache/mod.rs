@@ -12,7 +12,7 @@
 
 mod snapshot;
 
-pub use snapshot::{FileEntry, Snapshot};
+pub use snapshot::Snapshot;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -24,7 +24,7 @@ use tempfile::TempDir;
 
 use crate::common::digest::{self, Memo};
 use crate::common::{Digest, Error, IoContext, Options, RelPath, Result, file_lock, limits};
-use crate::format::skill::MANIFEST;
+use crate::format::skill::{FileEntry, MANIFEST};
 use crate::format::{Commit, Reference, Repo};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);

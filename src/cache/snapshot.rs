@@ -5,18 +5,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use crate::common::digest::Memo;
-use crate::common::{Digest, RelPath, limits};
+use crate::common::{Digest, limits};
+use crate::format::skill::FileEntry;
 
 /// Where the path starts in a line of the manifest: after `sha256:HEX 644 `.
 const PATH_COLUMN: usize = 76;
-
-/// A file of a skill.
-#[derive(Clone, Debug, PartialEq)]
-pub struct FileEntry {
-    pub path: RelPath,
-    pub digest: Digest,
-    pub executable: bool,
-}
 
 impl FileEntry {
     fn to_line(&self) -> String {
@@ -72,10 +65,6 @@ impl Snapshot {
 
     pub fn file(&self, path: &str) -> Option<FileEntry> {
         self.listing.lines().find(|line| line.get(PATH_COLUMN..) == Some(path)).and_then(FileEntry::from_line)
-    }
-
-    pub fn forget_files(&mut self) {
-        (self.listing, self.files) = Default::default();
     }
 
     /// The content of `file`, if it is as the manifest says and not too large for a skill's text.

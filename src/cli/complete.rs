@@ -88,7 +88,7 @@ pub fn entries() -> Vec<CompletionCandidate> {
 }
 
 pub fn imports() -> Vec<CompletionCandidate> {
-    names(Reach::Declared, |resolved| resolved.pin().is_some() && !resolved.is_inherited())
+    names(Reach::Declared, |resolved| resolved.pin().is_some() && !resolved.home.is_inherited())
 }
 
 pub fn single_files() -> Vec<CompletionCandidate> {

@@ -43,9 +43,7 @@ impl List {
         if global.json {
             output::json(&listing)?;
         } else {
-            output::print(&output::table(&crate::common::parallel::map(listing.skills, 200, |skill| {
-                row(&skill)
-            })))?;
+            output::print(&output::table(&listing.skills.iter().map(row).collect::<Vec<_>>()))?;
             let fatal = listing.error.as_ref().map_or(0, |error| error.diagnostics.len());
             let (shadowed, others): (Vec<_>, Vec<_>) =
                 listing.diagnostics.iter().skip(fatal).partition(|found| found.rule == Rule::Shadowed);

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::common::escape;
 use crate::common::options::Watcher;
+use crate::common::parallel::locked;
 
 /// A fetch that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);
@@ -26,7 +27,7 @@ impl Progress {
     }
 
     fn bars(&self) -> MutexGuard<'_, HashMap<String, ProgressBar>> {
-        self.bars.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.bars)
     }
 }
 

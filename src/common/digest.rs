@@ -11,6 +11,8 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
+use crate::common::parallel::locked;
+
 /// A SHA-256 digest, written `sha256:HEX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "&str")]
@@ -157,7 +159,7 @@ impl Memo {
     }
 
     fn keep(&self, stamp: u64, digest: Digest) {
-        self.used.lock().unwrap_or_else(PoisonError::into_inner).push((stamp, digest));
+        locked(&self.used).push((stamp, digest));
     }
 
     /// Keeps the entries that were used, if any of them is new.

@@ -109,7 +109,18 @@ impl Error {
     }
 }
 
+impl From<Diagnostic> for Error {
+    fn from(found: Diagnostic) -> Self {
+        Self::caused_by(format!("cannot use {}", found.location.file()), vec![found])
+    }
+}
+
 impl Location {
+    /// The places that `error` names, or else this one.
+    pub(crate) fn explain(&self, error: Error) -> Vec<Diagnostic> {
+        if error.diagnostics.is_empty() { vec![self.blame(error)] } else { error.diagnostics }
+    }
+
     /// Blames this place for a failed operation on the skill that it names.
     pub(crate) fn blame(&self, error: Error) -> Diagnostic {
         let rule = match error.rule {

@@ -1,15 +1,20 @@
-//! Spreads work over threads when there is enough of it to pay for starting them.
+//! Spreads work over threads.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
+
+/// Takes the lock. A thread that panicked has left nothing half done that matters here.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Hosts that are asked at once.
 const CONNECTIONS: usize = 16;
 
-/// Maps `items` in order, on all cores once there are `enough` of them.
-pub fn map<T: Send, U: Send>(items: Vec<T>, enough: usize, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
-    if items.len() < enough {
+/// Maps `items` in order, on all cores. A lone item starts no thread.
+pub fn map<T: Send, U: Send>(items: Vec<T>, work: impl Fn(T) -> U + Send + Sync) -> Vec<U> {
+    if items.len() < 2 {
         items.into_iter().map(work).collect()
     } else {
         items.into_par_iter().map(work).collect()
@@ -23,7 +28,7 @@ pub fn map<T: Send, U: Send>(items: Vec<T>, enough: usize, work: impl Fn(T) -> U
 pub fn each_waiting<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
     let helpers = items.len().min(CONNECTIONS).saturating_sub(1);
     let queue = Mutex::new(items.into_iter());
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let next = || locked(&queue).next();
     let drain = || std::iter::from_fn(next).for_each(&work);
     std::thread::scope(|scope| {
         // Without a helper, the others do its share.

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{GitPath, read_path, skill_path, written_path};
+use super::{GitPath, read_path, written_path};
 use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, words};
 use crate::format::input::Preset;
-use crate::format::skill::Form;
+use crate::format::skill::{Form, skill_path};
 use crate::format::yaml::{Node, Reader};
 
 #[derive(Clone, Debug, Default)]
@@ -58,6 +58,12 @@ impl EntrySource {
             Self::Git(git) => Some(format!("git {} {} {}", git.repo.identity(), git.reference, git.path)),
             Self::Broken(_) => None,
         }
+    }
+}
+
+impl Entry {
+    pub fn has_settings(&self) -> bool {
+        self.instructions.is_some() || !self.inputs.is_empty()
     }
 }
 

@@ -16,7 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{RelPath, Rule, SourceFile};
-use crate::format::skill::MANIFEST;
+use crate::format::skill::{MANIFEST, skill_path};
 use crate::format::yaml::{self, Node, Reader};
 use crate::format::{Reference, Repo};
 
@@ -26,7 +26,7 @@ pub const NAVYK_YAML: &str = ".sourcecraft/navyk.yaml";
 pub const AI_LOCK: &str = ".sourcecraft/ai.lock";
 
 /// A path in a version of a git repository.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitPath {
     /// The repository.
     pub repo: Repo,
@@ -76,11 +76,6 @@ impl fmt::Display for GitPath {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{} in {}", self.path, self.repo)
     }
-}
-
-/// A skill's path. One that ends in SKILL.md means the folder.
-pub fn skill_path(text: &str) -> Result<RelPath, String> {
-    RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
 }
 
 /// `path` in a form that [`skill_path`] reads back, even where it starts or ends with a space.

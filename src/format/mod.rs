@@ -5,6 +5,7 @@ pub mod input;
 mod repo;
 pub mod skill;
 pub mod template;
+pub mod web_address;
 pub mod yaml;
 
 pub use git_ref::{Commit, Reference};

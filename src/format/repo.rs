@@ -117,6 +117,14 @@ impl PartialEq for Repo {
     }
 }
 
+impl Eq for Repo {}
+
+impl std::hash::Hash for Repo {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        self.identity.hash(hasher);
+    }
+}
+
 impl fmt::Display for Repo {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(&self.written)

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+
 use std::{fs, io};
 
 use git2::Oid;
@@ -19,8 +19,7 @@ use super::error::{GitErrorKind, GitResult};
 use super::objects::{FETCHED, RELAYED, Store};
 use super::process::{Git, REMOTE};
 use super::spool::Spool;
-use crate::common::options::Watcher;
-use crate::common::{Error, IoContext, Result, limits};
+use crate::common::{Error, IoContext, Options, Result, limits};
 use crate::format::{Commit, Repo};
 
 /// How the next request is made.
@@ -49,13 +48,7 @@ pub struct Host {
 
 impl Host {
     /// Sets up a repository in the empty `folder`, which reaches `repo` as git would with the `project`'s settings.
-    pub fn new(
-        repo: Repo,
-        folder: TempDir,
-        project: &Checkout,
-        watcher: Arc<dyn Watcher>,
-        patience: Duration,
-    ) -> Result<Self> {
+    pub fn new(repo: Repo, folder: TempDir, project: &Checkout, options: &Options) -> Result<Self> {
         let mut config = format!(
             "[core]\nrepositoryformatversion = 1\nbare = true\n[remote \"{REMOTE}\"]\npromisor = true\npartialclonefilter = blob:none\n"
         );
@@ -72,7 +65,14 @@ impl Host {
         };
         set_up().doing("write", path)?;
         let start = project.top().unwrap_or(project.root()).to_path_buf();
-        let mut git = Git { repo, folder: path.to_path_buf(), start, watcher, patience, settings: vec![] };
+        let mut git = Git {
+            repo,
+            folder: path.to_path_buf(),
+            start,
+            watcher: options.watcher.clone(),
+            patience: options.patience,
+            settings: vec![],
+        };
         git.adopt(project.config()?)?;
         Ok(Self {
             link: if git.repo.is_local() { Link::Fetching } else { Link::Untried },

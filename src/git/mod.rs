@@ -12,10 +12,10 @@ mod remote;
 mod revision;
 mod spool;
 
-pub use checkout::{Checkout, MergeConflict, Setting, TrackedKind};
+pub use checkout::{Checkout, Setting, TrackedKind, conflicts};
 pub use host::Host;
 pub use objects::{Blob, Store};
 
-pub use remote::{Remote, Tip};
+pub use remote::Remote;
 
 pub use revision::Revision;

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use git2::{Indexer, Odb, OdbLookupFlags, Oid, Repository};
 
 use super::spool::Spool;
+use crate::common::parallel::locked;
 use crate::common::{Error, RelPath, Result};
 use crate::format::Commit;
 
@@ -104,7 +105,7 @@ impl Objects {
 
     /// Sorted by name.
     pub(super) fn tree(&self, id: Oid) -> Result<Arc<[Entry]>> {
-        let mut known = self.store.large_trees.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.store.large_trees);
         if let Some(entries) = known.get(&id) {
             return Ok(entries.clone());
         }

@@ -11,10 +11,9 @@ use crate::format::skill::discover::SKILLS_FOLDER;
 use crate::format::{Repo, yaml};
 use crate::project::{Project, as_committed};
 use crate::prompt::{self, Plan};
-use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::fetch::Use;
+use crate::resolve::{Reach, Resolution, Resolved, Resolver};
 use crate::source::local::Disk;
-use crate::source::{Home, bundled};
+use crate::source::{Origin, bundled};
 use crate::sync;
 
 /// The bundled skills that SourceCraft has editions of.
@@ -46,11 +45,7 @@ fn excuse_ignored_skills(project: &Project, found: Vec<Diagnostic>) -> Result<Ve
 
 fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let resolver = Resolver::lenient(project)?;
-    let skim = |resolved: &mut Resolved| {
-        let found = check_skill(&project.disk, resolved);
-        resolved.warnings.extend(found);
-    };
-    let resolution = resolver.resolve(Query { skim: Some(&skim), ..Query::all(Reach::Declared, Use::Text) });
+    let resolution = resolver.all(Reach::Declared);
     let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     found.extend(project.files.ai.entries.iter().flat_map(|entry| entry.problems.clone()));
     found.extend(project.files.lock.as_ref().err().into_iter().flatten().cloned());
@@ -59,13 +54,8 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
     let count = resolution.skills.len() + partial.clone().count() + resolution.unread.len();
     found.extend(partial.clone().flat_map(|resolved| resolved.warnings.clone()));
-    // An entry that goes by a skill's front matter name reaches it only once all skills are read.
-    for resolved in resolution.skills.iter().map(|resolved| &**resolved).chain(partial) {
-        for template in &resolved.instructions {
-            tags::check_instructions(&resolved.skill, template, &mut found);
-            content::shell_lines(&template.source, &mut found);
-        }
-    }
+    let read = resolution.skills.iter().map(|resolved| &**resolved).chain(partial).collect();
+    found.extend(parallel::map(read, |resolved| check_skill(&project.disk, resolved)).into_iter().flatten());
     for (entry, node) in project
         .files
         .ai
@@ -108,13 +98,15 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
 /// What is imported cannot be mended here, so only what bears on trusting it is checked.
 fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
     let mut found = vec![];
-    match &resolved.home {
-        Home::Local { real, .. } => found = Subject::new(&resolved.skill, real, disk).check(),
-        Home::Git { .. } => {
-            content::hidden_characters(&resolved.skill.file, &mut found);
-            resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
-        }
-        Home::Bundled(_) => {}
+    if let Some((_, real)) = resolved.home.local() {
+        found = Subject::new(&resolved.skill, real, disk).check();
+    } else if resolved.origin() == Origin::Import {
+        content::hidden_characters(&resolved.skill.file, &mut found);
+        resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
+    }
+    for template in &resolved.instructions {
+        tags::check_instructions(&resolved.skill, template, &mut found);
+        content::shell_lines(&template.source, &mut found);
     }
     found
 }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::check_spot;
 use crate::common::{Diagnostic, Error, Location, RelPath, Result, Root, Rule, parallel};
+use crate::config::FOLDER;
 use crate::config::ai::AiFile;
 use crate::config::navyk::Config;
-use crate::config::{FOLDER, skill_path};
 use crate::format::skill::discover::{self, Spot, Tree};
+use crate::format::skill::skill_path;
 use crate::project::Project;
+use crate::resolve::precedence::{self, Placing, Rank};
 use crate::source::local::{Disk, IgnoredSkills};
 
 pub enum Target {
@@ -121,28 +123,27 @@ fn check_skills(disk: &Disk, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)>
     let mut found: Vec<Diagnostic> =
         search.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)).collect();
     found.extend(search.strays.iter().map(|stray| super::project::stray(disk, stray)));
-    found.extend(discover::by_name(search.spots.clone()).flat_map(|group| namesakes(&group)));
+    found.extend(discover::by_name(search.spots.clone()).flat_map(namesakes));
     let count = search.spots.len();
-    found.extend(parallel::map(search.spots, 64, |spot| check_spot(disk, &spot)).into_iter().flatten());
+    found.extend(parallel::map(search.spots, |spot| check_spot(disk, &spot)).into_iter().flatten());
     Ok((found, count))
 }
 
-fn namesakes(group: &[Spot]) -> Vec<Diagnostic> {
-    let Some((first, others)) = group.split_first() else { return vec![] };
-    let report = |other: &Spot| {
-        let place = Location::path(&*other.file());
-        let found = if other.depth() == first.depth() || other.name != first.name {
-            place.report(
+fn namesakes(group: Vec<Spot>) -> Vec<Diagnostic> {
+    let Some(Placing { winner, tied, hidden }) = precedence::decide(group, Rank::of_path) else {
+        return vec![];
+    };
+    let (name, mut found) = (&winner.name, vec![]);
+    for (at, other) in tied.iter().chain(&hidden).enumerate() {
+        let (rule, message) = if at < tied.len() || other.name != *name {
+            (
                 Rule::DuplicateName,
-                format!("two skills are called `{}`: {} and {}", first.name, first.path, other.path),
+                format!("two skills are called `{name}`: {} and {}", winner.path, other.path),
             )
         } else {
-            place.report(
-                Rule::Shadowed,
-                format!("`{}` is {}, which hides {}", first.name, first.path, other.path),
-            )
+            (Rule::Shadowed, format!("`{name}` is {}, which hides {}", winner.path, other.path))
         };
-        found.help("rename one of them")
-    };
-    others.iter().map(report).collect()
+        found.push(Location::path(&*other.file()).report(rule, message).help("rename one of them"));
+    }
+    found
 }

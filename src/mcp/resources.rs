@@ -13,7 +13,7 @@ use crate::common::{Error, IoContext, RelPath, Result, limits, name, words};
 use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, Skill, front_matter};
 use crate::format::yaml::{self, Node, Reader};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::fetch::Use;
+use crate::source::git::Use;
 use crate::sync::SkillCopy;
 
 fn uri(name: &str, path: &str) -> String {

@@ -2,8 +2,9 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
+use crate::common::parallel::locked;
 use crate::common::{Error, Network, Options, Result};
 use crate::config::Files;
 use crate::project::Project;
@@ -50,7 +51,7 @@ impl State {
             .chain(&files.config.problems)
             .chain(files.ai.entries.iter().flat_map(|entry| &entry.problems));
         let faults: Vec<_> = faults.chain(files.lock.as_ref().err().into_iter().flatten()).cloned().collect();
-        let mut last_good = self.last_good.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_good = locked(&self.last_good);
         Ok(match &*last_good {
             Some(good) if !faults.is_empty() => {
                 let trouble = Error::caused_by(

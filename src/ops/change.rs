@@ -20,7 +20,7 @@ use crate::format::skill::discover::SKILLS_FOLDER;
 use crate::project::merge::{self, Settled};
 use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Query, Reach, Resolution, Resolver};
-use crate::source::fetch::Use;
+use crate::source::git::Use;
 use crate::sync::{self, Mode, Plan, Policy};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
@@ -307,8 +307,7 @@ pub(super) fn readable(project: &Project, mode: Mode) -> Result<Project> {
 
 /// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
 fn refuse_private_settings(project: &Project, plan: &Plan) -> Result<()> {
-    let has_settings = |entry: &Entry| entry.instructions.is_some() || !entry.inputs.is_empty();
-    if project.files.ai.entries.iter().any(has_settings)
+    if project.files.ai.entries.iter().any(Entry::has_settings)
         && project.disk.is_ignored(&RelPath::fixed(AI_YAML))?
         && !plan.is_all_ignored(project)?
     {

@@ -14,7 +14,6 @@ use crate::format::yaml::edit::{Edit, Key};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolver};
-use crate::source::Home;
 use crate::sync::Mode;
 
 /// Moves the local single-file skill `name` into a folder beside it, and syncs if agents are set.
@@ -24,7 +23,7 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, Synced)> {
     let project = transaction.project.clone();
     let resolved = Resolver::new(&project)?.one(name, Reach::Catalog)?;
     let (skill, root) = (&resolved.skill, &project.disk.root);
-    let (Home::Local { path, .. }, Form::Markdown | Form::Yaml) = (&resolved.home, skill.form) else {
+    let (Some((path, _)), Form::Markdown | Form::Yaml) = (resolved.home.local(), skill.form) else {
         return Err(Error::usage(format!("`{name}` is not a single-file skill of this project")));
     };
     let folder = path.parent().child(&skill.name).map_err(Error::content)?;

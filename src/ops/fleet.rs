@@ -11,9 +11,10 @@ use crate::config::lock::{Lock, Pin};
 use crate::config::{FOLDER, GitPath};
 use crate::format::Commit;
 use crate::project::Project;
-use crate::resolve::Resolver;
+use crate::resolve::precedence::{self, Placing};
+use crate::resolve::{Offer, Resolver};
 use crate::source::Origin;
-use crate::source::fetch::{Fetched, Use, Want};
+use crate::source::git::{Download, Use, Want};
 
 /// How far below a given folder checkouts are looked for.
 const DEPTH: usize = 4;
@@ -91,9 +92,7 @@ pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) 
         find_checkouts(start, folder, 0, &mut found, &mut fleet.diagnostics)
             .map_err(|error| Error { kind: crate::common::error::ErrorKind::Usage, ..error })?;
     }
-    for read in
-        parallel::map(found.into_iter().collect(), 16, |(real, shown)| read_member(here, &real, shown))
-    {
+    for read in parallel::map(found.into_iter().collect(), |(real, shown)| read_member(here, &real, shown)) {
         let (member, problems) = read?;
         fleet.repositories.push(member);
         fleet.diagnostics.extend(problems);
@@ -146,15 +145,21 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
             Holding { inherited: true, ..Holding::new(name, Origin::Import, Some(&pin.source), Some(pin)) },
         );
     }
-    let (mut offers, mut unreadable) = (resolver.offers(), vec![]);
-    offers.sort_by_key(|offer| offer.origin);
-    for offer in offers {
+    let (mut by_name, mut unreadable) = (BTreeMap::<SkillName, Vec<Offer>>::new(), vec![]);
+    resolver
+        .offers()
+        .into_iter()
+        .for_each(|offer| by_name.entry(offer.name.clone()).or_default().push(offer));
+    for rivals in by_name.into_values() {
+        let Some(Placing { winner: offer, .. }) = precedence::decide(rivals, |offer| offer.rank) else {
+            continue;
+        };
         let source = match offer.entry.map(|at| &files.ai.entries[at].source) {
-            Some(EntrySource::Git(source)) if offer.origin == Origin::Import => Some(source),
+            Some(EntrySource::Git(source)) if offer.rank.origin == Origin::Import => Some(source),
             _ => None,
         };
         let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
-        let mut held = Holding::new(&offer.name, offer.origin, source, pin);
+        let mut held = Holding::new(&offer.name, offer.rank.origin, source, pin);
         match offer.spot.map(|spot| project.disk.read(&spot)) {
             Some(Ok((_, file))) => held.digest = Some(Digest::of(file.text.as_bytes())),
             Some(Err(found)) => unreadable.push(found),
@@ -168,9 +173,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
         if let Some(bundled) = crate::source::bundled::named(&name) {
             skills.entry(name.clone()).or_insert_with(|| Holding::new(&name, bundled.origin, None, None));
         }
-        skills
-            .entry(name)
-            .and_modify(|held| held.customised |= entry.instructions.is_some() || !entry.inputs.is_empty());
+        skills.entry(name).and_modify(|held| held.customised |= entry.has_settings());
     }
     skills.retain(|name, _| files.config.choices.is_enabled(name));
     let base = files.config.extends.as_ref().map(|(source, _)| {
@@ -232,7 +235,7 @@ fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
         }
     }
     let wants: Vec<Want> = wants.into_values().collect();
-    let mut latest = BTreeMap::<_, Option<Fetched>>::new();
+    let mut latest = BTreeMap::<_, Option<Download>>::new();
     for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {
         match fetched {
             Err(error) if error.kind == crate::common::error::ErrorKind::Environment => {

@@ -8,9 +8,8 @@ use crate::common::{Diagnostic, Error, Location, Result, Rule};
 use crate::format::Commit;
 use crate::format::input::{Input, Preset, Value};
 use crate::project::Project;
-use crate::resolve::{Failure, Query, Reach, Resolved, Resolver, Standing};
+use crate::resolve::{Failure, Reach, Resolved, Resolver, Standing};
 use crate::source::Origin;
-use crate::source::fetch::Use;
 
 /// A skill as listings show it.
 #[derive(Clone, Debug, Serialize)]
@@ -80,7 +79,7 @@ impl SkillView {
             title: skill.title.clone(),
             description: skill.description.clone(),
             origin: resolved.origin(),
-            source: resolved.source(),
+            source: resolved.home.to_string(),
             commit: resolved.pin().map(|pin| pin.commit.clone()),
             available: resolved.standing != Standing::Unlisted,
             shadows: resolved.shadows.clone(),
@@ -107,13 +106,13 @@ pub struct Listing {
 /// Lists the skills within `reach`.
 pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let resolver = Resolver::lenient(project)?;
-    let resolution = resolver.resolve(Query { skim: Some(&|_| {}), ..Query::all(reach, Use::Text) });
+    let resolution = resolver.all(reach);
     let diagnostics: Vec<Diagnostic> =
         resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);
     let error =
         resolver.verify().err().or_else(|| is_stale.then(|| Error::content("ai.lock lacks some imports")));
-    let skills = crate::common::parallel::map(resolution.skills, 200, |resolved| SkillView::of(&resolved));
+    let skills = resolution.skills.iter().map(|resolved| SkillView::of(resolved)).collect();
     Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
 }
 

@@ -22,8 +22,7 @@ pub use crate::config::schema::{ai_schema, navyk_schema};
 pub use crate::lint::{Linted, explain, lint};
 pub use crate::select::Match;
 pub use crate::select::budget::{Extent, Spending};
-#[cfg(any(test, fuzzing))]
-pub(crate) use add::origin::split_remote;
+
 pub use add::{AddOptions, AddedSkill, Choice, Offered, add, offered};
 pub use convert::convert;
 pub use fleet::{Holding, Member, fleet};

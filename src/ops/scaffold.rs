@@ -5,24 +5,22 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::add::AddOptions;
-use super::add::origin::{self, Origin};
+use super::add::{AddOptions, typed_source};
 use super::change::{Scope, Transaction};
 use super::register;
 use super::synced::Synced;
 use crate::common::write_lock::FileWrite;
 use crate::common::{Error, RelPath, Result, SkillName, name};
+use crate::config::FOLDER;
 use crate::config::agents::Agent;
 use crate::config::lock::Lock;
-use crate::config::{FOLDER, GitPath};
 use crate::format::skill::discover::{self, SKILLS_FOLDER};
 use crate::format::skill::{MANIFEST, Powers};
 use crate::format::yaml::edit::{Edit, Key};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolved, Resolver};
-use crate::source::Home;
-use crate::source::fetch::Use;
+use crate::source::git::{GitSource, Use};
 use crate::sync::Mode;
 
 const AI_TEMPLATE: &str = "\
@@ -101,35 +99,32 @@ fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillNa
     let resolution = resolver.resolve(Query::all(Reach::Declared, Use::Files));
     let old = project.files.sound_lock()?;
     let is_new =
-        |resolved: &&Arc<Resolved>| resolved.is_inherited() && old.get(&resolved.skill.name).is_none();
+        |resolved: &&Arc<Resolved>| resolved.home.is_inherited() && old.get(&resolved.skill.name).is_none();
     resolver.add_pins(announced, resolution.skills.iter().filter(is_new));
-    let powers = resolution.skills.iter().filter_map(|resolved| match &resolved.home {
-        Home::Git { snapshot, via: Some(_), .. } => Some((
-            resolved.skill.name.clone(),
-            Powers::of(&resolved.skill, snapshot.files(), resolved.folder()),
-        )),
-        _ => None,
-    });
-    Ok(powers.collect())
+    let mut powers = BTreeMap::new();
+    for resolved in resolution.skills.iter().filter(|resolved| resolved.home.is_inherited()) {
+        let skill = &resolved.skill;
+        powers.insert(skill.name.clone(), Powers::of(skill, resolved.home.pinned_files(), resolved.folder()));
+    }
+    Ok(powers)
 }
 
 fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     let project = &transaction.project;
-    let Origin::Git(repo, within) = origin::parse(project, &base.start, &base.source)? else {
+    let (typed, within) = typed_source::parse(project, base)?;
+    let Some(repo) = typed.repo() else {
         return Err(Error::usage(format!("`{}` is not another git repository", base.source)));
     };
-    project.trust.grant(&repo);
+    project.trust.grant(repo);
     transaction.typed_source = Some(repo.clone());
-    Resolver::of_environment(project)?.check_allowed(&repo)?;
-    project.files.config.allow.iter().try_for_each(|list| list.check(&repo))?;
-    let tip = project.fetcher.with_remote(&repo, |remote| {
-        let (reference, path) = within.settle(remote, base.reference.as_deref())?;
-        if !path.is_root() && *path != *FOLDER {
-            return Err(Error::usage("a base is a whole repository, not a folder of one"));
-        }
-        remote.tip(&reference.unwrap_or_default()).map_err(Error::callers_fault)
-    })?;
-    let source = GitPath { repo, reference: tip.reference, path: RelPath::fixed(FOLDER) };
+    Resolver::of_environment(project)?.check_allowed(repo)?;
+    project.files.config.allow.iter().try_for_each(|list| list.check(repo))?;
+    let (reference, path) = within.settle(|| typed.versions(), base.reference.as_deref())?;
+    if !path.is_root() && *path != *FOLDER {
+        return Err(Error::usage("a base is a whole repository, not a folder of one"));
+    }
+    let version = GitSource::new(&project.fetcher, repo.clone()).fixed_at(&reference.unwrap_or_default());
+    let source = version.map_err(Error::callers_fault)?.path(&RelPath::fixed(FOLDER));
     match &project.files.config.extends {
         Some((old, _)) if *old == source => Ok(()),
         Some((old, place)) => {

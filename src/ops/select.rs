@@ -11,7 +11,7 @@ use crate::common::{Diagnostic, Result, SkillName};
 use crate::project::Project;
 use crate::resolve::{Failure, Reach, Resolver, Standing};
 use crate::select::{self, Match, budget};
-use crate::source::{Home, Origin};
+use crate::source::Origin;
 use crate::sync::Mode;
 
 /// A file or folder that gives a stack away.
@@ -52,7 +52,7 @@ pub fn detect(project: &Project, add: bool) -> Result<Detected> {
         (BTreeMap::<&str, Signature>::new(), 0, vec![], vec![]);
     for resolved in known.skills.iter().filter(|resolved| resolved.origin() == Origin::Catalog) {
         let fired: BTreeSet<&str> = resolver.signatures(&resolved.skill).collect();
-        let (Home::Bundled(bundled), false) = (&resolved.home, fired.is_empty()) else { continue };
+        let (Some(bundled), false) = (resolved.home.bundled(), fired.is_empty()) else { continue };
         let size = Offering::new(&resolver, &known, resolved, false)?.candidate.entry_size();
         bytes += size;
         for signature in fired {
@@ -66,7 +66,7 @@ pub fn detect(project: &Project, add: bool) -> Result<Detected> {
         }
         if add && resolved.standing != Standing::Declared {
             added.push(resolved.skill.name.clone());
-            sources.push(super::settings::source_of(bundled));
+            sources.push(bundled.to_entry());
         }
     }
     let declare = |mut transaction: Transaction| {

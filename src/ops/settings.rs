@@ -14,8 +14,8 @@ use crate::format::yaml::Node;
 use crate::format::yaml::edit::{Edit, Key};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolved, Resolver};
-use crate::source::fetch::Use;
-use crate::source::{Home, bundled};
+use crate::source::Origin;
+use crate::source::git::Use;
 use crate::sync::Mode;
 
 /// The `skills` key in a file that had none. It goes again with the last entry.
@@ -80,11 +80,11 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
 fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
     let disable = format!("to hide it, add `overrides: {{{name}: {{enabled: false}}}}` to navyk.yaml");
     let hint = match resolver.known().get(name).map(|resolved| &resolved.home) {
-        Some(Home::Local { path, .. }) => {
-            format!("it is a local skill: delete {path}, then run `navyk sync`")
-        }
-        Some(Home::Git { .. }) => format!("it is inherited; {disable}"),
-        Some(Home::Bundled(_)) => format!("it is bundled with navyk; {disable}"),
+        Some(home) => match (home.local(), home.origin()) {
+            (Some((path, _)), _) => format!("it is a local skill: delete {path}, then run `navyk sync`"),
+            (_, Origin::Import) => format!("it is inherited; {disable}"),
+            _ => format!("it is bundled with navyk; {disable}"),
+        },
         None => words::did_you_mean(name, declared.iter().flatten().map(|name| &**name))
             .unwrap_or_else(|| "`navyk list` shows what there is".to_owned()),
     };
@@ -160,9 +160,9 @@ pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Re
     }
     let at = own.last().copied().unwrap_or(project.files.ai.entries.len());
     if own.is_empty() && (instructions.is_some() || !binding.values.is_empty()) {
-        let source = match &resolved.home {
-            Home::Bundled(bundled) => source_of(bundled),
-            _ => EntrySource::Name(skill.name.clone()),
+        let source = match resolved.home.bundled() {
+            Some(bundled) => bundled.to_entry(),
+            None => EntrySource::Name(skill.name.clone()),
         };
         transaction.add_entries(&[source])?;
     }
@@ -195,14 +195,6 @@ fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<Resolved>> {
             resolver.resolve(Query { name: Some(name), ..Query::all(Reach::Available, Use::Text) });
         resolution.failure(name).and_then(|failure| failure.partial.clone()).map(Arc::from).ok_or(error)
     })
-}
-
-/// How ai.yaml names a bundled skill.
-pub(super) fn source_of(bundled: &bundled::Bundled) -> EntrySource {
-    match (bundled.origin, SkillName::new(bundled.name)) {
-        (crate::source::Origin::System, Ok(name)) => EntrySource::Name(name),
-        _ => EntrySource::Git(bundled.catalog_source()),
-    }
 }
 
 impl Transaction {

@@ -12,7 +12,7 @@ use crate::prompt::{Audience, Plan};
 use crate::resolve::{Failure, Query, Reach, Resolution, Resolved, Resolver};
 use crate::select;
 use crate::select::budget::{self, Candidate, Extent, Limits, Spending};
-use crate::source::fetch::Use;
+use crate::source::git::Use;
 
 /// Which skills a system prompt offers, and how.
 #[derive(Clone, Debug, Default)]
@@ -109,7 +109,7 @@ pub fn system_prompt(project: &Project, options: &PromptOptions) -> Result<Syste
     let offer = |resolved: &Arc<Resolved>| Offering::new(&resolver, &resolution, resolved, options.full);
     let mut offerings = vec![];
     for (resolved, offering) in
-        parallel::map(ranked(&resolver, &resolution, options, &mut diagnostics)?, 64, |resolved| {
+        parallel::map(ranked(&resolver, &resolution, options, &mut diagnostics)?, |resolved| {
             (resolved.clone(), offer(&resolved))
         })
     {

@@ -12,7 +12,7 @@ use crate::config::lock::{Lock, Pin};
 use crate::format::Reference;
 use crate::project::Project;
 use crate::resolve::{Failure, Import, Reach, Resolution, Resolver};
-use crate::source::fetch::{Use, Want};
+use crate::source::git::{Use, Want};
 use crate::sync::Mode;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
@@ -123,7 +123,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<
                 let is_concerned = |name: &SkillName| has_base_moved || moved.contains_key(name);
                 updated.pins =
                     PinReport::compare((&old_resolver, &old), (&new_resolver, &new), is_concerned)?;
-                let inherited = new.skills.iter().filter(|resolved| resolved.is_inherited());
+                let inherited = new.skills.iter().filter(|resolved| resolved.home.is_inherited());
                 new_resolver.add_pins(&mut transaction.lock, inherited);
                 break;
             }
@@ -180,9 +180,7 @@ fn select(
         }
     }
     let is_chosen = |name: &SkillName, import: &Import| {
-        is_all
-            || (options.base && import.via.is_some())
-            || options.names.iter().any(|asked| **name == **asked)
+        is_all || (options.base && import.is_inherited) || options.names.iter().any(|asked| **name == **asked)
     };
     imports.retain(|(name, import)| !import.is_fixed && is_chosen(name, import));
     Ok(imports)

@@ -13,7 +13,7 @@ use crate::config::ai::EntrySource;
 use crate::config::lock::Lock;
 use crate::config::{FOLDER, Files};
 use crate::project::trust::Trust;
-use crate::source::fetch::Fetcher;
+use crate::source::git::Fetcher;
 use crate::source::local::{Disk, IgnoredSkills};
 
 /// A repository's skills and settings, as they were when it was opened.

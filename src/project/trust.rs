@@ -3,10 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use crate::common::parallel::locked;
 use crate::common::write_lock::Writer;
 use crate::common::{Cause, Error, IoContext, Options, Result, Root, Rule, fs, limits, text};
 use crate::format::Repo;
@@ -62,13 +63,13 @@ impl Trust {
 
     /// Lets `repo` pass for the length of this command, since the user has typed it.
     pub fn grant(&self, repo: &Repo) {
-        self.passed.lock().unwrap_or_else(PoisonError::into_inner).extend(repo.folder().map(PathBuf::from));
+        locked(&self.passed).extend(repo.folder().map(PathBuf::from));
     }
 
     /// Refuses a repository on disk that the project may not read.
     pub fn check(&self, repo: &Repo, checkout: &Checkout) -> Result<()> {
         let Some(folder) = repo.folder() else { return Ok(()) };
-        if self.passed.lock().unwrap_or_else(PoisonError::into_inner).contains(folder) {
+        if locked(&self.passed).contains(folder) {
             return Ok(());
         }
         let real = real_place(folder);

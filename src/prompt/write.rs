@@ -186,7 +186,8 @@ impl<'a> Writer<'a> {
             _ => part.resolved.folder().map(|folder| folder.display().to_string()),
         };
         let has_files = || {
-            !self.bound.without_files.contains(&part.resolved.skill.name) && part.resolved.has_other_files()
+            !self.bound.without_files.contains(&part.resolved.skill.name)
+                && part.resolved.home.has_other_files(part.resolved.skill.form)
         };
         if let Some(folder) = folder.filter(|_| has_files()) {
             self.heading(level, "Skill files");

@@ -9,7 +9,7 @@ use crate::config::{FOLDER, Files, GitPath};
 use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
 use crate::format::{Prefix, Repo};
 use crate::project::Project;
-use crate::source::fetch::{Use, Want};
+use crate::source::git::{Use, Want};
 use crate::source::local::Disk;
 
 /// A repository whose skills and settings are inherited.

@@ -2,73 +2,49 @@
 
 use std::sync::Arc;
 
-use super::claims::{Import, Place};
+use super::candidates::Claim;
 use super::contest::Winner;
-use super::{Failure, Query, Reach, Resolution, Resolved, Resolver, Standing, contest};
+use super::{Failure, Import, Query, Reach, Resolution, Resolved, Resolver, Standing, contest};
 use crate::common::{Diagnostic, Network, Result, Rule, Severity, SkillName, parallel, words};
 use crate::config::ai::{Entry, EntrySource};
-use crate::format::skill::{Form, Skill};
+use crate::format::skill::Skill;
 use crate::format::template::Template;
-use crate::source::bundled::Bundled;
-use crate::source::fetch::{Fetched, Use, Want};
-use crate::source::{Home, Origin};
+use crate::source::git::Use;
+use crate::source::{Fetched, Origin};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: Query) -> Resolution {
         let mut out = Resolution::default();
         let outcome = self.contest(query, &mut out);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
-        let mut winners = outcome.winners;
-        winners.iter_mut().for_each(|winner| winner.standing = self.standing(winner));
-        winners.retain(|winner| query.reach == Reach::Catalog || winner.standing != Standing::Unlisted);
-        self.load_all(winners, query, &mut out);
+        let requests = outcome.winners.iter().filter(|winner| self.may_fetch(winner));
+        let requests = requests
+            .filter_map(|winner| winner.claim.skill())
+            .filter_map(|skill| skill.source.request(&skill.spot));
+        self.project.fetcher.prefetch(requests.collect(), query.usage, query.network);
+        for loaded in parallel::map(outcome.winners, |winner| self.load(winner, query)) {
+            match loaded {
+                Ok(resolved) if resolved.standing == Standing::Unlisted && query.reach != Reach::Catalog => {}
+                Ok(resolved) => out.skills.push(resolved),
+                Err(failure) => out.failures.push(failure),
+            }
+        }
+        let has_alias = || out.skills.iter().any(|resolved| self.has_entry_for_alias(&resolved.skill));
         match query.name {
             None => {
                 outcome.orphans.into_iter().for_each(|(name, entries)| self.adopt(name, &entries, &mut out))
             }
-            Some(name)
-                if out.skills.iter().any(|resolved| self.has_entry_for_alias(&resolved.skill))
-                    || !outcome.orphans.is_empty() =>
-            {
-                // Which skill a front matter name means can only be told from all of them.
-                let known = self.known();
-                let is_asked = |other: &SkillName| **other == *name;
-                let kept: Vec<_> = out.skills.iter().map(|resolved| resolved.skill.name.clone()).collect();
-                out.skills =
-                    known.skills.into_iter().filter(|resolved| kept.contains(&resolved.skill.name)).collect();
-                out.failures.extend(known.failures.into_iter().filter(|failure| is_asked(&failure.name)));
+            // Which skill a front matter name means can be told only from all of them.
+            Some(name) if !outcome.orphans.is_empty() || has_alias() => {
+                let mut known = self.known();
+                known.skills.retain(|resolved| out.get(&resolved.skill.name).is_some());
+                out.skills = known.skills;
+                out.failures.extend(known.failures.into_iter().filter(|failure| *failure.name == *name));
             }
             Some(_) => {}
         }
         out.failures.sort_by(|a, b| a.name.cmp(&b.name));
         out
-    }
-
-    fn load_all<'r>(&self, winners: Vec<Winner<'r>>, query: Query, out: &mut Resolution) {
-        let fetcher = &self.project.fetcher;
-        let imports = winners.iter().filter_map(|winner| self.want(winner)).count();
-        let enough = if query.usage == Use::Files && imports >= 8 { 8 } else { 96 };
-        // What the cache has is read at once, while its text is at hand. The rest is fetched together.
-        let at_once = |winner: Winner<'r>| {
-            let want = self.want(&winner);
-            match (want.and_then(|want| fetcher.cached(want, query.usage, query.network)), want) {
-                (None, Some(want)) => Err(Box::new((want.clone(), winner))),
-                (cached, _) => Ok(self.load(winner, cached.map(Ok), query)),
-            }
-        };
-        let (mut loaded, mut lacking) = (vec![], (vec![], vec![]));
-        for outcome in parallel::map(winners, enough, at_once) {
-            outcome.map_or_else(|rest| lacking.extend([*rest]), |skill| loaded.push(skill));
-        }
-        let fetched =
-            fetcher.obtain(&lacking.0, query.usage, query.network).into_iter().zip(lacking.1).collect();
-        loaded.extend(parallel::map(fetched, enough, |(fetched, winner)| {
-            self.load(winner, Some(fetched), query)
-        }));
-        for skill in loaded {
-            skill.map_or_else(|failure| out.failures.push(*failure), |resolved| out.skills.push(resolved));
-        }
-        out.skills.sort_by(|a, b| a.skill.name.cmp(&b.skill.name));
     }
 
     fn contest(&self, query: Query, out: &mut Resolution) -> contest::Outcome<'_> {
@@ -92,20 +68,14 @@ impl Resolver<'_> {
         outcome.failures.retain(|failure| !failure.diagnostics.iter().all(is_path));
         out.diagnostics.retain(|found| found.severity == Severity::Error);
         out.failures = outcome.failures;
-        let import = |winner: Winner| match winner.claim.place {
-            Place::Git(import) => Some((winner.claim.name, *import)),
-            _ => None,
-        };
+        let import = |winner: Winner| Some((winner.claim.name, winner.claim.contribution.import()?.clone()));
         (outcome.winners.into_iter().filter_map(import).collect(), out)
     }
 
-    /// What has to be fetched for `winner`.
-    fn want<'w>(&self, winner: &'w Winner) -> Option<&'w Want> {
-        match &winner.claim.place {
-            _ if !winner.problems.is_empty() => None,
-            Place::Git(import) if import.is_locked || !self.project.options.locked => Some(&import.want),
-            _ => None,
-        }
+    /// An import is not fetched if it is broken anyway, or if `--locked` forbids pinning it.
+    fn may_fetch(&self, winner: &Winner) -> bool {
+        let Some(import) = winner.claim.contribution.import() else { return true };
+        winner.problems.is_empty() && (import.is_locked || !self.project.options.locked)
     }
 
     fn has_entry_for_alias(&self, skill: &Skill) -> bool {
@@ -137,88 +107,54 @@ impl Resolver<'_> {
         }
     }
 
-    fn load(
-        &self,
-        winner: Winner,
-        fetched: Option<Result<Fetched>>,
-        query: Query,
-    ) -> Result<Arc<Resolved>, Box<Failure>> {
-        let Winner { claim, entries, shadows, warnings, mut problems, standing } = winner;
-        let name = claim.name;
-        let read = match (claim.place, fetched) {
-            (Place::Bundled(bundled), _) => Ok((Form::Folder, bundled.file(), Home::Bundled(bundled))),
-            (Place::Local(spot), _) => self
-                .project
-                .disk
-                .read(&spot)
-                .map(|(real, file)| (spot.form, file, Home::Local { path: spot.path, real })),
-            (Place::Git(import), Some(fetched)) => {
-                fetched.map_err(|error| import.location.blame(error)).and_then(|mut fetched| {
-                    let (form, file) = fetched.read()?;
-                    Ok((
-                        form,
-                        file,
-                        Home::Git { pin: Box::new(fetched.pin), snapshot: fetched.snapshot, via: import.via },
-                    ))
-                })
+    fn fetch(&self, winner: &Winner, query: Query) -> Result<Fetched, Vec<Diagnostic>> {
+        match (winner.claim.skill(), winner.claim.contribution.import()) {
+            (Some(skill), _) if self.may_fetch(winner) => {
+                let fetched = skill.source.fetch(&skill.spot, query.usage, query.network);
+                fetched.map_err(|error| winner.claim.location().explain(error))
             }
-            (Place::Git(import), None) if problems.is_empty() => Err(import
-                .location
-                .blame(super::pins::unlocked(&import.want.source))
-                .with_severity(Severity::Error)),
-            _ => return Err(Failure::new(name, problems).into()),
-        };
-        let (form, file, home) = match read {
-            Ok(read) => read,
-            Err(found) => {
-                return Err(Failure::new(name, [problems, vec![found]].concat()).into());
+            (_, Some(import)) if winner.problems.is_empty() => {
+                let found = import.location.blame(super::pins::unlocked(&import.want.source));
+                Err(vec![found.with_severity(Severity::Error)])
             }
-        };
-        let (mut skill, found) = Skill::read(name.clone(), form, &file);
-        if let Some(priority) = self.choices.overrides.get(&*name).and_then(|found| found.priority) {
-            skill.selection.priority = priority;
-        }
-
-        let mut resolved = Resolved {
-            skill,
-            presets: vec![],
-            instructions: vec![],
-            entries: vec![],
-            shadows,
-            warnings,
-            home,
-            standing,
-        };
-        // Settings cannot be judged against inputs that may have been misread.
-        problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
-        if let Some(skim) = query.skim {
-            skim(&mut resolved);
-            resolved.skill.forget_text();
-            if let Home::Git { snapshot, .. } = &mut resolved.home {
-                snapshot.forget_files();
-            }
-        }
-        match problems[..] {
-            [] => Ok(Arc::new(resolved)),
-            _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }.into()),
+            _ => Err(vec![]),
         }
     }
 
-    fn standing(&self, winner: &Winner) -> Standing {
-        let is_included = |bundled: &Bundled| match &self.choices.include {
-            Some(included) => included.iter().any(|step| step.skill == bundled.name),
-            None => bundled.signatures().any(|signature| self.project.disk.has(signature)),
+    fn load(&self, winner: Winner, query: Query) -> Result<Arc<Resolved>, Failure> {
+        let (fetched, is_declared) = (self.fetch(&winner, query), winner.is_declared());
+        let Winner { claim: Claim { name, .. }, entries, shadows, warnings, mut problems } = winner;
+        let Fetched { form, text, home } = match fetched {
+            Ok(fetched) => fetched,
+            Err(causes) => return Err(Failure::new(name, [problems, causes].concat())),
         };
-        match &winner.claim.place {
-            Place::Bundled(bundled) if !winner.is_declared() => {
-                if bundled.origin == Origin::System || is_included(bundled) {
-                    Standing::Implied
-                } else {
-                    Standing::Unlisted
-                }
-            }
-            _ => Standing::Declared,
+        log::debug!(
+            "`{name}` is {home}, with {} and hiding {shadows:?}",
+            words::count(entries.len(), "entry")
+        );
+        let (mut skill, found) = Skill::read(name.clone(), form, &text);
+        if let Some(priority) = self.choices.overrides.get(&*name).and_then(|found| found.priority) {
+            skill.selection.priority = priority;
         }
+        let standing =
+            if is_declared { Standing::Declared } else { self.standing_of_bundled(&skill, home.origin()) };
+        let (presets, instructions, locations) = Default::default();
+        let mut resolved =
+            Resolved { skill, presets, instructions, entries: locations, shadows, warnings, home, standing };
+        // Settings cannot be judged against inputs that may have been misread.
+        problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
+        match problems[..] {
+            [] => Ok(Arc::new(resolved)),
+            _ => Err(Failure { name, diagnostics: problems, partial: Some(Box::new(resolved)) }),
+        }
+    }
+
+    fn standing_of_bundled(&self, skill: &Skill, origin: Origin) -> Standing {
+        let is_included = || match &self.choices.include {
+            Some(included) => included.iter().any(|step| *step.skill == *skill.name),
+            None => self.signatures(skill).next().is_some(),
+        };
+        if origin == Origin::System || is_included() { Standing::Implied } else { Standing::Unlisted }
     }
 
     /// The skill's `files` triggers that the project has.
@@ -231,15 +167,11 @@ impl Resolver<'_> {
 fn apply(resolved: &mut Resolved, entries: &[&Entry]) -> Vec<Diagnostic> {
     let (skill, mut problems) = (&resolved.skill, vec![]);
     for entry in entries {
-        match entry
-            .instructions
-            .clone()
-            .filter(|text| !text.text().trim().is_empty())
-            .map(|text| Template::parse(text, &skill.inputs))
-        {
-            Some(Ok(template)) => resolved.instructions.push(template),
-            Some(Err(found)) => problems.push(found),
-            None => {}
+        if let Some(text) = entry.instructions.as_ref().filter(|text| !text.text().trim().is_empty()) {
+            match Template::parse(text.clone(), &skill.inputs) {
+                Ok(template) => resolved.instructions.push(template),
+                Err(found) => problems.push(found),
+            }
         }
         // A bad default stops a run only when nothing overrides it.
         resolved

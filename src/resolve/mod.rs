@@ -1,16 +1,19 @@
 //! Merges every source into one set of skills, with each repository's settings applied.
 //!
-//! `layers` reads the bases that the project extends, `claims` lists what each source offers without
-//! reading it, `contest` picks one claim for each name, and `load` reads the winners.
+//! `layers` reads the bases that the project extends, `candidates` lists what each source offers without
+//! reading it, `contest` picks one for each name by the rule in `precedence`, and `load` reads the winners.
 
-mod claims;
+mod candidates;
 mod contest;
+mod entries;
 mod layers;
 mod load;
 mod pins;
+pub(crate) mod precedence;
 mod resolution;
 
-pub(crate) use claims::{Import, Offer};
+pub(crate) use candidates::Offer;
+pub(crate) use entries::Import;
 pub(crate) use resolution::{Failure, Resolution, Resolved, Standing};
 
 use std::sync::Arc;
@@ -21,7 +24,7 @@ use crate::config::navyk::{AllowList, Choices};
 use crate::format::skill::Form;
 use crate::project::Project;
 use crate::source::bundled;
-use crate::source::fetch::Use;
+use crate::source::git::Use;
 use layers::Base;
 
 /// Why a local skill that is there does not count for the copies and the lock.
@@ -48,14 +51,11 @@ pub(crate) struct Query<'a> {
     pub reach: Reach,
     pub usage: Use,
     pub network: Network,
-    /// Sees each skill as soon as it is read, after which its text and its list of files are let go.
-    /// Memory is then reused, which is most of the cost of reading a thousand skills.
-    pub skim: Option<&'a (dyn Fn(&mut Resolved) + Sync)>,
 }
 
 impl Query<'_> {
     pub fn all(reach: Reach, usage: Use) -> Self {
-        Self { name: None, among: None, reach, usage, network: Network::Online, skim: None }
+        Self { name: None, among: None, reach, usage, network: Network::Online }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Resolution, Resolved, Resolver};
-use crate::common::{Error, Network, Result, Rule, SkillName};
+use crate::common::{Error, Result, Rule, SkillName};
 use crate::config::GitPath;
 use crate::config::lock::Lock;
 
@@ -30,7 +30,7 @@ impl Resolver<'_> {
         let mut lock = self.project.files.sound_lock()?.clone();
         self.add_pins(&mut lock, &resolution.skills);
         let imports = std::cell::LazyCell::new(|| {
-            let mut imports = self.imports(Network::Offline);
+            let mut imports = self.imports();
             imports.sort_by(|a, b| a.1.want.source.path.cmp(&b.1.want.source.path));
             imports
         });

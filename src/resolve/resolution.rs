@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::common::{Diagnostic, Error, Location, SkillName};
 use crate::config::lock::Pin;
 use crate::format::input::Preset;
-use crate::format::skill::{Form, MANIFEST, Skill};
+use crate::format::skill::Skill;
 use crate::format::template::Template;
 use crate::source::{Home, Origin};
 
@@ -45,47 +45,14 @@ impl Resolved {
         self.home.origin()
     }
 
-    /// Where it comes from, in words.
-    pub fn source(&self) -> String {
-        self.home.to_string()
-    }
-
     /// The exact version of a git import.
     pub fn pin(&self) -> Option<&Pin> {
-        match &self.home {
-            Home::Git { pin, .. } => Some(pin),
-            _ => None,
-        }
+        self.home.pin()
     }
 
     /// The real folder that holds its files. Bundled and single-file skills have none.
     pub fn folder(&self) -> Option<&Path> {
-        match &self.home {
-            _ if self.skill.form != Form::Folder => None,
-            Home::Bundled(_) => None,
-            Home::Local { real, .. } => Some(real),
-            Home::Git { snapshot, .. } => Some(&snapshot.folder),
-        }
-    }
-
-    pub(crate) fn is_inherited(&self) -> bool {
-        matches!(self.home, Home::Git { via: Some(_), .. })
-    }
-
-    pub(crate) fn has_other_files(&self) -> bool {
-        match (&self.home, self.folder()) {
-            (_, None) => false,
-            (Home::Git { snapshot, .. }, _) => snapshot.files().len() > 1,
-            (_, Some(folder)) => {
-                let is_other =
-                    |name: std::ffi::OsString| ![MANIFEST, ".DS_Store"].iter().any(|usual| name == *usual);
-                std::fs::read_dir(folder)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .any(|entry| is_other(entry.file_name()))
-            }
-        }
+        self.home.folder(self.skill.form)
     }
 }
 
@@ -107,12 +74,7 @@ impl Failure {
 
     /// A skill that resolved, and then could not be rendered or copied.
     pub(crate) fn of(resolved: &Resolved, error: Error) -> Self {
-        let diagnostics = if error.diagnostics.is_empty() {
-            vec![resolved.skill.location().blame(error)]
-        } else {
-            error.diagnostics
-        };
-        Self::new(resolved.skill.name.clone(), diagnostics)
+        Self::new(resolved.skill.name.clone(), resolved.skill.location().explain(error))
     }
 }
 

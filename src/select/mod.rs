@@ -79,7 +79,7 @@ pub fn matches(skills: &[Arc<Resolved>], text: &str) -> (Vec<Match>, Vec<Diagnos
     let with_patterns =
         skills.iter().enumerate().filter(|(_, resolved)| !resolved.skill.selection.patterns.is_empty());
     let mut problems = vec![];
-    for (at, tried) in parallel::map(with_patterns.collect(), 4, |(at, resolved)| {
+    for (at, tried) in parallel::map(with_patterns.collect(), |(at, resolved)| {
         (at, fire(resolved, text).collect::<Vec<_>>())
     }) {
         problems.extend(tried.iter().filter_map(|(_, fired)| fired.clone().err()));

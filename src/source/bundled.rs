@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
-use super::Origin;
-use crate::common::{RelPath, SourceFile};
+use super::git::Use;
+use super::{Fetched, Home, Origin, Source};
+use crate::common::{Error, Network, RelPath, Result, SkillName, fs};
 use crate::config::GitPath;
-use crate::format::skill::MANIFEST;
-use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::config::ai::EntrySource;
+use crate::format::skill::discover::{SKILLS_FOLDER, Spot};
+use crate::format::skill::{Form, MANIFEST};
 use crate::format::{Reference, Repo};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
@@ -37,49 +39,59 @@ pub fn named(name: &str) -> Option<Bundled> {
 
 /// The bundled edition that stands for `source`, unless that is locked.
 pub fn edition_of(source: &GitPath) -> Option<Bundled> {
-    let is_unversioned = source.reference == Reference::Head && source.repo.is_catalog();
-    is_unversioned
-        .then(|| named(source.path.file_name()))?
-        .filter(|bundled| bundled.origin == Origin::Catalog)
+    if source.reference != Reference::Head || !source.repo.is_catalog() {
+        return None;
+    }
+    named(source.path.file_name()).filter(|bundled| bundled.origin == Origin::Catalog)
 }
 
 impl Bundled {
-    pub fn file(&self) -> Arc<SourceFile> {
-        SourceFile::new(
-            format!("navyk:{}/{MANIFEST}", self.name),
-            encoding_rs::UTF_8.decode(self.bytes).0.into_owned(),
-        )
+    pub fn spot(&self) -> Option<Spot> {
+        Spot::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
     }
 
-    /// Its `files` trigger, found without reading the skill: most of the catalog is for other stacks.
-    pub fn signatures(&self) -> impl Iterator<Item = &'static str> {
-        const START: &[u8] = b"- files: [";
-        let rest =
-            memchr::memmem::find(self.bytes, START).map_or(&[][..], |at| &self.bytes[at + START.len()..]);
-        let list = rest.split(|&byte| byte == b']').next().and_then(|list| std::str::from_utf8(list).ok());
-        list.unwrap_or_default().split_terminator(", ")
+    /// How ai.yaml names it. SourceCraft knows a catalog skill by its repository.
+    pub fn to_entry(self) -> EntrySource {
+        match (self.origin, SkillName::new(self.name)) {
+            (Origin::System, Ok(name)) => EntrySource::Name(name),
+            _ => {
+                let path = RelPath::fixed(SKILLS_FOLDER).join(self.name);
+                EntrySource::Git(GitPath { repo: Repo::catalog(), reference: Reference::Head, path })
+            }
+        }
+    }
+}
+
+impl Source for Bundled {
+    fn origin(&self) -> Origin {
+        self.origin
     }
 
-    /// How ai.yaml names a catalog skill.
-    pub fn catalog_source(&self) -> GitPath {
-        let path = RelPath::fixed(SKILLS_FOLDER).join(self.name);
-        GitPath { repo: Repo::catalog(), reference: Reference::Head, path }
+    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>> {
+        if version.is_some() { Err(Error::usage("a bundled skill has no `--ref`")) } else { Ok(self) }
+    }
+
+    fn skills(&self, _: &RelPath, _: bool) -> Result<Vec<Spot>> {
+        Ok(Vec::from_iter(self.spot()))
+    }
+
+    fn fetch(&self, _: &Spot, _: Use, _: Network) -> Result<Fetched> {
+        let text = fs::to_source(format!("navyk:{}/{MANIFEST}", self.name), Ok(self.bytes))?;
+        Ok(Fetched { form: Form::Folder, text, home: Home::Bundled(*self) })
+    }
+
+    fn entry(&self, _: &Spot) -> EntrySource {
+        self.to_entry()
+    }
+
+    fn describe(&self, _: &Spot) -> String {
+        format!("the {} skill", self.origin)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn signatures_are_the_files_triggers() {
-        for bundled in all() {
-            let name = crate::common::name::SkillName::new(bundled.name).unwrap();
-            let (skill, _) =
-                crate::format::skill::Skill::read(name, crate::format::skill::Form::Folder, &bundled.file());
-            assert_eq!(bundled.signatures().collect::<Vec<_>>(), skill.selection.files);
-        }
-    }
 
     #[test]
     fn each_bundled_skill_is_one_manifest() {

@@ -1,19 +1,81 @@
-//! Where skills come from. Each source yields a skill's files and says where they came from.
+//! Where skills come from. Every kind of source is a [`Source`], and no other layer tells the kinds apart.
 
 pub mod bundled;
-pub mod fetch;
+mod files;
+pub mod git;
 pub mod local;
 
+pub use files::{Content, Home};
+
 use std::fmt;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::cache::Snapshot;
-use crate::common::RelPath;
-use crate::config::lock::Pin;
-use crate::format::Repo;
-use bundled::Bundled;
+use crate::common::{Location, Network, RelPath, Result, SourceFile};
+use crate::config::ai::EntrySource;
+use crate::format::skill::Form;
+use crate::format::skill::discover::Spot;
+use crate::format::{Reference, Repo};
+use git::{Use, Want};
+
+/// Something that has skills: the binary, the project's own files, or a version of a git repository.
+pub trait Source: Send + Sync {
+    fn origin(&self) -> Origin;
+
+    /// The repository that has to be allowed before the source is asked anything.
+    fn repo(&self) -> Option<&Repo> {
+        None
+    }
+
+    /// The full names of its branches and tags.
+    fn versions(&self) -> Result<Vec<String>> {
+        Ok(vec![])
+    }
+
+    /// The source as it is in `version`, or else in its newest one.
+    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>>;
+
+    /// The skills at or below `path`, shallowest first. If `is_exact`, a skill at `path` is the only one.
+    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<Spot>>;
+
+    /// Reads a skill. Of a copy in the cache, as much is verified as `usage` says.
+    fn fetch(&self, skill: &Spot, usage: Use, network: Network) -> Result<Fetched>;
+
+    /// What `fetch` would download, so that the downloads of many skills can be made together beforehand.
+    fn request(&self, _skill: &Spot) -> Option<Want> {
+        None
+    }
+
+    /// The text of each of `skills`, without their other files.
+    fn texts(&self, skills: &[Spot]) -> Result<Vec<Option<Arc<SourceFile>>>> {
+        Ok(skills
+            .iter()
+            .map(|skill| Some(self.fetch(skill, Use::Text, Network::Online).ok()?.text))
+            .collect())
+    }
+
+    /// How ai.yaml names `skill`.
+    fn entry(&self, skill: &Spot) -> EntrySource;
+
+    /// How messages name `skill`.
+    fn describe(&self, skill: &Spot) -> String;
+
+    /// The place to report a problem of `skill` at, when no entry names it.
+    fn location(&self, skill: &Spot) -> Location {
+        match self.repo() {
+            Some(repo) => Location::path(format!("{repo}:{}", skill.file())),
+            None => Location::path(&*skill.file()),
+        }
+    }
+}
+
+/// A skill as its source hands it over.
+pub struct Fetched {
+    pub form: Form,
+    pub text: Arc<SourceFile>,
+    pub home: Home,
+}
 
 /// The kind of source that a skill comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -37,48 +99,5 @@ impl fmt::Display for Origin {
             Self::Import => "import",
             Self::Local => "local",
         })
-    }
-}
-
-/// Where a skill's files are.
-#[derive(Clone, Debug)]
-pub enum Home {
-    Bundled(Bundled),
-    Local {
-        /// Its folder or single file, as the project names it.
-        path: RelPath,
-        /// The same, without links.
-        real: PathBuf,
-    },
-    Git {
-        pin: Box<Pin>,
-        snapshot: Snapshot,
-        /// The base that it is inherited from.
-        via: Option<Repo>,
-    },
-}
-
-impl Home {
-    pub fn origin(&self) -> Origin {
-        match self {
-            Self::Bundled(bundled) => bundled.origin,
-            Self::Local { .. } => Origin::Local,
-            Self::Git { .. } => Origin::Import,
-        }
-    }
-}
-
-impl fmt::Display for Home {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Bundled(_) => write!(out, "bundled with navyk"),
-            Self::Local { path, .. } => write!(out, "{path}"),
-            Self::Git { pin, via, .. } => {
-                write!(out, "{} at {}", pin.source, pin.commit.short())?;
-                via.iter()
-                    .filter(|base| **base != pin.source.repo)
-                    .try_for_each(|base| write!(out, ", via {base}"))
-            }
-        }
     }
 }

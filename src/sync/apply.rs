@@ -7,13 +7,14 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
 
-use super::copy::{Content, CopyFile};
+use super::copy::CopyFile;
 use super::plan::{FolderPlan, SkillPlan};
 use crate::common::digest::{self, Memo};
 use crate::common::fs::TEMP_PREFIX;
 use crate::common::write_lock::Writer;
 use crate::common::{Error, IoContext, RelPath, Result, parallel};
 use crate::config::record::{PENDING, RECORD};
+use crate::source::Content;
 
 pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     let folder = &plan.destination.real;
@@ -38,7 +39,7 @@ pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     let write = |skill: &SkillPlan| {
         write(skill, &staging.path().join(&*skill.name), &folder.join(&*skill.name), memo)
     };
-    parallel::map(work, 2, write).into_iter().collect::<Result<()>>()?;
+    parallel::map(work, write).into_iter().collect::<Result<()>>()?;
     drop(staging);
     fs::rename(&pending, &record).doing("write", &record)?;
     if target.skills.is_empty() {

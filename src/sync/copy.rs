@@ -3,16 +3,15 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::cache::FileEntry;
 use crate::common::digest::Memo;
 use crate::common::{Digest, IoContext, Network, RelPath, Result, SkillName, limits};
-use crate::format::skill::{Form, MANIFEST, Skill};
+use crate::format::skill::{FileEntry, Form, MANIFEST, Skill};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
 use crate::prompt::{Audience, Plan};
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::Home;
-use crate::source::fetch::Use;
+use crate::source::git::Use;
+use crate::source::{Content, Origin};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -39,15 +38,9 @@ pub struct CopyFile {
     record_digest: OnceLock<Digest>,
 }
 
-#[derive(Debug)]
-pub enum Content {
-    Made(Vec<u8>),
-    File(PathBuf),
-}
-
 impl CopyFile {
     fn made(path: &'static str, bytes: Vec<u8>) -> Self {
-        let entry = FileEntry { path: RelPath::fixed(path), digest: Digest::of(&bytes), executable: false };
+        let entry = FileEntry::of(path, &bytes);
         Self { entry, content: Content::Made(bytes), record_digest: OnceLock::new() }
     }
 
@@ -97,39 +90,17 @@ impl SkillCopy {
         resolved: &Arc<Resolved>,
         memo: &Memo,
     ) -> Result<Self> {
-        let (skill, name) = (&resolved.skill, &resolved.skill.name);
-        let mut files = match (&resolved.home, resolved.folder()) {
-            (Home::Bundled(bundled), _) => vec![CopyFile::made(MANIFEST, bundled.bytes.to_vec())],
-            (_, None) => vec![],
-            (Home::Git { snapshot, .. }, Some(folder)) => snapshot
-                .files()
-                .iter()
-                .map(|entry| CopyFile {
-                    entry: entry.clone(),
-                    content: Content::File(entry.path.under(folder)),
-                    record_digest: OnceLock::new(),
-                })
-                .collect(),
-            (Home::Local { .. }, Some(folder)) => {
-                let describe = |file: crate::source::local::LocalFile| {
-                    // Its line ends depend on the checkout, and the record must not.
-                    let digest = memo
-                        .digest(&file.real, &file.metadata, Digest::of_file_with_lf)
-                        .doing("read", &file.real)?;
-                    let executable = crate::common::fs::is_executable(&file.metadata) == Some(true);
-                    Ok(CopyFile {
-                        entry: FileEntry { path: file.path, digest, executable },
-                        content: Content::File(file.real),
-                        record_digest: digest.into(),
-                    })
-                };
-                resolver.project.disk.files(folder)?.into_iter().map(describe).collect::<Result<_>>()?
-            }
-        };
+        let (skill, name, home) = (&resolved.skill, &resolved.skill.name, &resolved.home);
+        let mut files = vec![];
+        for (entry, content) in home.list(skill.form, &resolver.project.disk, memo)? {
+            // A local file's digest is the same in every checkout already.
+            let record_digest = if home.local().is_some() { entry.digest.into() } else { OnceLock::new() };
+            files.push(CopyFile { entry, content, record_digest });
+        }
 
         let plan = Plan::of(resolved.clone(), &resolver.lookup(resolution))?;
         let mut bound = plan.bind_open(name, &Default::default())?;
-        for other in plan.skills().skip(1).filter(|other| matches!(other.home, Home::Local { .. })) {
+        for other in plan.skills().skip(1).filter(|other| other.origin() == Origin::Local) {
             if let Some(folder) = other.folder()
                 && resolver.project.disk.files(folder)?.len() == 1
             {
@@ -156,18 +127,11 @@ impl SkillCopy {
             name: name.clone(),
             files,
             has_settings: !resolved.instructions.is_empty() || !resolved.presets.is_empty(),
-            local_folder: resolved
-                .folder()
-                .filter(|_| matches!(resolved.home, Home::Local { .. }))
-                .map(PathBuf::from),
-            bundled: if let Home::Bundled(bundled) = &resolved.home {
-                Some(Digest::of(bundled.bytes))
-            } else {
-                None
-            },
-            edit_hint: match &resolved.home {
-                Home::Local { path, .. } => format!("make the edit in {path}"),
-                _ => format!(
+            local_folder: home.local().and(resolved.folder()).map(PathBuf::from),
+            bundled: home.bundled().map(|bundled| Digest::of(bundled.bytes)),
+            edit_hint: match home.local() {
+                Some((path, _)) => format!("make the edit in {path}"),
+                None => format!(
                     "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
                 ),
             },

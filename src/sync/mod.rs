@@ -21,7 +21,6 @@ use crate::config::agents::Agent;
 use crate::config::record::RECORD;
 use crate::project::Project;
 use crate::resolve::{Failure, Resolution, Resolved, Resolver};
-use crate::source::Home;
 use plan::{Destination, FolderPlan};
 use survey::Context;
 
@@ -132,7 +131,7 @@ impl Plan {
                 .map_err(|error| Failure::of(resolved, error))
         };
         let (mut copies, mut failures) = (vec![], vec![]);
-        for made in parallel::map(resolution.skills.iter().collect(), 32, make) {
+        for made in parallel::map(resolution.skills.iter().collect(), make) {
             made.map(|copy| copies.push(Arc::new(copy))).unwrap_or_else(|failure| failures.push(failure));
         }
         // A skill that cannot be had keeps its copy.
@@ -141,10 +140,8 @@ impl Plan {
         let is_held = |name: &SkillName| {
             held.contains(name) || (resolution.get(name).is_none() && !(policy.may_go)(name))
         };
-        let read = resolution.skills.iter().filter_map(|resolved| match &resolved.home {
-            Home::Local { real, .. } => Some(real.clone()),
-            _ => None,
-        });
+        let read =
+            resolution.skills.iter().filter_map(|resolved| Some(resolved.home.local()?.1.to_path_buf()));
         let sources =
             read.chain(resolution.unread.iter().filter_map(|spot| root.resolve(&spot.path).ok())).collect();
         let (mut folders, mut unchecked, checkout) = (vec![], vec![], &project.disk.checkout);

@@ -117,7 +117,7 @@ impl FolderPlan {
         wanted.extend(copies.iter().filter(|_| destination.is_wanted).map(|copy| (&copy.name, Some(copy))));
         let survey =
             Survey { destination: &destination, records: &records, merged: merged.as_ref(), context };
-        let skills = parallel::map(wanted.into_iter().collect(), 8, |(name, copy)| survey.skill(name, copy));
+        let skills = parallel::map(wanted.into_iter().collect(), |(name, copy)| survey.skill(name, copy));
         let skills = skills.into_iter().collect::<Result<_>>()?;
         let mut plan = Self { is_unsettled, skills, destination };
         plan.skills.iter_mut().filter(|skill| is_held(&skill.name)).for_each(|skill| skill.conflicts.clear());

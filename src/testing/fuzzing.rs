@@ -86,7 +86,7 @@ pub fn tags(text: &str) {
 
 /// What `add` takes, and a `repo`, `ref` or `path`. What navyk stores of it means the same when it is read back.
 pub fn sources(text: &str) {
-    let pasted = crate::ops::split_remote(text).map(|(repo, _)| repo);
+    let pasted = crate::format::web_address::split_remote(text).map(|(repo, _)| repo);
     for repo in [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, base()))
     {
         let stored = repo.clone().shortened().to_string();
@@ -98,9 +98,9 @@ pub fn sources(text: &str) {
     if let Ok(reference) = Reference::parse(text) {
         assert_eq!(Reference::parse(&reference.written().unwrap_or_default()), Ok(reference));
     }
-    if let Ok(path) = crate::config::skill_path(text) {
+    if let Ok(path) = crate::format::skill::skill_path(text) {
         assert_inside(&path);
-        assert_eq!(crate::config::skill_path(&crate::config::written_path(&path)), Ok(path));
+        assert_eq!(crate::format::skill::skill_path(&crate::config::written_path(&path)), Ok(path));
     }
     assert_eq!(crate::common::escape::credentials(text).len(), text.len());
 }

@@ -28,9 +28,9 @@ pub trait Tree: Sized {
         self.manifest(folder).is_some()
     }
 
-    /// What each of `entries` is. A tree that threads can share may spread this over them.
-    fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
-        entries.iter().map(|(path, kind)| identify(self, path, *kind)).collect()
+    /// Whether single files in `folder` may be skills.
+    fn is_skills_folder(&self, folder: &RelPath) -> bool {
+        is_repositorys_skills_folder(folder)
     }
 
     /// Whether the Markdown file may be a skill, as far as can be told cheaply.
@@ -87,18 +87,17 @@ impl Spot {
 
 /// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
 pub fn identify(tree: &impl Tree, path: &RelPath, kind: EntryKind) -> Option<Spot> {
-    if let Some(manifest) = (kind != EntryKind::File).then(|| tree.manifest(path)).flatten() {
+    if kind != EntryKind::File
+        && let Some(manifest) = tree.manifest(path)
+    {
+        let name = SkillName::new(path.file_name()).ok()?;
         let is_plain = kind == EntryKind::Folder && manifest == EntryKind::File;
-        return Some(Spot {
-            name: SkillName::new(path.file_name()).ok()?,
-            path: path.clone(),
-            form: Form::Folder,
-            is_plain,
-        });
+        return Some(Spot { name, path: path.clone(), form: Form::Folder, is_plain });
     }
-    let spot = Spot::at(path.clone())
-        .ok()
-        .filter(|_| kind != EntryKind::Folder && is_skills_folder(&path.parent()))?;
+    if kind == EntryKind::Folder || !tree.is_skills_folder(&path.parent()) {
+        return None;
+    }
+    let spot = Spot::at(path.clone()).ok()?;
     let is_skill = match spot.form {
         Form::Folder => false,
         Form::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
@@ -107,7 +106,7 @@ pub fn identify(tree: &impl Tree, path: &RelPath, kind: EntryKind) -> Option<Spo
     is_skill.then_some(spot)
 }
 
-fn is_skills_folder(folder: &RelPath) -> bool {
+pub fn is_repositorys_skills_folder(folder: &RelPath) -> bool {
     folder.strip_suffix(SKILLS_FOLDER).is_some_and(|above| above.is_empty() || above.ends_with('/'))
 }
 
@@ -147,22 +146,23 @@ fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
             found.failures.push((start.clone(), error));
             break;
         }
-        listing.retain(|(name, kind)| *kind != EntryKind::Folder || name != "node_modules");
         listing.sort_unstable();
-        let listing: Vec<_> =
-            listing.iter().filter_map(|(name, kind)| Some((folder.child(name).ok()?, *kind))).collect();
-        let is_stray = |path: &RelPath| is_skills_folder(&folder) && !is_furniture(path);
+        let is_stray = |path: &RelPath| tree.is_skills_folder(&folder) && !is_furniture(path);
         let mut entries = vec![];
-        for (spot, (path, kind)) in tree.identify_all(&listing).into_iter().zip(listing) {
-            match spot {
-                Some(spot) if only.is_some_and(|name| fold(&spot.name) != name) => {}
-                Some(spot) if folder == *start => found.spots.push(spot),
-                Some(spot) => entries.push(Found::Skill(spot)),
-                None if only.is_some() => groups.extend((kind == EntryKind::Folder).then_some(path)),
-                None if kind == EntryKind::Folder || is_stray(&path) => {
+        for (name, kind) in listing {
+            let Ok(path) = folder.child(&name) else { continue };
+            if kind == EntryKind::Folder && name == "node_modules" {
+                continue;
+            }
+            match (identify(tree, &path, kind), only) {
+                (Some(spot), Some(name)) if fold(&spot.name) != name => {}
+                (Some(spot), _) if folder == *start => found.spots.push(spot),
+                (Some(spot), _) => entries.push(Found::Skill(spot)),
+                (None, Some(_)) if kind == EntryKind::Folder => groups.push_back(path),
+                (None, None) if kind == EntryKind::Folder || is_stray(&path) => {
                     entries.push(Found::Other(path, kind))
                 }
-                None => {}
+                (None, _) => {}
             }
         }
         if let Err(error) = drop_ignored(tree, start, &mut entries) {
@@ -172,8 +172,12 @@ fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
             match entry {
                 Found::Skill(spot) => found.spots.push(spot),
                 Found::Other(path, kind) => {
-                    found.strays.extend(is_stray(&path).then(|| path.clone()));
-                    groups.extend((kind == EntryKind::Folder).then_some(path));
+                    if is_stray(&path) {
+                        found.strays.push(path.clone());
+                    }
+                    if kind == EntryKind::Folder {
+                        groups.push_back(path);
+                    }
                 }
             }
         }

@@ -11,7 +11,9 @@ pub use selection::{Pattern, Selection, Step};
 
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, text, words};
+use crate::common::{
+    Diagnostic, Digest, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, text, words,
+};
 use crate::format::input::{self, Input};
 use crate::format::template::Template;
 use crate::format::yaml::{Node, Reader};
@@ -48,6 +50,21 @@ impl Form {
             .iter()
             .find_map(|&(extension, form)| Some((name.strip_suffix(extension)?, form)));
         single.filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, Self::Folder))
+    }
+}
+
+/// A file of a skill.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileEntry {
+    pub path: RelPath,
+    pub digest: Digest,
+    pub executable: bool,
+}
+
+impl FileEntry {
+    /// The entry of a plain file that navyk makes itself.
+    pub fn of(path: &'static str, bytes: &[u8]) -> Self {
+        Self { path: RelPath::fixed(path), digest: Digest::of(bytes), executable: false }
     }
 }
 
@@ -141,20 +158,15 @@ impl Skill {
         std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
     }
 
-    /// Lets go of the body, and of the header but for its `name`. The file's first line stays, for messages.
-    pub(crate) fn forget_text(&mut self) {
-        let name = self.declared_name().map(|name| ("name", Node::string(name)));
-        self.header = Header { root: Node::map(name), ..Header::default() };
-        if self.form != Form::Yaml {
-            let head = SourceFile::new(&self.file.path, self.file.slice(&self.file.line_at(0)).to_owned());
-            (self.body, self.file) = (Template::prose(Excerpt::verbatim(&head, 0..0)), head);
-        }
-    }
-
     /// The start of its file.
     pub(crate) fn location(&self) -> Location {
         Location::new(&self.file, &self.file.line_at(0))
     }
+}
+
+/// A skill's path. One that ends in SKILL.md means the folder.
+pub fn skill_path(text: &str) -> Result<RelPath, String> {
+    RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
 }
 
 /// The name of a repository's root skill, which has no folder of its own to be named after.

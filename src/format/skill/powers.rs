@@ -5,8 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Skill, hidden};
-use crate::cache::FileEntry;
+use super::{FileEntry, Skill, hidden};
 use crate::common::{Excerpt, Span, limits, words};
 use crate::format::yaml;
 

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::{Checkout, Index, Repository};
+use crate::common::parallel::locked;
 use crate::common::{RelPath, Result};
 use crate::git::process;
 
@@ -58,7 +59,7 @@ impl Checkout {
         if questions.is_empty() {
             return Ok(rules);
         }
-        let mut slot = self.matcher.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = locked(&self.matcher);
         let matcher = slot.take().map_or_else(|| Matcher::start(repository, self.index()?, &[]), Ok)?;
         let (matcher, answers) = matcher.ask(repository, &questions)?;
         *slot = Some(matcher);
@@ -89,7 +90,7 @@ impl Checkout {
 
     /// The outermost repository that starts below the root, at or above `folder`.
     pub fn nested_at(&self, folder: &RelPath) -> Option<(RelPath, Arc<Self>)> {
-        let mut known = self.nested.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.nested);
         let mut outermost = None;
         for above in folder.ancestors() {
             let nested = known.entry(above.clone()).or_insert_with(|| {

@@ -3,12 +3,13 @@
 
 mod attributes;
 mod config;
+pub mod conflicts;
 mod ignore;
 mod index;
 mod submodules;
 
 pub use config::Setting;
-pub use index::{MergeConflict, TrackedKind};
+pub use index::TrackedKind;
 
 use index::Index;
 

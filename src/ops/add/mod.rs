@@ -1,8 +1,8 @@
 //! `add`: checks skills from a source, then declares, locks and syncs them.
 
-mod ledger;
-pub(super) mod origin;
-mod survey;
+mod entries;
+mod listing;
+pub(super) mod typed_source;
 
 use std::path::PathBuf;
 
@@ -12,19 +12,19 @@ use super::change;
 use super::change::{Scope, Transaction};
 use super::list::InputView;
 use super::synced::Synced;
-use crate::cache::Snapshot;
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
 use crate::config::ai::EntrySource;
 use crate::config::lock::Pin;
-use crate::format::Commit;
 use crate::format::skill::discover::Spot;
 use crate::format::skill::{Powers, Skill};
+use crate::format::{Commit, Repo};
 use crate::project::Project;
 use crate::resolve::{Failure, Resolver};
-use crate::source::fetch::{Use, Want};
+use crate::source::git::Use;
+use crate::source::{Fetched, Source};
 use crate::sync::Mode;
-use ledger::Ledger;
-use survey::{Shelf, Survey};
+use entries::EntryAdder;
+use listing::SourceListing;
 
 /// Where [`add`] looks.
 #[derive(Clone, Debug, Default)]
@@ -100,7 +100,6 @@ pub struct Added {
 /// A skill that has been read and found sound.
 struct Checked {
     spot: Spot,
-    source: EntrySource,
     pin: Option<Pin>,
     skill: Skill,
     powers: Powers,
@@ -108,53 +107,44 @@ struct Checked {
 
 /// The skills that a source has. Nothing is written.
 pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<Offered>> {
-    Survey::new(project, options)?.offered()
+    SourceListing::new(project, options)?.offered()
 }
 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
 pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
     let project = &change::readable(project, mode)?;
-    let survey = Survey::new(project, options)?;
-    let is_all = matches!(choice, Choice::All);
-    let (mut spots, mut skipped) = match choice {
-        Choice::All => survey.all(),
-        Choice::Named(names) => (names.iter().map(|name| survey.named(name)).collect::<Result<_>>()?, vec![]),
-        Choice::Pick(pick) => match survey.only() {
-            Some(only) => (vec![only?], vec![]),
-            None => (survey.at(&pick(&survey.offered()?)?), vec![]),
-        },
-    };
-    spots.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-    spots.dedup();
-    if rename.is_some() && (spots.len() != 1 || !matches!(survey.source(&spots[0]), EntrySource::Git(_))) {
+    let listing = SourceListing::new(project, options)?;
+    let (source, is_all) = (&*listing.source, matches!(choice, Choice::All));
+    let (spots, mut skipped) = choose(&listing, choice)?;
+    if rename.is_some() && !matches!(&spots[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
+    {
         return Err(
             Error::usage("`--as` renames one imported skill").hint("choose it with `--skill` or `--path`")
         );
     }
+
     // The slow part comes before the project is locked.
-    let checked = check(project, &survey, spots)?;
+    let requests = spots.iter().filter_map(|spot| source.request(spot));
+    project.fetcher.prefetch(requests.collect(), Use::Files, Network::Online);
+    let checked: Vec<_> = spots.into_iter().map(|spot| check(source, spot)).collect();
+
     let mut transaction = Transaction::begin(project, mode)?;
-    if let Shelf::Git { repo, .. } = &survey.shelf {
-        transaction.typed_source = Some(repo.clone());
-    }
-    let project = transaction.project.clone();
-    let mut ledger = Ledger {
-        offers: Resolver::new(&project)?.offers(),
-        new: vec![],
-        transaction: &mut transaction,
-        survey: &survey,
-    };
+    transaction.typed_source = source.repo().cloned();
+    let offers = Resolver::new(&transaction.project)?.offers();
+    let mut adder = EntryAdder { offers, new: vec![], transaction: &mut transaction, listing: &listing };
     let mut skills = vec![];
     for checked in checked {
-        match checked.map(|checked| ledger.enter(checked, rename.as_ref())) {
-            Ok(entered) => {
-                entered?.map(|skill| skills.push(skill)).unwrap_or_else(|failure| skipped.push(failure))
-            }
+        let entered = match checked {
+            Ok(checked) => adder.enter(checked, rename.as_ref())?,
+            Err(failure) => Err(failure),
+        };
+        match entered {
+            Ok(skill) => skills.push(skill),
             Err(failure) => skipped.push(failure),
         }
     }
-    let new = ledger.new;
+    let new = adder.new;
     let diagnostics: Vec<Diagnostic> =
         skipped.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
     let is_cut_off = diagnostics.iter().any(|found| found.rule == Rule::Unavailable);
@@ -163,65 +153,36 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
         return Err(Error::caused_by(format!("cannot add {names}, so nothing was changed"), diagnostics));
     }
     transaction.add_entries(&new)?;
-    let names: Vec<SkillName> = skills.iter().map(|skill: &AddedSkill| skill.name.clone()).collect();
-    let dropped_credentials = matches!(&survey.shelf, Shelf::Git { repo, .. } if repo.had_credentials());
-    Ok(Added {
-        sync: transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) })?,
-        skills,
-        diagnostics,
-        skipped,
-        dropped_credentials,
-    })
+    let names: Vec<SkillName> = skills.iter().map(|skill| skill.name.clone()).collect();
+    let sync = transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) })?;
+    let dropped_credentials = source.repo().is_some_and(Repo::had_credentials);
+    Ok(Added { skills, diagnostics, skipped, dropped_credentials, sync })
 }
 
-/// Fetches and reads each of `spots`.
-fn check(project: &Project, survey: &Survey, spots: Vec<Spot>) -> Result<Vec<Result<Checked, Failure>>> {
-    let read: Vec<Result<_, Diagnostic>> = match &survey.shelf {
-        Shelf::Git { tip, .. } => {
-            let want = |spot| match survey.source(spot) {
-                EntrySource::Git(source) => {
-                    Some(Want { source, commit: Some(tip.commit.clone()), digest: None })
-                }
-                _ => None,
-            };
-            let fetched = project.fetcher.obtain(
-                &spots.iter().filter_map(want).collect::<Vec<_>>(),
-                Use::Files,
-                Network::Online,
-            );
-            let read = |(spot, fetched): (&Spot, Result<crate::source::fetch::Fetched>)| {
-                let mut fetched = fetched.map_err(|error| survey.location(spot).blame(error))?;
-                Ok((fetched.read()?, Some(fetched)))
-            };
-            spots.iter().zip(fetched).map(read).collect()
+/// The chosen skills by name, and those that `--all` has to leave.
+fn choose(listing: &SourceListing, choice: Choice) -> Result<(Vec<Spot>, Vec<Failure>)> {
+    let (mut spots, skipped) = match (choice, listing.only_name()) {
+        (Choice::All, _) => listing.all(),
+        (Choice::Named(names), _) => {
+            (names.iter().map(|name| listing.named(name)).collect::<Result<_>>()?, vec![])
         }
-        _ => spots
-            .iter()
-            .zip(survey.texts(&spots)?)
-            .map(|(spot, file)| Ok(((spot.form, file?), None)))
-            .collect(),
+        (Choice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
+        (Choice::Pick(pick), None) => (listing.at(&pick(&listing.offered()?)?), vec![]),
     };
-    let judge =
-        |(spot, read): (Spot, Result<((_, _), Option<crate::source::fetch::Fetched>), Diagnostic>)| {
-            let ((form, file), fetched) =
-                read.map_err(|found| Failure::new(spot.name.clone(), vec![found]))?;
-            let (skill, problems) = Skill::read(spot.name.clone(), form, &file);
-            if !problems.is_empty() {
-                return Err(Failure::new(spot.name, problems));
-            }
-            let snapshot = fetched.as_ref().map(|fetched| &fetched.snapshot);
-            let powers = Powers::of(
-                &skill,
-                snapshot.map_or(&[], Snapshot::files),
-                snapshot.map(|snapshot| &*snapshot.folder),
-            );
-            Ok(Checked {
-                source: survey.source(&spot),
-                pin: fetched.map(|fetched| fetched.pin),
-                spot,
-                skill,
-                powers,
-            })
-        };
-    Ok(spots.into_iter().zip(read).map(judge).collect())
+    spots.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
+    spots.dedup();
+    Ok((spots, skipped))
+}
+
+fn check(source: &dyn Source, spot: Spot) -> Result<Checked, Failure> {
+    let Fetched { form, text, home } = match source.fetch(&spot, Use::Files, Network::Online) {
+        Ok(fetched) => fetched,
+        Err(error) => return Err(Failure::new(spot.name.clone(), source.location(&spot).explain(error))),
+    };
+    let (skill, problems) = Skill::read(spot.name.clone(), form, &text);
+    if !problems.is_empty() {
+        return Err(Failure::new(spot.name, problems));
+    }
+    let powers = Powers::of(&skill, home.pinned_files(), home.folder(form));
+    Ok(Checked { spot, pin: home.pin().cloned(), skill, powers })
 }

@@ -15,7 +15,7 @@ use crate::config::lock::{Lock, Pin};
 use crate::format::{Commit, Reference};
 use crate::project::Project;
 use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::fetch::Use;
+use crate::source::git::Use;
 use crate::sync::Mode;
 
 /// A pin that is made or moves.

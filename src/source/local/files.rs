@@ -23,7 +23,7 @@ impl Disk {
     pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
         let inside = self.root.relative(folder).unwrap_or_default();
         self.checkout.require_on_disk(&inside)?;
-        crate::project::merge::refuse_conflicts(&self.checkout, &inside)?;
+        crate::git::conflicts::refuse_conflicts(&self.checkout, &inside)?;
         let mut walk = Walk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
         walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));

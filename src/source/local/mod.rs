@@ -3,17 +3,21 @@
 mod files;
 mod ignored;
 
-pub use files::LocalFile;
 pub use ignored::IgnoredSkills;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use super::git::Use;
+use super::{Fetched, Home, Origin, Source};
+use crate::common::parallel::locked;
 use crate::common::{
-    Diagnostic, Error, IoContext, Location, RelPath, Result, Root, Rule, SourceFile, limits, text,
+    Diagnostic, Error, IoContext, Location, Network, RelPath, Result, Root, Rule, SourceFile, limits, text,
 };
+use crate::config::ai::EntrySource;
+use crate::format::Reference;
 use crate::format::skill::discover::{self, EntryKind, SKILLS_FOLDER, Spot, Tree};
 use crate::format::skill::{self, Form, MANIFEST};
 use crate::git::Checkout;
@@ -51,12 +55,7 @@ impl Disk {
             let real = path.and_then(|path| self.root.resolve(&path).ok());
             real.is_some_and(|real| real.is_dir() || !signature.ends_with('/'))
         };
-        *self
-            .signatures
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(signature.to_owned())
-            .or_insert_with(look)
+        *locked(&self.signatures).entry(signature.to_owned()).or_insert_with(look)
     }
 
     fn real(&self, path: &RelPath) -> Result<PathBuf> {
@@ -77,12 +76,12 @@ impl Disk {
     /// `path` in the real place of its parent.
     fn place(&self, path: &RelPath) -> Result<PathBuf> {
         let parent = path.parent();
-        let known = self.parents.lock().unwrap_or_else(PoisonError::into_inner).get(&parent).cloned();
+        let known = locked(&self.parents).get(&parent).cloned();
         let folder = match known {
             Some(folder) => folder,
             None => {
                 let folder = self.root.resolve(&parent)?;
-                self.parents.lock().unwrap_or_else(PoisonError::into_inner).insert(parent, folder.clone());
+                locked(&self.parents).insert(parent, folder.clone());
                 folder
             }
         };
@@ -167,6 +166,40 @@ impl Disk {
     }
 }
 
+impl Source for Disk {
+    fn origin(&self) -> Origin {
+        Origin::Local
+    }
+
+    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>> {
+        if version.is_some() {
+            Err(Error::usage("a folder of this project has no `--ref`"))
+        } else {
+            Ok(self)
+        }
+    }
+
+    fn skills(&self, path: &RelPath, _: bool) -> Result<Vec<Spot>> {
+        match self.spot(path) {
+            Ok(skill) => Ok(vec![skill]),
+            Err(_) => Ok(discover::discover(self, path).spots),
+        }
+    }
+
+    fn fetch(&self, skill: &Spot, _: Use, _: Network) -> Result<Fetched> {
+        let (real, text) = self.read(skill)?;
+        Ok(Fetched { form: skill.form, text, home: Home::Local { path: skill.path.clone(), real } })
+    }
+
+    fn entry(&self, skill: &Spot) -> EntrySource {
+        EntrySource::Path(skill.path.clone())
+    }
+
+    fn describe(&self, skill: &Spot) -> String {
+        skill.path.to_string()
+    }
+}
+
 fn kind_of(kind: fs::FileType) -> EntryKind {
     match kind {
         _ if kind.is_dir() => EntryKind::Folder,
@@ -192,12 +225,6 @@ impl Tree for Disk {
 
     fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
         Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).ok()?.file_type()))
-    }
-
-    fn identify_all(&self, entries: &[(RelPath, EntryKind)]) -> Vec<Option<Spot>> {
-        crate::common::parallel::map(entries.iter().collect(), 200, |(path, kind)| {
-            discover::identify(self, path, *kind)
-        })
     }
 
     /// One that cannot be read counts, so that the cause is reported.

@@ -1,23 +1,10 @@
-//! Makes sense of the SOURCE that was typed or pasted.
+//! Splits a short name, a repository's URL or the address of one of its pages into the repository, the ref and the path.
 
-use std::path::Path;
+use super::Reference;
+use super::skill::skill_path;
+use crate::common::{Error, RelPath, Result};
 
-use crate::common::{Error, RelPath, Result, Root, words};
-use crate::config::skill_path;
-use crate::format::{Reference, Repo};
-use crate::git::Remote;
-use crate::project::Project;
-use crate::source::bundled::{self, Bundled};
-
-#[derive(Debug)]
-pub enum Origin {
-    Bundled(Bundled),
-    /// A folder or a file of the project itself.
-    Local(RelPath),
-    Git(Repo, Within),
-}
-
-/// What a SOURCE says beyond the repository.
+/// What an address says beyond the repository.
 #[derive(Debug, PartialEq)]
 pub enum Within {
     Known(Option<Reference>, RelPath),
@@ -27,80 +14,22 @@ pub enum Within {
 
 impl Within {
     /// The ref, if any is named, and the path. `asked` is a `--ref`, which beats the one in a URL.
-    pub fn settle(self, remote: &mut Remote, asked: Option<&str>) -> Result<(Option<Reference>, RelPath)> {
+    /// `refs` is asked for the repository's branches and tags only if those are needed.
+    pub fn settle(
+        self,
+        refs: impl FnOnce() -> Result<Vec<String>>,
+        asked: Option<&str>,
+    ) -> Result<(Option<Reference>, RelPath)> {
         let asked = asked.map(Reference::parse).transpose().map_err(Error::usage)?;
         let (stated, path) = match self {
             Self::Known(reference, path) => (reference, path),
             Self::Joined(joined) => {
-                let (reference, path) = split(&joined, &remote.refs()?).map_err(Error::usage)?;
+                let (reference, path) = split(&joined, &refs()?).map_err(Error::usage)?;
                 (Some(reference), path)
             }
         };
         Ok((asked.or(stated), path))
     }
-}
-
-/// Relative paths start from `start`.
-pub fn parse(project: &Project, start: &Path, text: &str) -> Result<Origin> {
-    let text = text.trim();
-    if let Some(bundled) = bundled::named(text) {
-        return Ok(Origin::Bundled(bundled));
-    }
-    let is_pathlike = text.starts_with(['.', '/', '\\']) || Path::new(text).is_absolute();
-    let place = crate::common::fs::from(start, Path::new(text));
-    // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
-    if is_pathlike
-        || place.join(crate::format::skill::MANIFEST).exists()
-        || (text.matches('/').count() != 1 && place.exists())
-    {
-        return on_disk(project, &place, Path::new(text).is_absolute());
-    }
-    if !text.contains(['/', ':']) {
-        let hint = words::did_you_mean(text, bundled::all().map(|bundled| bundled.name).collect::<Vec<_>>());
-        let hint = hint.unwrap_or_else(|| {
-            "`navyk list --all` shows the catalog; a repository is `org/name`, `github:org/name` or a URL"
-                .to_owned()
-        });
-        return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
-    }
-    let (repo, within) = split_remote(text).map_err(Error::usage)?;
-    Ok(Origin::Git(Repo::parse(&repo, project.root()).map_err(Error::usage)?.shortened(), within))
-}
-
-fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<Origin> {
-    let real = Root::new(place)
-        .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", place.display())))?;
-    let is_repository = |folder: &Path| {
-        folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
-    };
-    let (root, top) = (&project.disk.root, real.ancestor(is_repository));
-    let path_in =
-        |root: &Root| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
-    if root.relative(real.path()).is_some()
-        && top.as_ref().is_none_or(|top| root.path().starts_with(top.path()))
-    {
-        return path_in(root).map(Origin::Local);
-    }
-    let Some(top) = top else {
-        let error =
-            Error::usage(format!("{} is neither in this project nor in a git repository", place.display()));
-        return Err(error.hint("commit it to a repository, or copy it to .sourcecraft/skills/"));
-    };
-    let written =
-        if is_absolute { top.path().display().to_string() } else { relative(root.path(), top.path()) };
-    Ok(Origin::Git(
-        Repo::parse(&written, root.path()).map_err(Error::usage)?,
-        Within::Known(None, path_in(&top)?),
-    ))
-}
-
-/// The way from the folder `from` to `to`, starting with `./` or `../`.
-fn relative(from: &Path, to: &Path) -> String {
-    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
-    let up = from.iter().count() - shared;
-    let down = to.iter().skip(shared).map(|part| part.to_string_lossy());
-    let start = if up == 0 { vec![".".into()] } else { vec!["..".into(); up] };
-    start.into_iter().chain(down).collect::<Vec<_>>().join("/")
 }
 
 /// Splits a short name or a URL into the repository and what lies within it.

@@ -1,24 +1,23 @@
 //! Git sources: from the cache when it has them, else from their hosts, each asked once.
 
-mod download;
-
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
-use crate::cache::{Cache, FileEntry, Snapshot};
+use super::download;
+use crate::cache::{Cache, Snapshot};
+use crate::common::parallel::{self, locked};
 use crate::common::{
     Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, limits,
-    parallel,
 };
 use crate::config::lock::Pin;
 use crate::config::{Files, GitPath};
-use crate::format::skill::{Form, MANIFEST};
+use crate::format::skill::{FileEntry, Form, MANIFEST};
 use crate::format::{Commit, Reference, Repo};
 use crate::git::{Checkout, Host, Remote};
 
 /// A git source, and as much as is fixed of its content.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Want {
     pub source: GitPath,
     pub commit: Option<Commit>,
@@ -50,14 +49,14 @@ pub enum Use {
 }
 
 #[derive(Clone, Debug)]
-pub struct Fetched {
+pub struct Download {
     pub pin: Pin,
     pub snapshot: Snapshot,
     /// The bytes of the main file, if checking the cache has already read them.
-    main: Option<Vec<u8>>,
+    pub(super) main: Option<Vec<u8>>,
 }
 
-impl Fetched {
+impl Download {
     /// The form of the skill, and the file that describes it.
     fn main_file(&self) -> Option<(Form, FileEntry)> {
         let named = |name: &str| self.snapshot.file(name);
@@ -101,18 +100,21 @@ pub struct Fetcher {
     /// The project's, whose git configuration applies to every fetch.
     checkout: Arc<Checkout>,
     remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
+    /// What [`Fetcher::prefetch`] got, until it is asked for.
+    prefetched: Mutex<HashMap<Want, Result<Download>>>,
     /// Keeps `cache prune` waiting from the first use of the cache on. It comes last, to outlive the scratch copies.
     cache_lock: Mutex<Option<File>>,
 }
 
 impl Fetcher {
     pub fn new(options: Options, checkout: Arc<Checkout>) -> Self {
-        Self { options, checkout, remotes: Mutex::default(), cache_lock: Mutex::default() }
+        let (remotes, prefetched, cache_lock) = Default::default();
+        Self { options, checkout, remotes, prefetched, cache_lock }
     }
 
     pub fn cache(&self) -> Result<Cache> {
         let cache = Cache::new(self.options.cache_folder()?);
-        let mut held = self.cache_lock.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut held = locked(&self.cache_lock);
         // A cache that cannot be written cannot be pruned either.
         if held.is_none()
             && let Ok(file) = cache.lock_file()
@@ -128,31 +130,23 @@ impl Fetcher {
         if self.options.network == Network::Offline {
             return Err(not_cached(repo));
         }
-        let remote = match self
-            .remotes
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(repo.identity().to_owned())
-        {
-            std::collections::hash_map::Entry::Occupied(known) => known.get().clone(),
-            std::collections::hash_map::Entry::Vacant(slot) => {
-                let host = Host::new(
-                    repo.clone(),
-                    self.cache()?.scratch()?,
-                    &self.checkout,
-                    self.options.watcher.clone(),
-                    self.options.patience,
-                )?;
-                slot.insert(Arc::new(Mutex::new(Remote::new(host, self.options.allow_unlisted)))).clone()
+        let mut remotes = locked(&self.remotes);
+        let remote = match remotes.get(repo.identity()) {
+            Some(known) => known.clone(),
+            None => {
+                let host = Host::new(repo.clone(), self.cache()?.scratch()?, &self.checkout, &self.options)?;
+                let remote = Arc::new(Mutex::new(Remote::new(host, self.options.allow_unlisted)));
+                remotes.entry(repo.identity().to_owned()).or_insert(remote).clone()
             }
         };
-        work(&mut remote.lock().unwrap_or_else(PoisonError::into_inner))
+        drop(remotes);
+        work(&mut locked(&remote))
     }
 
     /// Ends every connection, deletes the scratch copies, and lets go of the cache.
     pub fn close(&self) {
-        self.remotes.lock().unwrap_or_else(PoisonError::into_inner).clear();
-        self.cache_lock.lock().unwrap_or_else(PoisonError::into_inner).take();
+        locked(&self.remotes).clear();
+        locked(&self.cache_lock).take();
     }
 
     fn may_fetch(&self, want: &Want, network: Network) -> bool {
@@ -164,7 +158,7 @@ impl Fetcher {
     }
 
     /// What the cache has for `want`. Where the host may not be asked, a ref means what it last did.
-    pub fn cached(&self, want: &Want, usage: Use, network: Network) -> Option<Fetched> {
+    fn cached(&self, want: &Want, usage: Use, network: Network) -> Option<Download> {
         let (cache, source) = (self.cache().ok()?, &want.source);
         match &want.commit {
             Some(commit) => cached(&cache, want, commit, usage),
@@ -174,7 +168,7 @@ impl Fetcher {
     }
 
     /// One result for each of `wants`, in order. Repositories are fetched side by side.
-    pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Fetched>> {
+    pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Download>> {
         if wants.is_empty() {
             return vec![];
         }
@@ -183,8 +177,8 @@ impl Fetcher {
             Err(error) => return vec![Err(error); wants.len()],
         };
         let look_up = |want: &Want| self.cached(want, usage, network).ok_or_else(|| not_cached(&want.source));
-        let mut results = parallel::map(wants.iter().collect(), 8, look_up);
-        let mut by_repo = BTreeMap::<&str, Vec<(&Want, &mut Result<Fetched>)>>::new();
+        let mut results = parallel::map(wants.iter().collect(), look_up);
+        let mut by_repo = BTreeMap::<&str, Vec<(&Want, &mut Result<Download>)>>::new();
         for (want, result) in wants
             .iter()
             .zip(&mut results)
@@ -211,9 +205,16 @@ impl Fetcher {
         results
     }
 
-    pub fn obtain_one(&self, want: Want, usage: Use, network: Network) -> Result<Fetched> {
-        let source = want.source.clone();
-        self.obtain(&[want], usage, network).pop().unwrap_or_else(|| Err(not_cached(&source)))
+    /// Gets `wants` together, for [`Fetcher::obtain_one`] to hand out.
+    pub fn prefetch(&self, wants: Vec<Want>, usage: Use, network: Network) {
+        let downloads = self.obtain(&wants, usage, network);
+        locked(&self.prefetched).extend(wants.into_iter().zip(downloads));
+    }
+
+    pub fn obtain_one(&self, want: Want, usage: Use, network: Network) -> Result<Download> {
+        let prefetched = locked(&self.prefetched).remove(&want);
+        let download = prefetched.or_else(|| self.obtain(std::slice::from_ref(&want), usage, network).pop());
+        download.unwrap_or_else(|| Err(not_cached(&want.source)))
     }
 }
 
@@ -223,10 +224,10 @@ fn not_cached(what: &impl std::fmt::Display) -> Error {
         .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
-fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Fetched> {
+pub(super) fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Download> {
     let snapshot = cache.snapshot(&Cache::key(&want.source.repo, commit, &want.source.path))?;
     let pin = Pin { source: want.source.clone(), commit: commit.clone(), digest: snapshot.digest };
-    let mut fetched = Fetched { pin, snapshot, main: None };
+    let mut fetched = Download { pin, snapshot, main: None };
     if usage == Use::Text {
         fetched.main = fetched.main_file().and_then(|(_, file)| fetched.snapshot.checked(&file));
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Fetched, Use, Want, cached};
+use super::fetcher::{Download, Use, Want, cached};
 use crate::cache::Cache;
 use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
 use crate::config::lock::Pin;
@@ -16,61 +16,75 @@ const SHARED_PACK: u64 = 32 << 20;
 
 /// What is known of one want after its host has named a commit.
 enum Stage {
-    Done(Box<Fetched>),
-    Lacking(Commit),
+    Cached(Box<Download>),
+    Lacking(Commit, Vec<Blob>),
 }
 
 /// One result for each of `wants`, in order.
-pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Fetched>> {
+pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Download>> {
+    let mut stages = look_up(cache, remote, wants);
+    let mut lacking = vec![];
+    for (at, stage) in stages.iter().enumerate() {
+        if let Ok(Stage::Lacking(commit, _)) = stage {
+            lacking.push((at, commit.clone()));
+        }
+    }
+    let places: Vec<_> = lacking.iter().map(|(at, commit)| (commit, &wants[*at].source.path)).collect();
+    for (listing, (at, commit)) in remote.files(&places).into_iter().zip(lacking) {
+        stages[at] =
+            listing.map(|blobs| Stage::Lacking(commit, blobs)).map_err(|error| named(wants[at], error));
+    }
+    let objects = remote.store();
+    map_within_memory(objects, wants.iter().zip(stages).collect(), |(want, stage)| match stage? {
+        Stage::Cached(download) => Ok(*download),
+        Stage::Lacking(commit, blobs) => {
+            store(cache, objects, want, commit, &blobs).map_err(|error| named(want, error))
+        }
+    })
+}
+
+/// Finds each want's commit, and then its files in the cache or its path in that commit.
+fn look_up(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Stage>> {
     let (mut revisions, mut noted) = (BTreeMap::new(), HashSet::new());
     let mut stage = |want: &Want| {
         let source = &want.source;
         let commit = match &want.commit {
             Some(commit) => commit.clone(),
-            None => {
-                let commit = remote.tip(&source.reference)?.commit;
-                if noted.insert(source.reference.clone()) {
-                    cache.note_tip(&source.repo, &source.reference, &commit);
-                }
-                commit
-            }
+            None => remote.tip(&source.reference)?.commit,
         };
-        // A ref may lead to a commit that has been fetched before.
-        match cached(cache, want, &commit, Use::Files) {
-            Some(fetched) => Ok(Stage::Done(Box::new(fetched))),
-            None => {
-                let revision = revisions.entry(commit.clone()).or_insert_with(|| remote.revision(&commit));
-                check_path(revision.as_ref().map_err(Error::clone)?, source, &commit)
-                    .map(|()| Stage::Lacking(commit))
-            }
+        if want.commit.is_none() && noted.insert(source.reference.clone()) {
+            cache.note_tip(&source.repo, &source.reference, &commit);
         }
+        // A ref may lead to a commit that has been fetched before.
+        if let Some(download) = cached(cache, want, &commit, Use::Files) {
+            return Ok(Stage::Cached(Box::new(download)));
+        }
+        let revision = revisions.entry(commit.clone()).or_insert_with(|| remote.revision(&commit));
+        check_path(revision.as_ref().map_err(Error::clone)?, source, &commit)?;
+        Ok(Stage::Lacking(commit, vec![]))
     };
-    let stages: Vec<Result<Stage>> = wants.iter().map(|want| stage(want)).collect();
-    drop(revisions);
-    let lacking = wants.iter().zip(&stages).filter_map(|(want, stage)| match stage {
-        Ok(Stage::Lacking(commit)) => Some((commit, &want.source.path)),
-        _ => None,
-    });
-    let mut listings = remote.files(&lacking.collect::<Vec<_>>()).into_iter();
-    let with_listing = |(want, stage)| {
-        let listing = matches!(stage, Ok(Stage::Lacking(_))).then(|| listings.next()).flatten();
-        (want, stage, listing.unwrap_or(Ok(vec![])))
-    };
-    let work: Vec<(&&Want, _, _)> = wants.iter().zip(stages).map(with_listing).collect();
-    let objects = remote.store();
-    // What a reader has touched of a pack stays in memory for as long as any reader is open.
-    let enough = if objects.size() > SHARED_PACK { usize::MAX } else { 2 };
-    parallel::map(work, enough, |(want, stage, listing)| match stage? {
-        Stage::Done(fetched) => Ok(*fetched),
-        Stage::Lacking(commit) => listing
-            .and_then(|blobs| store(cache, objects, want, commit, &blobs, enough))
-            .map_err(|error| match error.rule {
-                Some(_) => {
-                    Error { message: format!("cannot import {}: {}", want.source, error.message), ..error }
-                }
-                None => error,
-            }),
-    })
+    wants.iter().map(|want| stage(want)).collect()
+}
+
+/// Says whose files have broken a rule.
+fn named(want: &Want, error: Error) -> Error {
+    match error.rule {
+        Some(_) => Error { message: format!("cannot import {}: {}", want.source, error.message), ..error },
+        None => error,
+    }
+}
+
+/// What a reader has touched of a pack stays in memory while any reader is open, so large packs get one at a time.
+fn map_within_memory<T: Send, U: Send>(
+    objects: &Store,
+    items: Vec<T>,
+    work: impl Fn(T) -> U + Send + Sync,
+) -> Vec<U> {
+    if objects.size() > SHARED_PACK {
+        items.into_iter().map(work).collect()
+    } else {
+        parallel::map(items, work)
+    }
 }
 
 /// Refuses a path that is no skill before any of its files is downloaded.
@@ -94,14 +108,7 @@ fn check_path(revision: &Revision, source: &GitPath, commit: &Commit) -> Result<
     .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 
-fn store(
-    cache: &Cache,
-    objects: &Store,
-    want: &Want,
-    commit: Commit,
-    blobs: &[Blob],
-    enough: usize,
-) -> Result<Fetched> {
+fn store(cache: &Cache, objects: &Store, want: &Want, commit: Commit, blobs: &[Blob]) -> Result<Download> {
     let sizes = objects
         .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
@@ -125,7 +132,7 @@ fn store(
             (start, weight) = (at + 1, 0);
         }
     }
-    let files = parallel::map(shares, enough, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
+    let files = map_within_memory(objects, shares, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
     let snapshot = cache.publish(&Cache::key(&want.source.repo, &commit, &want.source.path), draft, files)?;
     if want.digest.is_some_and(|digest| digest != snapshot.digest) {
         let error = Error::breaking(
@@ -134,7 +141,7 @@ fn store(
         );
         return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
     }
-    Ok(Fetched {
+    Ok(Download {
         pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest },
         snapshot,
         main: None,

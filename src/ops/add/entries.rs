@@ -1,0 +1,174 @@
+//! Enters checked skills into a transaction, beside what the project already has.
+
+use super::listing::SourceListing;
+use super::{AddedSkill, Checked};
+use crate::common::name::fold;
+use crate::common::{Network, Result, Rule, SkillName};
+use crate::config::GitPath;
+use crate::config::ai::{Entry, EntrySource};
+use crate::config::lock::Pin;
+use crate::format::skill::discover::Spot;
+use crate::format::yaml::Node;
+use crate::format::yaml::edit::{Edit, Key};
+use crate::ops::change::Transaction;
+use crate::ops::list::InputView;
+use crate::resolve::precedence::{self, Rank};
+use crate::resolve::{Failure, Offer};
+use crate::source::git::{Use, Want};
+use crate::source::{Origin, bundled};
+
+pub struct EntryAdder<'a> {
+    pub transaction: &'a mut Transaction,
+    pub listing: &'a SourceListing,
+    /// What the project has, and what has been entered so far.
+    pub offers: Vec<Offer>,
+    /// The entries to append.
+    pub new: Vec<EntrySource>,
+}
+
+impl EntryAdder<'_> {
+    /// The inner error concerns this skill alone.
+    pub fn enter(
+        &mut self,
+        checked: Checked,
+        rename: Option<&SkillName>,
+    ) -> Result<Result<AddedSkill, Failure>> {
+        let Checked { spot, mut pin, skill, powers } = checked;
+        let (source, entry) = (&self.listing.source, self.listing.source.entry(&spot));
+        let existing = self.existing_entry(&spot, &entry);
+        let old_offer = existing.and_then(|at| self.offers.iter().find(|offer| offer.entry == Some(at)));
+        let old_name = old_offer.map(|offer| offer.name.clone());
+        // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
+        let own_name = Spot::at(spot.path.clone()).map_or(spot.name.clone(), |by_path| by_path.name);
+        let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
+        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&spot));
+        let offer =
+            Offer { name: name.clone(), folded: fold(&name), rank, described, entry: existing, spot: None };
+        let refusal = |message: String, help: &str| {
+            let found = source.location(&spot).report(Rule::DuplicateName, message).help(help);
+            Ok(Err(Failure::new(name.clone(), vec![found])))
+        };
+        let mut shadowing = match self.rivalry(&offer) {
+            Ok(shadowing) => shadowing,
+            Err(taken) => {
+                return refusal(taken, "import it under another name with `--as NAME`, or remove the other");
+            }
+        };
+        let moves = existing.is_some_and(|at| self.moves_ref(at, &entry));
+        let former = old_name.as_ref().filter(|old| **old != name);
+        if let Some(former) = former {
+            if moves {
+                let known = format!("{} is already imported as `{former}`", offer.described);
+                return refusal(
+                    format!("{known}, and a skill is imported in one version"),
+                    "change the name or the ref, not both",
+                );
+            }
+            shadowing = Some(format!("it was called `{former}`"));
+        }
+        if let (Some(at), Some(new)) = (existing, &pin) {
+            pin = Some(self.repin(at, old_name.as_ref(), new, moves)?);
+        }
+        let is_renamed = rename.is_some() && rename != old_name.as_ref();
+        if let Some(pin) = &pin {
+            if is_renamed {
+                self.rename(&pin.source, former, &name)?;
+            }
+            self.lock(&name, pin, existing.is_none());
+        }
+        let added = AddedSkill {
+            source: match rank.origin {
+                Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
+                Origin::Import | Origin::Local => offer.described.clone(),
+            },
+            commit: pin.map(|pin| pin.commit),
+            is_new: existing.is_none() || moves || is_renamed,
+            inputs: skill.inputs.iter().map(|input| InputView::of(input, &[])).collect(),
+            name,
+            powers,
+            shadowing,
+        };
+        if existing.is_none() {
+            self.new.push(entry);
+            self.offers.push(offer);
+        }
+        Ok(Ok(added))
+    }
+
+    /// The index of the entry that ai.yaml has for this skill already, in whatever version.
+    fn existing_entry(&self, spot: &Spot, new: &EntrySource) -> Option<usize> {
+        let is_same = |entry: &Entry| match (&entry.source, new) {
+            (EntrySource::Git(old), EntrySource::Git(new)) => old.is_same_place(new),
+            (EntrySource::Name(name), _) => {
+                *name == spot.name && self.listing.source.origin() < Origin::Import
+            }
+            (old, new) => old == new,
+        };
+        self.transaction.project.files.ai.entries.iter().position(is_same)
+    }
+
+    /// Whether the user has asked for another ref than the entry at `at` has.
+    fn moves_ref(&self, at: usize, new: &EntrySource) -> bool {
+        self.listing.is_ref_given && self.transaction.project.files.ai.entries[at].source != *new
+    }
+
+    fn rename(&mut self, source: &GitPath, former: Option<&SkillName>, name: &SkillName) -> Result<()> {
+        if let Some(former) = former {
+            self.transaction.config.remove(&[Key::Name("rename"), Key::Name(former)], 1)?;
+            self.transaction.lock.skills.retain(|(locked, _)| locked != former);
+        }
+        let place = Node::map(source.fields().into_iter().filter(|(key, _)| *key != "ref"));
+        self.transaction.config.edit(&[Key::Name("rename"), Key::Name(name)], Edit::Set(place))
+    }
+
+    fn lock(&mut self, name: &SkillName, pin: &Pin, is_new_entry: bool) {
+        // `add` itself tells of a new skill. Any other pin is reported with its diff, or with what it brings.
+        if is_new_entry && self.transaction.lock.get(name).is_none() {
+            self.transaction.announced.set(name.clone(), pin.clone());
+        }
+        self.transaction.lock.set(name.clone(), pin.clone());
+    }
+
+    /// Which skill of `new`'s name would win, if there is another. The error is a tie.
+    fn rivalry(&self, new: &Offer) -> Result<Option<String>, String> {
+        let is_rival = |offer: &&Offer| {
+            offer.folded == new.folded
+                && (offer.entry.is_none() || offer.entry != new.entry)
+                && offer.described != new.described
+        };
+        let Some(rival) = self.offers.iter().find(is_rival) else {
+            let hidden = bundled::named(&new.name).filter(|_| new.rank.origin >= Origin::Import);
+            return Ok(hidden.map(|bundled| format!("it hides the {} skill", bundled.origin)));
+        };
+        // Nobody means one local skill to hide another by the depth of its folder.
+        match precedence::decide(vec![new, rival], |offer| Rank { depth: new.rank.depth, ..offer.rank }) {
+            Some(placing) if placing.tied.is_empty() && rival.name == new.name => {
+                let verb = if std::ptr::eq(placing.winner, new) { "hides" } else { "is hidden by" };
+                Ok(Some(format!("it {verb} {}", rival.described)))
+            }
+            _ => Err(format!("`{}` is taken by {}", new.name, rival.described)),
+        }
+    }
+
+    /// The pin of the existing entry at `at`. That is `new` if its ref `moves`; otherwise only `update` moves it.
+    fn repin(&mut self, at: usize, name: Option<&SkillName>, new: &Pin, moves: bool) -> Result<Pin> {
+        let (project, path) = (
+            &self.transaction.project,
+            [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")],
+        );
+        match (&project.files.ai.entries[at].source, new.source.reference.written()) {
+            (EntrySource::Git(old), _) if !moves => {
+                return match self.transaction.lock.find(name, old) {
+                    Some((_, pin)) => Ok(pin.clone()),
+                    None => project
+                        .fetcher
+                        .obtain_one(Want::new(old.clone(), None), Use::Files, Network::Online)
+                        .map(|fetched| fetched.pin),
+                };
+            }
+            (_, Some(written)) => self.transaction.ai.edit(&path, Edit::Set(Node::string(&written)))?,
+            (_, None) => self.transaction.ai.remove(&path, 0).map(drop)?,
+        }
+        Ok(new.clone())
+    }
+}

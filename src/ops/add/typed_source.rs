@@ -1,0 +1,78 @@
+//! Makes sense of the SOURCE that was typed or pasted.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::AddOptions;
+use crate::common::{Error, RelPath, Result, Root, fs, words};
+use crate::format::Repo;
+use crate::format::skill::{MANIFEST, skill_path};
+use crate::format::web_address::{Within, split_remote};
+use crate::project::Project;
+use crate::source::git::GitSource;
+use crate::source::{Source, bundled};
+
+/// The source, and what was typed of the version and the path in it. No host is asked yet.
+pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>, Within)> {
+    let text = options.source.trim();
+    if let Some((bundled, spot)) = bundled::named(text).and_then(|bundled| Some((bundled, bundled.spot()?))) {
+        // The binary has one edition of a skill, and the catalog's repository has the others.
+        let source =
+            if options.reference.is_some() { git(project, Repo::catalog()) } else { Arc::new(bundled) };
+        return Ok((source, Within::Known(None, spot.path)));
+    }
+    let is_absolute = Path::new(text).is_absolute();
+    let place = fs::from(&options.start, Path::new(text));
+    // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
+    let is_here = place.join(MANIFEST).exists() || (text.matches('/').count() != 1 && place.exists());
+    if is_absolute || is_here || text.starts_with(['.', '/', '\\']) {
+        let (source, path) = on_disk(project, &place, is_absolute)?;
+        return Ok((source, Within::Known(None, path)));
+    }
+    if !text.contains(['/', ':']) {
+        let names: Vec<&str> = bundled::all().map(|bundled| bundled.name).collect();
+        let forms =
+            "`navyk list --all` shows the catalog; a repository is `org/name`, `github:org/name` or a URL";
+        let hint = words::did_you_mean(text, names).unwrap_or(forms.to_owned());
+        return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
+    }
+    let (repo, within) = split_remote(text).map_err(Error::usage)?;
+    Ok((git(project, Repo::parse(&repo, project.root()).map_err(Error::usage)?.shortened()), within))
+}
+
+fn git(project: &Project, repo: Repo) -> Arc<dyn Source> {
+    Arc::new(GitSource::new(&project.fetcher, repo))
+}
+
+fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dyn Source>, RelPath)> {
+    let real = Root::new(place)
+        .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", place.display())))?;
+    let is_repository = |folder: &Path| {
+        folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
+    };
+    let (root, top) = (&project.disk.root, real.ancestor(is_repository));
+    let path_in =
+        |root: &Root| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
+    if root.relative(real.path()).is_some()
+        && top.as_ref().is_none_or(|top| root.path().starts_with(top.path()))
+    {
+        return Ok((project.disk.clone(), path_in(root)?));
+    }
+    let Some(top) = top else {
+        let error =
+            Error::usage(format!("{} is neither in this project nor in a git repository", place.display()));
+        return Err(error.hint("commit it to a repository, or copy it to .sourcecraft/skills/"));
+    };
+    let written =
+        if is_absolute { top.path().display().to_string() } else { relative(root.path(), top.path()) };
+    Ok((git(project, Repo::parse(&written, root.path()).map_err(Error::usage)?), path_in(&top)?))
+}
+
+/// The way from the folder `from` to `to`, starting with `./` or `../`.
+fn relative(from: &Path, to: &Path) -> String {
+    let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    let up = from.iter().count() - shared;
+    let down = to.iter().skip(shared).map(|part| part.to_string_lossy());
+    let start = if up == 0 { vec![".".into()] } else { vec!["..".into(); up] };
+    start.into_iter().chain(down).collect::<Vec<_>>().join("/")
+}

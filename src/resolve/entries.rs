@@ -1,0 +1,138 @@
+//! What one entry of ai.yaml contributes, and under which name. Nothing is fetched for this.
+
+use std::sync::Arc;
+
+use super::Resolver;
+use super::candidates::{Contribution, Provided};
+use super::layers::Base;
+use crate::common::{Location, RelPath, Result, Rule, SkillName};
+use crate::config::ai::{Entry, EntrySource};
+use crate::config::{Files, GitPath};
+use crate::format::skill::Form;
+use crate::source::bundled;
+use crate::source::git::{self, GitSource, Want};
+
+/// A git source that the project or a base declares.
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub want: Want,
+    /// Whether it comes through a base.
+    pub is_inherited: bool,
+    /// Whether it is that base's own skill, and not one that the base imports.
+    pub is_bases_own: bool,
+    /// Whether the base fixes its commit, so that it moves only when the base does.
+    pub is_fixed: bool,
+    /// Whether the project's lock has it.
+    pub is_locked: bool,
+    pub location: Location,
+}
+
+fn named_after(path: &RelPath) -> Option<SkillName> {
+    SkillName::new(Form::of(path).0).ok()
+}
+
+impl Resolver<'_> {
+    /// `entry` stands in `files`, which are the project's or those of `base`. A repository's root skill has no name
+    /// until it is pinned.
+    pub(super) fn read_entry(
+        &self,
+        entry: &Entry,
+        files: &Files,
+        base: Option<&Base>,
+    ) -> (Option<SkillName>, Contribution) {
+        match (&entry.source, base) {
+            (EntrySource::Name(name), _) => (Some(name.clone()), Contribution::Settings),
+            (EntrySource::Broken(name), _) => (name.clone(), Contribution::Broken(vec![])),
+            (EntrySource::Path(path), Some(base)) => {
+                let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
+                let name = named_after(path).or_else(|| self.pinned_name(&source));
+                (name, self.bases_own(base, path, &entry.location))
+            }
+            (EntrySource::Path(path), None) => match self.project.disk.spot(path) {
+                Ok(spot) => (Some(spot.name.clone()), Contribution::of(self.project.disk.clone(), spot)),
+                Err(error) => (named_after(path), Contribution::Broken(vec![entry.location.blame(error)])),
+            },
+            (EntrySource::Git(written), _) => self.read_git_entry(written, &entry.location, files, base),
+        }
+    }
+
+    fn read_git_entry(
+        &self,
+        written: &GitPath,
+        location: &Location,
+        files: &Files,
+        base: Option<&Base>,
+    ) -> (Option<SkillName>, Contribution) {
+        let mut renames = files.config.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
+        let renamed = renames.next().map(|(name, ..)| name.clone());
+        if let Some(first) = &renamed
+            && let Some((second, _, place)) = renames.find(|(other, ..)| other != first)
+        {
+            let message = format!("{written} is renamed twice, to `{first}` and to `{second}`");
+            let found = place.report(Rule::DuplicateEntry, message).help("remove one of the two");
+            return (renamed, Contribution::Broken(vec![found]));
+        }
+        let name = renamed.or_else(|| named_after(&written.path));
+        let pinned = match &files.lock {
+            Ok(lock) => lock.find(name.as_ref(), written),
+            Err(problems) => {
+                return (name.or_else(|| self.pinned_name(written)), Contribution::Broken(problems.clone()));
+            }
+        };
+        let name = name.or_else(|| Some(pinned.as_ref()?.0.clone())).or_else(|| self.pinned_name(written));
+        if let (None, Some(bundled)) = (&pinned, bundled::edition_of(written))
+            && let Some(spot) = bundled.spot()
+        {
+            return (name, Contribution::of(Arc::new(bundled), spot));
+        }
+        let import = || {
+            let source = self.rebased(written, base)?;
+            self.check_allowed(&source.repo)?;
+            let fixed = base.and(pinned).map(|(_, pin)| Want::new(source.clone(), Some(pin)));
+            self.import(name.as_ref(), source, fixed, base, location)
+        };
+        let contribution = import().unwrap_or_else(|error| Contribution::Broken(location.explain(error)));
+        (name, contribution)
+    }
+
+    fn pinned_name(&self, source: &GitPath) -> Option<SkillName> {
+        Some(self.project.files.lock.as_ref().ok()?.find(None, source)?.0)
+    }
+
+    /// The local skill of `base` at `path`.
+    pub(super) fn bases_own(&self, base: &Base, path: &RelPath, location: &Location) -> Contribution {
+        let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
+        let fixed = Want { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
+        let import = self.import(named_after(path).as_ref(), source, Some(fixed), Some(base), location);
+        import.unwrap_or_else(|error| Contribution::Broken(location.explain(error)))
+    }
+
+    /// `fixed` is the content that a base prescribes.
+    fn import(
+        &self,
+        name: Option<&SkillName>,
+        source: GitPath,
+        fixed: Option<Want>,
+        base: Option<&Base>,
+        location: &Location,
+    ) -> Result<Contribution> {
+        let spot = git::spot_in(&source.repo, &source.path)?;
+        let pin = self.project.files.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
+        let own = Want::new(source, pin);
+        let agrees = |fixed: &Want| {
+            fixed.commit == own.commit && (fixed.digest.is_none() || fixed.digest == own.digest)
+        };
+        let is_locked = own.digest.is_some() && fixed.as_ref().is_none_or(agrees);
+        let import = Import {
+            is_inherited: base.is_some(),
+            is_bases_own: fixed.as_ref().is_some_and(|fixed| fixed.digest.is_none()),
+            is_fixed: fixed.is_some(),
+            want: if is_locked { own } else { fixed.unwrap_or(own) },
+            is_locked,
+            location: location.clone(),
+        };
+        let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.pin.source.repo.clone()));
+        let source = Arc::new(GitSource { fetcher, version: import.want.clone(), via });
+        Ok(Contribution::Skill(Provided { source, spot, import: Some(Box::new(import)) }))
+    }
+}
