@@ -2,20 +2,18 @@
 
 use crate::common::{Diagnostic, Result};
 use crate::format::input::Arguments;
-use crate::ops::{self, Listing, Rendered};
+use crate::ops::{self, Listing, Reach, Rendered};
 use crate::project::Project;
-use crate::resolve::Reach;
 
 impl Project {
     /// The skills within `reach`, from every source, as `navyk list` gives them. Imports that the cache lacks
     /// are fetched. A broken skill is a diagnostic beside the others.
     pub fn resolve(&self, reach: Reach) -> Result<Listing> {
-        let mut listing = ops::list(self, reach)?;
-        listing.error.take().map_or(Ok(listing), Err)
+        ops::list(self, reach)?.reliable()
     }
 
     /// The prompt that `navyk run` prints for a skill, a route, `a,b` or a `~name values…` line. An import that
-    /// is not locked yet is written to ai.lock, unless [`Options::locked`](crate::Options::locked) is set.
+    /// is not locked yet is written to ai.lock, unless `Options::locked` is set.
     pub fn render(&self, name: &str, arguments: &Arguments) -> Result<Rendered> {
         ops::run(self, name, arguments, None)
     }

@@ -1,18 +1,15 @@
 //! Shell completion, of the project's skills and inputs too.
 
 use clap::{Args, CommandFactory};
-use clap_complete::CompletionCandidate;
 use clap_complete::env::{CompleteEnv, Shells};
+use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
 use super::{Cli, output};
 use crate::common::{Error, Network, Options, Result, Rule, escape, words};
 use crate::config::agents::Agent;
 use crate::format::input::Input;
-use crate::format::skill::Form;
-use crate::ops;
+use crate::ops::{self, NameKind};
 use crate::project::Project;
-use crate::resolve::{Reach, Resolved, Resolver};
-use crate::source::Origin;
 
 /// Set by a shell that wants completions.
 const VARIABLE: &str = "NAVYK_COMPLETE";
@@ -31,12 +28,10 @@ fn typed() -> Vec<String> {
         .collect()
 }
 
-fn with_resolver<T: Default>(work: impl FnOnce(&Resolver) -> Option<T>) -> T {
+fn project() -> Result<Project> {
     let words = typed();
     let start = words.windows(2).find(|pair| pair[0] == "-C").map_or(".", |pair| &pair[1]);
-    let project = Options::from_env()
-        .and_then(|options| Project::open(start.as_ref(), Options { network: Network::Offline, ..options }));
-    project.ok().and_then(|project| work(&Resolver::new(&project).ok()?)).unwrap_or_default()
+    Project::open(start.as_ref(), Options { network: Network::Offline, ..Options::from_env()? })
 }
 
 /// Shells insert a candidate as it is, so one with a character that they would act on is left out.
@@ -47,53 +42,11 @@ fn candidate(word: String, about: &str) -> Option<CompletionCandidate> {
     })
 }
 
-fn names(reach: Reach, fits: impl Fn(&Resolved) -> bool) -> Vec<CompletionCandidate> {
-    let name = |resolved: &Resolved| candidate(resolved.skill.name.to_string(), &resolved.skill.description);
-    with_resolver(|resolver| {
-        Some(
-            resolver
-                .all(reach)
-                .skills
-                .iter()
-                .filter(|resolved| fits(resolved))
-                .filter_map(|resolved| name(resolved))
-                .collect(),
-        )
-    })
-}
-
-pub fn skills() -> Vec<CompletionCandidate> {
-    let routes: Vec<_> = with_resolver(|resolver| {
-        Some(resolver.choices.routes.keys().filter_map(|name| candidate(name.clone(), "a route")).collect())
-    });
-    names(Reach::Available, |_| true).into_iter().chain(routes).collect()
-}
-
-pub fn catalog() -> Vec<CompletionCandidate> {
-    names(Reach::Catalog, |resolved| resolved.origin() == Origin::Catalog && resolved.entries.is_empty())
-}
-
-/// The skills that the project's own ai.yaml has an entry for.
-pub fn entries() -> Vec<CompletionCandidate> {
-    with_resolver(|resolver| {
-        Some(
-            resolver
-                .entry_names()
-                .iter()
-                .flatten()
-                .filter_map(|name| candidate(name.to_string(), ""))
-                .collect(),
-        )
-    })
-}
-
-pub fn imports() -> Vec<CompletionCandidate> {
-    names(Reach::Declared, |resolved| resolved.pin().is_some() && !resolved.home.is_inherited())
-}
-
-pub fn single_files() -> Vec<CompletionCandidate> {
-    names(Reach::Declared, |resolved| {
-        resolved.origin() == Origin::Local && resolved.skill.form != Form::Folder
+/// Completes an argument with the names of one `kind`.
+pub fn names(kind: NameKind) -> ArgValueCandidates {
+    ArgValueCandidates::new(move || {
+        let names = project().and_then(|project| ops::names(&project, kind)).unwrap_or_default();
+        names.into_iter().filter_map(|(name, about)| candidate(name, &about)).collect()
     })
 }
 
@@ -107,14 +60,13 @@ pub fn rules() -> Vec<CompletionCandidate> {
 
 /// The inputs of the skill on the line.
 fn inputs() -> Vec<Input> {
-    with_resolver(|resolver| {
-        let words = typed();
-        let after_command = words.iter().skip_while(|word| !["run", "set"].contains(&word.as_str())).skip(1);
-        after_command
-            .filter(|word| !word.starts_with('-'))
-            .find_map(|word| ops::plan(resolver, word).ok())
-            .map(|plan| plan.inputs())
-    })
+    let (Ok(project), words) = (project(), typed()) else { return vec![] };
+    let after_command = words.iter().skip_while(|word| !["run", "set"].contains(&word.as_str())).skip(1);
+    let mut names = after_command.filter(|word| !word.starts_with('-'));
+    names
+        .find_map(|name| ops::prepare(&project, name).ok())
+        .map(|prepared| prepared.inputs())
+        .unwrap_or_default()
 }
 
 /// `K=` for each input, or `K=V` for each of its options.

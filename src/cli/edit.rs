@@ -6,10 +6,10 @@ use console::style;
 
 use super::run::{pair, text_or_stdin};
 use super::sync::{Force, Unlisted, aftermath};
-use super::{Global, ask, output, report};
+use super::{Global, ask, complete, output, report};
 use crate::common::{Error, Result, escape, words};
 use crate::format::input::Raw;
-use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, Offered, Settings};
+use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, NameKind, Offered, Settings};
 
 #[derive(Args)]
 #[command(
@@ -18,7 +18,7 @@ use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, Offered, Settings
 )]
 pub struct Add {
     /// A catalog name, org/repo, github:org/repo, a git URL, a folder's web URL, or a path
-    #[arg(add = ArgValueCandidates::new(super::complete::catalog))]
+    #[arg(add = complete::names(NameKind::Addable))]
     source: String,
     /// A skill to take; may be repeated
     #[arg(long = "skill", value_name = "NAME", conflicts_with_all = ["all", "list"])]
@@ -141,7 +141,7 @@ impl Add {
 #[command(after_help = "Example:\n  navyk remove release-notes")]
 pub struct Remove {
     /// Skills that ai.yaml names
-    #[arg(value_name = "NAME", required = true, add = ArgValueCandidates::new(super::complete::entries))]
+    #[arg(value_name = "NAME", required = true, add = complete::names(NameKind::Entry))]
     names: Vec<String>,
     #[command(flatten)]
     force: Force,
@@ -154,16 +154,16 @@ pub struct Remove {
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Set {
     /// A skill's name
-    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
+    #[arg(add = complete::names(NameKind::Runnable))]
     name: String,
     /// Save a default for an input
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::complete::pairs), group = "change")]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(complete::pairs), group = "change")]
     inputs: Vec<(String, String)>,
     /// Save text to append to the skill's own, in place of any saved before; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
     instructions: Option<String>,
     /// Drop an input's default, or `instructions`
-    #[arg(long, value_name = "K", add = ArgValueCandidates::new(super::complete::settings), group = "change")]
+    #[arg(long, value_name = "K", add = ArgValueCandidates::new(complete::settings), group = "change")]
     unset: Vec<String>,
     #[command(flatten)]
     force: Force,

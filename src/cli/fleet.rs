@@ -8,8 +8,7 @@ use console::style;
 
 use super::{Global, output, report};
 use crate::common::{Error, Result, escape, words};
-use crate::ops::{self, Holding, Member};
-use crate::source::Origin;
+use crate::ops::{self, Holding, Member, Origin};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk fleet ~/src --outdated")]

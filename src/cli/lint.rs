@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, annotations, output, report};
+use super::{Global, annotations, complete, output, report};
 use crate::common::{Error, Result, Rule, Severity, words};
-use crate::ops::{self, Linted};
+use crate::ops::{self, Linted, NameKind};
 
 #[derive(Args)]
 #[command(
@@ -30,7 +30,7 @@ pub struct Lint {
     #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
     format: Format,
     /// Explain a rule, or all of them
-    #[arg(long, value_name = "RULE", add = ArgValueCandidates::new(super::complete::rules), exclusive = true)]
+    #[arg(long, value_name = "RULE", add = ArgValueCandidates::new(complete::rules), exclusive = true)]
     explain: Option<Option<String>>,
 }
 
@@ -108,7 +108,7 @@ impl Lint {
 #[command(after_help = "Example:\n  navyk convert release-notes")]
 pub struct Convert {
     /// A local skill that is a .md or .yaml file
-    #[arg(add = ArgValueCandidates::new(super::complete::single_files))]
+    #[arg(add = complete::names(NameKind::SingleFile))]
     name: String,
 }
 

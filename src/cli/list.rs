@@ -1,14 +1,11 @@
 //! `navyk list` and `navyk show`
 
 use clap::Args;
-use clap_complete::ArgValueCandidates;
 use console::style;
 
-use super::{Global, output, report};
+use super::{Global, complete, output, report};
 use crate::common::{Result, Rule, escape, words};
-use crate::ops::{self, InputView, SkillView};
-use crate::resolve::Reach;
-use crate::source::Origin;
+use crate::ops::{self, InputView, NameKind, Origin, Reach, SkillView};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk list --all")]
@@ -22,7 +19,7 @@ pub struct List {
 #[command(after_help = "Example:\n  navyk show review")]
 pub struct Show {
     /// A skill's name
-    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
+    #[arg(add = complete::names(NameKind::Runnable))]
     name: String,
 }
 

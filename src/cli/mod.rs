@@ -18,6 +18,7 @@ mod select;
 mod sync;
 mod trust;
 mod update;
+mod verbose;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -25,7 +26,7 @@ use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::common::{Network, Options, Result};
+use crate::common::{ErrorKind, Network, Options, Result};
 use crate::project::Project;
 
 /// Typed, pinned skills for AI coding agents
@@ -58,6 +59,9 @@ struct Global {
     /// Print the result as JSON
     #[arg(long, global = true)]
     json: bool,
+    /// Log each decision, git command and fallback to stderr (also NAVYK_LOG=1)
+    #[arg(short, long, global = true)]
+    verbose: bool,
 }
 
 #[derive(Subcommand)]
@@ -144,47 +148,43 @@ pub fn main() -> ExitCode {
             let _ = error.print();
             // To an agent, a hook's exit code 2 means that the prompt is to be blocked.
             let is_hook = std::env::args_os().nth(1).is_some_and(|command| command == "hook");
-            return ExitCode::from(if error.use_stderr() && !is_hook {
-                crate::common::error::ErrorKind::Usage as u8
-            } else {
-                0
-            });
+            return ExitCode::from(if error.use_stderr() && !is_hook { ErrorKind::Usage as u8 } else { 0 });
         }
     };
-    let outcome = match command {
-        Command::Run(command) => command.run(&global),
-        Command::List(command) => command.run(&global),
-        Command::Show(command) => command.run(&global),
-        Command::Add(command) => command.run(&global),
-        Command::Remove(command) => command.run(&global),
-        Command::Set(command) => command.run(&global),
-        Command::Update(command) => command.run(&global),
-        Command::Sync(command) => command.run(&global),
-        Command::Trust(command) => command.run(&global),
-        Command::Cache(command) => command.run(&global),
-        Command::Lint(command) => command.run(&global),
-        Command::Convert(command) => command.run(&global),
+    verbose::start(global.verbose);
+    let Err(error) = run(command, &global) else { return ExitCode::SUCCESS };
+    report::error(&error);
+    ExitCode::from(error.kind as u8)
+}
+
+fn run(command: Command, global: &Global) -> Result<()> {
+    match command {
+        Command::Run(command) => command.run(global),
+        Command::List(command) => command.run(global),
+        Command::Show(command) => command.run(global),
+        Command::Add(command) => command.run(global),
+        Command::Remove(command) => command.run(global),
+        Command::Set(command) => command.run(global),
+        Command::Update(command) => command.run(global),
+        Command::Sync(command) => command.run(global),
+        Command::Trust(command) => command.run(global),
+        Command::Cache(command) => command.run(global),
+        Command::Lint(command) => command.run(global),
+        Command::Convert(command) => command.run(global),
         Command::Schema(command) => command.run(),
-        Command::Fleet(command) => command.run(&global),
-        Command::Detect(command) => command.run(&global),
-        Command::Match(command) => command.run(&global),
-        Command::Prompt(command) => command.run(&global),
-        Command::Budget(command) => command.run_budget(&global),
+        Command::Fleet(command) => command.run(global),
+        Command::Detect(command) => command.run(global),
+        Command::Match(command) => command.run(global),
+        Command::Prompt(command) => command.run(global),
+        Command::Budget(command) => command.run_budget(global),
         Command::Mcp => global.project().and_then(|project| crate::mcp::serve(&project)),
         Command::Hook => {
-            outlet::hook(&global);
+            outlet::hook(global);
             Ok(())
         }
         Command::Completions(command) => command.run(),
         Command::Man(command) => command.run(),
-        Command::Init(command) => command.run(&global),
-        Command::New(command) => command.run(&global),
-    };
-    outcome.map_or_else(
-        |error| {
-            report::error(&error);
-            ExitCode::from(error.kind as u8)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        Command::Init(command) => command.run(global),
+        Command::New(command) => command.run(global),
+    }
 }

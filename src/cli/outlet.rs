@@ -9,9 +9,8 @@ use clap_complete::ArgValueCandidates;
 use super::{Global, ask, output};
 use crate::common::{Error, Result, escape, limits, words};
 use crate::config::agents::Agent;
-use crate::ops::Rendered;
+use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
 use crate::project::Project;
-use crate::runner::model::{ModelEvent, ModelOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Running it")]
@@ -103,9 +102,7 @@ impl Destination {
         match self {
             Self::Stdout if global.json => output::json(rendered),
             Self::Stdout => output::print_exactly(&rendered.prompt),
-            Self::Agent(agent, is_headless) => {
-                crate::runner::agent::launch(agent, is_headless, &rendered.prompt, project.root())
-            }
+            Self::Agent(agent, is_headless) => ops::launch(project, rendered, agent, is_headless),
             Self::Model(options) => ask_model(global, project, rendered, &options),
         }
     }
@@ -117,7 +114,7 @@ fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &
     let is_terminal = std::io::stdout().is_terminal();
     let is_streamed = !global.json && (is_terminal || !options.tools);
     let mut turn = TurnPrinter { is_streamed, is_terminal, text: String::new(), shown: 0 };
-    let answer = crate::runner::model::ask_model(project, rendered, options, &mut |event| match event {
+    let answer = ops::ask_model(project, rendered, options, &mut |event| match event {
         ModelEvent::Text(piece) => turn.add(piece),
         ModelEvent::Tool(name, arguments) => {
             turn.end_without_answer()?;
@@ -187,7 +184,7 @@ impl TurnPrinter {
 /// Whatever happens, the user's prompt goes through.
 pub fn hook(global: &Global) {
     let event = super::run::text_or_stdin(global, "-").unwrap_or_default();
-    if let Some(answer) = crate::ops::hook(&event, &global.directory, global.options()) {
+    if let Some(answer) = ops::hook(&event, &global.directory, global.options()) {
         let _ = output::print(&format!("{answer}\n"));
     }
 }

@@ -7,8 +7,7 @@ use console::style;
 
 use super::output;
 use crate::common::{Cause, Diagnostic, Error, Severity, escape, words};
-use crate::resolve::Failure;
-use crate::sync::Conflict;
+use crate::ops::{Conflict, Failure};
 
 /// A command that carries on shows this many problems in full.
 const SHOWN: usize = 10;

@@ -8,11 +8,10 @@ use std::time::Duration;
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, ask, output, report};
+use super::{Global, ask, complete, output, report};
 use crate::common::{Error, Result, fs, limits, text};
 use crate::format::input::{Arguments, Raw};
-use crate::ops;
-use crate::prompt::Ask;
+use crate::ops::{self, Ask, NameKind};
 
 /// How long a pipe that nobody asked for may stay silent. Some programs leave stdin open and never write to it.
 const PIPE_PATIENCE: Duration = Duration::from_secs(5);
@@ -23,13 +22,13 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(5);
 )]
 pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
-    #[arg(add = ArgValueCandidates::new(super::complete::skills))]
+    #[arg(add = complete::names(NameKind::Runnable))]
     name: String,
     /// Values for the required inputs in order, then either options of choices or the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
     values: Vec<String>,
     /// Set an input; repeat it for a list
-    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(super::complete::pairs))]
+    #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(complete::pairs))]
     inputs: Vec<(String, String)>,
     /// Set an input to a file's text; `-` reads stdin
     #[arg(long = "input-file", value_name = "K=PATH", value_parser = pair)]

@@ -4,14 +4,12 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
-use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::run::{read_text, text_or_stdin};
-use super::{Global, output, report, sync};
+use super::{Global, complete, output, report, sync};
 use crate::common::{Result, escape, words};
-use crate::ops::{self, Extent, PromptOptions, Spending, SystemPrompt, Trial};
-use crate::resolve::Reach;
+use crate::ops::{self, Extent, NameKind, PromptOptions, Reach, Spending, SystemPrompt, Trial};
 
 /// Rows of `match`, and bars of `budget`.
 const ROWS: usize = 10;
@@ -63,7 +61,7 @@ pub struct Match {
     #[arg(required = true)]
     text: Vec<String>,
     /// Try one skill's triggers
-    #[arg(long, value_name = "NAME", add = ArgValueCandidates::new(super::complete::skills))]
+    #[arg(long, value_name = "NAME", add = complete::names(NameKind::Runnable))]
     skill: Option<String>,
     /// Search the rest of the catalog too
     #[arg(long)]
@@ -113,7 +111,7 @@ pub struct Prompt {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     /// Take only these skills
-    #[arg(long, value_name = "A,B", value_delimiter = ',', add = ArgValueCandidates::new(super::complete::skills))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', add = complete::names(NameKind::Runnable))]
     skills: Vec<String>,
     /// Give each skill's text rather than its location
     #[arg(long)]

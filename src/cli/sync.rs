@@ -8,9 +8,8 @@ use clap_complete::ArgValueCandidates;
 use super::{Global, output, report};
 use crate::common::{Error, Options, RelPath, Result, words};
 use crate::config::agents::Agent;
-use crate::ops::{self, Synced};
+use crate::ops::{self, Action, Change, Mode, Synced};
 use crate::project::Project;
-use crate::sync::{Action, Change, Mode};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]
@@ -136,11 +135,9 @@ fn news(synced: &Synced, severity: &str) {
 
 impl Sync {
     pub fn run(self, global: &Global) -> Result<()> {
-        let mut synced = ops::sync(
-            &global.project()?,
-            &self.agents,
-            if self.check { Mode::Check } else { self.force.mode() },
-        )?;
+        let project = global.project()?;
+        let mut synced =
+            ops::sync(&project, &self.agents, if self.check { Mode::Check } else { self.force.mode() })?;
         if global.json {
             output::json(&synced)?;
         }
@@ -162,7 +159,7 @@ impl Sync {
         } else {
             lock_news(&synced);
             if synced.lock_changed && synced.merged.is_empty() {
-                output::status("Locked", crate::config::AI_LOCK);
+                output::status("Locked", &project.places().lock);
             }
         }
         news(&synced, "error");

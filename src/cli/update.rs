@@ -1,20 +1,20 @@
 //! `navyk update`
 
 use clap::{Args, ValueEnum};
-use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::sync::{Force, Unlisted, aftermath};
-use super::{Global, output, report};
+use super::{Global, complete, output, report};
 use crate::common::{Error, Result, escape};
-use crate::ops::{self, FileChange, Move, PinReport, SkillUpdate, UpdateOptions, Updated};
-use crate::sync::{Action, Mode};
+use crate::ops::{
+    self, Action, FileChange, Mode, Move, NameKind, PinReport, SkillUpdate, UpdateOptions, Updated,
+};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME", add = ArgValueCandidates::new(super::complete::imports))]
+    #[arg(value_name = "NAME", add = complete::names(NameKind::Import))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]
@@ -150,11 +150,8 @@ fn markdown(updated: &Updated) -> String {
 impl Update {
     pub fn run(self, global: &Global) -> Result<()> {
         let mode = if self.check || self.dry_run { Mode::Check } else { self.force.mode() };
-        let updated = ops::update(
-            &self.unlisted.project(global)?,
-            &UpdateOptions { names: self.names, base: self.base },
-            mode,
-        )?;
+        let project = self.unlisted.project(global)?;
+        let updated = ops::update(&project, &UpdateOptions { names: self.names, base: self.base }, mode)?;
         match self.format {
             _ if global.json => output::json(&updated)?,
             Format::Human => output::print(&human(&updated.pins, console::colors_enabled()))?,
@@ -174,7 +171,7 @@ impl Update {
                 return Err(Error::content("newer versions are available").hint("run `navyk update`"));
             }
             None if self.dry_run => output::note("nothing was written"),
-            None => output::status("Updated", crate::config::AI_LOCK),
+            None => output::status("Updated", &project.places().lock),
         }
         Ok(())
     }

@@ -164,6 +164,7 @@ impl Writer {
         let staged = write.after.as_ref().map(|bytes| fs::stage(&real, bytes, like)).transpose()?;
         // Staging waits for the disk, so the comparison comes after it.
         self.verify(std::slice::from_ref(write))?;
+        log::debug!("{} {}", if staged.is_some() { "writing" } else { "removing" }, write.path);
         match staged {
             Some(staged) => fs::put_in_place(staged, &real),
             // A link goes itself, and not what it leads to.

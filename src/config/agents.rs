@@ -142,26 +142,10 @@ impl Agent {
         },
     ];
 
-    /// Every folder that any agent reads.
-    pub(crate) const FOLDERS: [&str; 2] = [SHARED, CLAUDE];
-
     /// The agent with this name.
     pub fn named(name: &str) -> Result<&'static Self, String> {
         let names = || Self::ALL.iter().map(|agent| agent.name);
         let unknown = || format!("there is no agent `{name}`; expected {}", words::list(names(), "or"));
         Self::ALL.iter().find(|agent| agent.name == name).ok_or_else(unknown)
-    }
-
-    /// The fewest folders that cover `agents`.
-    pub(crate) fn covering(agents: &[&Self]) -> Vec<&'static str> {
-        let mut agents = agents.to_vec();
-        agents.sort_by_key(|agent| agent.folders.len());
-        let mut folders = vec![];
-        for agent in agents {
-            if !agent.folders.iter().any(|folder| folders.contains(folder)) {
-                folders.extend(agent.folders.first());
-            }
-        }
-        folders
     }
 }

@@ -3,11 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::Places;
 use super::ai::AiFile;
 use super::lock::Lock;
 use super::navyk::Config;
-use super::{AI_LOCK, AI_YAML, NAVYK_YAML};
 use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SourceFile};
+
+/// A file's text, if it is there.
+type Loaded = Result<Option<Arc<SourceFile>>, Diagnostic>;
 
 /// The content of one repository's `.sourcecraft` folder.
 #[derive(Clone, Debug)]
@@ -18,29 +21,29 @@ pub struct Files {
 }
 
 impl Files {
-    /// Reads each file that `load` has. Relative repositories start from `base`.
-    pub fn read(base: &Path, load: impl Fn(&RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic>) -> Self {
-        let exactly = |name: &str| load(&RelPath::parse(name).unwrap_or_default());
-        let load = |name: &str| {
-            let file = exactly(name)?;
-            let Some(stem) = name.strip_suffix(".yaml") else { return Ok(file) };
-            let Some(misnamed) = exactly(&format!("{stem}.yml"))? else { return Ok(file) };
-            let message = format!("{} is not read", misnamed.path);
-            let advice = if file.is_some() { "delete it, once what it says is in" } else { "rename it to" };
-            Err(misnamed
-                .report(&misnamed.line_at(0), Rule::InvalidValue, message)
-                .help(format!("{advice} {name}")))
+    /// Reads each file that `load` has. Relative repositories start from `root`.
+    pub fn read(places: &Places, root: &Path, load: impl Fn(&RelPath) -> Loaded) -> Self {
+        let ai = match load_yaml(&places.ai, &load) {
+            Ok(Some(file)) => AiFile::read(&file, root),
+            other => AiFile { problems: Vec::from_iter(other.err()), ..AiFile::default() },
         };
-        let ai = load(AI_YAML).map(|file| file.map(|file| AiFile::read(&file, base)).unwrap_or_default());
-        let config =
-            load(NAVYK_YAML).map(|file| file.map(|file| Config::read(&file, base)).unwrap_or_default());
-        Self {
-            ai: ai.unwrap_or_else(|found| AiFile { problems: vec![found], ..AiFile::default() }),
-            config: config.unwrap_or_else(|found| Config { problems: vec![found], ..Config::default() }),
-            lock: load(AI_LOCK)
-                .map_err(|found| vec![found])
-                .and_then(|file| file.map_or(Ok(Lock::default()), |file| Lock::read(&file, base))),
-        }
+        let config = match load_yaml(&places.navyk, &load) {
+            Ok(Some(file)) => Config::read(&file, root),
+            other => Config { problems: Vec::from_iter(other.err()), ..Config::default() },
+        };
+        let lock = match load(&places.lock) {
+            Ok(Some(file)) => Lock::read(&file, root),
+            Ok(None) => Ok(Lock::default()),
+            Err(found) => Err(vec![found]),
+        };
+        Self { ai, config, lock }
+    }
+
+    /// Everything that is wrong with the files, without looking at any skill.
+    pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_entries = self.ai.entries.iter().flat_map(|entry| &entry.problems);
+        let of_lock = self.lock.as_ref().err().into_iter().flatten();
+        self.ai.problems.iter().chain(of_entries).chain(&self.config.problems).chain(of_lock)
     }
 
     /// Fails if ai.yaml or navyk.yaml cannot be read as a whole.
@@ -52,6 +55,17 @@ impl Files {
     pub fn sound_lock(&self) -> Result<&Lock> {
         self.lock.as_ref().map_err(|problems| Error::caused_by("cannot read ai.lock", problems.clone()))
     }
+}
+
+/// A file of the same name that ends in `.yml` is an error, since its settings would be lost.
+fn load_yaml(path: &RelPath, load: impl Fn(&RelPath) -> Loaded) -> Loaded {
+    let file = load(path)?;
+    let misnamed = path.parent().unchecked_child(&path.file_name().replace(".yaml", ".yml"));
+    let Some(misnamed) = load(&misnamed)? else { return Ok(file) };
+    let advice = if file.is_some() { "delete it, once what it says is in" } else { "rename it to" };
+    let found =
+        misnamed.report(&misnamed.line_at(0), Rule::InvalidValue, format!("{} is not read", misnamed.path));
+    Err(found.help(format!("{advice} {path}")))
 }
 
 /// Fails with any `problems`, which may have cost settings or restrictions.

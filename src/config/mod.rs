@@ -6,10 +6,12 @@ pub mod file_edit;
 mod files;
 pub mod lock;
 pub mod navyk;
+mod places;
 pub mod record;
 pub mod schema;
 
 pub use files::{Files, verify_settings};
+pub use places::Places;
 
 use std::fmt;
 use std::path::Path;
@@ -20,10 +22,8 @@ use crate::format::skill::{MANIFEST, skill_path};
 use crate::format::yaml::{self, Node, Reader};
 use crate::format::{Reference, Repo};
 
+/// Where a repository keeps its settings.
 pub const FOLDER: &str = ".sourcecraft";
-pub const AI_YAML: &str = ".sourcecraft/ai.yaml";
-pub const NAVYK_YAML: &str = ".sourcecraft/navyk.yaml";
-pub const AI_LOCK: &str = ".sourcecraft/ai.lock";
 
 /// A path in a version of a git repository.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -35,7 +35,10 @@ impl Conversation {
         let helper = match git.run(&["ls-remote", "--get-url", REMOTE], "")?.split_once("://") {
             Some(("https", _)) => "remote-https",
             Some(("http", _)) => "remote-http",
-            _ => return Ok(None),
+            _ => {
+                log::debug!("{} is not reached over HTTP, so each request is a `git fetch`", git.repo);
+                return Ok(None);
+            }
         };
         git.asking(|may_ask| {
             let mut conversation = Self(git.start(&[helper, REMOTE], may_ask)?);
@@ -45,7 +48,11 @@ impl Conversation {
             let can = |feature| values("fetch=").flat_map(|list| list.split(' ')).any(|word| word == feature);
             let suits =
                 can("shallow") && can("filter") && values("object-format=").all(|hash| hash == "sha1");
-            Ok(suits.then_some(conversation))
+            if !suits {
+                log::debug!("{} offers only {offers:?}, so each request is a `git fetch`", git.repo);
+                return Ok(None);
+            }
+            Ok(Some(conversation))
         })
     }
 
@@ -97,6 +104,7 @@ impl Conversation {
     }
 
     fn ask(&mut self, command: &str, arguments: impl Iterator<Item = String>) -> io::Result<()> {
+        log::debug!("`{command}` over the open connection");
         let packet = |line: String| format!("{:04x}{line}\n", line.len() + 5);
         let (head, body) = (packet(format!("command={command}")), arguments.map(packet).collect::<String>());
         self.0.send(&format!("{head}{DELIMITER:04x}{body}{FLUSH:04x}"))

@@ -126,7 +126,8 @@ impl Host {
                 self.hang_up();
                 Err(limits::folder_too_large())
             }
-            (Err(_), None) => {
+            (Err(cause), None) => {
+                log::debug!("the connection to {} failed, so `git fetch` takes over: {cause}", self.repo());
                 self.link = Link::Fetching;
                 Ok(None)
             }
@@ -157,13 +158,18 @@ impl Host {
             return Ok(false);
         }
         let mut fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
-        if fetched.as_ref().is_err_and(|failure| failure.kind == GitErrorKind::BrokeOff) && self.takes_filters
+        if let Err(failure) = &fetched
+            && failure.kind == GitErrorKind::BrokeOff
+            && self.takes_filters
         {
+            log::debug!("asking again without a filter: {}", failure.error);
             self.takes_filters = false;
             fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
         }
         match fetched {
-            Err(failure) if failure.kind == GitErrorKind::OnlyWholeRefs => {}
+            Err(failure) if failure.kind == GitErrorKind::OnlyWholeRefs => {
+                log::debug!("fetching every branch and tag: {}", failure.error)
+            }
             Err(failure) if failure.kind == GitErrorKind::BrokeOff => {
                 return Err(self.give_up(failure.error).into());
             }

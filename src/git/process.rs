@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Setting;
 use super::error::{GitError, GitErrorKind, GitResult};
@@ -107,6 +107,7 @@ impl Git {
     pub fn asking<T>(&self, attempt: impl Fn(bool) -> GitResult<T>) -> GitResult<T> {
         let mut result = attempt(false);
         if result.as_ref().is_err_and(|error| error.kind == GitErrorKind::NeedsCredentials) {
+            log::debug!("git has a question about {}, and may ask it if there is a terminal", self.repo);
             self.watcher.with_terminal(&mut || result = attempt(true));
         }
         self.watcher.finished(&self.repo.to_string());
@@ -157,10 +158,20 @@ impl Git {
     }
 
     pub fn start(&self, arguments: &[&str], may_ask: bool) -> Result<Process> {
+        log::debug!("git {}, for {}", arguments.join(" "), self.repo);
         let child = self.command(arguments, may_ask).spawn().map_err(cannot_start)?;
         let (sender, chunks) = mpsc::sync_channel(64);
         let (git, output) = (self.clone(), Cursor::default());
-        let mut process = Process { git, child, chunks, output, log: vec![], may_ask, has_stalled: false };
+        let mut process = Process {
+            git,
+            child,
+            chunks,
+            output,
+            log: vec![],
+            may_ask,
+            has_stalled: false,
+            start: Instant::now(),
+        };
         forward(process.child.stdout.take(), Stream::Output, sender.clone()).map_err(cannot_run)?;
         forward(process.child.stderr.take(), Stream::Log, sender).map_err(cannot_run)?;
         Ok(process)
@@ -181,6 +192,7 @@ pub struct Process {
     /// It has the terminal, and may wait for the user for any time.
     pub may_ask: bool,
     has_stalled: bool,
+    start: Instant,
 }
 
 impl Process {
@@ -203,7 +215,9 @@ impl Process {
         let mut output = vec![];
         self.read_to_end(&mut output).map_err(cannot_run)?;
         self.stall().map_or(Ok(()), Err)?;
-        if self.child.wait().map_err(cannot_run)?.success() {
+        let status = self.child.wait().map_err(cannot_run)?;
+        log::debug!("git ended after {:.1?} with {status}, for {}", self.start.elapsed(), self.git.repo);
+        if status.success() {
             return Ok(String::from_utf8_lossy(&output).into_owned());
         }
         Err(GitError::from_log(format!("cannot fetch {}", self.git.repo), lines(&self.log)))

@@ -52,6 +52,7 @@ impl Remote {
         let tip = self.look_up(reference);
         self.tips.insert(reference.clone(), tip.clone());
         if let Ok(tip) = &tip {
+            log::debug!("{reference} of {} is {}", self.host.repo(), tip.commit.short());
             self.tips.insert(tip.reference.clone(), Ok(tip.clone()));
         }
         tip

@@ -1,41 +1,33 @@
-//! Applies the corrections that diagnostics carry.
+//! Turns the corrections that diagnostics carry into edits.
 
 use std::collections::BTreeMap;
 
-use crate::common::write_lock::Writer;
-use crate::common::{Diagnostic, Result, Root};
-use crate::config::AI_YAML;
+use crate::common::{Diagnostic, Root, Span};
 use crate::config::file_edit::Draft;
-use crate::project::Project;
 
-/// Returns how many were applied. Only files below `root` that still read as they did are changed.
-pub fn apply(project: &Project, writer: &Writer, root: &Root, found: &[Diagnostic]) -> Result<usize> {
-    let mut by_file = BTreeMap::<&str, Vec<(&Diagnostic, &str)>>::new();
-    for (found, fix) in found.iter().filter_map(|found| Some((found, found.fix.as_deref()?))) {
-        by_file.entry(&found.location.file.path).or_default().push((found, fix));
+/// An edit for each file below `root` that still reads as it did, with the number of corrections in it.
+pub fn edits(root: &Root, found: &[Diagnostic]) -> Vec<(Draft, usize)> {
+    let mut by_file = BTreeMap::<&str, Vec<&Diagnostic>>::new();
+    for found in found.iter().filter(|found| found.fix.is_some()) {
+        by_file.entry(found.location.file()).or_default().push(found);
     }
-    let mut applied = 0;
-    for (path, mut fixes) in by_file {
-        let Some(mut draft) = Draft::open(root, path)
-            .ok()
-            .filter(|draft| fixes.iter().all(|(found, _)| found.location.file.text == draft.text))
-        else {
+    let mut edits = vec![];
+    for (path, mut fixable) in by_file {
+        let Ok(mut draft) = Draft::open(root, path) else { continue };
+        if fixable.iter().any(|found| found.location.file.text != draft.text) {
             continue;
-        };
-        if path == AI_YAML {
-            project.refuse_if_locked("ai.yaml")?;
         }
-        fixes.sort_by_key(|(found, _)| std::cmp::Reverse(found.location.span.start));
-        let mut untouched = draft.text.len();
-        for (found, fix) in fixes {
-            let span = found.location.span.clone();
-            if span.end <= untouched {
-                untouched = span.start;
-                draft.text.replace_range(span, fix);
-                applied += 1;
+        // Going from the end keeps the earlier spans true. Of two that overlap, one waits for the next pass.
+        fixable.sort_by_key(|found| std::cmp::Reverse(found.location.span.start));
+        let (mut untouched, mut count) = (draft.text.len(), 0);
+        for found in fixable {
+            let Span { start, end } = found.location.span;
+            if let Some(fix) = found.fix.as_ref().filter(|_| end <= untouched) {
+                draft.text.replace_range(start..end, fix);
+                (untouched, count) = (start, count + 1);
             }
         }
-        writer.commit(&[draft.to_write()])?;
+        edits.push((draft, count));
     }
-    Ok(applied)
+    edits
 }

@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::{Subject, check_spot, content, secrets, tags};
 use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
+use crate::config::GitPath;
 use crate::config::ai::{Entry, EntrySource};
-use crate::config::{AI_LOCK, GitPath};
 use crate::format::skill::MANIFEST;
-use crate::format::skill::discover::SKILLS_FOLDER;
 use crate::format::{Repo, yaml};
 use crate::project::{Project, as_committed};
 use crate::prompt::{self, Plan};
@@ -35,7 +34,7 @@ fn excuse_ignored_skills(project: &Project, found: Vec<Diagnostic>) -> Result<Ve
     for found in found {
         let file = RelPath::parse(found.location.file()).unwrap_or_default();
         let is_excused = found.severity > Severity::Note
-            && file.lies_in(&RelPath::fixed(SKILLS_FOLDER))
+            && file.lies_in(&project.places().skills)
             && project.disk.is_ignored(&file)?
             && !sync::is_personal(project)?;
         excused.push(if is_excused { found.with_severity(Severity::Note) } else { found });
@@ -47,8 +46,7 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let resolver = Resolver::lenient(project)?;
     let resolution = resolver.all(Reach::Declared);
     let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
-    found.extend(project.files.ai.entries.iter().flat_map(|entry| entry.problems.clone()));
-    found.extend(project.files.lock.as_ref().err().into_iter().flatten().cloned());
+    found.extend(project.files.problems().cloned());
     found.extend(resolution.strays.iter().map(|path| stray(&project.disk, path)));
     found.extend(resolution.unread.iter().flat_map(|spot| check_spot(&project.disk, spot)));
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
@@ -277,7 +275,7 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
             found.push(stale(&import.location, format!("`{name}` is not locked")));
         }
     }
-    let whole_lock = Location::path(AI_LOCK);
+    let whole_lock = Location::path(&*project.places().lock);
     if let Ok(needed) = resolver.lock_for(&Resolution::default(), |_| resolution.is_conclusive()) {
         let unneeded = lock.skills.iter().filter(|(name, _)| needed.get(name).is_none());
         found.extend(unneeded.map(|(name, pin)| {

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::check_spot;
 use crate::common::{Diagnostic, Error, Location, RelPath, Result, Root, Rule, parallel};
-use crate::config::FOLDER;
 use crate::config::ai::AiFile;
 use crate::config::navyk::Config;
+use crate::config::{FOLDER, Places};
 use crate::format::skill::discover::{self, Spot, Tree};
 use crate::format::skill::skill_path;
 use crate::project::Project;
@@ -100,9 +100,10 @@ impl Target {
                 found.retain(|found| found.location.file.path == **path);
                 Ok((found, 0))
             }
-            Self::Skills(root, path) => {
-                check_skills(&Disk::new(root.clone()).with_ignored_skills(IgnoredSkills::Shown), path)
-            }
+            Self::Skills(root, path) => check_skills(
+                &Disk::new(root.clone(), Places::of_repository()).with_ignored_skills(IgnoredSkills::Shown),
+                path,
+            ),
         }
     }
 }

@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::common::{Error, ErrorKind, Result};
+use crate::common::{Error, ErrorKind, Network, Result};
 use crate::project::Project;
 use state::{State, Version, View};
 
@@ -80,10 +80,10 @@ impl Server {
     /// Runs `work`, which reads files and may fetch, off the thread that serves the connection.
     async fn answer<T: DeserializeOwned>(
         &self,
-        work: impl FnOnce(Result<View>) -> Result<Value> + Send + 'static,
+        work: impl FnOnce(View) -> Result<Value> + Send + 'static,
     ) -> Answer<T> {
         let state = self.state.clone();
-        match tokio::task::spawn_blocking(move || work(state.view())).await {
+        match tokio::task::spawn_blocking(move || work(state.view(Network::LockedOnly))).await {
             Ok(Ok(value)) => typed(value),
             Ok(Err(error)) if error.kind == ErrorKind::Usage => {
                 Err(ErrorData::invalid_params(error.to_string(), None))
@@ -125,12 +125,12 @@ impl ServerHandler for Server {
     }
 
     async fn list_prompts(&self, _: Page, _: Context) -> Answer<ListPromptsResult> {
-        self.answer(|view| prompts::list(&view?)).await
+        self.answer(|view| prompts::list(&view)).await
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, _: Context) -> Answer<GetPromptResponse> {
         self.answer::<GetPromptResult>(move |view| {
-            prompts::get(&view?, &request.name, request.arguments.unwrap_or_default())
+            prompts::get(&view, &request.name, request.arguments.unwrap_or_default())
         })
         .await
         .map(Into::into)
@@ -139,13 +139,13 @@ impl ServerHandler for Server {
     async fn complete(&self, request: CompleteRequestParams, _: Context) -> Answer<CompleteResult> {
         let Reference::Prompt(prompt) = request.r#ref else { return Ok(CompleteResult::default()) };
         self.answer(move |view| {
-            prompts::complete(&view?, &prompt.name, &request.argument.name, &request.argument.value)
+            prompts::complete(&view, &prompt.name, &request.argument.name, &request.argument.value)
         })
         .await
     }
 
     async fn list_resources(&self, _: Page, _: Context) -> Answer<ListResourcesResult> {
-        self.answer(|view| resources::list(&view?)).await
+        self.answer(|view| resources::list(&view)).await
     }
 
     async fn read_resource(
@@ -153,17 +153,17 @@ impl ServerHandler for Server {
         request: ReadResourceRequestParams,
         _: Context,
     ) -> Answer<ReadResourceResponse> {
-        self.answer::<ReadResourceResult>(move |view| resources::read(&view?, &request.uri))
+        self.answer::<ReadResourceResult>(move |view| resources::read(&view, &request.uri))
             .await
             .map(Into::into)
     }
 
     async fn list_skills(&self, _: Page, _: Context) -> Answer<ListSkillsResult> {
-        self.answer(|view| resources::list_skills(&view?)).await
+        self.answer(|view| resources::list_skills(&view)).await
     }
 
     async fn get_skill(&self, request: GetSkillRequestParams, _: Context) -> Answer<GetSkillResult> {
-        self.answer(move |view| resources::get_skill(&view?, &request.uri)).await
+        self.answer(move |view| resources::get_skill(&view, &request.uri)).await
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {

@@ -1,7 +1,5 @@
 //! Each skill as a prompt, with its inputs as arguments.
 
-use std::sync::Arc;
-
 use serde_json::{Map, Value, json};
 
 use super::state::View;
@@ -9,9 +7,7 @@ use crate::common::Result;
 use crate::common::name::fold;
 use crate::format::input::{Arguments, Input, InputType, Raw};
 use crate::format::template::Output;
-use crate::ops;
-use crate::prompt::{Audience, Plan};
-use crate::resolve::{Reach, Resolved, Resolver};
+use crate::ops::{self, Audience, Usage};
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";
@@ -21,31 +17,27 @@ const WORDS_BY_POSITION: &str = " Their words were dealt out by position. A word
     one of the options, in any letter case, and no free text follows it; otherwise it is a part of the task.";
 
 pub fn list(view: &View) -> Result<Value> {
-    let resolver = Resolver::new(&view.project)?;
-    let resolution = resolver.all(Reach::Available);
-    let describe = |resolved: &Arc<Resolved>| {
-        let (skill, plan) =
-            (&resolved.skill, Plan::of(resolved.clone(), &resolver.lookup(&resolution)).ok()?);
-        let (inputs, defaults) = (
-            plan.inputs(),
-            plan.bind_open(&skill.name, &Arguments::default())
-                .map(|bound| bound.values())
-                .unwrap_or_default(),
-        );
-        let argument = |input: &Input| {
+    let mut prompts = vec![];
+    for Usage { skill, inputs, defaults } in ops::usages(&view.project)? {
+        let mut arguments = vec![];
+        for input in &inputs {
             let description = format!("{} ({})", input.description, input.signature());
-            json!({"name": input.name, "description": description.trim_start(), "required": input.required && !defaults.contains_key(&input.name)})
-        };
-        let task = inputs
-            .iter()
-            .all(|input| input.name != TASK)
-            .then(|| json!({"name": TASK, "description": "What to apply the skill to", "required": false}));
-        let arguments: Vec<Value> = inputs.iter().map(argument).chain(task).collect();
-        Some(
-            json!({"name": skill.name, "title": skill.title, "description": skill.description, "arguments": arguments}),
-        )
-    };
-    Ok(json!({"prompts": resolution.skills.iter().filter_map(describe).collect::<Vec<_>>()}))
+            let required = input.required && !defaults.contains_key(&input.name);
+            arguments.push(
+                json!({"name": input.name, "description": description.trim_start(), "required": required}),
+            );
+        }
+        if takes_task(&inputs) {
+            arguments
+                .push(json!({"name": TASK, "description": "What to apply the skill to", "required": false}));
+        }
+        prompts.push(json!({"name": skill.name, "title": skill.title, "description": skill.description, "arguments": arguments}));
+    }
+    Ok(json!({"prompts": prompts}))
+}
+
+fn takes_task(inputs: &[Input]) -> bool {
+    inputs.iter().all(|input| input.name != TASK)
 }
 
 /// OpenCode asks for a prompt with these as its values, and puts the user's words in their place afterwards.
@@ -57,21 +49,20 @@ fn is_placeholder(value: &Value) -> bool {
 }
 
 pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Value> {
-    let resolver = Resolver::new(&view.project)?;
-    let plan = ops::plan(&resolver, name)?;
+    let prepared = ops::prepare(&view.project, name)?;
+    let inputs = prepared.inputs();
     // Clients send an argument that was left blank as an empty string.
     given.retain(|_, value| value != "");
     let is_template = !given.is_empty() && given.values().all(is_placeholder);
-    let task =
-        plan.inputs().iter().all(|input| input.name != TASK).then(|| given.shift_remove(TASK)).flatten();
+    let task = if takes_task(&inputs) { given.shift_remove(TASK) } else { None };
     let task = task.and_then(|task| task.as_str().map(str::to_owned));
     let text = if is_template {
         let mut out = Output::new(true);
-        out.prose(&plan.write(&plan.bind_open(name, &Arguments::default())?, Audience::HostTemplate)?);
+        out.prose(&prepared.template()?);
         out.prose("\n## Task\n\nThe user gave these inputs; a blank one was not given.");
         let is_optional_choice =
             |input: &Input| !input.required && matches!(input.kind, InputType::Choice(_));
-        if plan.inputs().iter().any(is_optional_choice) {
+        if inputs.iter().any(is_optional_choice) {
             out.prose(WORDS_BY_POSITION);
         }
         out.prose("\n\n");
@@ -82,16 +73,16 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
         out.text + "\n" + &task.unwrap_or_default()
     } else {
         let arguments = Arguments { named: Raw::from_json(&given), bare: vec![], task };
-        ops::render(&plan, name, &arguments, None, Audience::Host)?.prompt
+        prepared.render(&arguments, None, Audience::Host)?.prompt
     };
-    let description = view.trouble.as_ref().or(plan.main().map(|resolved| &resolved.skill.description));
+    let description = view.trouble.as_ref().or(prepared.description());
     Ok(
         json!({"description": description, "messages": [{"role": "user", "content": {"type": "text", "text": text}}]}),
     )
 }
 
 pub fn complete(view: &View, name: &str, argument: &str, start: &str) -> Result<Value> {
-    let inputs = ops::plan(&Resolver::new(&view.project)?, name)?.inputs();
+    let inputs = ops::prepare(&view.project, name)?.inputs();
     let options = inputs
         .iter()
         .find(|input| input.name == argument)

@@ -3,15 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::resources;
 use super::state::View;
 use crate::common::json_schema::{object, text};
 use crate::common::{Error, Result, limits, text};
 use crate::format::input::{Arguments, Raw};
-use crate::ops::{self, InputView};
-use crate::prompt::Audience;
-use crate::resolve::{Reach, Resolved, Resolver};
-use crate::select;
+use crate::ops::{self, Audience, SkillView};
 
 const NAMES: [&str; 3] = ["find_skills", "render_skill", "read_skill_file"];
 
@@ -39,65 +35,43 @@ pub fn list() -> Value {
     ]})
 }
 
-pub fn call(view: Result<View>, name: &str, arguments: Map<String, Value>) -> Result<Value> {
+pub fn call(view: View, name: &str, arguments: Map<String, Value>) -> Result<Value> {
     if !NAMES.contains(&name) {
         return Err(Error::usage(format!("there is no tool `{name}`")));
     }
-    let trouble = view.as_ref().ok().and_then(|view| view.trouble.clone());
+
     let call = serde_json::from_value(json!({"tool": name, "arguments": arguments}))
         .map_err(|cause| Error::usage(cause.to_string()));
-    let outcome = view.and_then(|view| perform(&view, call?));
+    let outcome = call.and_then(|call| perform(&view, call));
     let is_error = outcome.is_err();
-    let texts = std::iter::once(outcome.unwrap_or_else(|error| error.to_string())).chain(trouble);
+    let texts = std::iter::once(outcome.unwrap_or_else(|error| error.to_string())).chain(view.trouble);
     Ok(
         json!({"content": texts.map(|text| json!({"type": "text", "text": text})).collect::<Vec<_>>(), "isError": is_error}),
     )
 }
 
 fn perform(view: &View, call: Call) -> Result<String> {
-    let resolver = Resolver::new(&view.project)?;
     match call {
         Call::FindSkills { task, limit } => {
-            let mut resolution = resolver.all(Reach::Available);
-            resolution.skills.retain(|resolved| !resolved.skill.manual);
-            let found: Vec<&Resolved> = match task.filter(|task| !task.trim().is_empty()) {
-                Some(task) => {
-                    let matches = select::matches(&resolution.skills, &task).0;
-                    matches
-                        .iter()
-                        .filter_map(|found| resolution.get(&found.name))
-                        .take(limit.unwrap_or(5))
-                        .map(|resolved| &**resolved)
-                        .collect()
-                }
-                None => {
-                    resolution.skills.iter().take(limit.unwrap_or(100)).map(|resolved| &**resolved).collect()
-                }
-            };
-            let describe = |resolved: &&Resolved| {
-                let inputs: Vec<_> = resolved
-                    .skill
-                    .inputs
-                    .iter()
-                    .map(|input| InputView::of(input, &resolved.presets))
-                    .collect();
-                json!({"name": resolved.skill.name, "description": resolved.skill.description, "inputs": inputs})
-            };
-            let skipped: Vec<String> = resolution.obstacles().take(10).map(ToString::to_string).collect();
-            Ok(json!({"skills": found.iter().map(describe).collect::<Vec<_>>(), "available": resolution.skills.len(), "problems": skipped}).to_string())
+            let task = task.filter(|task| !task.trim().is_empty());
+            let limit = limit.unwrap_or(if task.is_some() { 5 } else { 100 });
+            let found = ops::suggest(&view.project, task.as_deref(), limit)?;
+            let describe = |skill: SkillView| json!({"name": skill.name, "description": skill.description, "inputs": skill.inputs});
+            let skills: Vec<Value> = found.skills.into_iter().map(describe).collect();
+            let problems: Vec<String> = found.diagnostics.iter().take(10).map(ToString::to_string).collect();
+            Ok(json!({"skills": skills, "available": found.available, "problems": problems}).to_string())
         }
         Call::RenderSkill { name, inputs, task } => {
             let arguments =
                 Arguments { named: Raw::from_json(&inputs.unwrap_or_default()), bare: vec![], task };
-            ops::render(&ops::plan(&resolver, &name)?, &name, &arguments, None, Audience::Caller)
-                .map(|rendered| rendered.prompt)
+            Ok(ops::prepare(&view.project, &name)?.render(&arguments, None, Audience::Caller)?.prompt)
         }
         Call::ReadSkillFile { name, path } => {
-            let copy = resources::copy_of(&resolver, &name)?;
+            let copy = ops::served_skill(&view.project, &name)?.copy;
             let Some(path) = path else {
                 return Ok(copy.files.iter().map(|file| format!("{}\n", file.entry.path)).collect());
             };
-            let bytes = resources::content(&copy, &path, limits::MIB)?;
+            let bytes = copy.read(&path, limits::MIB)?;
             text::decode(&bytes)
                 .map(|text| text.into_owned())
                 .map_err(|_| Error::usage(format!("`{path}` is not text")))

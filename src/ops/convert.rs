@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::change::{Scope, Transaction};
 use super::synced::Synced;
+use super::transaction::{Scope, Transaction};
 use crate::common::write_lock::FileWrite;
 use crate::common::{Error, RelPath, Result, SourceFile};
 use crate::config::ai::EntrySource;

@@ -184,9 +184,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
             lock.bases.iter().find(|pin| pin.source == *source),
         )
     });
-    let problems = files.ai.problems.iter().chain(files.ai.entries.iter().flat_map(|entry| &entry.problems));
-    let problems =
-        problems.chain(&files.config.problems).chain(files.lock.as_ref().err().into_iter().flatten());
+    let problems = files.problems();
     let placed = |found: &Diagnostic| {
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };

@@ -103,6 +103,13 @@ pub struct Listing {
     pub(crate) error: Option<Error>,
 }
 
+impl Listing {
+    /// Fails if the list cannot be relied on.
+    pub(crate) fn reliable(mut self) -> Result<Self> {
+        self.error.take().map_or(Ok(self), Err)
+    }
+}
+
 /// Lists the skills within `reach`.
 pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let resolver = Resolver::lenient(project)?;
@@ -173,4 +180,48 @@ pub fn show(project: &Project, name: &str) -> Result<Shown> {
             .map(Diagnostic::tolerated)
             .collect(),
     })
+}
+
+/// The names that a shell may complete in one place.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NameKind {
+    /// Available skills, and routes.
+    Runnable,
+    /// The catalog's skills that have no entry.
+    Addable,
+    /// What the project's own ai.yaml has an entry for.
+    Entry,
+    /// The project's own imports.
+    Import,
+    /// Local skills that are one file.
+    SingleFile,
+}
+
+/// Each name of that `kind`, with its description.
+pub fn names(project: &Project, kind: NameKind) -> Result<Vec<(String, String)>> {
+    let resolver = Resolver::new(project)?;
+    if kind == NameKind::Entry {
+        return Ok(resolver
+            .entry_names()
+            .iter()
+            .flatten()
+            .map(|name| (name.to_string(), String::new()))
+            .collect());
+    }
+    let mut names = vec![];
+    for resolved in resolver.all(Reach::Catalog).skills {
+        let fits = match kind {
+            NameKind::Runnable | NameKind::Entry => resolved.standing != Standing::Unlisted,
+            NameKind::Addable => resolved.origin() == Origin::Catalog && resolved.entries.is_empty(),
+            NameKind::Import => resolved.pin().is_some() && !resolved.home.is_inherited(),
+            NameKind::SingleFile => resolved.origin() == Origin::Local && resolved.folder().is_none(),
+        };
+        if fits {
+            names.push((resolved.skill.name.to_string(), resolved.skill.description.clone()));
+        }
+    }
+    if kind == NameKind::Runnable {
+        names.extend(resolver.choices.routes.keys().map(|name| (name.clone(), "a route".to_owned())));
+    }
+    Ok(names)
 }

@@ -1,41 +1,50 @@
 //! One function for each thing a user does: options in, outcome out. Nothing here prints or asks.
 
 mod add;
-mod change;
 mod convert;
 mod fleet;
-mod hook;
+mod hand_over;
+mod lint;
 mod list;
 mod pins;
 mod register;
 mod run;
 mod scaffold;
 mod select;
+mod serve;
 mod settings;
 mod sync;
 mod synced;
 mod system_prompt;
+mod transaction;
 mod trust;
 mod update;
-
-pub use crate::config::schema::{ai_schema, navyk_schema};
-pub use crate::lint::{Linted, explain, lint};
-pub use crate::select::Match;
-pub use crate::select::budget::{Extent, Spending};
 
 pub use add::{AddOptions, AddedSkill, Choice, Offered, add, offered};
 pub use convert::convert;
 pub use fleet::{Holding, Member, fleet};
-pub use hook::hook;
-pub use list::{InputView, Listing, SkillView, list, show};
+pub use hand_over::{ask_model, hook, launch};
+pub use lint::{Linted, lint};
+pub use list::{InputView, Listing, NameKind, SkillView, list, names, show};
 pub use pins::{FileChange, Move, PinReport, SkillUpdate};
-pub use run::{Rendered, run};
-pub(crate) use run::{plan, render, render_line};
+pub use run::{Rendered, prepare, run};
 pub use scaffold::{InitOptions, init, new_skill};
 pub use select::{Signature, Trial, detect, find};
+pub use serve::{ServedSkill, Usage, fingerprint, served_skill, served_skills, suggest, usages};
 pub use settings::{Edited, Settings, remove, set};
 pub use sync::{cache_dir, cache_prune, sync};
 pub use synced::Synced;
 pub use system_prompt::{PromptOptions, SystemPrompt, system_prompt};
 pub use trust::trust;
 pub use update::{UpdateOptions, Updated, update};
+
+// What the options and the outcomes hold of the layers below.
+pub use crate::config::schema::{ai_schema, navyk_schema};
+pub use crate::lint::explain;
+pub(crate) use crate::prompt::{Ask, Audience};
+pub(crate) use crate::resolve::{Failure, Reach};
+pub use crate::runner::model::{ModelEvent, ModelOptions};
+pub use crate::select::Match;
+pub use crate::select::budget::{Extent, Spending};
+pub use crate::source::Origin;
+pub use crate::sync::{Action, Change, Conflict, Mode};

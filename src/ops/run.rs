@@ -1,18 +1,16 @@
 //! `run`: a skill, a route or a sequence, rendered with its values.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::pins;
 use super::pins::PinReport;
 use crate::common::{Diagnostic, Error, ErrorKind, Result, Rule};
-use crate::config::AI_YAML;
-use crate::format::input::{Arguments, InputType, Value, Values};
+use crate::format::input::{Arguments, Input, InputType, Value, Values};
 use crate::project::Project;
 use crate::prompt::{Ask, Audience, Plan};
-use crate::resolve::{Reach, Resolved, Resolver};
+use crate::resolve::{Reach, Resolver};
 use crate::select::line::Line;
 use crate::select::lookup;
 use crate::source::{Origin, bundled};
@@ -70,16 +68,15 @@ fn run_as_is(
 ) -> Result<Rendered> {
     let resolver = Resolver::new(project)?;
     let ask = asker.as_mut().map(|ask| &mut **ask as Ask);
-    let (plan, rendered) = match Line::parse(name, &['~', '/']) {
+    let (prepared, rendered) = match Line::parse(name, &['~', '/']) {
         Some(line) => render_line(&resolver, &line, arguments, ask)?,
         None => {
-            let plan = plan(&resolver, name)?;
-            let rendered = render(&plan, name, arguments, ask, Audience::Caller)
-                .map_err(|error| with_lost_settings(&resolver, error))?;
-            (plan, rendered)
+            let prepared = Prepared::new(&resolver, name)?;
+            let rendered = prepared.render(arguments, ask, Audience::Caller);
+            (prepared, rendered.map_err(|error| with_lost_settings(&resolver, error))?)
         }
     };
-    let pins = pins::record(&resolver, plan.skills());
+    let pins = pins::record(&resolver, prepared.plan.skills());
     // The caller may go on for hours, as when it starts an agent.
     project.fetcher.close();
     match pins? {
@@ -90,8 +87,9 @@ fn run_as_is(
 
 /// An input may be missing because the entry that sets it is broken or names no skill.
 fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
-    let is_about_entry =
-        |found: &&Diagnostic| found.rule != Rule::Unavailable && found.location.file.path.ends_with(AI_YAML);
+    let is_about_entry = |found: &&Diagnostic| {
+        found.rule != Rule::Unavailable && found.location.file.path.ends_with("/ai.yaml")
+    };
     if error.kind == ErrorKind::Usage && !resolver.project.files.ai.entries.is_empty() {
         error
             .diagnostics
@@ -100,73 +98,89 @@ fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
     error
 }
 
-pub(crate) fn render_line(
+/// Renders a `~name values…` line, whose name may be a guess.
+pub(super) fn render_line(
     resolver: &Resolver,
     line: &Line,
     more: &Arguments,
     ask: Option<Ask>,
-) -> Result<(Plan, Rendered)> {
-    let is_taken = |name: &str| {
-        name.contains(',') || bundled::named(name).is_some() || !resolver.choices.is_enabled(name)
-    };
-    let (plan, guess) = match plan(resolver, line.name) {
-        Err(error) if error.kind == ErrorKind::Usage && !is_taken(line.name) => {
-            let guess = lookup::guess(resolver, &resolver.known(), line.name)?;
-            (plan(resolver, &guess)?, Some(guess))
+) -> Result<(Prepared, Rendered)> {
+    let name = line.name;
+    let may_guess =
+        || !name.contains(',') && bundled::named(name).is_none() && resolver.choices.is_enabled(name);
+    let (prepared, guessed_from) = match Prepared::new(resolver, name) {
+        Err(error) if error.kind == ErrorKind::Usage && may_guess() => {
+            let guess = lookup::guess(resolver, &resolver.known(), name)?;
+            log::debug!("no skill is called `{name}`, so the guess is `{guess}`");
+            (Prepared::new(resolver, &guess)?, Some(name.to_owned()))
         }
         exact => (exact?, None),
     };
-    let rendered = render(
-        &plan,
-        guess.as_deref().unwrap_or(line.name),
-        &line.arguments(&plan.inputs(), more),
-        ask,
-        Audience::Caller,
-    )?;
-    Ok((plan, Rendered { guessed_from: guess.map(|_| line.name.to_owned()), ..rendered }))
+    let rendered = prepared.render(&line.arguments(&prepared.inputs(), more), ask, Audience::Caller)?;
+    Ok((prepared, Rendered { guessed_from, ..rendered }))
 }
 
-pub(crate) fn plan(resolver: &Resolver, name: &str) -> Result<Plan> {
-    let lookup = |name: &str| resolver.one(name, Reach::Catalog);
-    if let Some(route) = resolver.choices.routes.get(name) {
-        return Plan::of_route(route, &lookup);
-    }
-    let names: Vec<&str> = name.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
-    if names.len() < 2 || resolver.exactly(name, Reach::Available)?.is_some() {
-        return Plan::of(resolver.one(name, Reach::Available)?, &lookup);
-    }
-    let steps = names.into_iter().map(|name| lookup(name).map(|resolved: Arc<Resolved>| (resolved, None)));
-    Plan::sequence(steps.collect::<Result<_>>()?, vec![], &lookup)
+/// Finds the route or skill `name`, or the skills in `a,b`. Unlike [`run`], this pins nothing.
+pub fn prepare(project: &Project, name: &str) -> Result<Prepared> {
+    Prepared::new(&Resolver::new(project)?, name)
 }
 
-pub(crate) fn render(
-    plan: &Plan,
-    asked: &str,
-    arguments: &Arguments,
-    ask: Option<Ask>,
-    audience: Audience,
-) -> Result<Rendered> {
-    let name = plan.main().map_or(asked, |resolved| &resolved.skill.name).to_owned();
-    let bound = plan.bind(&name, arguments, ask)?;
-    let mut inputs = bound.values();
-    for input in plan
-        .skills()
-        .flat_map(|resolved| &resolved.skill.inputs)
-        .filter(|input| input.kind == InputType::Bool)
-    {
-        inputs.entry(input.name.clone()).or_insert(Value::Bool(false));
+/// A prompt whose skills have been found, and which waits for its values.
+pub struct Prepared {
+    /// The skill's name, or the route or sequence as it was asked for.
+    name: String,
+    plan: Plan,
+}
+
+impl Prepared {
+    fn new(resolver: &Resolver, asked: &str) -> Result<Self> {
+        let lookup = |name: &str| resolver.one(name, Reach::Catalog);
+        let names: Vec<&str> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
+        let plan = if let Some(route) = resolver.choices.routes.get(asked) {
+            Plan::of_route(route, &lookup)?
+        } else if names.len() < 2 || resolver.exactly(asked, Reach::Available)?.is_some() {
+            Plan::of(resolver.one(asked, Reach::Available)?, &lookup)?
+        } else {
+            let steps = names.into_iter().map(|name| Ok((lookup(name)?, None)));
+            Plan::sequence(steps.collect::<Result<_>>()?, vec![], &lookup)?
+        };
+        Ok(Self { name: plan.main().map_or(asked, |resolved| &resolved.skill.name).to_owned(), plan })
     }
-    let warnings = plan.warnings(&name).into_iter().filter(|found| found.rule != Rule::Shadowed);
-    Ok(Rendered {
-        prompt: plan.write(&bound, audience)?,
-        origin: plan.skills().next().map(|resolved| resolved.origin()),
-        dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
-        diagnostics: warnings.map(Diagnostic::tolerated).collect(),
-        has_task: bound.has_task(),
-        guessed_from: None,
-        pins: PinReport::default(),
-        folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
-        name,
-        inputs,
-    })
+
+    pub fn inputs(&self) -> Vec<Input> {
+        self.plan.inputs()
+    }
+
+    /// A sequence has none.
+    pub fn description(&self) -> Option<&String> {
+        self.plan.main().map(|resolved| &resolved.skill.description)
+    }
+
+    /// The text for a client that fills in the user's values only afterwards.
+    pub fn template(&self) -> Result<String> {
+        self.plan.write(&self.plan.bind_open(&self.name, &Arguments::default())?, Audience::HostTemplate)
+    }
+
+    pub fn render(&self, arguments: &Arguments, ask: Option<Ask>, audience: Audience) -> Result<Rendered> {
+        let Self { name, plan } = self;
+        let bound = plan.bind(name, arguments, ask)?;
+        let mut inputs = bound.values();
+        let declared = plan.skills().flat_map(|resolved| &resolved.skill.inputs);
+        for input in declared.filter(|input| input.kind == InputType::Bool) {
+            inputs.entry(input.name.clone()).or_insert(Value::Bool(false));
+        }
+        let warnings = plan.warnings(name).into_iter().filter(|found| found.rule != Rule::Shadowed);
+        Ok(Rendered {
+            name: name.clone(),
+            prompt: plan.write(&bound, audience)?,
+            origin: plan.skills().next().map(|resolved| resolved.origin()),
+            dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
+            folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
+            diagnostics: warnings.map(Diagnostic::tolerated).collect(),
+            has_task: bound.has_task(),
+            guessed_from: None,
+            pins: PinReport::default(),
+            inputs,
+        })
+    }
 }

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::add::{AddOptions, typed_source};
-use super::change::{Scope, Transaction};
 use super::register;
 use super::synced::Synced;
+use super::transaction::{Scope, Transaction};
 use crate::common::write_lock::FileWrite;
 use crate::common::{Error, RelPath, Result, SkillName, name};
 use crate::config::FOLDER;
 use crate::config::agents::Agent;
 use crate::config::lock::Lock;
-use crate::format::skill::discover::{self, SKILLS_FOLDER};
+use crate::format::skill::discover::{self};
 use crate::format::skill::{MANIFEST, Powers};
 use crate::format::yaml::edit::{Edit, Key};
 use crate::format::yaml::{self, Node};
@@ -142,7 +142,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
 pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
     let name = &*name::for_new_skill(name)?;
     let (writer, project) = (project.begin_writing()?, project.reread());
-    let folder = RelPath::fixed(SKILLS_FOLDER);
+    let folder = project.places().skills.clone();
     project.disk.require_on_disk(&folder)?;
     let spots = discover::discover(&*project.disk, &folder).spots;
     if let Some(spot) = spots.iter().find(|spot| name::fold(&spot.name) == name::fold(name)) {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::change::{Scope, Transaction};
 use super::synced::Synced;
 use super::system_prompt::Offering;
+use super::transaction::{Scope, Transaction};
 use crate::common::{Diagnostic, Result, SkillName};
 use crate::project::Project;
 use crate::resolve::{Failure, Reach, Resolver, Standing};

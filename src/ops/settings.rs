@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::change::{Scope, Transaction};
 use super::synced::Synced;
+use super::transaction::{Scope, Transaction};
 use crate::common::{Error, Excerpt, Result, SkillName, words};
 use crate::config::ai::EntrySource;
 use crate::format::input::{Arguments, Binding, Raw};

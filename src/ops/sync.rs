@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::change::{Scope, Transaction};
 use super::synced::Synced;
+use super::transaction::{Scope, Transaction};
 use crate::cache::{Cache, DAY, Pruned};
 use crate::common::{Error, Result};
 use crate::config::agents::Agent;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::change::{Scope, Transaction};
 use super::pins::{Move, PinReport, SkillUpdate, as_locked, resolve};
 use super::synced::Synced;
+use super::transaction::{Scope, Transaction};
 use crate::common::{Diagnostic, Error, Network, Result, Rule, SkillName, words};
 use crate::config::lock::{Lock, Pin};
 use crate::format::Reference;

@@ -9,9 +9,7 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use crate::common::{IoContext, RelPath, Result, Root, fs};
-use crate::config::agents::Agent;
 use crate::config::ai::EntrySource;
-use crate::config::{FOLDER, Files};
 use crate::git::{Checkout, TrackedKind};
 use crate::project::Project;
 use crate::source::local::Disk;
@@ -26,6 +24,10 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
         return Ok((project.clone(), None));
     }
     let scratch = project.fetcher.cache()?.scratch()?;
+    log::debug!(
+        "a commit would differ from the disk, so the check reads a copy in {}",
+        scratch.path().display()
+    );
     let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
     let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| Root::new(stand_in.root()));
     let root = root.doing("write in", scratch.path())?;
@@ -35,11 +37,12 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     }
 
     let mut copier = Copier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
-    for folder in [FOLDER].iter().chain(&Agent::FOLDERS) {
+    copier.bring(project.places().folder.clone())?;
+    for folder in project.places().all_copies() {
         copier.bring(RelPath::fixed(folder))?;
     }
-    let disk = Arc::new(Disk::in_checkout(stand_in, root));
-    let files = Files::read(project.root(), |path| disk.load(path));
+    let disk = Arc::new(Disk::in_checkout(stand_in, root, project.places().clone()));
+    let files = disk.settings(project.root());
     for entry in &files.ai.entries {
         if let EntrySource::Path(path) = &entry.source {
             copier.bring(path.clone())?;

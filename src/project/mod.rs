@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::common::write_lock::Writer;
-use crate::common::{Error, Options, RelPath, Result, Root};
+use crate::common::{Error, Options, RelPath, Result, Root, words};
 use crate::config::ai::EntrySource;
 use crate::config::lock::Lock;
-use crate::config::{FOLDER, Files};
+use crate::config::{FOLDER, Files, Places};
 use crate::project::trust::Trust;
 use crate::source::git::Fetcher;
 use crate::source::local::{Disk, IgnoredSkills};
@@ -45,16 +45,35 @@ impl Project {
             }
             None => here,
         };
-        let disk = Arc::new(Disk::new(root));
-        let files = Files::read(disk.root.path(), |path| disk.load(path));
-        Ok(Self {
-            root: disk.root.path().to_path_buf(),
-            trust: Arc::new(Trust::new(disk.root.path(), &options)),
-            fetcher: Arc::new(Fetcher::new(options.clone(), disk.checkout.clone())),
-            disk,
-            files,
-            options,
-        })
+        Ok(Self::at(root, Places::of_repository(), options))
+    }
+
+    /// The project whose files lie at `places` below `root`.
+    pub(crate) fn at(root: Root, places: Places, options: Options) -> Self {
+        let disk = Arc::new(Disk::new(root, places));
+        let root = disk.root.path().to_path_buf();
+        let (files, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
+        log::debug!(
+            "the project is {}, with {}",
+            root.display(),
+            words::count(files.ai.entries.len(), "entry")
+        );
+        let fetcher = Arc::new(Fetcher::new(options.clone(), disk.checkout.clone()));
+        Self { root, trust, disk, files, options, fetcher }
+    }
+
+    /// The project as it is on disk now, with other options.
+    pub(crate) fn reopen(&self, options: Options) -> Self {
+        Self::at(self.disk.root.clone(), self.places().clone(), options)
+    }
+
+    pub(crate) fn places(&self) -> &Places {
+        &self.disk.places
+    }
+
+    /// The folders that its agents read.
+    pub(crate) fn agent_folders(&self) -> Vec<&'static str> {
+        self.places().copies_for(&self.files.config.agents)
     }
 
     /// The project's root folder.
@@ -64,7 +83,7 @@ impl Project {
 
     /// The folders and files in which its settings and its own skills lie.
     pub(crate) fn skill_places(&self) -> Vec<RelPath> {
-        let mut places = vec![RelPath::fixed(FOLDER)];
+        let mut places = vec![self.places().folder.clone()];
         for entry in &self.files.ai.entries {
             if let EntrySource::Path(path) = &entry.source {
                 places.push(path.clone());
@@ -76,18 +95,16 @@ impl Project {
     /// Waits for the right to write, and cleans up after a command that was killed.
     pub(crate) fn begin_writing(&self) -> Result<Writer> {
         let writer = Writer::begin(&self.disk.root, &self.options)?;
-        writer.sweep(&self.disk.root.resolve(&RelPath::fixed(FOLDER))?);
+        writer.sweep(&self.disk.root.resolve(&self.places().folder)?);
         Ok(writer)
     }
 
     /// The project as it is now, on disk and to git.
     pub(crate) fn reread(&self) -> Self {
-        let disk = Arc::new(Disk::new(self.disk.root.clone()));
+        let disk = Arc::new(Disk::new(self.disk.root.clone(), self.places().clone()));
         // Whatever reads a project again goes on to ask what git tracks.
-        let (files, _) = crate::common::parallel::both(
-            || Files::read(self.root(), |path| disk.load(path)),
-            || disk.checkout.tracked().is_ok(),
-        );
+        let (files, _) =
+            crate::common::parallel::both(|| disk.settings(self.root()), || disk.checkout.tracked().is_ok());
         Self { disk, ..self.with_files(files) }
     }
 

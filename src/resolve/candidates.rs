@@ -9,13 +9,11 @@ use std::sync::Arc;
 use super::precedence::Rank;
 use super::{Import, Query, Reach, Resolution, Resolver};
 use crate::common::name::fold;
-use crate::common::{
-    Cause, Diagnostic, Error, Location, Network, RelPath, Result, Rule, Severity, SkillName,
-};
+use crate::common::{Cause, Diagnostic, Error, Location, Network, Result, Rule, Severity, SkillName};
 use crate::config::ai::{Entry, EntrySource};
 use crate::config::record::{RECORD, Record};
 use crate::format::skill;
-use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
+use crate::format::skill::discover::{self, Spot};
 use crate::source::git::Use;
 use crate::source::local::IgnoredSkills;
 use crate::source::{Origin, Source, bundled};
@@ -192,7 +190,7 @@ impl Resolver<'_> {
     }
 
     fn local_spots(&self, name: Option<&str>, out: &mut Resolution) -> Vec<Spot> {
-        let (disk, folder) = (&*self.project.disk, RelPath::fixed(SKILLS_FOLDER));
+        let (disk, folder) = (&*self.project.disk, self.project.places().skills.clone());
         // Nothing is shallower than a direct child, so finding one ends the search.
         let mut spots = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
         if spots.is_empty() {

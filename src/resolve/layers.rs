@@ -5,7 +5,7 @@ use crate::common::{Error, IoContext, Location, Network, RelPath, Result, Root, 
 use crate::config::ai::Entry;
 use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, Choices};
-use crate::config::{FOLDER, Files, GitPath};
+use crate::config::{FOLDER, Files, GitPath, Places};
 use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
 use crate::format::{Prefix, Repo};
 use crate::project::Project;
@@ -160,8 +160,9 @@ impl<'p> Resolver<'p> {
         }
         let fetched =
             self.project.fetcher.obtain_one(Want::new(source, pin.as_ref()), Use::Files, Network::Online)?;
+        log::debug!("the base {} is at {}", fetched.pin.source.repo, fetched.pin.commit.short());
         let folder = &fetched.snapshot.folder;
-        let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?));
+        let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?, Places::of_repository()));
         Ok(Base {
             files: fetched.files(self.project.root()),
             spots: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).spots,

@@ -40,6 +40,7 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
             command.stdin(terminal);
         }
     }
+    log::debug!("starting `{}` with {arguments:?} and a prompt of {} bytes", agent.program, prompt.len());
     let status = supervise(&mut command, prompt).map_err(|cause| {
         let error = Error::environment(format!("cannot start `{}`: {cause}", agent.program));
         error.hint(format!("install {}, and put `{}` on the PATH", agent.name, agent.program))

@@ -1,4 +1,5 @@
-//! Runs a finished prompt: in an installed agent, or on a model.
+//! Runs a finished prompt: in an installed agent, through its hook, or on a model.
 
 pub mod agent;
+pub mod hook;
 pub mod model;

@@ -18,6 +18,14 @@ use crate::source::Content;
 
 pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     let folder = &plan.destination.real;
+    for SkillPlan { name, writes, removals, is_held, .. } in &plan.skills {
+        let (label, held) = (plan.destination.label, if *is_held { ", and it is held" } else { "" });
+        log::debug!(
+            "{label}/{name} has {} files to write and {} to remove{held}",
+            writes.len(),
+            removals.len()
+        );
+    }
     // Some agents load even dot folders among their skills, so files are staged beside that folder.
     let beside = folder.parent().unwrap_or(folder);
     writer.sweep(beside);

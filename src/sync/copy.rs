@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::common::digest::Memo;
-use crate::common::{Digest, IoContext, Network, RelPath, Result, SkillName, limits};
+use crate::common::{Digest, Error, IoContext, Network, RelPath, Result, SkillName, limits, words};
 use crate::format::skill::{FileEntry, Form, MANIFEST, Skill};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
@@ -152,6 +152,17 @@ impl SkillCopy {
     /// Replaces its SKILL.md.
     pub fn set_manifest(&mut self, text: String) {
         put(&mut self.files, CopyFile::made(MANIFEST, text.into_bytes()));
+    }
+
+    /// The content of the file that an agent has asked for.
+    pub fn read(&self, path: &str, limit: usize) -> Result<Vec<u8>> {
+        let Some(file) = RelPath::parse(path).ok().and_then(|path| self.file(&path)) else {
+            let files = words::list(self.files.iter().map(|file| &file.entry.path), "and");
+            return Err(
+                Error::usage(format!("`{}` has no file `{path}`", self.name)).hint(format!("it has {files}"))
+            );
+        };
+        file.read(limit).doing("read", path.as_ref())
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {

@@ -7,9 +7,7 @@ use serde::Serialize;
 use super::copy::SkillCopy;
 use super::plan::{Destination, FolderPlan};
 use crate::common::{RelPath, Result};
-use crate::config::agents::Agent;
 use crate::config::record::RECORD;
-use crate::config::{AI_YAML, NAVYK_YAML};
 use crate::git::Checkout;
 use crate::project::Project;
 
@@ -66,7 +64,7 @@ pub fn left_out_of_written<'a>(
 
 /// Whether git ignores the settings and the copies alike, so that navyk here is one user's affair.
 pub fn is_personal(project: &Project) -> Result<bool> {
-    if project.disk.ignored(&[AI_YAML, NAVYK_YAML].map(RelPath::fixed))?.contains(&false) {
+    if project.disk.ignored(&project.places().settings_files()[..2])?.contains(&false) {
         return Ok(false);
     }
     let records: Vec<RelPath> =
@@ -99,7 +97,7 @@ pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
 }
 
 fn destinations(project: &Project) -> Result<Vec<Destination>> {
-    Destination::all(&project.disk, &Agent::covering(&project.files.config.agents))
+    Destination::all(&project.disk, &project.agent_folders())
 }
 
 /// Whether no clone has the copies in `folder`, and none is meant to: the repository itself ignores the record and

@@ -17,7 +17,6 @@ use serde::Serialize;
 use crate::common::digest::Memo;
 use crate::common::write_lock::Writer;
 use crate::common::{RelPath, Result, SkillName, limits, parallel};
-use crate::config::agents::Agent;
 use crate::config::record::RECORD;
 use crate::project::Project;
 use crate::resolve::{Failure, Resolution, Resolved, Resolver};
@@ -147,7 +146,7 @@ impl Plan {
         let (mut folders, mut unchecked, checkout) = (vec![], vec![], &project.disk.checkout);
         // A check gives the verdict that a clone would get, unless there is nothing for clones here at all.
         let judges_commit = policy.is_check && !is_personal(project)?;
-        for destination in Destination::all(&project.disk, &Agent::covering(&project.files.config.agents))? {
+        for destination in Destination::all(&project.disk, &project.agent_folders())? {
             if judges_commit && ignored::is_left_out_whole(checkout, &destination, &copies)? {
                 unchecked.push(destination.label);
                 continue;

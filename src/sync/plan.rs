@@ -8,7 +8,6 @@ use super::copy::SkillCopy;
 use super::survey::{Context, Survey};
 use super::{Action, Change, Conflict};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
-use crate::config::agents::Agent;
 use crate::config::record::{Owned, PENDING, RECORD, Record};
 use crate::project::merge::MergedCopies;
 use crate::source::local::Disk;
@@ -33,7 +32,7 @@ impl Destination {
             [RECORD, PENDING].iter().any(|name| real.join(name).exists()) || (is_in_merge && real.exists())
         };
         let mut found: Vec<Self> = vec![];
-        for label in wanted.iter().chain(&Agent::FOLDERS) {
+        for label in wanted.iter().chain(&disk.places.all_copies()) {
             let is_wanted = wanted.contains(label);
             let real = match root.resolve(&RelPath::fixed(label)) {
                 Ok(real) if real == root.path() => {

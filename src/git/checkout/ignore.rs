@@ -63,8 +63,11 @@ impl Checkout {
         let matcher = slot.take().map_or_else(|| Matcher::start(repository, self.index()?, &[]), Ok)?;
         let (matcher, answers) = matcher.ask(repository, &questions)?;
         *slot = Some(matcher);
-        for (at, answer) in places.into_iter().zip(answers).filter(|(_, answer)| answer.is_some()) {
-            rules[at] = answer;
+        for (at, answer) in places.into_iter().zip(answers) {
+            if let Some(rule) = answer {
+                log::debug!("{} is ignored, by {rule}", paths[at]);
+                rules[at] = Some(rule);
+            }
         }
         Ok(rules)
     }
@@ -121,6 +124,7 @@ impl Matcher {
         if !index.has_hidden_rules {
             git.arg("--no-index");
         }
+        log::debug!("git check-ignore, in {}", repository.working_tree().display());
         let mut child = git.env("GIT_FLUSH", "1").spawn().map_err(process::cannot_start)?;
         let (answers, stderr) = (child.stdout.take().map(BufReader::new), child.stderr.take());
         let read_log = move || {

@@ -18,6 +18,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Instant;
 
 use super::process;
 use crate::common::{Error, RelPath, Result};
@@ -147,6 +148,7 @@ impl Repository {
 
     /// Returns git's output.
     fn run(&self, arguments: &[&str], input: &str) -> Result<Vec<u8>> {
+        let start = Instant::now();
         let mut child = self.git().args(arguments).spawn().map_err(process::cannot_start)?;
         let stdin = child.stdin.take().filter(|_| !input.is_empty());
         let output = std::thread::scope(|scope| {
@@ -157,6 +159,7 @@ impl Repository {
             child.wait_with_output()
         });
         let output = output.map_err(process::cannot_start)?;
+        log::debug!("git {} ended after {:.1?} with {}", arguments.join(" "), start.elapsed(), output.status);
         if output.status.success() { Ok(output.stdout) } else { Err(self.refusal(&output.stderr)) }
     }
 

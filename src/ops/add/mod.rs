@@ -8,10 +8,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::change;
-use super::change::{Scope, Transaction};
 use super::list::InputView;
 use super::synced::Synced;
+use super::transaction;
+use super::transaction::{Scope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
 use crate::config::ai::EntrySource;
 use crate::config::lock::Pin;
@@ -113,7 +113,7 @@ pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<Offered>> 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
 pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
-    let project = &change::readable(project, mode)?;
+    let project = &transaction::readable(project, mode)?;
     let listing = SourceListing::new(project, options)?;
     let (source, is_all) = (&*listing.source, matches!(choice, Choice::All));
     let (spots, mut skipped) = choose(&listing, choice)?;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::change::Transaction;
+use super::transaction::Transaction;
 use crate::common::{Diagnostic, Result, Rule, SkillName, diff};
 use crate::config::ai::EntrySource;
 use crate::config::lock::{Lock, Pin};

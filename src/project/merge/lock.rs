@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{Settled, Versions};
-use crate::common::{Error, Result, SourceFile, conflict_markers};
-use crate::config::AI_LOCK;
+use crate::common::{Error, RelPath, Result, SourceFile, conflict_markers};
 use crate::config::lock::{Lock, Pin};
 
 /// The merge of git's `versions`, unless the lock `on_disk` has been settled already.
@@ -15,6 +14,7 @@ use crate::config::lock::{Lock, Pin};
 pub fn merge(
     on_disk: Option<String>,
     versions: Versions,
+    path: &RelPath,
     root: &Path,
     settled: &mut Settled,
 ) -> Result<Option<Lock>> {
@@ -26,7 +26,7 @@ pub fn merge(
         return Ok(None);
     }
     let read = |text: Option<&String>| match text.filter(|text| !text.is_empty()) {
-        Some(text) => Lock::read(&SourceFile::new(AI_LOCK, text.clone()), root),
+        Some(text) => Lock::read(&SourceFile::new(&**path, text.clone()), root),
         None => Ok(Lock::default()),
     };
     let ancestors = versions.ancestors().map(|text| read(Some(&text)).unwrap_or_default());
@@ -72,9 +72,11 @@ pub fn merge(
         return Ok(Some(merged));
     }
     Err(super::clash(clashes).hint(if can_choose {
-        format!("run `git checkout --ours {AI_LOCK}`, or `--theirs`, then `navyk sync`; that decides only these pins")
+        format!(
+            "run `git checkout --ours {path}`, or `--theirs`, then `navyk sync`; that decides only these pins"
+        )
     } else {
-        format!("run `git add {AI_LOCK}` to keep these pins, or `git rm {AI_LOCK}`, then `navyk sync`")
+        format!("run `git add {path}` to keep these pins, or `git rm {path}`, then `navyk sync`")
     }))
 }
 

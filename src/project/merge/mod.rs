@@ -11,12 +11,12 @@ mod settings;
 pub use copies::MergedCopies;
 
 use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, Rule, SkillName, conflict_markers, fs, text};
+use crate::common::{Error, RelPath, Result, Rule, SkillName, conflict_markers, text};
+use crate::config::Places;
 use crate::config::file_edit::Draft;
 use crate::config::lock::Lock;
-use crate::config::{AI_LOCK, AI_YAML, FOLDER, NAVYK_YAML};
-use crate::git::Checkout;
 use crate::git::conflicts::{clash, refuse_conflicts};
+use crate::source::local::Disk;
 
 /// Where git keeps the fields of [`Versions`].
 const VERSIONS: [&str; 4] = [":1", ":2", ":3", "AUTO_MERGE"];
@@ -57,26 +57,31 @@ pub struct Settled {
 impl Settled {
     /// Git has merged the removal into the settings, so a pin that is to stay is not in the `lock` that follows from
     /// them until its entry is back. The command may be meant to remove those that it `is_about`.
-    pub fn verify_kept(&self, lock: &Lock, is_about: impl Fn(&SkillName) -> bool) -> Result<()> {
+    pub fn verify_kept(
+        &self,
+        places: &Places,
+        lock: &Lock,
+        is_about: impl Fn(&SkillName) -> bool,
+    ) -> Result<()> {
         let lost = self.kept_skills.iter().find(|name| lock.get(name).is_none() && !is_about(name));
         let (what, file) = match lost {
-            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), NAVYK_YAML),
-            Some(name) => (format!("`{name}`"), AI_YAML),
+            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), &places.navyk),
+            Some(name) => (format!("`{name}`"), &places.ai),
             None => return Ok(()),
         };
         let message =
             format!("the pin of {what} is to stay, and the merge has taken its entry out of {file}");
         Err(Error::breaking(Rule::MergeConflict, message)
             .hint(format!("to keep it, put the entry back, which `git log -p --all {file}` shows"))
-            .hint(format!("to let it go, take the other side of {AI_LOCK}; then run `navyk sync`")))
+            .hint(format!("to let it go, take the other side of {}; then run `navyk sync`", places.lock)))
     }
 }
 
 /// Merges the unmerged among `drafts` in place, and the `lock`. Where both sides changed one thing, the error names
 /// both versions.
-pub fn settle(checkout: &Checkout, drafts: [&mut Draft; 2], lock: &FileWrite) -> Result<Settled> {
+pub fn settle(disk: &Disk, drafts: [&mut Draft; 2], lock: &FileWrite) -> Result<Settled> {
+    let (root, checkout) = (&disk.root, &disk.checkout);
     let (mut settled, mut clashes) = (Settled::default(), Vec::<Error>::new());
-    let root = fs::Root::new(checkout.root()).map_err(|cause| Error::environment(cause.to_string()))?;
     let versions_of = |path: &RelPath| -> Result<Option<Versions>> {
         let real = root.relative(&root.resolve(path)?).unwrap_or_default();
         let Some((_, conflict)) = checkout.conflicts_in(&real)?.pop() else { return Ok(None) };
@@ -93,13 +98,13 @@ pub fn settle(checkout: &Checkout, drafts: [&mut Draft; 2], lock: &FileWrite) ->
     }
     if let Some(versions) = versions_of(&lock.path)? {
         let on_disk = lock.before.as_deref().and_then(decoded);
-        match lock::merge(on_disk, versions, checkout.root(), &mut settled) {
+        match lock::merge(on_disk, versions, &lock.path, checkout.root(), &mut settled) {
             Ok(merged) => settled.lock = merged,
             Err(error) => clashes.push(error),
         }
         settled.files.extend(settled.lock.is_some().then(|| lock.path.clone()));
     }
-    clashes.extend(refuse_conflicts(checkout, &RelPath::fixed(FOLDER).join("skills")).err());
+    clashes.extend(refuse_conflicts(checkout, &disk.places.skills).err());
     let join = |all: Error, next: Error| all.details(next.details).hints(next.hints);
     clashes.into_iter().reduce(join).map_or(Ok(settled), Err)
 }

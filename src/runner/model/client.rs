@@ -50,6 +50,7 @@ impl<'a> Client<'a> {
         loop {
             let response = self.post(request)?;
             let status = response.status();
+            log::debug!("{} answered {status}", self.url.origin().ascii_serialization());
             if status.is_success() {
                 let is_whole = response
                     .headers()

@@ -20,9 +20,11 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(project: Root, read_limit: usize, time_limit: Duration) -> Self {
+    pub fn new(project: Root, read_limit: usize, time_limit: Duration) -> Result<Self> {
         let checkout = Checkout::new(project.path());
-        Self { project, checkout, skills: vec![], read_limit, time_limit }
+        // No file can be read unless git says whether it is ignored.
+        checkout.tracked()?;
+        Ok(Self { project, checkout, skills: vec![], read_limit, time_limit })
     }
 
     pub fn open_up(&mut self, folders: &[PathBuf]) {

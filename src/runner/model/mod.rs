@@ -6,13 +6,13 @@ mod reply;
 mod stream;
 mod tools;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::common::{Error, ErrorKind, Result};
-use crate::ops::Rendered;
-use crate::project::Project;
+use crate::common::{Error, ErrorKind, Result, Root};
+use crate::format::input::Arguments;
 use client::Client;
 use tools::Tools;
 
@@ -50,20 +50,31 @@ pub enum ModelEvent<'a> {
     Retry(u16, Duration),
 }
 
-type Listener<'a> = &'a mut dyn FnMut(ModelEvent) -> Result<()>;
+pub type Listener<'a> = &'a mut dyn FnMut(ModelEvent) -> Result<()>;
 
 fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Agent, message)
 }
 
-/// Sends `rendered` to the model, and serves its tool calls until it has answered. Returns that answer.
-pub fn ask_model(
-    project: &Project,
-    rendered: &Rendered,
+/// A prompt, and the real folders of the skills in it.
+pub struct Task {
+    pub prompt: String,
+    pub folders: Vec<PathBuf>,
+}
+
+/// Renders the skill that a model asks for.
+pub type SkillLoader<'a> = &'a dyn Fn(&str, &Arguments) -> Result<Task>;
+
+/// Sends `task` to the model, and serves its tool calls in `root` until it has answered. Returns that answer.
+pub fn ask(
+    root: &Root,
+    task: &Task,
+    load_skill: SkillLoader,
     options: &ModelOptions,
     listener: Listener,
 ) -> Result<String> {
-    converse(project, rendered, options, listener).map_err(|error| {
+    let tools = options.tools.then(|| Tools::new(root, &task.folders, load_skill, options)).transpose()?;
+    converse(&task.prompt, tools, options, listener).map_err(|error| {
         // Endpoints quote the key that they refuse.
         let hide = |text: String| options.key.iter().fold(text, |text, key| text.replace(key, "***"));
         Error {
@@ -75,20 +86,17 @@ pub fn ask_model(
 }
 
 fn converse(
-    project: &Project,
-    rendered: &Rendered,
+    prompt: &str,
+    mut tools: Option<Tools>,
     options: &ModelOptions,
     listener: Listener,
 ) -> Result<String> {
     let client = Client::new(options)?;
-    let mut tools = Tools::new(project, rendered, options);
     let mut request = json!({"model": options.model, "stream": true});
-    if options.tools {
-        // No tool can read a file unless git says whether it is ignored.
-        project.disk.checkout.tracked()?;
-        request["tools"] = tools.definitions();
+    if tools.is_some() {
+        request["tools"] = Tools::definitions();
     }
-    let mut messages = vec![json!({"role": "user", "content": rendered.prompt})];
+    let mut messages = vec![json!({"role": "user", "content": prompt})];
     for _ in 0..options.steps {
         request["messages"] = Value::from(messages.clone());
         let reply = client.send(&request, listener)?;
@@ -99,9 +107,9 @@ fn converse(
                 Ok(reply.text)
             };
         }
-        if !options.tools {
+        let Some(tools) = &mut tools else {
             return Err(failed("the model called a tool, though `--no-tools` offers it none"));
-        }
+        };
         messages.push(reply.to_message());
         for call in &reply.calls {
             listener(ModelEvent::Tool(&call.name, &call.arguments))?;

@@ -1,15 +1,15 @@
 //! The tools that a model is offered. None of them changes or runs anything.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::ModelOptions;
 use super::files::Files;
-use crate::common::Network;
+use super::{ModelOptions, SkillLoader};
 use crate::common::json_schema::{object, text};
+use crate::common::{Result, Root};
 use crate::format::input::{Arguments, Raw};
-use crate::ops::{self, Rendered};
-use crate::project::Project;
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
@@ -33,26 +33,24 @@ enum Call {
     },
 }
 
-pub struct Tools {
-    project: Project,
+pub struct Tools<'a> {
     files: Files,
+    load_skill: SkillLoader<'a>,
 }
 
-impl Tools {
-    pub fn new(project: &Project, rendered: &Rendered, options: &ModelOptions) -> Self {
-        let mut files = Files::new(project.disk.root.clone(), options.read_limit, options.tool_time);
-        files.open_up(&rendered.folders);
-        // A model's choice must neither lock a new import nor wait long for a host.
-        let limited = crate::common::options::Options {
-            locked: true,
-            patience: options.tool_time,
-            network: project.options.network.min(Network::LockedOnly),
-            ..project.options.clone()
-        };
-        Self { project: Project::open(project.root(), limited).unwrap_or_else(|_| project.clone()), files }
+impl<'a> Tools<'a> {
+    pub fn new(
+        root: &Root,
+        folders: &[PathBuf],
+        load_skill: SkillLoader<'a>,
+        options: &ModelOptions,
+    ) -> Result<Self> {
+        let mut files = Files::new(root.clone(), options.read_limit, options.tool_time)?;
+        files.open_up(folders);
+        Ok(Self { files, load_skill })
     }
 
-    pub fn definitions(&self) -> Value {
+    pub fn definitions() -> Value {
         let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
             let parameters = object(properties, required);
             json!({"type": "function", "function": {"name": name, "description": description, "parameters": parameters}})
@@ -97,8 +95,7 @@ impl Tools {
             Call::Search { pattern, path } => self.files.search(&pattern, path.as_deref().unwrap_or(".")),
             Call::LoadSkill { name, inputs } => {
                 let arguments = Arguments { named: Raw::from_json(&inputs), ..Arguments::default() };
-                let rendered =
-                    ops::run(&self.project, &name, &arguments, None).map_err(|error| error.to_string())?;
+                let rendered = (self.load_skill)(&name, &arguments).map_err(|error| error.to_string())?;
                 self.files.open_up(&rendered.folders);
                 Ok(self.files.capped(rendered.prompt))
             }

@@ -11,7 +11,7 @@ use crate::common::{
     Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, limits,
 };
 use crate::config::lock::Pin;
-use crate::config::{Files, GitPath};
+use crate::config::{Files, GitPath, Places};
 use crate::format::skill::{FileEntry, Form, MANIFEST};
 use crate::format::{Commit, Reference, Repo};
 use crate::git::{Checkout, Host, Remote};
@@ -68,7 +68,7 @@ impl Download {
 
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
     pub fn files(&self, root: &std::path::Path) -> Files {
-        Files::read(root, |path| {
+        Files::read(&Places::of_repository(), root, |path| {
             let bytes = crate::common::fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
             let shown = format!("{}:{path}", self.pin.source.repo);
             crate::common::fs::optional(bytes)
@@ -117,7 +117,8 @@ impl Fetcher {
         let mut held = locked(&self.cache_lock);
         // A cache that cannot be written cannot be pruned either.
         if held.is_none()
-            && let Ok(file) = cache.lock_file()
+            && let Ok(file) =
+                cache.lock_file().inspect_err(|error| log::debug!("the cache stays unlocked: {error}"))
         {
             file_lock::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
             *held = Some(file);
@@ -225,12 +226,21 @@ fn not_cached(what: &impl std::fmt::Display) -> Error {
 }
 
 pub(super) fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Download> {
-    let snapshot = cache.snapshot(&Cache::key(&want.source.repo, commit, &want.source.path))?;
-    let pin = Pin { source: want.source.clone(), commit: commit.clone(), digest: snapshot.digest };
-    let mut fetched = Download { pin, snapshot, main: None };
+    let (source, short) = (&want.source, commit.short());
+    let Some(snapshot) = cache.snapshot(&Cache::key(&source.repo, commit, &source.path)) else {
+        log::debug!("{source} at {short} is not in the cache");
+        return None;
+    };
+    let pin = Pin { source: source.clone(), commit: commit.clone(), digest: snapshot.digest };
+    let mut download = Download { pin, snapshot, main: None };
     if usage == Use::Text {
-        fetched.main = fetched.main_file().and_then(|(_, file)| fetched.snapshot.checked(&file));
+        download.main = download.main_file().and_then(|(_, file)| download.snapshot.checked(&file));
     }
-    let is_pinned = want.digest.is_none_or(|digest| digest == fetched.pin.digest);
-    (is_pinned && (fetched.main.is_some() || fetched.snapshot.is_intact())).then_some(fetched)
+    let is_pinned = want.digest.is_none_or(|digest| digest == download.pin.digest);
+    if !is_pinned || (download.main.is_none() && !download.snapshot.is_intact()) {
+        log::debug!("the cache's copy of {source} at {short} does not have the right digest");
+        return None;
+    }
+    log::debug!("{source} at {short} comes from the cache");
+    Some(download)
 }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use super::Disk;
 use crate::common::{Error, RelPath, Result, Rule};
-use crate::config::AI_YAML;
 
 /// Which skills that git ignores are seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -61,9 +60,7 @@ impl Disk {
     pub(super) fn refuse_if_ignored(&self, file: &RelPath) -> Result<()> {
         let is_seen = match self.ignored_skills {
             IgnoredSkills::Hidden => !self.is_ignored(file)?,
-            IgnoredSkills::Personal => {
-                !self.is_ignored(file)? || self.is_ignored(&RelPath::fixed(AI_YAML))?
-            }
+            IgnoredSkills::Personal => !self.is_ignored(file)? || self.is_ignored(&self.places.ai)?,
             IgnoredSkills::Shown => true,
         };
         if is_seen {

@@ -7,7 +7,7 @@ pub use ignored::IgnoredSkills;
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::git::Use;
@@ -17,8 +17,9 @@ use crate::common::{
     Diagnostic, Error, IoContext, Location, Network, RelPath, Result, Root, Rule, SourceFile, limits, text,
 };
 use crate::config::ai::EntrySource;
+use crate::config::{Files, Places};
 use crate::format::Reference;
-use crate::format::skill::discover::{self, EntryKind, SKILLS_FOLDER, Spot, Tree};
+use crate::format::skill::discover::{self, EntryKind, Spot, Tree};
 use crate::format::skill::{self, Form, MANIFEST};
 use crate::git::Checkout;
 
@@ -26,6 +27,7 @@ use crate::git::Checkout;
 #[derive(Debug)]
 pub struct Disk {
     pub root: Root,
+    pub places: Places,
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
     signatures: Mutex<HashMap<String, bool>>,
@@ -34,18 +36,26 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new(root: Root) -> Self {
-        Self::in_checkout(Arc::new(Checkout::new(root.path())), root)
+    pub fn new(root: Root, places: Places) -> Self {
+        Self::in_checkout(Arc::new(Checkout::new(root.path())), root, places)
     }
 
-    pub fn in_checkout(checkout: Arc<Checkout>, root: Root) -> Self {
+    pub fn in_checkout(checkout: Arc<Checkout>, root: Root, places: Places) -> Self {
         let (parents, signatures) = Default::default();
-        Self { root, parents, signatures, checkout, ignored_skills: IgnoredSkills::Personal }
+        Self { root, places, parents, signatures, checkout, ignored_skills: IgnoredSkills::Personal }
     }
 
     /// The same files, with other skills in sight.
     pub fn with_ignored_skills(&self, ignored_skills: IgnoredSkills) -> Self {
-        Self { ignored_skills, ..Self::in_checkout(self.checkout.clone(), self.root.clone()) }
+        Self {
+            ignored_skills,
+            ..Self::in_checkout(self.checkout.clone(), self.root.clone(), self.places.clone())
+        }
+    }
+
+    /// Reads ai.yaml, navyk.yaml and the lock. Relative repositories start from `root`.
+    pub fn settings(&self, root: &Path) -> Files {
+        Files::read(&self.places, root, |path| self.load(path))
     }
 
     /// Whether the path of a `files` trigger is there. Many skills ask for the same one.
@@ -152,7 +162,7 @@ impl Disk {
             return Ok((place.clone(), place.join(MANIFEST)));
         }
         let file = self.follow(&main)?;
-        if !spot.is_plain && *spot.path.parent() != *SKILLS_FOLDER {
+        if !spot.is_plain && spot.path.parent() != self.places.skills {
             self.refuse_if_ignored(&main)?;
         }
         match crate::common::fs::optional(fs::metadata(&file)).doing("read", &file)? {
@@ -225,6 +235,10 @@ impl Tree for Disk {
 
     fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
         Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).ok()?.file_type()))
+    }
+
+    fn is_skills_folder(&self, folder: &RelPath) -> bool {
+        *folder == self.places.skills || discover::is_repositorys_skills_folder(folder)
     }
 
     /// One that cannot be read counts, so that the cause is reported.

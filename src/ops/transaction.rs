@@ -1,7 +1,5 @@
 //! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
 
-use std::sync::Arc;
-
 use tempfile::TempDir;
 
 use super::pins;
@@ -9,14 +7,12 @@ use super::pins::{FileChange, PinReport};
 use super::synced::Synced;
 use crate::common::write_lock::{FileWrite, Writer};
 use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SkillName};
-use crate::config::agents::Agent;
+use crate::config::Files;
 use crate::config::ai::{AiFile, Entry};
 use crate::config::file_edit::Draft;
 use crate::config::lock::Lock;
 use crate::config::navyk::Config;
-use crate::config::{AI_LOCK, AI_YAML, FOLDER, Files, NAVYK_YAML};
 use crate::format::Repo;
-use crate::format::skill::discover::SKILLS_FOLDER;
 use crate::project::merge::{self, Settled};
 use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Query, Reach, Resolution, Resolver};
@@ -67,47 +63,28 @@ pub(super) struct Transaction {
 impl Transaction {
     /// Waits for the right to write, reads the project again under it, and settles what a merge has left.
     pub fn begin(project: &Project, mode: Mode) -> Result<Self> {
-        let (writer, project, scratch) = if mode == Mode::Check {
-            let writer = Writer::acquire(&project.disk.root, &project.options)?;
-            let project = project.reread();
-            let committing = match project.disk.checkout.of_commit_under_way()? {
-                Some(checkout) if !sync::is_personal(&project)? => Arc::new(checkout),
-                _ => project.disk.checkout.clone(),
-            };
-            let (whole, scratch) = as_committed::fill_in(&project, &committing)?;
-            (writer, whole, scratch)
-        } else {
-            (project.begin_writing()?, project.clone(), None)
-        };
-        // These are read first, so that any later edit shows when they are saved.
-        let root = &project.disk.root;
-        let opened = (
-            Draft::open(root, AI_YAML),
-            Draft::open(root, NAVYK_YAML),
-            FileWrite::read(root, RelPath::fixed(AI_LOCK)),
-        );
-        let mut project = if mode == Mode::Check { project.clone() } else { project.reread() };
-        let (mut ai, mut config, lock_file) = match opened {
-            (Ok(ai), Ok(config), Ok(lock_file)) => (ai, config, lock_file),
-            (Err(error), ..) | (_, Err(error), _) | (.., Err(error)) => {
-                project.files.verify()?;
-                return project.files.sound_lock().and(Err(error));
+        let (writer, project, scratch) = match mode {
+            Mode::Write | Mode::Force => (project.begin_writing()?, project.clone(), None),
+            Mode::Check => {
+                let writer = Writer::acquire(&project.disk.root, &project.options)?;
+                let (committed, scratch) = as_committed(&project.reread())?;
+                (writer, committed, scratch)
             }
         };
+        // The files are opened before the project is read again, so that any later edit shows when they are saved.
+        let opened = open_settings(&project);
+        let mut project = if mode == Mode::Check { project } else { project.reread() };
+        // What reading the project has found is the better account of a file that cannot be opened.
+        let explain = |error| project.files.verify().and(project.files.sound_lock()).err().unwrap_or(error);
+        let (mut ai, mut config, lock_file) = opened.map_err(explain)?;
         if mode != Mode::Check {
-            let places = project.skill_places();
-            project.disk.checkout.require_submodules(&places)?;
-            project.disk.require_on_disk(&RelPath::fixed(FOLDER))?;
+            project.disk.checkout.require_submodules(&project.skill_places())?;
+            project.disk.require_on_disk(&project.places().folder)?;
         }
 
-        let settled = merge::settle(&project.disk.checkout, [&mut ai, &mut config], &lock_file)?;
+        let settled = merge::settle(&project.disk, [&mut ai, &mut config], &lock_file)?;
         let lock_on_disk = project.files.lock.as_ref().ok().cloned();
-        if ai.is_changed() {
-            project.files.ai = AiFile::read(&ai.source(), project.root());
-        }
-        if config.is_changed() {
-            project.files.config = Config::read(&config.source(), project.root());
-        }
+        project.files = with_edits(&project, &ai, &config);
         if let Some(merged) = &settled.lock {
             project.files.lock = Ok(merged.clone());
         }
@@ -137,16 +114,16 @@ impl Transaction {
 
     /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
     pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::LeftOut>> {
-        let left_out =
-            sync::ignored_settings(&self.project, &[AI_YAML, NAVYK_YAML, AI_LOCK].map(RelPath::fixed))?;
+        let places = self.project.places().clone();
+        let left_out = sync::ignored_settings(&self.project, &places.settings_files())?;
         for file in &left_out {
-            match &*file.path {
-                AI_YAML => self.project.files.ai = AiFile::default(),
-                NAVYK_YAML => self.project.files.config = Config::default(),
-                _ => {
-                    self.project.files.lock = Ok(Lock::default());
-                    (self.lock, self.lock_on_disk) = (Lock::default(), Some(Lock::default()));
-                }
+            if file.path == places.ai {
+                self.project.files.ai = AiFile::default();
+            } else if file.path == places.navyk {
+                self.project.files.config = Config::default();
+            } else {
+                self.project.files.lock = Ok(Lock::default());
+                (self.lock, self.lock_on_disk) = (Lock::default(), Some(Lock::default()));
             }
         }
         Ok(left_out)
@@ -154,17 +131,8 @@ impl Transaction {
 
     /// The project as it will be.
     pub fn preview(&self) -> Project {
-        let (old, root) = (&self.project.files, self.project.root());
-        let files = Files {
-            ai: if self.ai.is_changed() { AiFile::read(&self.ai.source(), root) } else { old.ai.clone() },
-            config: if self.config.is_changed() {
-                Config::read(&self.config.source(), root)
-            } else {
-                old.config.clone()
-            },
-            lock: Ok(self.lock.clone()),
-        };
-        self.project.with_files(files)
+        let files = with_edits(&self.project, &self.ai, &self.config);
+        self.project.with_files(Files { lock: Ok(self.lock.clone()), ..files })
     }
 
     fn is_lock_changed(&self) -> bool {
@@ -226,7 +194,7 @@ impl Transaction {
         // A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must
         // not sway what every clone gets. So it takes part only where git ignores every copy too.
         let has_local_skills =
-            whole.disk.root.path().join(SKILLS_FOLDER).exists() || whole.skill_places().len() > 1;
+            whole.places().skills.under(whole.disk.root.path()).exists() || whole.skill_places().len() > 1;
         let lock = self.lock.clone();
         if has_local_skills && sync::is_personal(&whole)? {
             return self.plan_for(whole, scope, held);
@@ -236,6 +204,7 @@ impl Transaction {
                 return Ok((synced, plan));
             }
         }
+        log::debug!("any skill that git ignores is left out, since the copies may be committed");
         self.lock = lock;
         self.plan_for(whole.into_shared(), scope, held)
     }
@@ -256,7 +225,7 @@ impl Transaction {
         let is_conclusive = resolves && resolution.is_conclusive();
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
         self.lock = resolver.lock_for(&resolution, may_go)?;
-        self.settled.verify_kept(&self.lock, |name| scope.names(name))?;
+        self.settled.verify_kept(future.places(), &self.lock, |name| scope.names(name))?;
         let policy = Policy {
             is_check: self.mode == Mode::Check,
             is_forced: &|name| self.mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
@@ -269,12 +238,11 @@ impl Transaction {
         if let Some(plan) = &plan {
             refuse_private_settings(&future, plan)?;
         }
-        let mut synced =
-            Synced::new(Agent::covering(&future.files.config.agents), &resolution, plan.as_ref());
+        let mut synced = Synced::new(future.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
         synced.lock_changed = self.is_lock_changed();
         synced.merged.clone_from(&self.settled.files);
-        synced.merged.retain(|file| **file != *AI_LOCK || synced.lock_changed);
+        synced.merged.retain(|file| *file != self.lock_file.path || synced.lock_changed);
         synced.merge_notes.clone_from(&self.settled.notes);
         if let Scope::Skills(names) = scope {
             synced.refuse_if_stuck(names)?;
@@ -297,6 +265,30 @@ impl Transaction {
     }
 }
 
+fn open_settings(project: &Project) -> Result<(Draft, Draft, FileWrite)> {
+    let (root, [ai, navyk, lock]) = (&project.disk.root, project.places().settings_files());
+    Ok((Draft::open(root, &ai)?, Draft::open(root, &navyk)?, FileWrite::read(root, lock)?))
+}
+
+fn with_edits(project: &Project, ai: &Draft, config: &Draft) -> Files {
+    let mut files = project.files.clone();
+    if ai.is_changed() {
+        files.ai = AiFile::read(&ai.source(), project.root());
+    }
+    if config.is_changed() {
+        files.config = Config::read(&config.source(), project.root());
+    }
+    files
+}
+
+/// The project as the commit under way has it, or else the next one, and the folder that holds that.
+fn as_committed(project: &Project) -> Result<(Project, Option<TempDir>)> {
+    match project.disk.checkout.of_commit_under_way()? {
+        Some(checkout) if !sync::is_personal(project)? => as_committed::fill_in(project, &checkout),
+        _ => as_committed::fill_in(project, &project.disk.checkout),
+    }
+}
+
 /// `project`, or what it will be once the merge that has made its files unreadable is settled.
 pub(super) fn readable(project: &Project, mode: Mode) -> Result<Project> {
     if project.files.verify().is_ok() && project.files.lock.is_ok() {
@@ -308,10 +300,13 @@ pub(super) fn readable(project: &Project, mode: Mode) -> Result<Project> {
 /// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
 fn refuse_private_settings(project: &Project, plan: &Plan) -> Result<()> {
     if project.files.ai.entries.iter().any(Entry::has_settings)
-        && project.disk.is_ignored(&RelPath::fixed(AI_YAML))?
+        && project.disk.is_ignored(&project.places().ai)?
         && !plan.is_all_ignored(project)?
     {
-        let message = format!("git ignores {AI_YAML}, and would commit the copies that hold its settings");
+        let message = format!(
+            "git ignores {}, and would commit the copies that hold its settings",
+            project.places().ai
+        );
         return Err(Error::breaking(Rule::IgnoredFile, message)
             .hint("ignore the agents' folders too, or commit ai.yaml with `git add --force`"));
     }

@@ -1,0 +1,142 @@
+//! What an agent may ask for by itself, as over MCP. Nothing here pins or writes.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::SkillView;
+use crate::common::digest::Memo;
+use crate::common::{Diagnostic, Error, Result, fs, limits, name};
+use crate::format::input::{Arguments, Input, Values};
+use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, front_matter};
+use crate::format::yaml::{self, Node, Reader};
+use crate::project::Project;
+use crate::prompt::Plan;
+use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
+use crate::select;
+use crate::source::git::Use;
+use crate::sync::SkillCopy;
+
+/// The outcome of [`suggest`].
+pub struct Suggestions {
+    /// Best first.
+    pub skills: Vec<SkillView>,
+    /// How many there were to choose from.
+    pub available: usize,
+    /// What kept others out.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Up to `limit` of the skills that an agent may pick unasked: those that fit `task`, or else any.
+pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Suggestions> {
+    let mut resolution = Resolver::new(project)?.all(Reach::Available);
+    resolution.skills.retain(|resolved| !resolved.skill.manual);
+    let found: Vec<&Arc<Resolved>> = match task {
+        Some(task) => select::matches(&resolution.skills, task)
+            .0
+            .iter()
+            .filter_map(|found| resolution.get(&found.name))
+            .collect(),
+        None => resolution.skills.iter().collect(),
+    };
+    Ok(Suggestions {
+        skills: found.into_iter().take(limit).map(|resolved| SkillView::of(resolved)).collect(),
+        available: resolution.skills.len(),
+        diagnostics: resolution.obstacles().cloned().collect(),
+    })
+}
+
+/// How a skill is called.
+pub struct Usage {
+    pub skill: SkillView,
+    /// Its own inputs, and those of its steps and requirements.
+    pub inputs: Vec<Input>,
+    pub defaults: Values,
+}
+
+/// The usage of each available skill whose prompt can be built.
+pub fn usages(project: &Project) -> Result<Vec<Usage>> {
+    let resolver = Resolver::new(project)?;
+    let (resolution, mut usages) = (resolver.all(Reach::Available), vec![]);
+    for resolved in &resolution.skills {
+        let Ok(plan) = Plan::of(resolved.clone(), &resolver.lookup(&resolution)) else { continue };
+        let bound = plan.bind_open(&resolved.skill.name, &Arguments::default()).unwrap_or_default();
+        usages.push(Usage {
+            skill: SkillView::of(resolved),
+            inputs: plan.inputs(),
+            defaults: bound.values(),
+        });
+    }
+    Ok(usages)
+}
+
+/// A number that changes whenever an agent would be served something else.
+pub fn fingerprint(project: &Project) -> Result<u64> {
+    let mut hasher = DefaultHasher::new();
+    for resolved in &Resolver::new(project)?.all(Reach::Available).skills {
+        (&resolved.skill.name, &resolved.skill.file.text).hash(&mut hasher);
+        resolved.entries.iter().for_each(|entry| entry.file.text.hash(&mut hasher));
+    }
+    // A locked import that is not cached yet has no text to go by.
+    for (_, pin) in project.files.lock.iter().flat_map(|lock| &lock.skills) {
+        pin.digest.hash(&mut hasher);
+    }
+    Ok(hasher.finish())
+}
+
+/// A skill's files as `sync` would write them, with front matter that keeps to the Agent Skills specification.
+pub struct ServedSkill {
+    pub copy: SkillCopy,
+    pub front_matter: Node,
+}
+
+pub fn served_skill(project: &Project, name: &str) -> Result<ServedSkill> {
+    let resolver = Resolver::new(project)?;
+    ServedSkill::new(&resolver, &Resolution::default(), &resolver.one(name, Reach::Available)?)
+}
+
+/// Every available skill that can be copied, and whose name the specification allows.
+pub fn served_skills(project: &Project) -> Result<Vec<ServedSkill>> {
+    let resolver = Resolver::new(project)?;
+    let resolution = resolver.resolve(Query::all(Reach::Available, Use::Files));
+    let allowed =
+        resolution.skills.iter().filter(|resolved| name::spec_violation(&resolved.skill.name).is_none());
+    Ok(allowed.filter_map(|resolved| ServedSkill::new(&resolver, &resolution, resolved).ok()).collect())
+}
+
+impl ServedSkill {
+    fn new(resolver: &Resolver, resolution: &Resolution, resolved: &Arc<Resolved>) -> Result<Self> {
+        let mut copy = SkillCopy::new(resolver, resolution, resolved, &Memo::default())?;
+        let text = fs::to_source(MANIFEST.to_owned(), Ok(copy.read(MANIFEST, limits::FOLDER_BYTES)?));
+        let text =
+            text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;
+        let (header, body) = front_matter::read(&mut Reader::new(&text));
+        let entries = header.root.entries().iter();
+        let strict = Node::map(
+            entries.filter_map(|entry| Some((&*entry.key, to_specification(&entry.key, &entry.value)?))),
+        );
+        if strict.to_json() != header.root.to_json() {
+            copy.set_manifest(format!("---\n{}---\n{}", yaml::block(&strict), body.text()));
+        }
+        Ok(Self { copy, front_matter: strict })
+    }
+}
+
+/// Clients refuse a whole listing over one key that is not as the Agent Skills specification has it.
+/// The nested `metadata` that this drops has already been rendered into the body.
+fn to_specification(key: &str, value: &Node) -> Option<Node> {
+    let text = |limit: usize| {
+        let parts: Vec<&str> =
+            value.text().into_iter().chain(value.items().iter().filter_map(Node::text)).collect();
+        let text: String = parts.join(" ").chars().take(limit).collect();
+        (!value.is_null() && !text.trim().is_empty()).then(|| Node::string(&text))
+    };
+    match key {
+        "description" => text(DESCRIPTION_LENGTH),
+        "compatibility" => text(COMPATIBILITY_LENGTH),
+        "license" | "allowed-tools" => text(usize::MAX),
+        "metadata" => Some(Node::map(
+            value.entries().iter().filter_map(|entry| Some((&*entry.key, Node::string(entry.value.text()?)))),
+        )),
+        _ => Some(value.clone()),
+    }
+}
