@@ -22,27 +22,27 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::common::digest::{self, Memo};
+use crate::common::digest::{self, DigestCache};
 use crate::common::{Digest, Error, IoContext, Options, RelPath, Result, file_lock, limits};
 use crate::format::skill::{FileEntry, MANIFEST};
-use crate::format::{Commit, Reference, Repo};
+use crate::format::{Commit, GitRef, Repo};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A snapshot being written. Threads may add files side by side.
-pub struct Draft {
+pub struct SnapshotBuilder {
     staging: TempDir,
-    memo: Memo,
+    digests: DigestCache,
 }
 
-impl Draft {
+impl SnapshotBuilder {
     pub fn add(&self, path: &RelPath, executable: bool, bytes: &[u8]) -> Result<FileEntry> {
         let place = path.under(&self.staging.path().join("files"));
         let digest = Digest::of(bytes);
         let write = || {
             let mut file = crate::common::fs::create_with_parents(&place, executable)?;
             file.write_all(bytes)?;
-            file.metadata().map(|metadata| self.memo.note(&place, &metadata, digest))
+            file.metadata().map(|metadata| self.digests.note(&place, &metadata, digest))
         };
         match write() {
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => Err(Error::content(format!(
@@ -108,16 +108,16 @@ impl Cache {
         TempDir::new_in(&folder).doing("write in", &folder)
     }
 
-    pub fn draft(&self) -> Result<Draft> {
+    pub fn draft(&self) -> Result<SnapshotBuilder> {
         let staging = self.scratch()?;
-        Ok(Draft { memo: Memo::load(staging.path().join("stamps")), staging })
+        Ok(SnapshotBuilder { digests: DigestCache::load(staging.path().join("stamps")), staging })
     }
 
     /// Makes `draft`, which has `files`, the snapshot under `key`, in one step.
-    pub fn publish(&self, key: &str, draft: Draft, files: Vec<FileEntry>) -> Result<Snapshot> {
+    pub fn publish(&self, key: &str, draft: SnapshotBuilder, files: Vec<FileEntry>) -> Result<Snapshot> {
         let (staging, place) = (draft.staging.path(), self.folder("skills")?.join(key));
         let snapshot = Snapshot::new(place.join("files"), files);
-        draft.memo.save();
+        draft.digests.save();
         fs::write(staging.join("manifest"), snapshot.manifest()).doing("write in", staging)?;
         // Another process may have fetched the same meanwhile, and be reading it.
         let is_there =
@@ -160,33 +160,33 @@ impl Cache {
         }
     }
 
-    fn tip_key(repo: &Repo, reference: &Reference) -> String {
+    fn tip_key(repo: &Repo, reference: &GitRef) -> String {
         digest::key(&[repo.identity(), &reference.to_string()])
     }
 
-    pub fn last_tip(&self, repo: &Repo, reference: &Reference) -> Option<Commit> {
+    pub fn last_tip(&self, repo: &Repo, reference: &GitRef) -> Option<Commit> {
         Commit::parse(&fs::read_to_string(self.0.join("tips").join(Self::tip_key(repo, reference))).ok()?)
             .ok()
     }
 
-    pub fn note_tip(&self, repo: &Repo, reference: &Reference, commit: &Commit) {
+    pub fn note_tip(&self, repo: &Repo, reference: &GitRef, commit: &Commit) {
         if let Ok(folder) = self.folder("tips") {
             let _ = fs::write(folder.join(Self::tip_key(repo, reference)), &**commit);
         }
     }
 
     /// The stat data of the files that `sync` handles in `project`.
-    pub fn memo(&self, project: &Path) -> Memo {
+    pub fn digests(&self, project: &Path) -> DigestCache {
         let path = self
             .folder("stamps")
             .map(|folder| folder.join(digest::key(&["copies", &project.to_string_lossy()])));
-        path.map(Memo::load).unwrap_or_default()
+        path.map(DigestCache::load).unwrap_or_default()
     }
 
     /// Removes what has been unused for `unused`, apart from the snapshots under `kept`.
     pub fn prune(&self, unused: Duration, kept: &[String], options: &Options) -> Result<Pruned> {
         // A full disk may have no room for the lock's file, and then nothing is at work here either.
-        let lock = self.0.exists().then(|| self.lock_file().ok()).flatten();
+        let lock = if self.0.exists() { self.lock_file().ok() } else { None };
         if let Some(file) = &lock {
             file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }

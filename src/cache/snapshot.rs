@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::common::digest::Memo;
+use crate::common::digest::DigestCache;
 use crate::common::{Digest, limits};
 use crate::format::skill::FileEntry;
 
@@ -75,16 +75,16 @@ impl Snapshot {
 
     /// Whether all the files are as the manifest says.
     pub fn is_intact(&self) -> bool {
-        let memo = Memo::load(self.folder.with_file_name("stamps"));
+        let digests = DigestCache::load(self.folder.with_file_name("stamps"));
         let intact = |file: &FileEntry| {
             let path = file.path.under(&self.folder);
             let metadata = fs::symlink_metadata(&path).ok().filter(fs::Metadata::is_file)?;
             let same_mode = crate::common::fs::is_executable(&metadata) != Some(false) || !file.executable;
-            Some(same_mode && memo.digest(&path, &metadata, Digest::of_file).ok()? == file.digest)
+            Some(same_mode && digests.digest(&path, &metadata, Digest::of_file).ok()? == file.digest)
         };
         let verdict = self.files().iter().filter(|file| intact(file) == Some(true)).count()
             == self.listing.lines().count();
-        memo.save();
+        digests.save();
         verdict
     }
 }

@@ -14,10 +14,13 @@ const DESCRIPTION: usize = 1024;
 /// Hosts want paths from the repository's root, which may lie above the project's.
 fn hosted_path(found: &Diagnostic, project: &Project) -> String {
     let (path, root) = (&found.location.file.path, &project.disk.root);
-    let top = root.ancestor(|folder| folder.join(".git").exists());
-    top.filter(|_| Path::new(path).is_relative())
+    match root
+        .ancestor(|folder| folder.join(".git").exists())
         .and_then(|top| top.relative(&root.path().join(path)))
-        .map_or_else(|| path.clone(), |path| path.to_string())
+    {
+        Some(from_top) if Path::new(path).is_relative() => from_top.to_string(),
+        _ => path.clone(),
+    }
 }
 
 fn text(found: &Diagnostic) -> String {

@@ -5,11 +5,11 @@ use clap_complete::ArgValueCandidates;
 use console::style;
 
 use super::run::{pair, text_or_stdin};
-use super::sync::{Force, Unlisted, aftermath};
-use super::{Global, ask, complete, output, report};
+use super::sync::{ForceArg, UnlistedArg, aftermath};
+use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, escape, words};
 use crate::format::input::Raw;
-use crate::ops::{self, AddOptions, AddedSkill, Choice, Edited, NameKind, Offered, Settings};
+use crate::ops::{self, AddOptions, AddedSkill, Edited, NameKind, SettingsChange, SkillChoice, SourceSkill};
 
 #[derive(Args)]
 #[command(
@@ -39,13 +39,13 @@ pub struct Add {
     #[arg(long)]
     list: bool,
     #[command(flatten)]
-    force: Force,
+    force: ForceArg,
     #[command(flatten)]
-    unlisted: Unlisted,
+    unlisted: UnlistedArg,
 }
 
-fn print_offered(global: &Global, offered: &[Offered]) -> Result<()> {
-    let row = |skill: &Offered| {
+fn print_offered(global: &GlobalArgs, offered: &[SourceSkill]) -> Result<()> {
+    let row = |skill: &SourceSkill| {
         let (name, path) = (style(escape::line(&skill.name)).bold(), style(escape::line(&skill.path)).dim());
         vec![
             name.to_string(),
@@ -73,16 +73,14 @@ fn announce(skill: &AddedSkill) {
             format!("{} ({}{})", input.name, input.kind, if input.required { ", required" } else { "" })
         })
         .collect();
-    let inputs = (!inputs.is_empty()).then(|| format!("inputs: {}", inputs.join(", ")));
-    inputs
-        .into_iter()
-        .chain(skill.powers.lines())
-        .chain(skill.shadowing.clone())
-        .for_each(|line| output::status("", &line));
+    if !inputs.is_empty() {
+        output::status("", &format!("inputs: {}", inputs.join(", ")));
+    }
+    skill.capabilities.lines().iter().chain(&skill.shadowing).for_each(|line| output::status("", line));
 }
 
 impl Add {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let project = self.unlisted.project(global)?;
         let options = AddOptions {
             source: self.source,
@@ -94,14 +92,14 @@ impl Add {
         if self.list {
             return print_offered(global, &ops::offered(&project, &options)?);
         }
-        let mut pick = |offered: &[Offered]| {
+        let mut pick = |offered: &[SourceSkill]| {
             if !ask::is_possible() {
                 print_offered(global, offered)?;
                 return Err(Error::usage(format!("the source has {} skills", offered.len()))
                     .hint("choose with `--skill NAME`, or take them all with `--all`"));
             }
             let room = console::Term::stderr().size().1.saturating_sub(8).into();
-            let label = |skill: &Offered| {
+            let label = |skill: &SourceSkill| {
                 console::truncate_str(
                     &escape::line(&format!("{}: {}", skill.path, words::brief(&skill.description, room))),
                     room,
@@ -113,9 +111,9 @@ impl Add {
             if chosen.is_empty() { Err(Error::usage("no skill was chosen")) } else { Ok(chosen) }
         };
         let choice = match (self.all, &self.skills[..]) {
-            (true, _) => Choice::All,
-            (false, []) => Choice::Pick(&mut pick),
-            (false, names) => Choice::Named(names),
+            (true, _) => SkillChoice::All,
+            (false, []) => SkillChoice::Pick(&mut pick),
+            (false, names) => SkillChoice::Named(names),
         };
         let added = ops::add(&project, &options, choice, self.force.mode())?;
         added.skills.iter().for_each(announce);
@@ -144,7 +142,7 @@ pub struct Remove {
     #[arg(value_name = "NAME", required = true, add = complete::names(NameKind::Entry))]
     names: Vec<String>,
     #[command(flatten)]
-    force: Force,
+    force: ForceArg,
 }
 
 #[derive(Args)]
@@ -166,10 +164,10 @@ pub struct Set {
     #[arg(long, value_name = "K", add = ArgValueCandidates::new(complete::settings), group = "change")]
     unset: Vec<String>,
     #[command(flatten)]
-    force: Force,
+    force: ForceArg,
 }
 
-fn finish(global: &Global, verb: &str, edited: &Edited) -> Result<()> {
+fn finish(global: &GlobalArgs, verb: &str, edited: &Edited) -> Result<()> {
     edited.skills.iter().for_each(|name| output::status(verb, name));
     if let Some(old) = &edited.replaced_instructions {
         output::status("Replaced", "these instructions:");
@@ -180,14 +178,14 @@ fn finish(global: &Global, verb: &str, edited: &Edited) -> Result<()> {
 }
 
 impl Remove {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         finish(global, "Removed", &ops::remove(&global.project()?, &self.names, self.force.mode())?)
     }
 }
 
 impl Set {
-    pub fn run(self, global: &Global) -> Result<()> {
-        let settings = Settings {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        let settings = SettingsChange {
             inputs: self.inputs.into_iter().map(|(name, text)| (name, Raw::Text(text))).collect(),
             instructions: self.instructions.map(|text| text_or_stdin(global, &text)).transpose()?,
             unset: self.unset,

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use console::style;
 
-use super::{Global, output, report};
+use super::{GlobalArgs, output, report};
 use crate::common::{Error, Result, escape, words};
-use crate::ops::{self, Holding, Member, Origin};
+use crate::ops::{self, FleetRepository, FleetSkill, Origin};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk fleet ~/src --outdated")]
@@ -24,7 +24,7 @@ pub struct Fleet {
 /// Repositories by path, each with whether it has settings of its own.
 type Holders<'a> = BTreeMap<&'a str, bool>;
 
-fn version(held: &Holding) -> String {
+fn version(held: &FleetSkill) -> String {
     match (&held.commit, held.origin) {
         (Some(commit), _) => format!(
             "{}{}",
@@ -39,7 +39,7 @@ fn version(held: &Holding) -> String {
 }
 
 /// The names of `members`, each with whether it has settings of its own. Most of a fleet is told by its exceptions.
-fn holders(members: &Holders, all: &[Member]) -> String {
+fn holders(members: &Holders, all: &[FleetRepository]) -> String {
     let named = |every: bool| {
         let chosen = members.iter().filter(|(_, customised)| every || **customised);
         chosen
@@ -60,7 +60,7 @@ fn holders(members: &Holders, all: &[Member]) -> String {
 }
 
 /// A row for each content of each skill. Where repositories pin that content differently, their pins follow it.
-fn table(all: &[Member]) -> Vec<Vec<String>> {
+fn table(all: &[FleetRepository]) -> Vec<Vec<String>> {
     let mut contents = BTreeMap::<_, BTreeMap<String, Holders>>::new();
     for member in all {
         let base = member.base.iter().map(|base| (false, base));
@@ -95,7 +95,7 @@ fn table(all: &[Member]) -> Vec<Vec<String>> {
 }
 
 impl Fleet {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let fleet = ops::fleet(&global.project()?, &global.directory, &self.folders, self.outdated)?;
         if global.json {
             output::json(&fleet)?

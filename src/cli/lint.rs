@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, annotations, complete, output, report};
-use crate::common::{Error, Result, Rule, Severity, words};
-use crate::ops::{self, Linted, NameKind};
+use super::{GlobalArgs, annotations, complete, output, report};
+use crate::common::{Error, Result, Rule, Severity, fs, words};
+use crate::ops::{self, LintReport, NameKind};
 
 #[derive(Args)]
 #[command(
@@ -54,13 +54,12 @@ fn explain(id: Option<String>) -> Result<()> {
 }
 
 impl Lint {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         if let Some(id) = self.explain {
             return explain(id);
         }
         let project = global.project()?;
-        let paths: Vec<PathBuf> =
-            self.paths.iter().map(|path| crate::common::fs::from(&global.directory, path)).collect();
+        let paths: Vec<PathBuf> = self.paths.iter().map(|path| fs::from(&global.directory, path)).collect();
         let linted = ops::lint(&project, &paths, self.fix)?;
         let shown = linted.diagnostics.iter().filter(|found| self.notes || found.severity > Severity::Note);
         match if global.json { Format::Json } else { self.format } {
@@ -84,7 +83,7 @@ impl Lint {
         Ok(())
     }
 
-    fn summary(&self, linted: &Linted) -> String {
+    fn summary(&self, linted: &LintReport) -> String {
         let counts = [Severity::Error, Severity::Warning, Severity::Note]
             .map(|severity| (linted.count(severity), severity));
         let mut parts: Vec<String> = counts
@@ -98,8 +97,12 @@ impl Lint {
             None => parts.push("no problems".to_owned()),
         }
         let fixable = linted.diagnostics.iter().filter(|found| found.fix.is_some()).count();
-        parts.extend((fixable > 0 && !self.fix).then(|| format!("{fixable} fixable with --fix")));
-        parts.extend((linted.fixed > 0).then(|| format!("{} fixed", linted.fixed)));
+        if fixable > 0 && !self.fix {
+            parts.push(format!("{fixable} fixable with --fix"));
+        }
+        if linted.fixed > 0 {
+            parts.push(format!("{} fixed", linted.fixed));
+        }
         format!("{}: {}", words::count(linted.skills, "skill"), parts.join(", "))
     }
 }
@@ -113,7 +116,7 @@ pub struct Convert {
 }
 
 impl Convert {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let (file, synced) = ops::convert(&global.project()?, &self.name)?;
         super::scaffold::created(global, &[file]).map(|()| super::sync::aftermath(&synced))
     }

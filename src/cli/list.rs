@@ -3,7 +3,7 @@
 use clap::Args;
 use console::style;
 
-use super::{Global, complete, output, report};
+use super::{GlobalArgs, complete, output, report};
 use crate::common::{Result, Rule, escape, words};
 use crate::ops::{self, InputView, NameKind, Origin, Reach, SkillView};
 
@@ -34,7 +34,7 @@ fn row(skill: &SkillView) -> Vec<String> {
 }
 
 impl List {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let listing =
             ops::list(&global.project()?, if self.all { Reach::Catalog } else { Reach::Available })?;
         if global.json {
@@ -58,21 +58,20 @@ pub fn input_row(input: &InputView) -> Vec<String> {
     } else {
         format!("{}: {}", input.kind, input.options.join(" | "))
     }];
-    facts.extend(input.required.then(|| "required".to_owned()));
-    let from = input.default_from.as_ref().map(|place| format!(" from {place}")).unwrap_or_default();
-    facts.extend(
-        input
-            .default
-            .as_ref()
-            .map(|value| format!("default \"{}\"{from}", words::brief(&value.to_string(), 60))),
-    );
+    if input.required {
+        facts.push("required".to_owned());
+    }
+    if let Some(value) = &input.default {
+        let from = input.default_from.as_ref().map(|place| format!(" from {place}")).unwrap_or_default();
+        facts.push(format!("default \"{}\"{from}", words::brief(&value.to_string(), 60)));
+    }
     let about = words::brief(&input.description, 300);
     let text = format!("{}{}{about}", facts.join(", "), if about.is_empty() { "" } else { ". " });
     vec![format!("  {}", style(escape::line(&input.name)).bold()), escape::line(&text).into_owned()]
 }
 
 impl Show {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let shown = ops::show(&global.project()?, &self.name)?;
         report::warnings(&shown.diagnostics);
         if global.json {

@@ -5,10 +5,10 @@ mod ask;
 mod complete;
 mod edit;
 mod fleet;
+mod hand_over;
 mod lint;
 mod list;
 mod manual;
-mod outlet;
 mod output;
 mod progress;
 pub(crate) mod report;
@@ -41,12 +41,12 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    global: Global,
+    global: GlobalArgs,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
-struct Global {
+struct GlobalArgs {
     /// Start in this folder
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
     directory: PathBuf,
@@ -122,7 +122,7 @@ enum Command {
     Man(manual::Man),
 }
 
-impl Global {
+impl GlobalArgs {
     fn options(&self) -> Result<Options> {
         let options = Options::from_env()?;
         let network = if self.offline { Network::Offline } else { options.network };
@@ -157,7 +157,7 @@ pub fn main() -> ExitCode {
     ExitCode::from(error.kind as u8)
 }
 
-fn run(command: Command, global: &Global) -> Result<()> {
+fn run(command: Command, global: &GlobalArgs) -> Result<()> {
     match command {
         Command::Run(command) => command.run(global),
         Command::List(command) => command.run(global),
@@ -179,7 +179,7 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Budget(command) => command.run_budget(global),
         Command::Mcp => global.project().and_then(|project| crate::mcp::serve(&project)),
         Command::Hook => {
-            outlet::hook(global);
+            hand_over::hook(global);
             Ok(())
         }
         Command::Completions(command) => command.run(),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::common::escape;
-use crate::common::options::Watcher;
+use crate::common::options::ProgressListener;
 use crate::common::parallel::locked;
 
 /// A fetch that ends sooner than this shows nothing.
@@ -31,7 +31,7 @@ impl Progress {
     }
 }
 
-impl Watcher for Progress {
+impl ProgressListener for Progress {
     fn progress(&self, repo: &str, report: &str) {
         let (display, since) = self.display();
         let Some((phase, rest)) = report.trim_start_matches("remote: ").split_once(':') else { return };

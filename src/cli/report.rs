@@ -7,7 +7,7 @@ use console::style;
 
 use super::output;
 use crate::common::{Cause, Diagnostic, Error, Severity, escape, words};
-use crate::ops::{Conflict, Failure};
+use crate::ops::{CopyConflict, FailedSkill};
 
 /// A command that carries on shows this many problems in full.
 const SHOWN: usize = 10;
@@ -77,7 +77,7 @@ pub fn warnings<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
 }
 
 /// The closing count of skipped skills, by reason.
-pub fn skipped(failures: &[Failure]) {
+pub fn skipped(failures: &[FailedSkill]) {
     let mut reasons = BTreeMap::<&str, Vec<&str>>::new();
     for failure in failures {
         reasons
@@ -109,7 +109,7 @@ pub fn diff(hunks: &str, coloured: bool) -> String {
     escape::block(hunks).lines().map(paint).collect()
 }
 
-pub fn conflict(conflict: &Conflict, severity: &str) {
+pub fn conflict(conflict: &CopyConflict, severity: &str) {
     let lead = style(severity).for_stderr().bold();
     let hunks = diff(conflict.diff.as_deref().unwrap_or_default(), console::colors_enabled_stderr());
     let help = style("help").for_stderr().cyan().bold();
@@ -132,11 +132,13 @@ pub fn error(error: &Error) {
     for detail in &error.details {
         text += &format!("  {}\n", safe(detail));
     }
-    let flags = match error.cause.as_deref() {
-        Some(Cause::Missing(names)) => names.iter().map(|name| format!("-i {name}=VALUE")).collect(),
-        _ => vec![],
-    };
-    let advice = (!flags.is_empty()).then(|| format!("add `{}`", flags.join(" ")));
+    let mut advice = None;
+    if let Some(Cause::Missing(names)) = error.cause.as_deref()
+        && !names.is_empty()
+    {
+        let flags: Vec<String> = names.iter().map(|name| format!("-i {name}=VALUE")).collect();
+        advice = Some(format!("add `{}`", flags.join(" ")));
+    }
     for hint in advice.iter().chain(&error.hints) {
         text += &format!("  = {}: {}\n", style("help").for_stderr().cyan().bold(), safe(hint));
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, ask, complete, output, report};
+use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, fs, limits, text};
 use crate::format::input::{Arguments, Raw};
 use crate::ops::{self, Ask, NameKind};
@@ -37,7 +37,7 @@ pub struct Run {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     #[command(flatten)]
-    outlet: super::outlet::Outlet,
+    hand_over: super::hand_over::HandOverArgs,
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -46,7 +46,7 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 /// The text of the file at `path`, or of stdin for `-`, without its last line end.
-pub fn read_text(global: &Global, path: &Path) -> Result<String> {
+pub fn read_text(global: &GlobalArgs, path: &Path) -> Result<String> {
     let (shown, bytes) = match path.to_str() {
         Some("-") => ("stdin".into(), fs::read_up_to(io::stdin().lock(), 0, limits::PROMPT)),
         _ => (path.to_string_lossy(), fs::read(&global.directory.join(path), limits::PROMPT)),
@@ -61,12 +61,12 @@ pub fn read_text(global: &Global, path: &Path) -> Result<String> {
 }
 
 /// `text` itself, or stdin for `-`.
-pub fn text_or_stdin(global: &Global, text: &str) -> Result<String> {
+pub fn text_or_stdin(global: &GlobalArgs, text: &str) -> Result<String> {
     if text == "-" { read_text(global, Path::new(text)) } else { Ok(text.to_owned()) }
 }
 
 /// The text that is piped in, or `None` if it does not start in time. Once it has, it may take as long as it likes.
-fn piped_text(global: &Global) -> Result<Option<String>> {
+fn piped_text(global: &GlobalArgs) -> Result<Option<String>> {
     let (sender, started) = mpsc::channel();
     // This leaves the bytes in stdin's buffer. If none come, the thread ends with the process.
     let watch = move || {
@@ -100,7 +100,7 @@ impl Run {
         self.values.iter().chain(&self.task).chain(paths).filter(|text| *text == "-").count()
     }
 
-    fn arguments(&self, global: &Global) -> Result<Arguments> {
+    fn arguments(&self, global: &GlobalArgs) -> Result<Arguments> {
         if self.stdin_readers() > 1 {
             return Err(Error::usage("`-` is given more than once, and stdin can be read only once"));
         }
@@ -118,8 +118,8 @@ impl Run {
         })
     }
 
-    pub fn run(self, global: &Global) -> Result<()> {
-        let destination = self.outlet.destination()?;
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        let destination = self.hand_over.destination()?;
         let (project, mut arguments) = (global.project()?, self.arguments(global)?);
         let mut is_pipe_silent = false;
         if destination.takes_piped_task() && self.stdin_readers() == 0 && !io::stdin().is_terminal() {

@@ -3,7 +3,7 @@
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, output};
+use super::{GlobalArgs, output};
 use crate::common::{RelPath, Result};
 use crate::config::agents::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
@@ -29,7 +29,7 @@ pub struct Init {
     #[arg(long)]
     hook: bool,
     #[command(flatten)]
-    unlisted: super::sync::Unlisted,
+    unlisted: super::sync::UnlistedArg,
 }
 
 #[derive(Args)]
@@ -42,13 +42,13 @@ pub struct New {
     triggers: bool,
 }
 
-pub fn created(global: &Global, files: &[RelPath]) -> Result<()> {
+pub fn created(global: &GlobalArgs, files: &[RelPath]) -> Result<()> {
     files.iter().for_each(|file| output::status("Created", file));
     if global.json { output::json(&serde_json::json!({"created": files})) } else { Ok(()) }
 }
 
 impl Init {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let base = |source| AddOptions {
             source,
             start: global.directory.clone(),
@@ -66,9 +66,9 @@ impl Init {
         if done.written.is_empty() {
             output::note("the project is already set up");
         }
-        for (name, powers) in &done.inherited {
+        for (name, capabilities) in &done.inherited {
             output::status("Inherited", name);
-            powers.lines().iter().for_each(|line| output::status("", line));
+            capabilities.lines().iter().for_each(|line| output::status("", line));
         }
         done.sync.iter().for_each(super::sync::aftermath);
         done.notes.iter().for_each(|note| output::note(note));
@@ -80,7 +80,7 @@ impl Init {
 }
 
 impl New {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         created(global, &[ops::new_skill(&global.project()?, &self.name, self.triggers)?])?;
         output::note(&format!("edit it, then try `navyk run {}`", self.name));
         Ok(())

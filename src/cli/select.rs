@@ -7,9 +7,9 @@ use clap::Args;
 use console::style;
 
 use super::run::{read_text, text_or_stdin};
-use super::{Global, complete, output, report, sync};
+use super::{GlobalArgs, complete, output, report, sync};
 use crate::common::{Result, escape, words};
-use crate::ops::{self, Extent, NameKind, PromptOptions, Reach, Spending, SystemPrompt, Trial};
+use crate::ops::{self, BudgetShare, Inclusion, NameKind, PromptOptions, Reach, SystemPrompt, TriggerResult};
 
 /// Rows of `match`, and bars of `budget`.
 const ROWS: usize = 10;
@@ -23,9 +23,9 @@ pub struct Detect {
 }
 
 impl Detect {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let found = ops::detect(&global.project()?, self.add)?;
-        let row = |stack: &ops::Signature| {
+        let row = |stack: &ops::DetectedStack| {
             let names: Vec<&str> = stack.skills.iter().map(|name| &**name).collect();
             vec![
                 style(&stack.signature).bold().to_string(),
@@ -72,7 +72,7 @@ pub struct Match {
 }
 
 impl Match {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let text = text_or_stdin(global, &self.text.join(" "))?;
         let reach = if self.all { Reach::Catalog } else { Reach::Available };
         let mut found = ops::find(&global.project()?, &text, reach, self.skill.as_deref())?;
@@ -89,7 +89,7 @@ impl Match {
                 escape::line(&found.reasons.join("; ")).into_owned(),
             ]
         };
-        let trial = |trial: &Trial| {
+        let trial = |trial: &TriggerResult| {
             let kind = trial.confidence.map_or("file".to_owned(), |confidence| format!("+{confidence}"));
             vec![
                 if trial.fired { style("fires").green() } else { style("silent").dim() }.to_string(),
@@ -125,20 +125,20 @@ pub struct Prompt {
 }
 
 /// A line for each reason that skills were shrunk or dropped.
-fn cuts(skills: &[Spending]) -> Vec<String> {
+fn cuts(skills: &[BudgetShare]) -> Vec<String> {
     let mut groups = BTreeMap::<(&str, &str), Vec<&str>>::new();
     for (spending, why) in skills.iter().filter_map(|spending| Some((spending, spending.cut.as_deref()?))) {
-        let what = if spending.extent == Extent::Dropped { "dropped" } else { "listed without text" };
+        let what = if spending.extent == Inclusion::Dropped { "dropped" } else { "listed without text" };
         groups.entry((what, why)).or_default().push(&spending.name);
     }
     groups.iter().map(|((what, why), names)| format!("{what} {}: {why}", words::list(names, "and"))).collect()
 }
 
 impl Prompt {
-    fn build(self, global: &Global, is_estimate: bool) -> Result<SystemPrompt> {
+    fn build(self, global: &GlobalArgs, is_estimate: bool) -> Result<SystemPrompt> {
         let options = PromptOptions {
             task: self.task.map(|task| text_or_stdin(global, &task)).transpose()?,
-            base: self.base.map(|path| read_text(global, &path)).transpose()?,
+            preamble: self.base.map(|path| read_text(global, &path)).transpose()?,
             skills: self.skills,
             full: self.full,
             budget: self.budget,
@@ -150,24 +150,24 @@ impl Prompt {
         Ok(built)
     }
 
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let built = self.build(global, false)?;
         cuts(&built.skills).iter().for_each(|cut| output::note(cut));
         if global.json { output::json(&built) } else { output::print_exactly(&built.prompt) }
     }
 
-    pub fn run_budget(self, global: &Global) -> Result<()> {
+    pub fn run_budget(self, global: &GlobalArgs) -> Result<()> {
         let built = self.build(global, true)?;
         if global.json {
             let mut value = serde_json::json!(built);
             value.as_object_mut().map(|fields| fields.shift_remove("prompt"));
             return output::json(&value);
         }
-        let mut kept: Vec<&Spending> =
-            built.skills.iter().filter(|spending| spending.extent != Extent::Dropped).collect();
+        let mut kept: Vec<&BudgetShare> =
+            built.skills.iter().filter(|spending| spending.extent != Inclusion::Dropped).collect();
         kept.sort_by_key(|spending| std::cmp::Reverse(spending.bytes));
         let largest = kept.first().map_or(1, |spending| spending.bytes);
-        let bar = |spending: &&Spending| {
+        let bar = |spending: &&BudgetShare| {
             let bar = "█".repeat((spending.bytes * 30).div_ceil(largest));
             vec![
                 escape::line(&spending.name).into_owned(),

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use clap::{Args, Subcommand};
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, output, report};
+use super::{GlobalArgs, output, report};
 use crate::common::{Error, Options, RelPath, Result, words};
 use crate::config::agents::Agent;
-use crate::ops::{self, Action, Change, Mode, Synced};
+use crate::ops::{self, ChangeKind, CopyChange, SyncMode, SyncReport};
 use crate::project::Project;
 
 #[derive(Args)]
@@ -21,37 +21,37 @@ pub struct Sync {
     #[arg(long, conflicts_with = "force")]
     check: bool,
     #[command(flatten)]
-    force: Force,
+    force: ForceArg,
 }
 
 #[derive(Args)]
-pub struct Force {
+pub struct ForceArg {
     /// Overwrite edits to the synced copies of the skills concerned
     #[arg(long)]
     force: bool,
 }
 
-impl Force {
-    pub fn mode(&self) -> Mode {
-        if self.force { Mode::Force } else { Mode::Write }
+impl ForceArg {
+    pub fn mode(&self) -> SyncMode {
+        if self.force { SyncMode::Force } else { SyncMode::Write }
     }
 }
 
 #[derive(Args)]
-pub struct Unlisted {
+pub struct UnlistedArg {
     /// Take a commit that is on no branch or tag of its source, such as a pull request's
     #[arg(long)]
     allow_unlisted: bool,
 }
 
-impl Unlisted {
-    pub fn project(&self, global: &Global) -> Result<Project> {
+impl UnlistedArg {
+    pub fn project(&self, global: &GlobalArgs) -> Result<Project> {
         Project::open(&global.directory, Options { allow_unlisted: self.allow_unlisted, ..global.options()? })
     }
 }
 
 /// A line for each rule that keeps files from reaching a clone as they are, and what to do about those.
-fn left_out(synced: &Synced) -> (Vec<String>, Vec<String>) {
+fn left_out(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
     let kinds = [
         (&synced.left_out, "ignores", "", "clones will lack them; commit them with `git add --force`"),
         (
@@ -73,29 +73,29 @@ fn left_out(synced: &Synced) -> (Vec<String>, Vec<String>) {
     (lines, advice)
 }
 
-fn drift(change: &Change) -> String {
+fn drift(change: &CopyChange) -> String {
     let what = match change.action {
-        Action::Added => "is missing".to_owned(),
-        Action::Removed => "is no longer declared".to_owned(),
-        Action::Updated if change.bundled_text_changed => format!(
+        ChangeKind::Added => "is missing".to_owned(),
+        ChangeKind::Removed => "is no longer declared".to_owned(),
+        ChangeKind::Updated if change.bundled_text_changed => format!(
             "is from another version of navyk; {} bundles a different text",
             env!("CARGO_PKG_VERSION")
         ),
-        Action::Updated if change.files.is_empty() => "is not as its record says".to_owned(),
-        Action::Updated => format!("differs in {}", words::list(&change.files, "and")),
+        ChangeKind::Updated if change.files.is_empty() => "is not as its record says".to_owned(),
+        ChangeKind::Updated => format!("differs in {}", words::list(&change.files, "and")),
     };
     format!("{}/{} {what}", change.folder, change.name)
 }
 
 /// Reports the sync that ends another command. What it could not do for other skills is a warning.
-pub fn aftermath(synced: &Synced) {
+pub fn aftermath(synced: &SyncReport) {
     report::warnings(&synced.diagnostics);
     lock_news(synced);
     news(synced, "warning");
 }
 
 /// What a merge or a new pin has brought, and what git will not take of the files that were written.
-fn lock_news(synced: &Synced) {
+fn lock_news(synced: &SyncReport) {
     synced.merged.iter().for_each(|file| output::status("Merged", file));
     synced.merge_notes.iter().for_each(|note| output::note(note));
     super::update::pins(&synced.pins);
@@ -104,12 +104,12 @@ fn lock_news(synced: &Synced) {
     advice.iter().for_each(|line| output::note(line));
 }
 
-fn news(synced: &Synced, severity: &str) {
+fn news(synced: &SyncReport, severity: &str) {
     let mut groups = BTreeMap::<(&str, &str), Vec<&str>>::new();
     for change in &synced.changes {
         let verb = match change.action {
-            Action::Removed if change.files.is_empty() => "Released",
-            Action::Removed => "Pruned",
+            ChangeKind::Removed if change.files.is_empty() => "Released",
+            ChangeKind::Removed => "Pruned",
             _ => "Synced",
         };
         groups.entry((verb, change.folder)).or_default().push(&change.name);
@@ -134,28 +134,18 @@ fn news(synced: &Synced, severity: &str) {
 }
 
 impl Sync {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let project = global.project()?;
         let mut synced =
-            ops::sync(&project, &self.agents, if self.check { Mode::Check } else { self.force.mode() })?;
+            ops::sync(&project, &self.agents, if self.check { SyncMode::Check } else { self.force.mode() })?;
         if global.json {
             output::json(&synced)?;
         }
         report::diagnostics(&synced.diagnostics);
         let (mut stale, mut advice) = (vec![], vec![]);
         if self.check {
-            stale.extend(synced.merged.iter().map(|file| format!("{file} has a merge that is not settled")));
-            stale.extend(synced.lock_changed.then(|| "ai.lock does not match ai.yaml".to_owned()));
-            stale.extend(std::mem::take(&mut synced.changes).iter().map(drift));
-            let remedy = match std::env::var_os("GIT_INDEX_FILE") {
-                Some(_) => "run `navyk sync`, and stage its files with `git add`",
-                None => "run `navyk sync`",
-            };
-            advice.extend((!stale.is_empty()).then(|| remedy.to_owned()));
-            let (lines, remedies) = left_out(&synced);
-            stale.extend(lines);
-            advice.extend(remedies);
-            synced.ignored_skills.clear();
+            (stale, advice) = differences(&synced);
+            (synced.changes, synced.ignored_skills) = (vec![], vec![]);
         } else {
             lock_news(&synced);
             if synced.lock_changed && synced.merged.is_empty() {
@@ -169,24 +159,40 @@ impl Sync {
                 "no agents are set, so no folder is filled; run `navyk sync --agent NAME` with one of: {agents}"
             ));
         }
-        match synced.error() {
-            Some(error) => return Err(error.details(stale)),
-            None if !stale.is_empty() => {
-                return Err(Error::content("the project is out of sync").details(stale).hints(advice));
-            }
-            None if synced.changes.is_empty()
-                && synced.folders.iter().any(|folder| !synced.unchecked.contains(folder)) =>
-            {
-                synced.folders.retain(|folder| !synced.unchecked.contains(folder));
-                output::status(
-                    "Up to date",
-                    &format!("{} in {}", words::count(synced.skills, "skill"), synced.folders.join(" and ")),
-                );
-            }
-            None => {}
+        if let Some(error) = synced.error() {
+            return Err(error.details(stale));
+        } else if !stale.is_empty() {
+            return Err(Error::content("the project is out of sync").details(stale).hints(advice));
+        }
+        synced.folders.retain(|folder| !synced.unchecked.contains(folder));
+        if synced.changes.is_empty() && !synced.folders.is_empty() {
+            let skills = words::count(synced.skills, "skill");
+            output::status("Up to date", &format!("{skills} in {}", synced.folders.join(" and ")));
         }
         Ok(())
     }
+}
+
+/// A line for each thing that a check has found, and what to do about them.
+fn differences(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
+    let mut lines: Vec<String> =
+        synced.merged.iter().map(|file| format!("{file} has a merge that is not settled")).collect();
+    if synced.lock_changed {
+        lines.push("ai.lock does not match ai.yaml".to_owned());
+    }
+    lines.extend(synced.changes.iter().map(drift));
+    let (of_git, mut advice) = left_out(synced);
+    if !lines.is_empty() {
+        let is_in_hook = std::env::var_os("GIT_INDEX_FILE").is_some();
+        advice.insert(
+            0,
+            format!(
+                "run `navyk sync`{}",
+                if is_in_hook { ", and stage its files with `git add`" } else { "" }
+            ),
+        );
+    }
+    ([lines, of_git].concat(), advice)
 }
 
 #[derive(Subcommand)]
@@ -207,7 +213,7 @@ pub enum Cache {
 }
 
 impl Cache {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let project = global.project()?;
         match self {
             Self::Dir if global.json => {
@@ -215,7 +221,7 @@ impl Cache {
             }
             Self::Dir => output::print_exactly(&format!("{}\n", ops::cache_dir(&project)?.display())),
             Self::Prune { days, all } => {
-                let pruned = ops::cache_prune(&project, Some(days).filter(|_| !all))?;
+                let pruned = ops::cache_prune(&project, if all { None } else { Some(days) })?;
                 output::status(
                     "Removed",
                     &format!(

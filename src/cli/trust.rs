@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::{Global, output};
+use super::{GlobalArgs, output};
 use crate::common::Result;
 use crate::ops;
 
@@ -15,7 +15,7 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub fn run(self, global: &Global) -> Result<()> {
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let trusted = ops::trust(&global.project()?, &self.sources)?;
         for (verb, places) in [("Present", &trusted.known), ("Trusted", &trusted.added)] {
             places.iter().for_each(|place| output::status(verb, &place.to_string_lossy()));

@@ -3,11 +3,11 @@
 use clap::{Args, ValueEnum};
 use console::style;
 
-use super::sync::{Force, Unlisted, aftermath};
-use super::{Global, complete, output, report};
+use super::sync::{ForceArg, UnlistedArg, aftermath};
+use super::{GlobalArgs, complete, output, report};
 use crate::common::{Error, Result, escape};
 use crate::ops::{
-    self, Action, FileChange, Mode, Move, NameKind, PinReport, SkillUpdate, UpdateOptions, Updated,
+    self, ChangeKind, FileChange, NameKind, PinMove, PinReport, SkillUpdate, SyncMode, UpdateOptions, Updated,
 };
 
 #[derive(Args)]
@@ -29,9 +29,9 @@ pub struct Update {
     #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
     format: Format,
     #[command(flatten)]
-    force: Force,
+    force: ForceArg,
     #[command(flatten)]
-    unlisted: Unlisted,
+    unlisted: UnlistedArg,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,7 +43,7 @@ enum Format {
 
 const AS_WRITTEN: &str = "Its text with the tags unfilled, which other values would show";
 
-fn moved(pin: &Move) -> String {
+fn moved(pin: &PinMove) -> String {
     let from = pin.from.as_ref().map_or("not locked", |commit| commit.short());
     let tag = pin.moved_tag.as_ref().map(|tag| format!("; the tag `{tag}` has moved")).unwrap_or_default();
     format!("{from} -> {} in {}{tag}", pin.to.short(), pin.repo)
@@ -52,24 +52,24 @@ fn moved(pin: &Move) -> String {
 /// What there is to say of a skill before its diffs.
 fn facts(skill: &SkillUpdate) -> Vec<String> {
     let headline = match (&skill.pin, skill.action) {
-        (_, Action::Removed) => "no longer inherited".to_owned(),
+        (_, ChangeKind::Removed) => "no longer inherited".to_owned(),
         (Some(pin), _) if !skill.is_newer() => format!("{}; same content", moved(pin)),
         (Some(pin), _) => moved(pin),
         (None, _) => "changed by the base".to_owned(),
     };
-    let powers = skill.powers.lines().into_iter().map(|line| format!("new {line}"));
-    std::iter::once(headline).chain(skill.inputs.clone()).chain(powers).collect()
+    let capabilities = skill.capabilities.lines().into_iter().map(|line| format!("new {line}"));
+    std::iter::once(headline).chain(skill.inputs.clone()).chain(capabilities).collect()
 }
 
 fn file_line(skill: &SkillUpdate, file: &FileChange) -> String {
     let verb = match file.action {
-        Action::Added => "added",
-        Action::Updated => "changed",
-        Action::Removed => "removed",
+        ChangeKind::Added => "added",
+        ChangeKind::Updated => "changed",
+        ChangeKind::Removed => "removed",
     };
     let remark = match file.diff.as_deref() {
         None => " (not text)",
-        Some("") if file.action == Action::Updated => " (mode or line ends)",
+        Some("") if file.action == ChangeKind::Updated => " (mode or line ends)",
         Some(_) => "",
     };
     format!("{verb} {}/{}{remark}", skill.name, file.path)
@@ -148,8 +148,8 @@ fn markdown(updated: &Updated) -> String {
 }
 
 impl Update {
-    pub fn run(self, global: &Global) -> Result<()> {
-        let mode = if self.check || self.dry_run { Mode::Check } else { self.force.mode() };
+    pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        let mode = if self.check || self.dry_run { SyncMode::Check } else { self.force.mode() };
         let project = self.unlisted.project(global)?;
         let updated = ops::update(&project, &UpdateOptions { names: self.names, base: self.base }, mode)?;
         match self.format {

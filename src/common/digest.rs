@@ -1,4 +1,4 @@
-//! SHA-256 digests, and a memo that spares hashing files which have not changed.
+//! SHA-256 digests, and a cache that spares hashing files which have not changed.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -11,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::{Deserialize, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
+use crate::common::limits;
 use crate::common::parallel::locked;
 
 /// A SHA-256 digest, written `sha256:HEX`.
@@ -57,7 +58,7 @@ impl Digest {
 
     /// The same for a file. One that is too large to hold is not tried with CRLF.
     pub(crate) fn of_each_spelling_of(path: &Path) -> io::Result<[Self; 3]> {
-        match crate::common::fs::read(path, crate::common::limits::FILE) {
+        match crate::common::fs::read(path, limits::FILE) {
             Ok(bytes) => Ok(Self::of_each_spelling(&bytes)),
             Err(_) => Self::of_file(path).and_then(|raw| Ok([raw, Self::of_file_with_lf(path)?, raw])),
         }
@@ -123,14 +124,14 @@ pub fn key(parts: &[&str]) -> String {
 
 /// Digests of files by their stat data. Losing it costs only time, so it lives in the cache.
 #[derive(Debug, Default)]
-pub struct Memo {
+pub struct DigestCache {
     /// Where it is kept; without one, every file is hashed.
     path: Option<PathBuf>,
     known: HashMap<u64, Digest>,
     used: Mutex<Vec<(u64, Digest)>>,
 }
 
-impl Memo {
+impl DigestCache {
     pub fn load(path: PathBuf) -> Self {
         let bytes = fs::read(&path).unwrap_or_default();
         let entries = bytes.chunks_exact(40).filter_map(|entry| {

@@ -86,9 +86,9 @@ pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<A
 
 /// A folder that reads and writes must not leave, whatever links it holds. Its path has no links.
 #[derive(Clone, Debug)]
-pub struct Root(PathBuf);
+pub struct RootFolder(PathBuf);
 
-impl Root {
+impl RootFolder {
     pub fn new(path: &Path) -> io::Result<Self> {
         dunce::canonicalize(path).map(Self)
     }

@@ -23,7 +23,7 @@ pub use diagnostic::{Diagnostic, Location};
 pub use digest::Digest;
 pub(crate) use error::IoContext;
 pub use error::{Error, ErrorKind, Result};
-pub use fs::Root;
+pub use fs::RootFolder;
 pub use name::{RelPath, SkillName};
 pub use options::{Network, Options};
 pub use rule::{Rule, Severity};

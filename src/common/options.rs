@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crate::common::error::{Error, Result};
+use crate::common::text;
 
 /// What may be fetched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +19,7 @@ pub enum Network {
 }
 
 /// Follows fetches, for a user who is waiting.
-pub trait Watcher: Send + Sync {
+pub trait ProgressListener: Send + Sync {
     /// Git reported progress on `repo`, as in "Receiving objects:  45% (9/20)".
     fn progress(&self, _repo: &str, _report: &str) {}
 
@@ -32,11 +33,11 @@ pub trait Watcher: Send + Sync {
     fn with_terminal(&self, _ask: &mut dyn FnMut()) {}
 }
 
-/// A [`Watcher`] that shows nothing and lets git ask nothing.
+/// A [`ProgressListener`] that shows nothing and lets git ask nothing.
 #[derive(Debug)]
-pub struct Quiet;
+pub struct NoProgress;
 
-impl Watcher for Quiet {}
+impl ProgressListener for NoProgress {}
 
 /// How to open a project.
 #[derive(Clone)]
@@ -58,7 +59,7 @@ pub struct Options {
     /// How long a git host may be silent, or another navyk may hold a lock.
     pub patience: Duration,
     /// Follows fetches.
-    pub(crate) watcher: Arc<dyn Watcher>,
+    pub(crate) watcher: Arc<dyn ProgressListener>,
 }
 
 impl Options {
@@ -68,7 +69,7 @@ impl Options {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
         let invalid = |name: &str, expected: &str| Error::usage(format!("{name} must be {expected}"));
-        let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| crate::common::text::boolean(&value));
+        let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| text::boolean(&value));
         let seconds = text("NAVYK_GIT_TIMEOUT")
             .map_or(Some(60), |value| value.parse::<u16>().ok().filter(|&seconds| seconds > 0));
         let settings =
@@ -97,7 +98,7 @@ impl Options {
             patience: Duration::from_secs(
                 seconds.ok_or_else(|| invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"))?.into(),
             ),
-            watcher: Arc::new(Quiet),
+            watcher: Arc::new(NoProgress),
         })
     }
 

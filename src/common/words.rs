@@ -84,18 +84,18 @@ pub fn did_you_mean<'a>(
     typed: &str,
     candidates: impl IntoIterator<Item = &'a str> + Clone,
 ) -> Option<String> {
-    let alike =
-        || by_likeness(typed, candidates.clone()).first().filter(|best| best.0 >= 0.8).map(|best| best.1);
+    let suggest = |real: &str| Some(format!("did you mean `{real}`?"));
+    if let Some(real) = near_miss(typed, candidates.clone()) {
+        return suggest(real);
+    } else if let Some((0.8.., real)) = by_likeness(typed, candidates.clone()).first() {
+        return suggest(real);
+    }
+    // It may be short for the only candidate that starts as it does.
     let start: String = fold(&brief(typed, 128)).chars().take(3).collect();
-    let mut same_start = candidates
-        .clone()
-        .into_iter()
-        .filter(|real| start.chars().count() == 3 && fold(real).starts_with(&start));
-    let abbreviated = || same_start.next().filter(|_| same_start.next().is_none());
-    near_miss(typed, candidates.clone())
-        .or_else(alike)
-        .or_else(abbreviated)
-        .map(|real| format!("did you mean `{real}`?"))
+    match candidates.into_iter().filter(|real| fold(real).starts_with(&start)).collect::<Vec<_>>()[..] {
+        [only] if start.chars().count() == 3 => suggest(only),
+        _ => None,
+    }
 }
 
 #[cfg(test)]

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use crate::common::digest::Digest;
+use crate::common::digest::{self, Digest};
 use crate::common::error::{Error, IoContext, Result};
-use crate::common::fs::{self, Root};
+use crate::common::fs::{self, RootFolder};
 use crate::common::name::RelPath;
 use crate::common::options::Options;
 use crate::common::{file_lock, limits, words};
@@ -33,8 +33,13 @@ pub struct FileWrite {
 }
 
 impl FileWrite {
+    /// A file that must not be there yet.
+    pub fn new(path: RelPath, text: String) -> Self {
+        Self { path, before: None, after: Some(text.into_bytes()), like: None }
+    }
+
     /// The file at `path`, with no change yet.
-    pub fn read(root: &Root, path: RelPath) -> Result<Self> {
+    pub fn read(root: &RootFolder, path: RelPath) -> Result<Self> {
         let before = content(&root.resolve(&path)?)?;
         Ok(Self { after: before.clone(), before, path, like: None })
     }
@@ -58,14 +63,14 @@ struct JournalEntry {
 
 /// Holds the lock on a folder until it is dropped.
 #[derive(Debug)]
-pub struct Writer {
-    root: Root,
+pub struct WriteLock {
+    root: RootFolder,
     _lock: File,
 }
 
-impl Writer {
+impl WriteLock {
     /// Takes the lock, and undoes what a killed command left half done.
-    pub fn begin(root: &Root, options: &Options) -> Result<Self> {
+    pub fn begin(root: &RootFolder, options: &Options) -> Result<Self> {
         let writer = Self::acquire(root, options)?;
         let undone = writer.recover()?;
         if !undone.is_empty() {
@@ -78,13 +83,12 @@ impl Writer {
     }
 
     /// Waits for other navyk processes that write in `root`. This changes no file.
-    pub fn acquire(root: &Root, options: &Options) -> Result<Self> {
+    pub fn acquire(root: &RootFolder, options: &Options) -> Result<Self> {
         // A lock on the folder itself leaves nothing in the project. Windows locks only files.
         let lock = if cfg!(unix) {
             File::open(root.path())
         } else {
-            let name =
-                format!("navyk-{}.lock", crate::common::digest::key(&[&root.path().to_string_lossy()]));
+            let name = format!("navyk-{}.lock", digest::key(&[&root.path().to_string_lossy()]));
             File::create(std::env::temp_dir().join(name))
         };
         let lock = lock.doing("lock", root.path())?;
@@ -219,14 +223,9 @@ mod tests {
     fn a_file_that_an_edited_one_may_rely_on_is_not_undone() {
         for is_edited in [false, true] {
             let folder = tempfile::tempdir().unwrap();
-            let root = Root::new(folder.path()).unwrap();
-            let writer = Writer::begin(&root, &Options::from_env().unwrap()).unwrap();
-            let create = |name| FileWrite {
-                path: RelPath::fixed(name),
-                before: None,
-                after: Some(vec![1]),
-                like: None,
-            };
+            let root = RootFolder::new(folder.path()).unwrap();
+            let writer = WriteLock::begin(&root, &Options::from_env().unwrap()).unwrap();
+            let create = |name| FileWrite::new(RelPath::fixed(name), "new".to_owned());
             let writes = ["SKILL.md", "ai.yaml", "ai.lock"].map(create);
             writer.write_journal(&writes.each_ref()).unwrap();
             writes[..2].iter().for_each(|write| writer.write(write).unwrap());

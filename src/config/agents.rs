@@ -8,7 +8,6 @@ const CLAUDE: &str = ".claude/skills";
 /// A coding agent.
 #[derive(Debug, PartialEq)]
 pub struct Agent {
-    /// Its name in `--agent` and navyk.yaml.
     pub name: &'static str,
     /// The project folders that it reads skills from, the preferred one first.
     pub folders: &'static [&'static str],
@@ -47,7 +46,6 @@ pub(crate) enum Hook {
 }
 
 impl Agent {
-    /// Every agent.
     pub const ALL: &[Self] = &[
         Self {
             name: "claude",

@@ -5,26 +5,26 @@ use std::sync::Arc;
 
 use super::{GitPath, read_path, written_path};
 use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, words};
-use crate::format::input::Preset;
-use crate::format::skill::{Form, skill_path};
+use crate::format::input::SavedDefault;
+use crate::format::skill::{SkillForm, skill_path};
 use crate::format::yaml::{Node, Reader};
 
 #[derive(Clone, Debug, Default)]
 pub struct AiFile {
     pub root: Node,
     /// One for each item of `skills`, in order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<AiEntry>,
     /// What is wrong outside any entry. With any, settings may have been lost.
     pub problems: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct AiEntry {
     pub source: EntrySource,
     /// The value that names the skill, else the entry.
     pub location: Location,
     pub instructions: Option<Excerpt>,
-    pub inputs: Vec<Preset>,
+    pub inputs: Vec<SavedDefault>,
     /// With any, the entry's skill must not run.
     pub problems: Vec<Diagnostic>,
 }
@@ -61,19 +61,20 @@ impl EntrySource {
     }
 }
 
-impl Entry {
+impl AiEntry {
     pub fn has_settings(&self) -> bool {
         self.instructions.is_some() || !self.inputs.is_empty()
     }
 }
 
 impl AiFile {
-    pub fn read(file: &Arc<SourceFile>, base: &Path) -> Self {
+    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Self {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         reader.fields(&root, "ai.yaml", &["skills"]);
         let items = root.get("skills").map(|node| reader.list(node, "`skills`")).unwrap_or_default();
-        let mut entries: Vec<Entry> = items.iter().map(|item| read_entry(file, item, base)).collect();
+        let mut entries: Vec<AiEntry> =
+            items.iter().map(|item| read_entry(file, item, root_folder)).collect();
         let mut problems = vec![];
         for found in reader.problems {
             let at = items.partition_point(|item| item.span.end <= found.location.span.start);
@@ -97,26 +98,26 @@ impl AiFile {
     }
 }
 
-fn read_entry(file: &Arc<SourceFile>, node: &Node, base: &Path) -> Entry {
+fn read_entry(file: &Arc<SourceFile>, node: &Node, root_folder: &Path) -> AiEntry {
     let mut reader = Reader::new(file);
     if !node.is_map() {
         reader.mismatch::<()>(node, "an entry of `skills`", "a mapping with `source`");
     } else if reader.fields(node, "an entry of `skills`", &["source", "settings"]) {
         reader.required(node, "source", "the entry");
     }
-    let source = node.get("source").and_then(|source| read_source(&mut reader, source, base));
+    let source = node.get("source").and_then(|source| read_source(&mut reader, source, root_folder));
     let settings = node.get("settings");
     if let Some(settings) = settings {
         reader.fields(settings, "`settings`", &["instructions", "inputs"]);
     }
     let setting = |key| settings.and_then(|settings| settings.get(key));
     let naming = naming_node(node);
-    let guess = || SkillName::new(Form::of(&skill_path(naming?.text()?).ok()?).0).ok();
-    Entry {
+    let guess = || SkillName::new(SkillForm::of(&skill_path(naming?.text()?).ok()?).0).ok();
+    AiEntry {
         source: source.unwrap_or_else(|| EntrySource::Broken(guess())),
         location: reader.locate(&naming.unwrap_or(node).span),
         instructions: setting("instructions").and_then(|node| reader.excerpt(node, "`instructions`")),
-        inputs: setting("inputs").map(|node| Preset::read_all(&mut reader, node)).unwrap_or_default(),
+        inputs: setting("inputs").map(|node| SavedDefault::read_all(&mut reader, node)).unwrap_or_default(),
         problems: reader.problems,
     }
 }
@@ -133,11 +134,13 @@ fn naming_node(entry: &Node) -> Option<&Node> {
         .or(Some(source).filter(|node| node.text().is_some()))
 }
 
-fn read_source(reader: &mut Reader, node: &Node, base: &Path) -> Option<EntrySource> {
+fn read_source(reader: &mut Reader, node: &Node, root_folder: &Path) -> Option<EntrySource> {
     if !node.is_map() {
         return reader.mismatch(node, "`source`", "a mapping with `name`, `path`, or `repo` and `path`");
     }
-    reader.fields(node, "`source`", &["name", "path", "repo", "ref"]).then_some(())?;
+    if !reader.fields(node, "`source`", &["name", "path", "repo", "ref"]) {
+        return None;
+    }
     let get = |key| node.get(key).filter(|value| value.text() != Some(""));
     let (problem, help) = match (get("name"), get("path"), get("repo"), get("ref")) {
         (Some(name), None, None, None) => {
@@ -147,7 +150,7 @@ fn read_source(reader: &mut Reader, node: &Node, base: &Path) -> Option<EntrySou
         }
         (None, Some(path), None, None) => return read_path(reader, path).map(EntrySource::Path),
         (None, Some(_), Some(_), _) => {
-            return GitPath::read(reader, node, "`source`", base, None).map(EntrySource::Git);
+            return GitPath::read(reader, node, "`source`", root_folder, None).map(EntrySource::Git);
         }
         (Some(_), ..) => (
             "`name` stands alone in a source",

@@ -6,12 +6,12 @@ use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use similar::{Algorithm, DiffTag};
 
 use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, Root, SourceFile, limits, text};
+use crate::common::{Error, RelPath, Result, RootFolder, SourceFile, limits, text};
 use crate::format::yaml::Node;
 use crate::format::yaml::edit::{self, Edit, Key};
 
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct FileEdit {
     pub path: RelPath,
     /// The file as it was read, if it was there.
     read: Option<Vec<u8>>,
@@ -23,9 +23,9 @@ pub struct Draft {
     pub text: String,
 }
 
-impl Draft {
+impl FileEdit {
     /// A file that is not there starts empty.
-    pub fn open(root: &Root, path: &str) -> Result<Self> {
+    pub fn open(root: &RootFolder, path: &str) -> Result<Self> {
         let path = RelPath::parse(path).map_err(Error::content)?;
         let read = FileWrite::read(root, path.clone())?.before;
         let bytes = read.clone().unwrap_or_default();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Places;
 use super::ai::AiFile;
 use super::lock::Lock;
-use super::navyk::Config;
+use super::navyk::NavykFile;
 use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SourceFile};
 
 /// A file's text, if it is there.
@@ -14,13 +14,13 @@ type Loaded = Result<Option<Arc<SourceFile>>, Diagnostic>;
 
 /// The content of one repository's `.sourcecraft` folder.
 #[derive(Clone, Debug)]
-pub struct Files {
+pub struct SettingsFiles {
     pub ai: AiFile,
-    pub config: Config,
+    pub navyk: NavykFile,
     pub lock: Result<Lock, Vec<Diagnostic>>,
 }
 
-impl Files {
+impl SettingsFiles {
     /// Reads each file that `load` has. Relative repositories start from `root`.
     pub fn read(places: &Places, root: &Path, load: impl Fn(&RelPath) -> Loaded) -> Self {
         let ai = match load_yaml(&places.ai, &load) {
@@ -28,27 +28,27 @@ impl Files {
             other => AiFile { problems: Vec::from_iter(other.err()), ..AiFile::default() },
         };
         let config = match load_yaml(&places.navyk, &load) {
-            Ok(Some(file)) => Config::read(&file, root),
-            other => Config { problems: Vec::from_iter(other.err()), ..Config::default() },
+            Ok(Some(file)) => NavykFile::read(&file, root),
+            other => NavykFile { problems: Vec::from_iter(other.err()), ..NavykFile::default() },
         };
         let lock = match load(&places.lock) {
             Ok(Some(file)) => Lock::read(&file, root),
             Ok(None) => Ok(Lock::default()),
             Err(found) => Err(vec![found]),
         };
-        Self { ai, config, lock }
+        Self { ai, navyk: config, lock }
     }
 
     /// Everything that is wrong with the files, without looking at any skill.
     pub fn problems(&self) -> impl Iterator<Item = &Diagnostic> {
         let of_entries = self.ai.entries.iter().flat_map(|entry| &entry.problems);
         let of_lock = self.lock.as_ref().err().into_iter().flatten();
-        self.ai.problems.iter().chain(of_entries).chain(&self.config.problems).chain(of_lock)
+        self.ai.problems.iter().chain(of_entries).chain(&self.navyk.problems).chain(of_lock)
     }
 
     /// Fails if ai.yaml or navyk.yaml cannot be read as a whole.
     pub fn verify(&self) -> Result<()> {
-        verify_settings([&self.ai.problems[..], &self.config.problems].concat())
+        verify_settings([&self.ai.problems[..], &self.navyk.problems].concat())
     }
 
     /// The lock, for a command that is going to change it.

@@ -32,7 +32,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn read(file: &Arc<SourceFile>, base: &Path) -> Result<Self, Vec<Diagnostic>> {
+    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Result<Self, Vec<Diagnostic>> {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         if reader.problems.iter().any(|found| found.rule == Rule::MergeConflict) {
@@ -54,7 +54,9 @@ impl Lock {
         let (bases, skills) = (items("bases"), items("skills"));
         let mut base_pins: Vec<Pin> = vec![];
         for node in bases {
-            let Some(pin) = read_pin(&mut reader, node, base, Some(RelPath::fixed(FOLDER))) else { continue };
+            let Some(pin) = read_pin(&mut reader, node, root_folder, Some(RelPath::fixed(FOLDER))) else {
+                continue;
+            };
             if base_pins.iter().any(|known| known.source.repo == pin.source.repo) {
                 return Err(vec![pinned_twice(file, node, &format!("the base {}", pin.source.repo))]);
             }
@@ -65,7 +67,9 @@ impl Lock {
             let name = reader
                 .required(node, "name", "a pin")
                 .and_then(|name| reader.parsed(name, "`name`", Rule::InvalidLock, SkillName::new));
-            let Some((name, pin)) = name.zip(read_pin(&mut reader, node, base, None)) else { continue };
+            let Some((name, pin)) = name.zip(read_pin(&mut reader, node, root_folder, None)) else {
+                continue;
+            };
             if !names.insert(name.clone()) {
                 return Err(vec![pinned_twice(file, node, &format!("`{name}`"))]);
             }
@@ -108,14 +112,14 @@ impl Lock {
     }
 
     /// The content of its file. A lock with nothing in it is no file, and one that navyk could not read is refused.
-    pub fn to_bytes(&self, base: &Path) -> Result<Option<Vec<u8>>, Error> {
+    pub fn to_bytes(&self, root_folder: &Path) -> Result<Option<Vec<u8>>, Error> {
         if *self == Self::default() {
             return Ok(None);
         }
         let text = self.to_text();
         let is_large = text.len() > limits::MIB;
         if text.len() > limits::FILE
-            || (is_large && Self::read(&SourceFile::new("", text.clone()), base).is_err())
+            || (is_large && Self::read(&SourceFile::new("", text.clone()), root_folder).is_err())
         {
             let message = format!("ai.lock would be past its limits with {} pins", self.skills.len());
             return Err(Error::content(message).hint(format!(
@@ -149,12 +153,12 @@ fn pinned_twice(file: &Arc<SourceFile>, node: &Node, what: &str) -> Diagnostic {
         .help("delete the pin that is not wanted, then run `navyk sync`")
 }
 
-fn read_pin(reader: &mut Reader, node: &Node, base: &Path, path: Option<RelPath>) -> Option<Pin> {
+fn read_pin(reader: &mut Reader, node: &Node, root_folder: &Path, path: Option<RelPath>) -> Option<Pin> {
     if !node.is_map() {
         return reader.mismatch(node, "a pin", "a mapping");
     }
     reader.fields(node, "a pin", &["name", "repo", "ref", "path", "commit", "digest"]);
-    let source = GitPath::read(reader, node, "a pin", base, path);
+    let source = GitPath::read(reader, node, "a pin", root_folder, path);
     let commit = reader.required(node, "commit", "a pin")?;
     let digest = reader.required(node, "digest", "a pin")?;
     Some(Pin {

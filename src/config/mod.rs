@@ -10,17 +10,17 @@ mod places;
 pub mod record;
 pub mod schema;
 
-pub use files::{Files, verify_settings};
+pub use files::{SettingsFiles, verify_settings};
 pub use places::Places;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{RelPath, Rule, SourceFile};
+use crate::common::{RelPath, Rule, SourceFile, conflict_markers};
 use crate::format::skill::{MANIFEST, skill_path};
 use crate::format::yaml::{self, Node, Reader};
-use crate::format::{Reference, Repo};
+use crate::format::{GitRef, Repo};
 
 /// Where a repository keeps its settings.
 pub const FOLDER: &str = ".sourcecraft";
@@ -28,32 +28,30 @@ pub const FOLDER: &str = ".sourcecraft";
 /// A path in a version of a git repository.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GitPath {
-    /// The repository.
     pub repo: Repo,
-    /// The version that is asked for.
-    pub reference: Reference,
+    pub reference: GitRef,
     /// A skill's folder or single file.
     pub path: RelPath,
 }
 
 impl GitPath {
-    /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `base`.
+    /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `root_folder`.
     pub(crate) fn read(
         reader: &mut Reader,
         node: &Node,
         what: &str,
-        base: &Path,
+        root_folder: &Path,
         path: Option<RelPath>,
     ) -> Option<Self> {
         let repo = reader.required(node, "repo", what);
         let repo = repo.and_then(|repo| {
-            reader.parsed(repo, "`repo`", Rule::InvalidSource, |text| Repo::parse(text, base))
+            reader.parsed(repo, "`repo`", Rule::InvalidSource, |text| Repo::parse(text, root_folder))
         });
         let reference =
-            node.get("ref").map(|node| reader.parsed(node, "`ref`", Rule::InvalidSource, Reference::parse));
+            node.get("ref").map(|node| reader.parsed(node, "`ref`", Rule::InvalidSource, GitRef::parse));
         let path =
             path.or_else(|| reader.required(node, "path", what).and_then(|node| read_path(reader, node)));
-        Some(Self { repo: repo?, reference: reference.unwrap_or(Some(Reference::Head))?, path: path? })
+        Some(Self { repo: repo?, reference: reference.unwrap_or(Some(GitRef::Head))?, path: path? })
     }
 
     /// The keys that say this, in the order that navyk writes them.
@@ -90,7 +88,7 @@ fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
 /// Parses a whole file; what is wrong with it goes to the reader.
 fn parse(reader: &mut Reader) -> Node {
     let file: &Arc<SourceFile> = reader.file;
-    if let Some(marker) = crate::common::conflict_markers::first(&file.text) {
+    if let Some(marker) = conflict_markers::first(&file.text) {
         let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
         reader
             .problems

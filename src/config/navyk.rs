@@ -11,10 +11,10 @@ use crate::common::{
     Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, SourceFile, limits, words,
 };
 use crate::config::agents::Agent;
-use crate::format::input::Preset;
+use crate::format::input::SavedDefault;
 use crate::format::skill::Step;
-use crate::format::yaml::{Entry, Node, Reader};
-use crate::format::{Prefix, Repo};
+use crate::format::yaml::{MapEntry, Node, Reader};
+use crate::format::{Repo, RepoPrefix};
 
 pub const KEYS: &[&str] = &[
     "agents",
@@ -31,7 +31,7 @@ pub const KEYS: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Config {
+pub struct NavykFile {
     /// As written.
     pub text: String,
     pub agents: Vec<&'static Agent>,
@@ -42,14 +42,14 @@ pub struct Config {
     pub extends: Option<(GitPath, Location)>,
     /// Other names for imports. Their references mean nothing.
     pub rename: Vec<(SkillName, GitPath, Location)>,
-    pub choices: Choices,
+    pub shared: SharedSettings,
     /// With any, a restriction may have been lost.
     pub problems: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]
 pub struct AllowList {
-    pub prefixes: Vec<Prefix>,
+    pub prefixes: Vec<RepoPrefix>,
     /// The file or the variable that sets it.
     pub origin: String,
 }
@@ -68,7 +68,7 @@ impl AllowList {
 
 /// The settings for selecting and linting, which a repository inherits from its base.
 #[derive(Clone, Debug, Default)]
-pub struct Choices {
+pub struct SharedSettings {
     pub budget: Option<usize>,
     pub max_skills: Option<usize>,
     pub include: Option<Vec<Step>>,
@@ -90,10 +90,10 @@ pub struct Override {
 pub struct Route {
     /// One skill, or several to run in order.
     pub steps: Vec<Step>,
-    pub inputs: Vec<Preset>,
+    pub inputs: Vec<SavedDefault>,
 }
 
-impl Choices {
+impl SharedSettings {
     /// Lays `nearer` over these.
     pub fn extend(&mut self, nearer: &Self) {
         self.budget = nearer.budget.or(self.budget);
@@ -117,8 +117,8 @@ impl Choices {
     }
 }
 
-impl Config {
-    pub fn read(file: &Arc<SourceFile>, base: &Path) -> Self {
+impl NavykFile {
+    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Self {
         let reader = &mut Reader::new(file);
         let root = super::parse(reader);
         reader.fields(&root, "navyk.yaml", KEYS);
@@ -139,13 +139,13 @@ impl Config {
                 .iter()
                 .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))
                 .collect(),
-            allow: root.get("allow").map(|node| read_allow(reader, node, base)),
+            allow: root.get("allow").map(|node| read_allow(reader, node, root_folder)),
             extends: root.get("extends").and_then(|node| {
-                let source = read_git(reader, node, "`extends`", &["repo", "ref"], base)?;
+                let source = read_git(reader, node, "`extends`", &["repo", "ref"], root_folder)?;
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
-            rename: rename.filter_map(|entry| read_rename(reader, entry, base)).collect(),
-            choices: Choices {
+            rename: rename.filter_map(|entry| read_rename(reader, entry, root_folder)).collect(),
+            shared: SharedSettings {
                 budget: root
                     .get("budget")
                     .and_then(|node| read_count(reader, node, "`budget`", limits::PROMPT)),
@@ -170,7 +170,8 @@ fn read_count<T>(reader: &mut Reader, node: &Node, what: &str, most: T) -> Optio
 where
     T: FromStr + PartialOrd + Display + Default,
 {
-    let decimal = match node.text().filter(|_| !node.is_string()) {
+    let decimal = match node.text() {
+        _ if node.is_string() => None,
         Some(text) if text.starts_with("0x") => {
             u64::from_str_radix(&text[2..], 16).ok().map(|n| n.to_string())
         }
@@ -184,35 +185,49 @@ where
     number.or_else(|| reader.number(node, what, T::default()..=most))
 }
 
-fn read_allow(reader: &mut Reader, node: &Node, base: &Path) -> AllowList {
+fn read_allow(reader: &mut Reader, node: &Node, root_folder: &Path) -> AllowList {
     let items = reader.one_or_many(node, "`allow`").iter();
     let prefixes = items.filter_map(|item| {
         if item.is_null() {
             return reader.mismatch(item, "a prefix", "text");
         }
-        reader.parsed(item, "a prefix", Rule::InvalidValue, |text| Prefix::parse(text, base))
+        reader.parsed(item, "a prefix", Rule::InvalidValue, |text| RepoPrefix::parse(text, root_folder))
     });
     AllowList { prefixes: prefixes.collect(), origin: reader.file.path.clone() }
 }
 
-fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], base: &Path) -> Option<GitPath> {
+fn read_git(
+    reader: &mut Reader,
+    node: &Node,
+    what: &str,
+    keys: &[&str],
+    root_folder: &Path,
+) -> Option<GitPath> {
     if node.is_null() {
         return reader.mismatch(node, what, "a mapping");
     }
-    let fixed_path = RelPath::parse(FOLDER).ok().filter(|_| !keys.contains(&"path"));
-    reader.fields(node, what, keys).then(|| GitPath::read(reader, node, what, base, fixed_path))?
+    let fixed_path = if keys.contains(&"path") { None } else { Some(RelPath::fixed(FOLDER)) };
+    if reader.fields(node, what, keys) {
+        GitPath::read(reader, node, what, root_folder, fixed_path)
+    } else {
+        None
+    }
 }
 
-fn read_rename(reader: &mut Reader, entry: &Entry, base: &Path) -> Option<(SkillName, GitPath, Location)> {
+fn read_rename(
+    reader: &mut Reader,
+    entry: &MapEntry,
+    root_folder: &Path,
+) -> Option<(SkillName, GitPath, Location)> {
     let location = reader.locate(&entry.key_span);
     let name = SkillName::new(&entry.key)
         .map_err(|why| reader.problems.push(location.report(Rule::InvalidValue, why)))
         .ok();
-    let source = read_git(reader, &entry.value, "an entry of `rename`", &["repo", "path"], base);
+    let source = read_git(reader, &entry.value, "an entry of `rename`", &["repo", "path"], root_folder);
     Some((name?, source?, location))
 }
 
-fn read_override(reader: &mut Reader, entry: &Entry) -> Override {
+fn read_override(reader: &mut Reader, entry: &MapEntry) -> Override {
     let node = &entry.value;
     reader.fields(node, "an override", &["priority", "enabled"]);
     Override {
@@ -226,9 +241,11 @@ fn read_group(reader: &mut Reader, node: &Node) -> Vec<Step> {
     reader.list(node, "an exclusive group").iter().filter_map(|member| Step::read(reader, member)).collect()
 }
 
-fn read_route(reader: &mut Reader, entry: &Entry) -> Option<Route> {
+fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<Route> {
     let node = &entry.value;
-    reader.fields(node, "a route", &["skill", "steps", "inputs"]).then_some(())?;
+    if !reader.fields(node, "a route", &["skill", "steps", "inputs"]) {
+        return None;
+    }
     let steps = match (node.get("skill"), node.get("steps")) {
         (Some(skill), None) => Step::read(reader, skill).into_iter().collect(),
         (None, Some(steps)) if !(steps.is_list() && steps.items().is_empty()) => {
@@ -246,11 +263,11 @@ fn read_route(reader: &mut Reader, entry: &Entry) -> Option<Route> {
     };
     Some(Route {
         steps,
-        inputs: node.get("inputs").map(|node| Preset::read_all(reader, node)).unwrap_or_default(),
+        inputs: node.get("inputs").map(|node| SavedDefault::read_all(reader, node)).unwrap_or_default(),
     })
 }
 
-fn read_severity(reader: &mut Reader, entry: &Entry) -> Option<(Rule, Option<Severity>)> {
+fn read_severity(reader: &mut Reader, entry: &MapEntry) -> Option<(Rule, Option<Severity>)> {
     let Some(rule) = Rule::from_id(&entry.key) else {
         let ids = Rule::ALL.iter().map(|rule| rule.id());
         let found = reader.file.report(

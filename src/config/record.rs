@@ -5,7 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::{Digest, Error, IoContext, RelPath, Result, Rule, SkillName, limits};
+use crate::common::{
+    Digest, Error, IoContext, RelPath, Result, Rule, SkillName, conflict_markers, fs, limits, text,
+};
 
 /// The record's name in an agent's skills folder.
 pub const RECORD: &str = ".navyk.json";
@@ -16,7 +18,7 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Owned {
+pub struct RecordedSkill {
     /// For a bundled skill, the digest of the text that navyk shipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bundled: Option<Digest>,
@@ -28,30 +30,30 @@ pub struct Owned {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Record {
+pub struct OwnershipRecord {
     version: u32,
-    pub skills: BTreeMap<SkillName, Owned>,
+    pub skills: BTreeMap<SkillName, RecordedSkill>,
 }
 
-impl Default for Record {
+impl Default for OwnershipRecord {
     fn default() -> Self {
         Self { version: VERSION, skills: BTreeMap::new() }
     }
 }
 
-impl Record {
+impl OwnershipRecord {
     /// Reads the record at `path`, if there is one.
     pub fn load(path: &Path) -> Result<Option<Self>> {
         let refuse = |why: &str| Error::content(format!("{} {why}", path.display()));
-        match crate::common::fs::optional(std::fs::symlink_metadata(path)).doing("read", path)? {
+        match fs::optional(std::fs::symlink_metadata(path)).doing("read", path)? {
             None => return Ok(None),
             Some(metadata) if !metadata.is_file() => {
                 return Err(refuse("is not a regular file").hint("remove it"));
             }
             Some(_) => {}
         }
-        let bytes = crate::common::fs::read(path, limits::FOLDER_BYTES).doing("read", path)?;
-        Self::parse(&crate::common::text::decode(&bytes).unwrap_or_default())
+        let bytes = fs::read(path, limits::FOLDER_BYTES).doing("read", path)?;
+        Self::parse(&text::decode(&bytes).unwrap_or_default())
             .map(Some)
             .map_err(|error| Error { message: refuse(&error.message).message, ..error })
     }
@@ -61,7 +63,7 @@ impl Record {
         struct Versioned {
             version: u32,
         }
-        if crate::common::conflict_markers::first(text).is_some() {
+        if conflict_markers::first(text).is_some() {
             return Err(Error::breaking(Rule::MergeConflict, "has a merge conflict")
                 .hint("run `navyk sync`; if the markers have been committed, delete this file first"));
         }

@@ -30,7 +30,7 @@ impl std::ops::Deref for Commit {
 
 /// What a `ref` asks for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Reference {
+pub enum GitRef {
     /// The default branch.
     #[default]
     Head,
@@ -42,7 +42,7 @@ pub enum Reference {
     Commit(Commit),
 }
 
-impl Reference {
+impl GitRef {
     /// Reads a `ref` as ai.yaml writes it.
     pub fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim();
@@ -82,7 +82,7 @@ impl Reference {
     }
 }
 
-impl fmt::Display for Reference {
+impl fmt::Display for GitRef {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.written().as_deref().unwrap_or("HEAD"))
     }
@@ -96,8 +96,8 @@ mod tests {
     fn options_and_refspecs_are_refused() {
         for text in ["--upload-pack=x", "tag:-x", "a:b", "+main", "a*", "a b", "a..b", "tag:", "main^{tree}"]
         {
-            assert!(Reference::parse(text).is_err(), "{text}");
+            assert!(GitRef::parse(text).is_err(), "{text}");
         }
-        assert_eq!(Reference::parse("release/1.0"), Ok(Reference::Named("release/1.0".into())));
+        assert_eq!(GitRef::parse("release/1.0"), Ok(GitRef::Named("release/1.0".into())));
     }
 }

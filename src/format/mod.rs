@@ -8,5 +8,5 @@ pub mod template;
 pub mod web_address;
 pub mod yaml;
 
-pub use git_ref::{Commit, Reference};
-pub use repo::{Prefix, Repo};
+pub use git_ref::{Commit, GitRef};
+pub use repo::{Repo, RepoPrefix};

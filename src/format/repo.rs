@@ -19,8 +19,8 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// Reads `org/name`, `github:org/name`, a git URL, or a path, which starts from the folder `base`.
-    pub(crate) fn parse(text: &str, base: &Path) -> Result<Self, String> {
+    /// Reads `org/name`, `github:org/name`, a git URL, or a path, which starts from the folder `root_folder`.
+    pub(crate) fn parse(text: &str, root_folder: &Path) -> Result<Self, String> {
         let text = text.trim();
         // In an address that cannot be read, anything before an `@` may be a secret.
         let shown = text.rsplit_once('@').map_or(text.into(), |(_, rest)| format!("…@{rest}"));
@@ -29,7 +29,7 @@ impl Repo {
             return Err(refuse("it starts with `-` or holds a control character"));
         }
         if is_path(text) {
-            let address = tidy(&base.join(text)).to_string_lossy().into_owned();
+            let address = tidy(&root_folder.join(text)).to_string_lossy().into_owned();
             return Ok(Self { written: text.to_owned(), identity: path_identity(&address), address });
         }
         let hosted = |host: &str, name: &str| {
@@ -139,18 +139,18 @@ impl fmt::Debug for Repo {
 
 /// An entry of `allow`: a host, an organisation, a repository or a folder.
 #[derive(Clone, Debug)]
-pub struct Prefix {
+pub struct RepoPrefix {
     pub written: String,
     identity: String,
 }
 
-impl Prefix {
-    pub fn parse(text: &str, base: &Path) -> Result<Self, String> {
+impl RepoPrefix {
+    pub fn parse(text: &str, root_folder: &Path) -> Result<Self, String> {
         let text = text.trim();
         let first = text.split('/').next().unwrap_or_default();
         let url = match text.strip_prefix("github:") {
             _ if text.is_empty() => return Err("an entry of `allow` is empty".to_owned()),
-            _ if is_path(text) => format!("file://{}", tidy(&base.join(text)).display()),
+            _ if is_path(text) => format!("file://{}", tidy(&root_folder.join(text)).display()),
             Some(rest) => format!("https://github.com/{rest}"),
             None if first.contains(':') => text.to_owned(),
             None if first.contains('.') => format!("https://{text}"),
@@ -340,7 +340,7 @@ mod tests {
     #[test]
     fn a_prefix_matches_whole_parts() {
         let covers =
-            |prefix, text| Prefix::parse(prefix, Path::new("/")).unwrap().covers(&repo(text).unwrap());
+            |prefix, text| RepoPrefix::parse(prefix, Path::new("/")).unwrap().covers(&repo(text).unwrap());
         assert!(covers("https://github.com/acme/", "git@github.com:acme/x.git") && covers("acme", "acme/x"));
         for text in [
             "github:acme-evil/x",

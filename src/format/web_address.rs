@@ -1,26 +1,26 @@
 //! Splits a short name, a repository's URL or the address of one of its pages into the repository, the ref and the path.
 
-use super::Reference;
+use super::GitRef;
 use super::skill::skill_path;
 use crate::common::{Error, RelPath, Result};
 
 /// What an address says beyond the repository.
 #[derive(Debug, PartialEq)]
-pub enum Within {
-    Known(Option<Reference>, RelPath),
+pub enum RefAndPath {
+    Known(Option<GitRef>, RelPath),
     /// A ref and a path with nothing between them but one of their slashes.
     Joined(String),
 }
 
-impl Within {
+impl RefAndPath {
     /// The ref, if any is named, and the path. `asked` is a `--ref`, which beats the one in a URL.
     /// `refs` is asked for the repository's branches and tags only if those are needed.
     pub fn settle(
         self,
         refs: impl FnOnce() -> Result<Vec<String>>,
         asked: Option<&str>,
-    ) -> Result<(Option<Reference>, RelPath)> {
-        let asked = asked.map(Reference::parse).transpose().map_err(Error::usage)?;
+    ) -> Result<(Option<GitRef>, RelPath)> {
+        let asked = asked.map(GitRef::parse).transpose().map_err(Error::usage)?;
         let (stated, path) = match self {
             Self::Known(reference, path) => (reference, path),
             Self::Joined(joined) => {
@@ -33,7 +33,7 @@ impl Within {
 }
 
 /// Splits a short name or a URL into the repository and what lies within it.
-pub fn split_remote(text: &str) -> Result<(String, Within), String> {
+pub fn split_remote(text: &str) -> Result<(String, RefAndPath), String> {
     if text.split('/').next().is_some_and(|host| host.contains('.') && !host.contains(':'))
         && text.matches('/').count() > 1
     {
@@ -46,8 +46,8 @@ pub fn split_remote(text: &str) -> Result<(String, Within), String> {
     }
     let is_short = !text.strip_prefix("github:").unwrap_or(text).contains(':');
     match text.match_indices('/').nth(1).filter(|_| is_short) {
-        Some((at, _)) => Ok((text[..at].to_owned(), Within::Known(None, skill_path(&text[at + 1..])?))),
-        None => Ok((text.to_owned(), Within::Known(None, RelPath::default()))),
+        Some((at, _)) => Ok((text[..at].to_owned(), RefAndPath::Known(None, skill_path(&text[at + 1..])?))),
+        None => Ok((text.to_owned(), RefAndPath::Known(None, RelPath::default()))),
     }
 }
 
@@ -63,7 +63,7 @@ struct WebAddress<'a> {
 }
 
 impl WebAddress<'_> {
-    fn split(&self) -> Result<(String, Within), String> {
+    fn split(&self) -> Result<(String, RefAndPath), String> {
         let parts: Vec<&str> = self.location.split('/').filter(|part| !part.is_empty()).collect();
         let authority = parts.first().copied().unwrap_or_default();
         let host = authority.rsplit('@').next().unwrap_or_default().trim_start_matches("www.");
@@ -71,7 +71,7 @@ impl WebAddress<'_> {
         let page = |length: usize, skipped: usize| {
             Ok((
                 self.clone_url(&parts[..length]),
-                Within::Joined(decode(&parts[length + skipped..].join("/"))),
+                RefAndPath::Joined(decode(&parts[length + skipped..].join("/"))),
             ))
         };
         if let Some(at) = parts.windows(2).position(|pair| matches!(pair, ["-", "tree" | "blob" | "raw"])) {
@@ -86,7 +86,7 @@ impl WebAddress<'_> {
                 Ok((format!("{org}/{name}"), known(self.value("rev"), &decode(&path))?))
             }
             ("raw.githubusercontent.com", [_, org, name, rest @ ..]) if !rest.is_empty() => {
-                Ok((self.clone_url(&["github.com", org, name]), Within::Joined(decode(&rest.join("/")))))
+                Ok((self.clone_url(&["github.com", org, name]), RefAndPath::Joined(decode(&rest.join("/")))))
             }
             // On another host `src` may as well be a group, with a repository after it.
             ("bitbucket.org", [_, _, _, "src" | "raw", _, ..]) => page(3, 1),
@@ -107,7 +107,7 @@ impl WebAddress<'_> {
     }
 
     /// Azure DevOps has the path and the version in the query, and no `.git` after a repository's name.
-    fn split_azure(&self, repo: &[&str], commit: Option<&str>) -> Result<(String, Within), String> {
+    fn split_azure(&self, repo: &[&str], commit: Option<&str>) -> Result<(String, RefAndPath), String> {
         let reference = match self.value("version") {
             None => commit.map(str::to_owned),
             Some(version) => Some(match version.split_at_checked(2) {
@@ -124,7 +124,7 @@ impl WebAddress<'_> {
     }
 
     /// Bitbucket Data Center shows at `projects/KEY/repos/NAME/browse` what git gets from `scm/KEY/NAME.git`.
-    fn split_bitbucket_server(&self, parts: &[&str], at: usize) -> Result<(String, Within), String> {
+    fn split_bitbucket_server(&self, parts: &[&str], at: usize) -> Result<(String, RefAndPath), String> {
         let (site, page) = parts.split_at(at);
         let [kind, owner, _, name, _, path @ ..] = page else { return self.whole() };
         let owner = format!("{}{owner}", if *kind == "users" { "~" } else { "" });
@@ -133,7 +133,7 @@ impl WebAddress<'_> {
     }
 
     /// The address as a repository's. Dropping a version from it would pin the default branch in silence.
-    fn whole(&self) -> Result<(String, Within), String> {
+    fn whole(&self) -> Result<(String, RefAndPath), String> {
         if let Some(key) = SELECTORS.into_iter().find(|key| self.value(key).is_some()) {
             return Err(format!(
                 "navyk does not know what `{key}=` means on this page; give the repository's URL, with `--ref` and `--path`"
@@ -157,13 +157,13 @@ fn decode(text: &str) -> String {
     percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-fn known(reference: Option<String>, path: &str) -> Result<Within, String> {
-    let reference = reference.as_deref().map(Reference::parse).transpose()?;
-    Ok(Within::Known(reference, skill_path(path.trim_start_matches('/'))?))
+fn known(reference: Option<String>, path: &str) -> Result<RefAndPath, String> {
+    let reference = reference.as_deref().map(GitRef::parse).transpose()?;
+    Ok(RefAndPath::Known(reference, skill_path(path.trim_start_matches('/'))?))
 }
 
 /// Splits `joined` after the longest branch or tag among `refs` that it starts with, else after its first part.
-fn split(joined: &str, refs: &[String]) -> Result<(Reference, RelPath), String> {
+fn split(joined: &str, refs: &[String]) -> Result<(GitRef, RelPath), String> {
     let joined =
         ["refs/heads/", "refs/tags/"].iter().find_map(|start| joined.strip_prefix(start)).unwrap_or(joined);
     let ends = || joined.match_indices('/').map(|(at, _)| at).chain([joined.len()]);
@@ -171,7 +171,7 @@ fn split(joined: &str, refs: &[String]) -> Result<(Reference, RelPath), String> 
         ["heads", "tags"].iter().any(|kind| refs.contains(&format!("refs/{kind}/{}", &joined[..*end])))
     };
     let (reference, path) = joined.split_at(ends().rfind(is_ref).or(ends().next()).unwrap_or_default());
-    Ok((Reference::parse(reference)?, skill_path(path.trim_start_matches('/'))?))
+    Ok((GitRef::parse(reference)?, skill_path(path.trim_start_matches('/'))?))
 }
 
 #[cfg(test)]
@@ -180,10 +180,10 @@ mod tests {
 
     #[test]
     fn pasted_pages_keep_their_host_port_and_subgroups() {
-        let joined = |text: &str| Within::Joined(text.to_owned());
+        let joined = |text: &str| RefAndPath::Joined(text.to_owned());
         let known = |reference: Option<&str>, path| {
-            Within::Known(
-                reference.map(|text| Reference::parse(text).unwrap()),
+            RefAndPath::Known(
+                reference.map(|text| GitRef::parse(text).unwrap()),
                 RelPath::parse(path).unwrap(),
             )
         };

@@ -1,4 +1,4 @@
-//! The requests that navyk makes of a host. Each goes through a [`Conversation`] where the host has one, and
+//! The requests that navyk makes of a host. Each goes through a [`HttpSession`] where the host has one, and
 //! otherwise, or if that breaks down, through `git fetch`, which knows every kind of host.
 //!
 //! What arrives goes into a scratch repository that lasts for one command. So there is no shared git state
@@ -14,27 +14,27 @@ use git2::Oid;
 use tempfile::TempDir;
 
 use super::Checkout;
-use super::conversation::Conversation;
 use super::error::{GitErrorKind, GitResult};
-use super::objects::{FETCHED, RELAYED, Store};
-use super::process::{Git, REMOTE};
-use super::spool::Spool;
+use super::http_session::HttpSession;
+use super::objects::{FETCHED, ObjectStore, RELAYED};
+use super::process::{REMOTE, ScratchGit};
+use super::unpack::UnpackedBlobs;
 use crate::common::{Error, IoContext, Options, Result, limits};
 use crate::format::{Commit, Repo};
 
 /// How the next request is made.
-enum Link {
+enum Connection {
     Untried,
-    Talking(Box<Conversation>),
+    Talking(Box<HttpSession>),
     Fetching,
     /// The host has failed, and is not asked again.
     Down(Error),
 }
 
-pub struct Host {
-    git: Git,
-    link: Link,
-    pub store: Store,
+pub struct GitHost {
+    git: ScratchGit,
+    connection: Connection,
+    pub store: ObjectStore,
     /// The ids under which the host listed commits. Some hosts serve no others.
     listed: HashMap<Commit, String>,
     /// Commits whose trees are here.
@@ -46,7 +46,7 @@ pub struct Host {
     _folder: TempDir,
 }
 
-impl Host {
+impl GitHost {
     /// Sets up a repository in the empty `folder`, which reaches `repo` as git would with the `project`'s settings.
     pub fn new(repo: Repo, folder: TempDir, project: &Checkout, options: &Options) -> Result<Self> {
         let mut config = format!(
@@ -56,7 +56,7 @@ impl Host {
             config += "uploadpack = git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack\n";
         }
         let path = folder.path();
-        let store = Store::new(path.to_path_buf());
+        let store = ObjectStore::new(path.to_path_buf());
         let set_up = || {
             [FETCHED, RELAYED].into_iter().try_for_each(|name| fs::create_dir_all(store.packs(name)))?;
             fs::create_dir(path.join("refs"))?;
@@ -65,7 +65,7 @@ impl Host {
         };
         set_up().doing("write", path)?;
         let start = project.top().unwrap_or(project.root()).to_path_buf();
-        let mut git = Git {
+        let mut git = ScratchGit {
             repo,
             folder: path.to_path_buf(),
             start,
@@ -75,7 +75,7 @@ impl Host {
         };
         git.adopt(project.config()?)?;
         Ok(Self {
-            link: if git.repo.is_local() { Link::Fetching } else { Link::Untried },
+            connection: if git.repo.is_local() { Connection::Fetching } else { Connection::Untried },
             git,
             store,
             listed: HashMap::new(),
@@ -90,34 +90,35 @@ impl Host {
         &self.git.repo
     }
 
-    /// Ends the conversation, and so its processes. A later request starts another.
+    /// Ends the session, and so its processes. A later request starts another.
     pub fn hang_up(&mut self) {
-        if let Link::Talking(_) = self.link {
-            self.link = Link::Untried;
+        if let Connection::Talking(_) = self.connection {
+            self.connection = Connection::Untried;
         }
     }
 
-    fn give_up(&mut self, error: Error) -> Error {
+    fn give_up(&mut self, mut error: Error) -> Error {
         let repo = self.repo();
-        let elsewhere = format!("`{repo}` is on SourceCraft; for GitHub, write `github:{repo}`");
-        let error = error.hints((repo.is_short() && !repo.is_catalog()).then_some(elsewhere));
-        self.link = Link::Down(error.clone());
+        if repo.is_short() && !repo.is_catalog() {
+            error = error.hint(format!("`{repo}` is on SourceCraft; for GitHub, write `github:{repo}`"));
+        }
+        self.connection = Connection::Down(error.clone());
         error
     }
 
     /// `None` if the request has to be left to `git fetch`.
     fn talk<T>(
         &mut self,
-        request: impl FnOnce(&mut Conversation, &Store) -> io::Result<T>,
+        request: impl FnOnce(&mut HttpSession, &ObjectStore) -> io::Result<T>,
     ) -> Result<Option<T>> {
-        if let Link::Untried = self.link {
-            let opened = Conversation::open(&self.git).map_err(|failure| self.give_up(failure.error))?;
-            self.link = opened.map(Box::new).map_or(Link::Fetching, Link::Talking);
+        if let Connection::Untried = self.connection {
+            let opened = HttpSession::open(&self.git).map_err(|failure| self.give_up(failure.error))?;
+            self.connection = opened.map(Box::new).map_or(Connection::Fetching, Connection::Talking);
         }
-        let Link::Talking(conversation) = &mut self.link else { return Ok(None) };
-        let answer = request(conversation, &self.store);
+        let Connection::Talking(session) = &mut self.connection else { return Ok(None) };
+        let answer = request(session, &self.store);
         self.git.watcher.finished(&self.git.repo.to_string());
-        match (answer, conversation.stall()) {
+        match (answer, session.stall()) {
             (Ok(answer), _) => Ok(Some(answer)),
             (Err(_), Some(error)) => Err(self.give_up(error)),
             (Err(cause), None)
@@ -128,14 +129,14 @@ impl Host {
             }
             (Err(cause), None) => {
                 log::debug!("the connection to {} failed, so `git fetch` takes over: {cause}", self.repo());
-                self.link = Link::Fetching;
+                self.connection = Connection::Fetching;
                 Ok(None)
             }
         }
     }
 
     fn run(&mut self, arguments: &[&str], input: &str) -> GitResult<String> {
-        if let Link::Down(error) = &self.link {
+        if let Connection::Down(error) = &self.connection {
             return Err(error.clone().into());
         }
         self.git.run(arguments, input).map_err(|failure| match failure.kind {
@@ -204,7 +205,7 @@ impl Host {
 
     /// The commit that the full ref `name` points at, if the host has that ref.
     pub fn commit_at(&mut self, name: &str) -> Result<Option<Commit>> {
-        let ask = |host: &mut Conversation, _: &Store| {
+        let ask = |host: &mut HttpSession, _: &ObjectStore| {
             let Some(target) = host.refs(&[name])?.remove(name) else { return Ok(None) };
             Ok(Some((Commit::parse(&target.peeled).map_err(io::Error::other)?, target.id)))
         };
@@ -299,14 +300,14 @@ impl Host {
         {
             return Err(limits::folder_too_large());
         }
-        let ask = |host: &mut Conversation, store: &Store| {
-            let spool =
-                host.fetch(blobs, &[], |pack| Spool::receive(pack, &store.folder, limit, progress))?;
-            let is_complete = blobs.iter().all(|&id| spool.size(id).is_some());
-            if is_complete { Ok(spool) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+        let ask = |host: &mut HttpSession, store: &ObjectStore| {
+            let unpacked =
+                host.fetch(blobs, &[], |pack| UnpackedBlobs::receive(pack, &store.folder, limit, progress))?;
+            let is_complete = blobs.iter().all(|&id| unpacked.size(id).is_some());
+            if is_complete { Ok(unpacked) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
         };
-        if let Some(spool) = self.talk(ask)? {
-            self.store.spools.push(Arc::new(spool));
+        if let Some(unpacked) = self.talk(ask)? {
+            self.store.unpacked.push(Arc::new(unpacked));
             return Ok(());
         }
         let wanted: String = blobs.iter().map(|id| format!("{id}\n")).collect();

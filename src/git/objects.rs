@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use git2::{Indexer, Odb, OdbLookupFlags, Oid, Repository};
 
-use super::spool::Spool;
+use super::unpack::UnpackedBlobs;
 use crate::common::parallel::locked;
 use crate::common::{Error, RelPath, Result};
 use crate::format::Commit;
@@ -33,7 +33,7 @@ pub struct Blob {
 }
 
 /// A file, folder, link or submodule in a tree.
-pub struct Entry {
+pub struct TreeEntry {
     /// `None` unless it is UTF-8.
     pub name: Option<String>,
     pub id: Oid,
@@ -42,31 +42,31 @@ pub struct Entry {
 
 /// Where the objects of a scratch repository are. Threads share this, and each opens its own reader.
 #[derive(Clone)]
-pub struct Store {
+pub struct ObjectStore {
     pub(super) folder: PathBuf,
-    pub(super) spools: Vec<Arc<Spool>>,
+    pub(super) unpacked: Vec<Arc<UnpackedBlobs>>,
     /// libgit2 reads a large tree anew each time, and the folder of a thousand skills is asked for each of them.
-    large_trees: Arc<Mutex<HashMap<Oid, Arc<[Entry]>>>>,
+    large_trees: Arc<Mutex<HashMap<Oid, Arc<[TreeEntry]>>>>,
 }
 
-impl Store {
+impl ObjectStore {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, spools: vec![], large_trees: Arc::default() }
+        Self { folder, unpacked: vec![], large_trees: Arc::default() }
     }
 
-    pub fn open(&self) -> Result<Objects> {
+    pub fn open(&self) -> Result<ObjectReader> {
         let database = Odb::new().map_err(unreadable)?;
         for name in [FETCHED, RELAYED] {
             database.add_disk_alternate(&self.folder.join(name).to_string_lossy()).map_err(unreadable)?;
         }
-        Ok(Objects { packs: Repository::from_odb(database).map_err(unreadable)?, store: self.clone() })
+        Ok(ObjectReader { packs: Repository::from_odb(database).map_err(unreadable)?, store: self.clone() })
     }
 
     /// The bytes that have been fetched.
     pub fn size(&self) -> u64 {
         let packs = std::fs::read_dir(self.packs(FETCHED)).into_iter().flatten().flatten();
         let packed = packs.filter_map(|pack| pack.metadata().ok()).map(|metadata| metadata.len());
-        packed.chain(self.spools.iter().map(|spool| spool.length)).sum()
+        packed.chain(self.unpacked.iter().map(|unpacked| unpacked.length)).sum()
     }
 
     pub(super) fn packs(&self, name: &str) -> PathBuf {
@@ -82,12 +82,12 @@ impl Store {
 }
 
 /// A reader of objects. It reads no git configuration.
-pub struct Objects {
+pub struct ObjectReader {
     packs: Repository,
-    store: Store,
+    store: ObjectStore,
 }
 
-impl Objects {
+impl ObjectReader {
     fn peeled(&self, id: &str) -> Result<git2::Commit<'_>> {
         let object = self.packs.find_object_by_prefix(id, None);
         object.and_then(|object| object.peel_to_commit()).map_err(unreadable)
@@ -104,35 +104,37 @@ impl Objects {
     }
 
     /// Sorted by name.
-    pub(super) fn tree(&self, id: Oid) -> Result<Arc<[Entry]>> {
+    pub(super) fn tree(&self, id: Oid) -> Result<Arc<[TreeEntry]>> {
         let mut known = locked(&self.store.large_trees);
         if let Some(entries) = known.get(&id) {
             return Ok(entries.clone());
         }
-        let entry = |entry: git2::TreeEntry| Entry {
+        let entry = |entry: git2::TreeEntry| TreeEntry {
             name: entry.name().ok().map(str::to_owned),
             id: entry.id(),
             mode: entry.filemode(),
         };
-        let mut entries: Vec<Entry> =
+        let mut entries: Vec<TreeEntry> =
             self.packs.find_tree(id).map_err(unreadable)?.iter().map(entry).collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
-        let entries = Arc::<[Entry]>::from(entries);
-        known.extend((entries.len() >= LARGE_TREE).then(|| (id, entries.clone())));
+        let entries = Arc::<[TreeEntry]>::from(entries);
+        if entries.len() >= LARGE_TREE {
+            known.insert(id, entries.clone());
+        }
         Ok(entries)
     }
 
-    fn spooled_size(&self, id: Oid) -> Option<usize> {
-        self.store.spools.iter().find_map(|spool| spool.size(id))
+    fn unpacked_size(&self, id: Oid) -> Option<usize> {
+        self.store.unpacked.iter().find_map(|unpacked| unpacked.size(id))
     }
 
     pub fn size(&self, blob: &Blob) -> Result<usize> {
         let packed = || self.packs.odb()?.read_header(blob.id).map(|(size, _)| size);
-        self.spooled_size(blob.id).map_or_else(packed, Ok).map_err(unreadable)
+        self.unpacked_size(blob.id).map_or_else(packed, Ok).map_err(unreadable)
     }
 
     pub fn read<T>(&self, blob: &Blob, with: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        if let Some(bytes) = self.store.spools.iter().find_map(|spool| spool.read(blob.id)) {
+        if let Some(bytes) = self.store.unpacked.iter().find_map(|unpacked| unpacked.read(blob.id)) {
             return Ok(with(&bytes.map_err(unreadable)?));
         }
         let database = self.packs.odb().map_err(unreadable)?;
@@ -140,7 +142,7 @@ impl Objects {
     }
 
     pub(super) fn has(&self, id: Oid) -> bool {
-        self.spooled_size(id).is_some()
+        self.unpacked_size(id).is_some()
             || self.packs.odb().is_ok_and(|database| database.exists_ext(id, OdbLookupFlags::NO_REFRESH))
     }
 }

@@ -8,9 +8,9 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::Setting;
+use super::GitSetting;
 use super::error::{GitError, GitErrorKind, GitResult};
-use crate::common::options::Watcher;
+use crate::common::options::ProgressListener;
 use crate::common::{Error, Result};
 use crate::format::Repo;
 
@@ -63,24 +63,25 @@ const TRANSPORT_KEYS: &[&str] = &[
 
 /// Git, set up for one scratch repository.
 #[derive(Clone)]
-pub struct Git {
+pub struct ScratchGit {
     pub repo: Repo,
     pub folder: PathBuf,
     /// Where git starts, which is what a relative path in the settings means.
     pub start: PathBuf,
-    pub watcher: Arc<dyn Watcher>,
+    pub watcher: Arc<dyn ProgressListener>,
     /// How long git may be silent.
     pub patience: Duration,
     /// What applies in the project, and would not in the scratch repository by itself.
-    pub settings: Vec<Setting>,
+    pub settings: Vec<GitSetting>,
 }
 
-impl Git {
+impl ScratchGit {
     /// Takes on those of the `project`'s settings that bear on reaching a host, and that git does not read in the
     /// scratch repository anyway. Some would do harm twice, as a header would.
-    pub fn adopt(&mut self, project: &[Setting]) -> Result<()> {
+    pub fn adopt(&mut self, project: &[GitSetting]) -> Result<()> {
         let has_conditions = project.iter().any(|setting| setting.key.starts_with("includeif."));
-        let known = if has_conditions { Setting::parse_all(&self.run(Setting::LIST, "")?) } else { vec![] };
+        let known =
+            if has_conditions { GitSetting::parse_all(&self.run(GitSetting::LIST, "")?) } else { vec![] };
         for setting in project {
             let is_known = match has_conditions {
                 true => known.iter().any(|other| other.origin == setting.origin),
@@ -157,12 +158,12 @@ impl Git {
         command
     }
 
-    pub fn start(&self, arguments: &[&str], may_ask: bool) -> Result<Process> {
+    pub fn start(&self, arguments: &[&str], may_ask: bool) -> Result<GitProcess> {
         log::debug!("git {}, for {}", arguments.join(" "), self.repo);
         let child = self.command(arguments, may_ask).spawn().map_err(cannot_start)?;
         let (sender, chunks) = mpsc::sync_channel(64);
         let (git, output) = (self.clone(), Cursor::default());
-        let mut process = Process {
+        let mut process = GitProcess {
             git,
             child,
             chunks,
@@ -183,8 +184,8 @@ fn cannot_run(cause: io::Error) -> Error {
 }
 
 /// A running git. Reading it gives its output, which ends early if git is silent for too long.
-pub struct Process {
-    git: Git,
+pub struct GitProcess {
+    git: ScratchGit,
     child: Child,
     chunks: mpsc::Receiver<(Stream, Vec<u8>)>,
     output: Cursor<Vec<u8>>,
@@ -195,14 +196,14 @@ pub struct Process {
     start: Instant,
 }
 
-impl Process {
+impl GitProcess {
     pub fn send(&mut self, text: &str) -> io::Result<()> {
         self.child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(text.as_bytes())
     }
 
     /// The error for a git that was given up on.
     pub fn stall(&self) -> Option<Error> {
-        let Git { repo, patience, .. } = &self.git;
+        let ScratchGit { repo, patience, .. } = &self.git;
         self.has_stalled.then(|| {
             Error::environment(format!("cannot fetch {repo}: no answer for {} s", patience.as_secs()))
                 .hint("NAVYK_GIT_TIMEOUT sets how many seconds to wait")
@@ -230,7 +231,7 @@ impl Process {
     }
 }
 
-impl BufRead for Process {
+impl BufRead for GitProcess {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let (tick, mut silent) = (Duration::from_millis(100), Duration::ZERO);
         while self.output.fill_buf()?.is_empty() && !self.has_stalled {
@@ -261,14 +262,14 @@ impl BufRead for Process {
     }
 }
 
-impl Read for Process {
+impl Read for GitProcess {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
         self.output.read(buffer)
     }
 }
 
-impl Drop for Process {
+impl Drop for GitProcess {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }

@@ -2,36 +2,36 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::host::Host;
-use super::objects::{Blob, Store};
-use super::revision::Revision;
+use super::commit_tree::CommitTree;
+use super::host::GitHost;
+use super::objects::{Blob, ObjectStore};
 use crate::common::{Error, RelPath, Result, Rule, words};
-use crate::format::{Commit, Reference};
+use crate::format::{Commit, GitRef};
 
 /// Each link that leads to another link outside the skill costs one more round.
 const ROUNDS: usize = 8;
 
 /// Where a reference points now.
 #[derive(Clone, Debug)]
-pub struct Tip {
+pub struct ResolvedRef {
     pub commit: Commit,
     /// The reference in its clearest form: a tag as `tag:NAME`, a commit in full.
-    pub reference: Reference,
+    pub reference: GitRef,
 }
 
 pub struct Remote {
-    host: Host,
-    tips: BTreeMap<Reference, Result<Tip>>,
+    host: GitHost,
+    tips: BTreeMap<GitRef, Result<ResolvedRef>>,
     /// Whether a commit that is on no branch or tag may be named by its id.
     allows_unlisted: bool,
 }
 
 impl Remote {
-    pub fn new(host: Host, allows_unlisted: bool) -> Self {
+    pub fn new(host: GitHost, allows_unlisted: bool) -> Self {
         Self { host, tips: BTreeMap::new(), allows_unlisted }
     }
 
-    pub fn store(&self) -> &Store {
+    pub fn store(&self) -> &ObjectStore {
         &self.host.store
     }
 
@@ -45,7 +45,7 @@ impl Remote {
     }
 
     /// Asks the host where `reference` points, once per command.
-    pub fn tip(&mut self, reference: &Reference) -> Result<Tip> {
+    pub fn tip(&mut self, reference: &GitRef) -> Result<ResolvedRef> {
         if let Some(known) = self.tips.get(reference) {
             return known.clone();
         }
@@ -58,30 +58,30 @@ impl Remote {
         tip
     }
 
-    fn look_up(&mut self, reference: &Reference) -> Result<Tip> {
+    fn look_up(&mut self, reference: &GitRef) -> Result<ResolvedRef> {
         let found = match reference {
-            Reference::Head => self.host.commit_at("HEAD")?,
-            Reference::Named(name) => self.host.commit_at(&format!("refs/heads/{name}"))?,
-            Reference::Tag(name) => self.host.commit_at(&format!("refs/tags/{name}"))?,
-            Reference::Commit(commit) => Some(self.unless_unlisted(commit.clone())?),
+            GitRef::Head => self.host.commit_at("HEAD")?,
+            GitRef::Named(name) => self.host.commit_at(&format!("refs/heads/{name}"))?,
+            GitRef::Tag(name) => self.host.commit_at(&format!("refs/tags/{name}"))?,
+            GitRef::Commit(commit) => Some(self.unless_unlisted(commit.clone())?),
         };
         if let Some(commit) = found {
-            return Ok(Tip { commit, reference: reference.clone() });
+            return Ok(ResolvedRef { commit, reference: reference.clone() });
         }
-        if let Reference::Named(name) = reference {
+        if let GitRef::Named(name) = reference {
             if let Some(commit) = self.host.commit_at(&format!("refs/tags/{name}"))? {
-                return Ok(Tip { commit, reference: Reference::Tag(name.clone()) });
+                return Ok(ResolvedRef { commit, reference: GitRef::Tag(name.clone()) });
             }
             if name.len() >= 7
                 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
                 && let Some(commit) = self.host.commit_starting(name)?
             {
                 let commit = self.unless_unlisted(commit)?;
-                return Ok(Tip { reference: Reference::Commit(commit.clone()), commit });
+                return Ok(ResolvedRef { reference: GitRef::Commit(commit.clone()), commit });
             }
         }
         let names: Vec<String> =
-            self.refs()?.iter().filter_map(|name| Reference::parse(name).ok()?.written()).collect();
+            self.refs()?.iter().filter_map(|name| GitRef::parse(name).ok()?.written()).collect();
         // Git takes any page that is not an error for an empty list.
         if names.is_empty() && !self.host.repo().is_local() {
             let error = Error::environment(format!("{} lists no branch and no tag", self.host.repo()));
@@ -116,7 +116,7 @@ impl Remote {
             return Ok(commit);
         }
         // A commit that the host does not have at all gets the error for that.
-        self.revision(&commit)?;
+        self.tree_of(&commit)?;
         let message = format!("commit {} is on no branch or tag of {}", commit.short(), self.host.repo());
         Err(Error::breaking(Rule::UnlistedCommit, message).hint(
             "it may come from anyone's fork or pull request; if you have reviewed it, give `--allow-unlisted` to `navyk add`, `update` or `init`",
@@ -124,9 +124,9 @@ impl Remote {
     }
 
     /// The trees of `commit`.
-    pub fn revision(&mut self, commit: &Commit) -> Result<Revision> {
+    pub fn tree_of(&mut self, commit: &Commit) -> Result<CommitTree> {
         self.host.fetch_trees(commit)?;
-        Revision::new(self.store().open()?, commit).map_err(|_| {
+        CommitTree::new(self.store().open()?, commit).map_err(|_| {
             Error::breaking(
                 Rule::UnknownRef,
                 format!("{} has no commit {}", self.host.repo(), commit.short()),
@@ -142,12 +142,12 @@ impl Remote {
             0,
         );
         loop {
-            let mut revisions = BTreeMap::new();
+            let mut trees = BTreeMap::new();
             let mut missing = HashSet::new();
             let mut list = |&(commit, path): &(&Commit, &RelPath)| {
-                let revision = revisions.entry(commit.clone()).or_insert_with(|| self.revision(commit));
+                let tree = trees.entry(commit.clone()).or_insert_with(|| self.tree_of(commit));
                 let mut lacking = vec![];
-                let blobs = revision.as_ref().map_err(Error::clone)?.blobs(path, &mut lacking)?;
+                let blobs = tree.as_ref().map_err(Error::clone)?.blobs(path, &mut lacking)?;
                 let complete = lacking.is_empty();
                 missing.extend(lacking);
                 if complete { Ok(blobs) } else { Err(failure.clone()) }
@@ -156,7 +156,7 @@ impl Remote {
             if missing.is_empty() || rounds == ROUNDS {
                 return listed;
             }
-            drop(revisions);
+            drop(trees);
             match self.host.fetch_blobs(&missing, places.len()) {
                 Ok(()) => rounds += 1,
                 // Nothing says whose file it was, and the other skills must not fail with it.

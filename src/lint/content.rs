@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Subject, secrets};
+use super::{LintedSkill, secrets};
 use crate::common::{Diagnostic, Excerpt, Rule, SourceFile, limits, words};
-use crate::format::skill::{hidden, powers};
+use crate::format::skill::{capabilities, hidden};
 
 const BODY_LINES: usize = 500;
 
-pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
+pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, body) = (subject.skill, &subject.skill.body.source);
     let at = |offset: usize| skill.file.line_at(body.locate(offset..offset).start);
     let text = body.text().trim();
@@ -44,7 +44,7 @@ pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
 }
 
 /// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
-fn is_missing(subject: &Subject, target: &str) -> bool {
+fn is_missing(subject: &LintedSkill, target: &str) -> bool {
     let path = target.split(['#', '?']).next().unwrap_or_default();
     let first = path.split('/').next().unwrap_or_default();
     let is_address = first.contains([':', '@']) || first.starts_with("www.") || path.starts_with(['/', '~']);
@@ -62,7 +62,7 @@ fn is_missing(subject: &Subject, target: &str) -> bool {
 }
 
 pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
-    for span in powers::shell_lines(text.text()).take(limits::PROBLEMS) {
+    for span in capabilities::shell_lines(text.text()).take(limits::PROBLEMS) {
         let report = text.file.report(
             &text.locate(span),
             Rule::ShellLine,

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use crate::common::{Diagnostic, Root, Span};
-use crate::config::file_edit::Draft;
+use crate::common::{Diagnostic, RootFolder, Span};
+use crate::config::file_edit::FileEdit;
 
 /// An edit for each file below `root` that still reads as it did, with the number of corrections in it.
-pub fn edits(root: &Root, found: &[Diagnostic]) -> Vec<(Draft, usize)> {
+pub fn edits(root: &RootFolder, found: &[Diagnostic]) -> Vec<(FileEdit, usize)> {
     let mut by_file = BTreeMap::<&str, Vec<&Diagnostic>>::new();
     for found in found.iter().filter(|found| found.fix.is_some()) {
         by_file.entry(found.location.file()).or_default().push(found);
     }
     let mut edits = vec![];
     for (path, mut fixable) in by_file {
-        let Ok(mut draft) = Draft::open(root, path) else { continue };
+        let Ok(mut draft) = FileEdit::open(root, path) else { continue };
         if fixable.iter().any(|found| found.location.file.text != draft.text) {
             continue;
         }
@@ -22,7 +22,9 @@ pub fn edits(root: &Root, found: &[Diagnostic]) -> Vec<(Draft, usize)> {
         let (mut untouched, mut count) = (draft.text.len(), 0);
         for found in fixable {
             let Span { start, end } = found.location.span;
-            if let Some(fix) = found.fix.as_ref().filter(|_| end <= untouched) {
+            if let Some(fix) = &found.fix
+                && end <= untouched
+            {
                 draft.text.replace_range(start..end, fix);
                 (untouched, count) = (start, count + 1);
             }

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use crate::common::Span;
+use crate::common::{Span, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Context {
+pub enum MarkdownContext {
     Prose,
     /// Between backticks.
     Inline,
@@ -15,15 +15,15 @@ pub enum Context {
 }
 
 #[derive(Default)]
-struct Parsed {
+struct ParsedMarkdown {
     /// In order.
-    code: Vec<(Span, Context)>,
+    code: Vec<(Span, MarkdownContext)>,
     links: Vec<(Span, String)>,
 }
 
 pub struct Markdown<'a> {
     pub text: &'a str,
-    parsed: OnceCell<Parsed>,
+    parsed: OnceCell<ParsedMarkdown>,
 }
 
 impl<'a> Markdown<'a> {
@@ -31,14 +31,14 @@ impl<'a> Markdown<'a> {
         Self { text, parsed: OnceCell::new() }
     }
 
-    fn parsed(&self) -> &Parsed {
+    fn parsed(&self) -> &ParsedMarkdown {
         self.parsed.get_or_init(|| {
-            let mut parsed = Parsed::default();
+            let mut parsed = ParsedMarkdown::default();
             for (event, span) in Parser::new_ext(self.text, Options::ENABLE_FOOTNOTES).into_offset_iter() {
                 match event {
-                    Event::Code(_) => parsed.code.push((span, Context::Inline)),
+                    Event::Code(_) => parsed.code.push((span, MarkdownContext::Inline)),
                     Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => {
-                        parsed.code.push((span, Context::Block))
+                        parsed.code.push((span, MarkdownContext::Block))
                     }
                     Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
                         parsed.links.push((span, dest_url.into_string()))
@@ -50,10 +50,11 @@ impl<'a> Markdown<'a> {
         })
     }
 
-    pub fn context(&self, offset: usize) -> Context {
+    pub fn context(&self, offset: usize) -> MarkdownContext {
         let code = &self.parsed().code;
         let next = code.get(code.partition_point(|(span, _)| span.end <= offset));
-        next.filter(|(span, _)| span.contains(&offset)).map_or(Context::Prose, |(_, context)| *context)
+        next.filter(|(span, _)| span.contains(&offset))
+            .map_or(MarkdownContext::Prose, |(_, context)| *context)
     }
 
     /// The links whose targets `is_suspect`.
@@ -65,11 +66,6 @@ impl<'a> Markdown<'a> {
         if !memchr::memchr_iter(b']', self.text.as_bytes()).filter_map(roughly).any(&is_suspect) {
             return vec![];
         }
-        self.parsed()
-            .links
-            .iter()
-            .filter(|(_, target)| is_suspect(target))
-            .take(crate::common::limits::PROBLEMS)
-            .collect()
+        self.parsed().links.iter().filter(|(_, target)| is_suspect(target)).take(limits::PROBLEMS).collect()
     }
 }

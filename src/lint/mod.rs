@@ -13,27 +13,27 @@ use std::path::PathBuf;
 
 use crate::common::{Diagnostic, Rule};
 use crate::format::skill::Skill;
-use crate::format::skill::discover::Spot;
-use crate::source::local::Disk;
+use crate::format::skill::discover::SkillPath;
+use crate::source::local::LocalSource;
 
 use markdown::Markdown;
-pub use target::Target;
+pub use target::LintTarget;
 
 /// A skill of the user's own, and what the rules need to know of its surroundings.
-struct Subject<'a> {
+struct LintedSkill<'a> {
     skill: &'a Skill,
     /// The real folder that its links start from.
     folder: PathBuf,
-    disk: &'a Disk,
+    disk: &'a LocalSource,
 
     /// Whether it is written for navyk or SourceCraft, where `{{ }}` means an input.
     is_native: bool,
     body: Markdown<'a>,
 }
 
-impl<'a> Subject<'a> {
-    fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a Disk) -> Self {
-        let folder = if skill.form == crate::format::skill::Form::Folder {
+impl<'a> LintedSkill<'a> {
+    fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a LocalSource) -> Self {
+        let folder = if skill.form == crate::format::skill::SkillForm::Folder {
             real
         } else {
             real.parent().unwrap_or(real)
@@ -52,11 +52,11 @@ impl<'a> Subject<'a> {
 }
 
 /// Reads and checks a skill that no resolver has read.
-fn check_spot(disk: &Disk, spot: &Spot) -> Vec<Diagnostic> {
-    match disk.read(spot) {
+fn check_unread(disk: &LocalSource, skill_path: &SkillPath) -> Vec<Diagnostic> {
+    match disk.read(skill_path) {
         Ok((real, file)) => {
-            let (skill, problems) = Skill::read(spot.name.clone(), spot.form, &file);
-            [problems, Subject::new(&skill, &real, disk).check()].concat()
+            let (skill, problems) = Skill::read(skill_path.name.clone(), skill_path.form, &file);
+            [problems, LintedSkill::new(&skill, &real, disk).check()].concat()
         }
         Err(found) => vec![found],
     }

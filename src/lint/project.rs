@@ -1,17 +1,15 @@
 //! The rules for a project as a whole: ai.yaml, navyk.yaml, the lock, and how skills refer to each other.
 
-use std::sync::Arc;
-
-use super::{Subject, check_spot, content, secrets, tags};
+use super::{LintedSkill, check_unread, content, secrets, tags};
 use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
-use crate::config::GitPath;
-use crate::config::ai::{Entry, EntrySource};
-use crate::format::skill::MANIFEST;
+use crate::config::ai::{AiEntry, EntrySource};
+use crate::config::{GitPath, SettingsFiles};
+use crate::format::skill::{MANIFEST, Step};
 use crate::format::{Repo, yaml};
 use crate::project::{Project, as_committed};
-use crate::prompt::{self, Plan};
-use crate::resolve::{Reach, Resolution, Resolved, Resolver};
-use crate::source::local::Disk;
+use crate::prompt::{self, PromptPlan};
+use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver};
+use crate::source::local::LocalSource;
 use crate::source::{Origin, bundled};
 use crate::sync;
 
@@ -46,41 +44,34 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let resolver = Resolver::lenient(project)?;
     let resolution = resolver.all(Reach::Declared);
     let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
-    found.extend(project.files.problems().cloned());
+    found.extend(project.settings.problems().cloned());
     found.extend(resolution.strays.iter().map(|path| stray(&project.disk, path)));
-    found.extend(resolution.unread.iter().flat_map(|spot| check_spot(&project.disk, spot)));
+    found.extend(resolution.unread.iter().flat_map(|skill_path| check_unread(&project.disk, skill_path)));
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
     let count = resolution.skills.len() + partial.clone().count() + resolution.unread.len();
     found.extend(partial.clone().flat_map(|resolved| resolved.warnings.clone()));
     let read = resolution.skills.iter().map(|resolved| &**resolved).chain(partial).collect();
     found.extend(parallel::map(read, |resolved| check_skill(&project.disk, resolved)).into_iter().flatten());
-    for (entry, node) in project
-        .files
-        .ai
-        .entries
-        .iter()
-        .zip(project.files.ai.root.get("skills").map_or(&[][..], yaml::Node::items))
-    {
+    let nodes = project.settings.ai.root.get("skills").map_or(&[][..], yaml::Node::items);
+    for (entry, node) in project.settings.ai.entries.iter().zip(nodes) {
         check_entry(project, entry, node, &mut found)?;
     }
-    if let Some(entry) = project.files.ai.entries.first() {
+    if let Some(entry) = project.settings.ai.entries.first() {
         content::hidden_characters(&entry.location.file, &mut found);
         secrets::check(&entry.location.file, &mut found);
     }
     // With unreadable settings, a name may only seem to lead nowhere.
     if resolver.problems.iter().all(|found| ![Rule::InvalidYaml, Rule::Unavailable].contains(&found.rule)) {
-        check_references(&resolver, &resolution, &mut found);
+        check_steps(&resolver, &resolution, &mut found);
+        check_names(&resolver, &resolution, &mut found);
     }
     if resolver.problems.is_empty() {
         check_lock(&resolver, &resolution, &mut found);
     }
     // Opting out of an inherited skill may break a base's route or chain, which cannot be mended here.
-    let is_inherited = |found: &Diagnostic| {
-        resolver
-            .base_pins()
-            .iter()
-            .any(|base| found.location.file.path.starts_with(&format!("{}:", base.source.repo)))
-    };
+    let bases: Vec<String> =
+        resolver.base_pins().iter().map(|base| format!("{}:", base.source.repo)).collect();
+    let is_inherited = |found: &Diagnostic| bases.iter().any(|base| found.location.file().starts_with(base));
     let is_offline = project.options.network == Network::Offline;
     let soften = |found: Diagnostic| match found.cause.as_deref() {
         Some(Cause::NotCached) if is_offline => found
@@ -94,10 +85,10 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
 }
 
 /// What is imported cannot be mended here, so only what bears on trusting it is checked.
-fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
+fn check_skill(disk: &LocalSource, resolved: &ResolvedSkill) -> Vec<Diagnostic> {
     let mut found = vec![];
-    if let Some((_, real)) = resolved.home.local() {
-        found = Subject::new(&resolved.skill, real, disk).check();
+    if let Some((_, real)) = resolved.files.local() {
+        found = LintedSkill::new(&resolved.skill, real, disk).check();
     } else if resolved.origin() == Origin::Import {
         content::hidden_characters(&resolved.skill.file, &mut found);
         resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
@@ -109,8 +100,8 @@ fn check_skill(disk: &Disk, resolved: &Resolved) -> Vec<Diagnostic> {
     found
 }
 
-pub fn stray(disk: &Disk, path: &RelPath) -> Diagnostic {
-    use crate::format::skill::discover::Tree;
+pub fn stray(disk: &LocalSource, path: &RelPath) -> Diagnostic {
+    use crate::format::skill::discover::FileTree;
     let place = path.under(disk.root.path());
     let inside = disk.entries(path).unwrap_or_default();
     let help = match inside.iter().find(|(name, _)| words::slips(name, MANIFEST).is_some()) {
@@ -125,20 +116,21 @@ pub fn stray(disk: &Disk, path: &RelPath) -> Diagnostic {
 
 fn check_entry(
     project: &Project,
-    entry: &Entry,
+    entry: &AiEntry,
     node: &yaml::Node,
     found: &mut Vec<Diagnostic>,
 ) -> Result<()> {
     let file = &entry.location.file;
-    let navyks_own = |name: &str| {
-        let report = entry.location.report(Rule::NonportableSource, format!("only navyk ships `{name}`"));
-        (!ON_SOURCECRAFT.contains(&name))
-            .then(|| report.help("SourceCraft's chat needs a local skill of that name"))
+    let mut check_bundled = |name: &str| {
+        if !ON_SOURCECRAFT.contains(&name) {
+            let report = entry.location.report(Rule::NonportableSource, format!("only navyk ships `{name}`"));
+            found.push(report.help("SourceCraft's chat needs a local skill of that name"));
+        }
     };
     match (&entry.source, node.get("source").and_then(|source| source.get("repo"))) {
-        (EntrySource::Name(name), _) if bundled::named(name).is_some() => found.extend(navyks_own(name)),
+        (EntrySource::Name(name), _) if bundled::named(name).is_some() => check_bundled(name),
         (EntrySource::Git(source), _) if bundled::edition_of(source).is_some() => {
-            found.extend(navyks_own(source.path.file_name()))
+            check_bundled(source.path.file_name())
         }
         (EntrySource::Git(GitPath { repo, path, .. }), Some(written)) => {
             let report = |rule, message: &str| file.report(&written.span, rule, message);
@@ -181,83 +173,66 @@ fn check_entry(
     Ok(())
 }
 
-/// Routes, chains, requirements and the lists of navyk.yaml.
-fn check_references(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
+/// Routes, chains and requirements.
+fn check_steps(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
     let lookup = resolver.lookup(resolution);
-    let mut check_plan = |plan: Result<Plan>, name: &str| match plan {
-        Ok(plan) => found.extend(plan.warnings(name)),
-        Err(error) => found.extend(error.diagnostics),
-    };
-    let refers = |resolved: &&Arc<Resolved>| {
-        !resolved.skill.selection.chain.is_empty() || !resolved.skill.selection.requires.is_empty()
-    };
-    for resolved in resolution.skills.iter().filter(refers) {
-        let selection = &resolved.skill.selection;
+    let mut check = |name: &str, steps: &[Step], plan: Result<PromptPlan>| {
         // A plan stops at its first problem, so each step is also tried alone.
-        selection
-            .chain
-            .iter()
-            .chain(&selection.requires)
-            .for_each(|step| check_plan(prompt::find(step, &lookup).map(|_| Plan::default()), ""));
-        check_plan(Plan::of(resolved.clone(), &lookup), &resolved.skill.name);
+        found.extend(
+            steps
+                .iter()
+                .filter_map(|step| prompt::find(step, &lookup).err())
+                .flat_map(|error| error.diagnostics),
+        );
+        found.extend(plan.map_or_else(|error| error.diagnostics, |plan| plan.warnings(name)));
+    };
+    for resolved in &resolution.skills {
+        let steps = [&resolved.skill.selection.chain[..], &resolved.skill.selection.requires].concat();
+        if !steps.is_empty() {
+            check(&resolved.skill.name, &steps, PromptPlan::of(resolved.clone(), &lookup));
+        }
     }
-    let choices = &resolver.choices;
-    for (name, route) in &choices.routes {
-        route
-            .steps
-            .iter()
-            .for_each(|step| check_plan(prompt::find(step, &lookup).map(|_| Plan::default()), ""));
-        check_plan(Plan::of_route(route, &lookup), name);
+    for (name, route) in &resolver.shared.routes {
+        check(name, &route.steps, PromptPlan::of_route(route, &lookup));
     }
-    let own = &resolver.project.files.config;
-    let listed = own
-        .choices
-        .include
-        .iter()
-        .chain(&own.choices.exclusive_groups)
-        .flatten()
-        .map(|step| (&*step.skill, &step.location));
-    let mut named =
-        listed.chain(own.choices.overrides.iter().map(|(name, found)| (&**name, &found.location))).peekable();
-    if named.peek().is_some() || !own.rename.is_empty() {
-        let offers = resolver.offers();
-        let mut known: Vec<&str> = offers
+}
+
+/// The skills that the project's own navyk.yaml includes, groups, overrides and renames.
+fn check_names(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
+    let SettingsFiles { ai, navyk: config, .. } = &resolver.project.settings;
+    for (name, source, place) in &config.rename {
+        let is_it =
+            |entry: &AiEntry| matches!(&entry.source, EntrySource::Git(git) if git.is_same_place(source));
+        if !ai.entries.iter().any(is_it) {
+            let message = format!("`{name}` renames {source}, which ai.yaml does not import");
+            found.push(place.report(Rule::UnknownSkill, message).help("remove it"));
+        }
+    }
+    let steps = config.shared.include.iter().chain(&config.shared.exclusive_groups).flatten();
+    let mut named: Vec<(&str, &Location)> = steps.map(|step| (&*step.skill, &step.location)).collect();
+    named.extend(config.shared.overrides.iter().map(|(name, overridden)| (&**name, &overridden.location)));
+    if named.is_empty() {
+        return;
+    }
+    let offers = resolver.offers();
+    let mut known: Vec<&str> = bundled::all().map(|bundled| bundled.name).collect();
+    known.extend(
+        offers
             .iter()
             .map(|offer| &*offer.name)
-            .chain(resolution.failures.iter().map(|failure| &*failure.name))
-            .collect();
-        known.extend(bundled::all().map(|bundled| -> &str { bundled.name }));
-        for (name, place) in named.filter(|(name, _)| !known.contains(name)) {
-            let help =
-                words::did_you_mean(name, known.iter().copied()).unwrap_or_else(|| "remove it".to_owned());
-            found.push(place.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(help));
-        }
-    }
-    for (name, source, place) in &own.rename {
-        if !resolver
-            .project
-            .files
-            .ai
-            .entries
-            .iter()
-            .any(|entry| matches!(&entry.source, EntrySource::Git(git) if git.is_same_place(source)))
-        {
-            found.push(
-                place
-                    .report(
-                        Rule::UnknownSkill,
-                        format!("`{name}` renames {source}, which ai.yaml does not import"),
-                    )
-                    .help("remove it"),
-            );
-        }
+            .chain(resolution.failures.iter().map(|failure| &*failure.name)),
+    );
+    for (name, place) in named.into_iter().filter(|(name, _)| !known.contains(name)) {
+        let help = words::did_you_mean(name, known.iter().copied()).unwrap_or_else(|| "remove it".to_owned());
+        found.push(place.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(help));
     }
 }
 
 fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
     let project = resolver.project;
-    let Ok(lock) = &project.files.lock else { return };
-    if lock.skills.is_empty() && project.files.ai.entries.is_empty() && resolver.base_pins() == lock.bases {
+    let Ok(lock) = &project.settings.lock else { return };
+    if lock.skills.is_empty() && project.settings.ai.entries.is_empty() && resolver.base_pins() == lock.bases
+    {
         return;
     }
     let stale = |place: &Location, message: String| {
@@ -277,17 +252,15 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
     }
     let whole_lock = Location::path(&*project.places().lock);
     if let Ok(needed) = resolver.lock_for(&Resolution::default(), |_| resolution.is_conclusive()) {
-        let unneeded = lock.skills.iter().filter(|(name, _)| needed.get(name).is_none());
-        found.extend(unneeded.map(|(name, pin)| {
-            stale(
+        for (name, pin) in lock.skills.iter().filter(|(name, _)| needed.get(name).is_none()) {
+            found.push(stale(
                 &whole_lock,
                 format!("`{name}` is locked to {}, which ai.yaml does not ask for", pin.source),
-            )
-        }));
-        let place = project.files.config.extends.as_ref().map_or(&whole_lock, |(_, place)| place);
-        found.extend(
-            (needed.bases != lock.bases)
-                .then(|| stale(place, "ai.lock and `extends` disagree on the base".to_owned())),
-        );
+            ));
+        }
+        if needed.bases != lock.bases {
+            let place = project.settings.navyk.extends.as_ref().map_or(&whole_lock, |(_, place)| place);
+            found.push(stale(place, "ai.lock and `extends` disagree on the base".to_owned()));
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::common::{Diagnostic, Rule, SourceFile};
+use crate::common::{Diagnostic, Rule, SourceFile, limits};
 
 /// A prefix, the least number of characters after it, and what it starts.
 const KINDS: &[(&str, usize, &str)] = &[
@@ -46,7 +46,7 @@ pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
         let is_random = token.contains(|c: char| c.is_ascii_uppercase())
             && (token.contains(|c: char| c.is_ascii_digit()) || !token.contains(['-', '_', '/']));
         let starts_word = !file.text[..hit.start()].ends_with(char::is_alphanumeric);
-        if found.len() <= crate::common::limits::PROBLEMS
+        if found.len() <= limits::PROBLEMS
             && length >= least
             && is_random
             && starts_word

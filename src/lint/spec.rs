@@ -2,10 +2,12 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::Subject;
+use super::LintedSkill;
 use crate::common::{Diagnostic, Rule, name, words};
-use crate::format::skill::front_matter::State;
-use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, Form, Selection, Skill, YAML_KEYS};
+use crate::format::skill::front_matter::HeaderState;
+use crate::format::skill::{
+    COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, SelectionKeys, Skill, SkillForm, YAML_KEYS,
+};
 use crate::format::yaml::{self, Node};
 
 /// The specification's keys, then those that Claude Code, Cursor and Copilot read.
@@ -32,9 +34,9 @@ const KEYS: &[&str] = &[
     "version",
 ];
 
-pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
+pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, file) = (subject.skill, &subject.skill.file);
-    if skill.form != Form::Folder {
+    if skill.form != SkillForm::Folder {
         let report =
             skill.location().report(Rule::SingleFileSkill, format!("`{}` is a single file", skill.name));
         found.push(report.help(format!("run `navyk convert {}`", skill.name)));
@@ -49,29 +51,30 @@ pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
         found.extend(crate::select::compile(pattern).err());
     }
     match skill.header.state {
-        State::Absent if skill.form == Form::Folder => {
+        HeaderState::Absent if skill.form == SkillForm::Folder => {
             let report = skill.location().report(Rule::MissingFrontMatter, "the file has no front matter");
             found.push(report.help("start it with `name` and `description` between two lines of `---`"));
         }
-        State::Absent | State::Unreadable => {}
-        State::Read => {
+        HeaderState::Absent | HeaderState::Unreadable => {}
+        HeaderState::Read => {
             check_name(subject, found);
             check_texts(skill, found);
             check_keys(skill, found);
+            check_metadata(skill, found);
         }
     }
 }
 
-fn check_name(subject: &Subject, found: &mut Vec<Diagnostic>) {
+fn check_name(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, file) = (subject.skill, &subject.skill.file);
     let (Some(node), Some(name)) =
         (skill.header.root.get("name"), skill.declared_name().filter(|name| !name.is_empty()))
     else {
-        let report = skill.location().report(Rule::MissingName, "the front matter has no `name`");
-        return found.extend(
-            (skill.form == Form::Folder)
-                .then(|| report.help(format!("add `name: {}`", yaml::scalar(&skill.name)))),
-        );
+        if skill.form == SkillForm::Folder {
+            let report = skill.location().report(Rule::MissingName, "the front matter has no `name`");
+            found.push(report.help(format!("add `name: {}`", yaml::scalar(&skill.name))));
+        }
+        return;
     };
     let shown = words::brief(name, 80);
     if let Some(violation) = name::spec_violation(name) {
@@ -79,7 +82,7 @@ fn check_name(subject: &Subject, found: &mut Vec<Diagnostic>) {
         found.push(report.help("use up to 64 lowercase letters, digits and single hyphens"));
     }
     if name != &*skill.name && !name.nfkc().eq(skill.name.nfkc()) {
-        let owner = if skill.form == Form::Folder { "folder" } else { "file" };
+        let owner = if skill.form == SkillForm::Folder { "folder" } else { "file" };
         let report =
             file.report(&node.span, Rule::NameMismatch, format!("the name `{shown}` is not the {owner}'s"));
         found.push(
@@ -110,7 +113,8 @@ fn check_texts(skill: &Skill, found: &mut Vec<Diagnostic>) {
             found.push(report.help("say what it does and when to use it"));
         }
     }
-    if let Some(node @ Node { kind: yaml::Kind::Scalar { text, plain: true }, .. }) = root.get("description")
+    if let Some(node @ Node { kind: yaml::NodeKind::Scalar { text, plain: true }, .. }) =
+        root.get("description")
     {
         let rest = file.slice(&(node.span.end..file.line_at(node.span.end).end)).trim_end();
         // People put a space after the `#` of a real comment.
@@ -143,69 +147,74 @@ fn is_no_other_word(typed: &str, real: &str) -> bool {
         || letters(typed) == letters(real)
 }
 
+/// The problem with `entry` of `map`, if its key is a slip for one of the `known` ones.
+fn misspelled(
+    skill: &Skill,
+    map: &Node,
+    entry: &yaml::MapEntry,
+    known: &[&'static str],
+) -> Option<Diagnostic> {
+    let key = &entry.key;
+    let real = words::near_miss(key, known.iter().copied())
+        .filter(|real| real != key && is_no_other_word(key, real))?;
+    let report =
+        skill.file.report(&entry.key_span, Rule::MisspelledKey, format!("agents ignore the key `{key}`"));
+    let fix = map.lacks_but_for(entry, real).then(|| real.to_owned());
+    Some(report.help(format!("did you mean `{real}`?")).fix(fix))
+}
+
+fn declares_inputs(node: &Node) -> bool {
+    node.entries().iter().any(|entry| entry.value.get("type").or(entry.value.get("required")).is_some())
+}
+
 fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
-    let (root, file) = (&skill.header.root, &skill.file);
-    let is_yaml = skill.form == Form::Yaml;
-    let slip = |map: &Node, entry: &yaml::Entry, known: &[&'static str]| {
-        let real = words::near_miss(&entry.key, known.iter().copied())
-            .filter(|real| *real != entry.key && is_no_other_word(&entry.key, real))?;
-        let report = file.report(
-            &entry.key_span,
-            Rule::MisspelledKey,
-            format!("agents ignore the key `{}`", entry.key),
-        );
-        Some(
-            report
-                .help(format!("did you mean `{real}`?"))
-                .fix(map.lacks_but_for(entry, real).then(|| real.to_owned())),
-        )
-    };
-    let declares = |node: &Node| {
-        node.entries().iter().any(|entry| entry.value.get("type").or(entry.value.get("required")).is_some())
-    };
+    let root = &skill.header.root;
     for entry in root.entries().iter().filter(|entry| !KEYS.contains(&&*entry.key)) {
+        let report = |rule, message: &str| skill.file.report(&entry.key_span, rule, message);
         let extra = || {
-            file.report(
-                &entry.key_span,
+            report(
                 Rule::ExtraKey,
-                format!("no known agent reads the key `{}`", words::brief(&entry.key, 60)),
+                &format!("no known agent reads the key `{}`", words::brief(&entry.key, 60)),
             )
         };
-        if is_yaml {
-            let is_known =
-                YAML_KEYS.iter().chain(Selection::KEYS).any(|key| words::slips(&entry.key, key).is_some());
-            found.extend((!is_known).then(|| extra().help("remove it")));
-        } else if entry.key == "inputs" && declares(&entry.value) {
+        if skill.form == SkillForm::Yaml {
+            if YAML_KEYS.iter().chain(SelectionKeys::KEYS).all(|key| words::slips(&entry.key, key).is_none())
+            {
+                found.push(extra().help("remove it"));
+            }
+        } else if entry.key == "inputs" && declares_inputs(&entry.value) {
             found.push(
-                file.report(&entry.key_span, Rule::IgnoredInputs, "these inputs are not read")
-                    .help("move them under `metadata`"),
+                report(Rule::IgnoredInputs, "these inputs are not read").help("move them under `metadata`"),
             );
         } else {
-            found.push(slip(root, entry, KEYS).unwrap_or_else(|| extra().help("move it under `metadata`")));
+            found.push(
+                misspelled(skill, root, entry, KEYS)
+                    .unwrap_or_else(|| extra().help("move it under `metadata`")),
+            );
         }
     }
-    let Some(metadata) = root.get("metadata").filter(|_| !is_yaml) else { return };
-    let meant_for_navyk = |entry: &&yaml::Entry| {
-        declares(&entry.value) || Selection::KEYS.iter().any(|key| entry.value.get(key).is_some())
+}
+
+fn check_metadata(skill: &Skill, found: &mut Vec<Diagnostic>) {
+    let (Some(metadata), SkillForm::Folder | SkillForm::Markdown) =
+        (skill.header.root.get("metadata"), skill.form)
+    else {
+        return;
     };
-    found.extend(
-        metadata
-            .entries()
-            .iter()
-            .filter(meant_for_navyk)
-            .filter_map(|entry| slip(metadata, entry, &["inputs", "navyk"])),
-    );
-    if let Some(inputs) = metadata.entry("inputs").filter(|inputs| {
-        skill.inputs.is_empty() && inputs.value.entries().iter().any(|entry| entry.value.is_map())
-    }) {
-        let odd = inputs.value.entries().iter().find(|entry| !entry.value.is_map() && !entry.value.is_null());
-        found.extend(odd.map(|entry| {
-            let report = file.report(
-                &entry.key_span,
-                Rule::IgnoredInputs,
-                format!("`{}` is no mapping, so none of the inputs is read", entry.key),
-            );
-            report.help(format!("write `{}: {{type: string}}`", entry.key))
-        }));
+    for entry in metadata.entries() {
+        if declares_inputs(&entry.value)
+            || SelectionKeys::KEYS.iter().any(|key| entry.value.get(key).is_some())
+        {
+            found.extend(misspelled(skill, metadata, entry, &["inputs", "navyk"]));
+        }
+    }
+    let inputs = metadata.get("inputs").map_or(&[][..], Node::entries);
+    if skill.inputs.is_empty()
+        && inputs.iter().any(|entry| entry.value.is_map())
+        && let Some(odd) = inputs.iter().find(|entry| !entry.value.is_map() && !entry.value.is_null())
+    {
+        let message = format!("`{}` is no mapping, so none of the inputs is read", odd.key);
+        let report = skill.file.report(&odd.key_span, Rule::IgnoredInputs, message);
+        found.push(report.help(format!("write `{}: {{type: string}}`", odd.key)));
     }
 }

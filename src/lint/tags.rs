@@ -1,13 +1,13 @@
 //! The rules for inputs and the tags that place them.
 
-use super::Subject;
-use super::markdown::{Context, Markdown};
+use super::LintedSkill;
+use super::markdown::{Markdown, MarkdownContext};
 use crate::common::{Diagnostic, Rule, Span, limits, words};
 use crate::format::input::{Input, InputType};
 use crate::format::skill::Skill;
 use crate::format::template::{self, Brackets, Keyword, Tag, TagKind, Template};
 
-struct Text<'a> {
+struct TaggedText<'a> {
     template: &'a Template,
     markdown: &'a Markdown<'a>,
     inputs: &'a [Input],
@@ -15,9 +15,9 @@ struct Text<'a> {
     is_native: bool,
 }
 
-pub fn check(subject: &Subject, found: &mut Vec<Diagnostic>) {
+pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let skill = subject.skill;
-    let text = Text {
+    let text = TaggedText {
         template: &skill.body,
         markdown: &subject.body,
         inputs: &skill.inputs,
@@ -62,7 +62,7 @@ pub fn check_instructions(skill: &Skill, template: &Template, found: &mut Vec<Di
                 || found.location.file() != skill.file.path
         });
     }
-    Text {
+    TaggedText {
         template,
         markdown: &Markdown::new(template.source.text()),
         inputs: &skill.inputs,
@@ -80,7 +80,7 @@ fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
-impl Text<'_> {
+impl TaggedText<'_> {
     fn report(&self, span: Span, rule: Rule, message: impl Into<String>) -> Diagnostic {
         let source = &self.template.source;
         source.file.report(&source.locate(span), rule, message)
@@ -159,9 +159,9 @@ impl Text<'_> {
                 Brackets::Curly => !self.inputs.is_empty() || (self.is_native && is_spaced),
             };
             let is_shown = || match self.markdown.context(start) {
-                Context::Prose => false,
-                Context::Inline => near.is_none(),
-                Context::Block => near.is_none() || candidate.brackets == Brackets::Curly,
+                MarkdownContext::Prose => false,
+                MarkdownContext::Inline => near.is_none(),
+                MarkdownContext::Block => near.is_none() || candidate.brackets == Brackets::Curly,
             };
             if (near.is_some() || looks_meant) && found.len() <= limits::PROBLEMS && !is_shown() {
                 let (message, help) = match near {
@@ -188,7 +188,10 @@ impl Text<'_> {
 
     fn placeholders(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
         let (text, mut meant) = (self.markdown.text, vec![]);
-        for start in memchr::memchr_iter(b'{', text.as_bytes()).filter(|_| !self.inputs.is_empty()) {
+        if self.inputs.is_empty() {
+            return meant;
+        }
+        for start in memchr::memchr_iter(b'{', text.as_bytes()) {
             let Some(length) = text[start + 1..].bytes().take(200).position(|byte| b"{}\n".contains(&byte))
             else {
                 continue;
@@ -211,8 +214,9 @@ impl Text<'_> {
             let name = &self.inputs[index].name;
             // In code or in a path it may be a placeholder for the agent to fill, unless nothing else places the input.
             match self.markdown.context(start) {
-                Context::Prose if !text[..start].ends_with('/') => {}
-                Context::Prose | Context::Inline if condition.is_none() && !uses(self.template, index) => {}
+                MarkdownContext::Prose if !text[..start].ends_with('/') => {}
+                MarkdownContext::Prose | MarkdownContext::Inline
+                    if condition.is_none() && !uses(self.template, index) => {}
                 _ => continue,
             }
             if found.len() > limits::PROBLEMS {

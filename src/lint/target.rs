@@ -2,26 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::check_spot;
-use crate::common::{Diagnostic, Error, Location, RelPath, Result, Root, Rule, parallel};
+use super::check_unread;
+use crate::common::{Diagnostic, Error, Location, RelPath, Result, RootFolder, Rule, parallel};
 use crate::config::ai::AiFile;
-use crate::config::navyk::Config;
+use crate::config::navyk::NavykFile;
 use crate::config::{FOLDER, Places};
-use crate::format::skill::discover::{self, Spot, Tree};
+use crate::format::skill::discover::{self, FileTree, SkillPath};
 use crate::format::skill::skill_path;
 use crate::project::Project;
 use crate::resolve::precedence::{self, Placing, Rank};
-use crate::source::local::{Disk, IgnoredSkills};
+use crate::source::local::{IgnoredSkills, LocalSource};
 
-pub enum Target {
+pub enum LintTarget {
     Project(Project),
     /// One ai.yaml or navyk.yaml, wherever it lies, checked as if it were the project's.
     Settings(Project, RelPath),
     /// A skill, or a folder to search for skills.
-    Skills(Root, RelPath),
+    Skills(RootFolder, RelPath),
 }
 
-impl Target {
+impl LintTarget {
     pub fn all(project: &Project, paths: &[PathBuf]) -> Result<Vec<Self>> {
         if paths.is_empty() {
             Ok(vec![Self::Project(project.clone())])
@@ -31,7 +31,7 @@ impl Target {
     }
 
     fn at(project: &Project, path: &Path) -> Result<Self> {
-        let real = Root::new(path)
+        let real = RootFolder::new(path)
             .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", path.display())))?;
         let name = real.path().file_name().unwrap_or_default().to_string_lossy();
         let in_settings =
@@ -42,7 +42,7 @@ impl Target {
         if name == FOLDER || name == "ai.lock" {
             return Ok(Self::Project(owner));
         }
-        let inside = |root: &Root| {
+        let inside = |root: &RootFolder| {
             root.relative(real.path()).ok_or_else(|| Error::usage(format!("cannot check {}", path.display())))
         };
         if in_settings || ["ai.yaml", "ai.yml", "navyk.yaml", "navyk.yml"].contains(&&*name) {
@@ -66,7 +66,7 @@ impl Target {
         Ok(Self::Skills(root, path))
     }
 
-    pub fn root(&self) -> &Root {
+    pub fn root(&self) -> &RootFolder {
         match self {
             Self::Project(project) | Self::Settings(project, _) => &project.disk.root,
             Self::Skills(root, _) => root,
@@ -87,28 +87,29 @@ impl Target {
         match self {
             Self::Project(project) => super::project::check(project),
             Self::Settings(project, path) => {
-                let (mut files, base) = (project.files.clone(), root.path());
+                let (mut settings, root_folder) = (project.settings.clone(), root.path());
                 match project.disk.load(path) {
                     Ok(Some(file)) if path.file_name().starts_with("navyk") => {
-                        files.config = Config::read(&file, base)
+                        settings.navyk = NavykFile::read(&file, root_folder)
                     }
-                    Ok(Some(file)) => files.ai = AiFile::read(&file, base),
+                    Ok(Some(file)) => settings.ai = AiFile::read(&file, root_folder),
                     Ok(None) => {}
                     Err(found) => return Ok((vec![found], 0)),
                 }
-                let (mut found, _) = super::project::check(&project.with_files(files))?;
+                let (mut found, _) = super::project::check(&project.with_settings(settings))?;
                 found.retain(|found| found.location.file.path == **path);
                 Ok((found, 0))
             }
             Self::Skills(root, path) => check_skills(
-                &Disk::new(root.clone(), Places::of_repository()).with_ignored_skills(IgnoredSkills::Shown),
+                &LocalSource::new(root.clone(), Places::of_repository())
+                    .with_ignored_skills(IgnoredSkills::Shown),
                 path,
             ),
         }
     }
 }
 
-fn check_skills(disk: &Disk, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)> {
+fn check_skills(disk: &LocalSource, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)> {
     let is_one = disk.has_manifest(path) || path.under(disk.root.path()).is_file();
     let mut search = if is_one && !path.is_root() {
         discover::Discovery::default()
@@ -116,21 +117,23 @@ fn check_skills(disk: &Disk, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)>
         discover::discover(disk, path)
     };
     if is_one {
-        search.spots.insert(0, disk.spot(path).map_err(Error::callers_fault)?);
+        search.skill_paths.insert(0, disk.skill_path(path).map_err(Error::callers_fault)?);
     }
-    if search.spots.is_empty() && search.strays.is_empty() && search.failures.is_empty() {
+    if search.skill_paths.is_empty() && search.strays.is_empty() && search.failures.is_empty() {
         return Err(Error::usage(format!("there is no skill in {}", path.under(disk.root.path()).display())));
     }
     let mut found: Vec<Diagnostic> =
         search.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)).collect();
     found.extend(search.strays.iter().map(|stray| super::project::stray(disk, stray)));
-    found.extend(discover::by_name(search.spots.clone()).flat_map(namesakes));
-    let count = search.spots.len();
-    found.extend(parallel::map(search.spots, |spot| check_spot(disk, &spot)).into_iter().flatten());
+    found.extend(discover::by_name(search.skill_paths.clone()).flat_map(namesakes));
+    let count = search.skill_paths.len();
+    found.extend(
+        parallel::map(search.skill_paths, |skill_path| check_unread(disk, &skill_path)).into_iter().flatten(),
+    );
     Ok((found, count))
 }
 
-fn namesakes(group: Vec<Spot>) -> Vec<Diagnostic> {
+fn namesakes(group: Vec<SkillPath>) -> Vec<Diagnostic> {
     let Some(Placing { winner, tied, hidden }) = precedence::decide(group, Rank::of_path) else {
         return vec![];
     };

@@ -25,7 +25,7 @@ use tokio::sync::watch;
 
 use crate::common::{Error, ErrorKind, Network, Result};
 use crate::project::Project;
-use state::{State, Version, View};
+use state::{Fingerprint, ProjectView, ServedProject};
 
 /// How often the project is looked at for changes, unless looking takes over a hundredth of that.
 const POLL: Duration = Duration::from_millis(500);
@@ -35,15 +35,15 @@ type Page = Option<PaginatedRequestParams>;
 type Answer<T> = Result<T, ErrorData>;
 
 struct Server {
-    state: Arc<State>,
-    versions: watch::Receiver<Version>,
+    state: Arc<ServedProject>,
+    versions: watch::Receiver<Fingerprint>,
 }
 
 /// Serves `project` on stdin and stdout until the client leaves.
 pub fn serve(project: &Project) -> Result<()> {
     let failed =
         |cause: &dyn std::fmt::Display| Error::environment(format!("the MCP connection failed: {cause}"));
-    let state = Arc::new(State::new(project));
+    let state = Arc::new(ServedProject::new(project));
     let (sender, versions) = watch::channel(state.version());
     let watched = state.clone();
     let watcher = move || {
@@ -80,7 +80,7 @@ impl Server {
     /// Runs `work`, which reads files and may fetch, off the thread that serves the connection.
     async fn answer<T: DeserializeOwned>(
         &self,
-        work: impl FnOnce(View) -> Result<Value> + Send + 'static,
+        work: impl FnOnce(ProjectView) -> Result<Value> + Send + 'static,
     ) -> Answer<T> {
         let state = self.state.clone();
         match tokio::task::spawn_blocking(move || work(state.view(Network::LockedOnly))).await {
@@ -93,7 +93,7 @@ impl Server {
         }
     }
 
-    fn changes(&self) -> watch::Receiver<Version> {
+    fn changes(&self) -> watch::Receiver<Fingerprint> {
         let mut versions = self.versions.clone();
         versions.mark_unchanged();
         versions

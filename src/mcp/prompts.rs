@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::state::View;
+use super::state::ProjectView;
 use crate::common::Result;
 use crate::common::name::fold;
 use crate::format::input::{Arguments, Input, InputType, Raw};
 use crate::format::template::Output;
-use crate::ops::{self, Audience, Usage};
+use crate::ops::{self, Audience, SkillUsage};
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";
@@ -16,9 +16,9 @@ const TASK: &str = "task";
 const WORDS_BY_POSITION: &str = " Their words were dealt out by position. A word sets an optional choice only if it is \
     one of the options, in any letter case, and no free text follows it; otherwise it is a part of the task.";
 
-pub fn list(view: &View) -> Result<Value> {
+pub fn list(view: &ProjectView) -> Result<Value> {
     let mut prompts = vec![];
-    for Usage { skill, inputs, defaults } in ops::usages(&view.project)? {
+    for SkillUsage { skill, inputs, defaults } in ops::usages(&view.project)? {
         let mut arguments = vec![];
         for input in &inputs {
             let description = format!("{} ({})", input.description, input.signature());
@@ -48,7 +48,7 @@ fn is_placeholder(value: &Value) -> bool {
     })
 }
 
-pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Value> {
+pub fn get(view: &ProjectView, name: &str, mut given: Map<String, Value>) -> Result<Value> {
     let prepared = ops::prepare(&view.project, name)?;
     let inputs = prepared.inputs();
     // Clients send an argument that was left blank as an empty string.
@@ -73,7 +73,7 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
         out.text + "\n" + &task.unwrap_or_default()
     } else {
         let arguments = Arguments { named: Raw::from_json(&given), bare: vec![], task };
-        prepared.render(&arguments, None, Audience::Host)?.prompt
+        prepared.render(&arguments, None, Audience::Agent)?.prompt
     };
     let description = view.trouble.as_ref().or(prepared.description());
     Ok(
@@ -81,7 +81,7 @@ pub fn get(view: &View, name: &str, mut given: Map<String, Value>) -> Result<Val
     )
 }
 
-pub fn complete(view: &View, name: &str, argument: &str, start: &str) -> Result<Value> {
+pub fn complete(view: &ProjectView, name: &str, argument: &str, start: &str) -> Result<Value> {
     let inputs = ops::prepare(&view.project, name)?.inputs();
     let options = inputs
         .iter()

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::state::View;
+use super::state::ProjectView;
 use crate::common::escape::URI_PATH;
 use crate::common::{Error, IoContext, Result, limits};
 use crate::format::skill::MANIFEST;
@@ -33,13 +33,13 @@ fn manifest(ServedSkill { copy, front_matter }: ServedSkill) -> Result<Value> {
     )
 }
 
-pub fn list(view: &View) -> Result<Value> {
+pub fn list(view: &ProjectView) -> Result<Value> {
     let describe = |SkillView { name, description, .. }| json!({"uri": uri(&name, MANIFEST), "name": name, "description": description, "mimeType": "text/markdown"});
     let skills = ops::list(&view.project, ops::Reach::Available)?.reliable()?.skills;
     Ok(json!({"resources": skills.into_iter().map(describe).collect::<Vec<_>>()}))
 }
 
-pub fn read(view: &View, uri: &str) -> Result<Value> {
+pub fn read(view: &ProjectView, uri: &str) -> Result<Value> {
     let (name, path) = split(uri)?;
     let bytes = ops::served_skill(&view.project, &name)?.copy.read(&path, limits::PROMPT)?;
     let content = match std::str::from_utf8(&bytes) {
@@ -52,12 +52,12 @@ pub fn read(view: &View, uri: &str) -> Result<Value> {
     Ok(json!({"contents": [content]}))
 }
 
-pub fn list_skills(view: &View) -> Result<Value> {
+pub fn list_skills(view: &ProjectView) -> Result<Value> {
     let skills = ops::served_skills(&view.project)?.into_iter().filter_map(|skill| manifest(skill).ok());
     Ok(json!({"skills": skills.collect::<Vec<_>>()}))
 }
 
-pub fn get_skill(view: &View, uri: &str) -> Result<Value> {
+pub fn get_skill(view: &ProjectView, uri: &str) -> Result<Value> {
     let (name, path) = split(uri)?;
     if path != MANIFEST {
         return Err(Error::usage(format!("`{uri}` is not a skill's {MANIFEST}")));

@@ -4,18 +4,18 @@ use std::sync::Mutex;
 
 use crate::common::parallel::locked;
 use crate::common::{Diagnostic, Error, Network, Options};
-use crate::config::Files;
+use crate::config::SettingsFiles;
 use crate::ops::{self};
 use crate::project::Project;
 
-pub struct State {
+pub struct ServedProject {
     /// As it was at the start.
     project: Project,
-    last_good: Mutex<Option<Files>>,
+    last_good: Mutex<Option<SettingsFiles>>,
 }
 
 /// The project for one request.
-pub struct View {
+pub struct ProjectView {
     pub project: Project,
     /// Why its settings are not the ones on disk.
     pub trouble: Option<String>,
@@ -23,39 +23,39 @@ pub struct View {
 
 /// Changes whenever a client would be served something else.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Version {
+pub struct Fingerprint {
     hash: u64,
     pub trouble: Option<String>,
 }
 
-impl State {
+impl ServedProject {
     pub fn new(project: &Project) -> Self {
         Self { project: project.clone(), last_good: Mutex::default() }
     }
 
     /// The project as it is now. No more is fetched for it than `network` allows.
-    pub fn view(&self, network: Network) -> View {
+    pub fn view(&self, network: Network) -> ProjectView {
         let options = &self.project.options;
         let project =
             self.project.reopen(Options { network: network.min(options.network), ..options.clone() });
-        let faults: Vec<Diagnostic> = project.files.problems().cloned().collect();
+        let faults: Vec<Diagnostic> = project.settings.problems().cloned().collect();
         let mut last_good = locked(&self.last_good);
         if faults.is_empty() {
-            *last_good = Some(project.files.clone());
+            *last_good = Some(project.settings.clone());
         } else if let Some(good) = &*last_good {
             let message =
                 "The project's settings are broken, so the last good ones are in use. Tell the user.";
             let trouble = Some(Error::caused_by(message, faults).to_string());
-            return View { project: project.with_files(good.clone()), trouble };
+            return ProjectView { project: project.with_settings(good.clone()), trouble };
         }
-        View { project, trouble: None }
+        ProjectView { project, trouble: None }
     }
 
-    pub fn version(&self) -> Version {
+    pub fn version(&self) -> Fingerprint {
         let view = self.view(Network::Offline);
         match ops::fingerprint(&view.project) {
-            Ok(hash) => Version { hash, trouble: view.trouble },
-            Err(error) => Version { hash: 0, trouble: Some(error.to_string()) },
+            Ok(hash) => Fingerprint { hash, trouble: view.trouble },
+            Err(error) => Fingerprint { hash: 0, trouble: Some(error.to_string()) },
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::state::View;
+use super::state::ProjectView;
 use crate::common::json_schema::{object, text};
 use crate::common::{Error, Result, limits, text};
 use crate::format::input::{Arguments, Raw};
@@ -13,7 +13,7 @@ const NAMES: [&str; 3] = ["find_skills", "render_skill", "read_skill_file"];
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
-enum Call {
+enum ToolRequest {
     FindSkills { task: Option<String>, limit: Option<usize> },
     RenderSkill { name: String, inputs: Option<Map<String, Value>>, task: Option<String> },
     ReadSkillFile { name: String, path: Option<String> },
@@ -35,7 +35,7 @@ pub fn list() -> Value {
     ]})
 }
 
-pub fn call(view: View, name: &str, arguments: Map<String, Value>) -> Result<Value> {
+pub fn call(view: ProjectView, name: &str, arguments: Map<String, Value>) -> Result<Value> {
     if !NAMES.contains(&name) {
         return Err(Error::usage(format!("there is no tool `{name}`")));
     }
@@ -50,9 +50,9 @@ pub fn call(view: View, name: &str, arguments: Map<String, Value>) -> Result<Val
     )
 }
 
-fn perform(view: &View, call: Call) -> Result<String> {
+fn perform(view: &ProjectView, call: ToolRequest) -> Result<String> {
     match call {
-        Call::FindSkills { task, limit } => {
+        ToolRequest::FindSkills { task, limit } => {
             let task = task.filter(|task| !task.trim().is_empty());
             let limit = limit.unwrap_or(if task.is_some() { 5 } else { 100 });
             let found = ops::suggest(&view.project, task.as_deref(), limit)?;
@@ -61,12 +61,12 @@ fn perform(view: &View, call: Call) -> Result<String> {
             let problems: Vec<String> = found.diagnostics.iter().take(10).map(ToString::to_string).collect();
             Ok(json!({"skills": skills, "available": found.available, "problems": problems}).to_string())
         }
-        Call::RenderSkill { name, inputs, task } => {
+        ToolRequest::RenderSkill { name, inputs, task } => {
             let arguments =
                 Arguments { named: Raw::from_json(&inputs.unwrap_or_default()), bare: vec![], task };
             Ok(ops::prepare(&view.project, &name)?.render(&arguments, None, Audience::Caller)?.prompt)
         }
-        Call::ReadSkillFile { name, path } => {
+        ToolRequest::ReadSkillFile { name, path } => {
             let copy = ops::served_skill(&view.project, &name)?.copy;
             let Some(path) = path else {
                 return Ok(copy.files.iter().map(|file| format!("{}\n", file.entry.path)).collect());

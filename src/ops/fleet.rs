@@ -1,37 +1,36 @@
 //! `fleet`: which repository runs which version of which skill, from the checkouts' own files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::common::{Diagnostic, Digest, Error, IoContext, Location, Network, Result, SkillName, parallel};
+use crate::common::{
+    Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
+};
 use crate::config::ai::EntrySource;
 use crate::config::lock::{Lock, Pin};
 use crate::config::{FOLDER, GitPath};
 use crate::format::Commit;
 use crate::project::Project;
 use crate::resolve::precedence::{self, Placing};
-use crate::resolve::{Offer, Resolver};
+use crate::resolve::{DeclaredSkill, Resolver};
 use crate::source::Origin;
-use crate::source::git::{Download, Use, Want};
+use crate::source::git::{Download, FetchRequest, Verify};
 
 /// How far below a given folder checkouts are looked for.
 const DEPTH: usize = 4;
 
 /// A skill or a base, as one repository has it.
 #[derive(Clone, Debug, Serialize)]
-pub struct Holding {
+pub struct FleetSkill {
     /// The skill's name; for a base, its repository.
     pub name: String,
-    /// The kind of source.
     pub origin: Origin,
-    /// An import's repository.
     pub repo: Option<String>,
     /// The ref that an import follows.
     #[serde(rename = "ref")]
     pub reference: Option<String>,
-    /// The commit that it is locked to.
     pub commit: Option<Commit>,
     /// The digest of its files, or of a local skill's text. Equal digests are the same version, whatever their commits.
     pub digest: Option<Digest>,
@@ -47,13 +46,13 @@ pub struct Holding {
 
 /// A checkout.
 #[derive(Clone, Serialize)]
-pub struct Member {
+pub struct FleetRepository {
     /// Its folder, as reached from the one that was given.
     pub path: String,
     /// The repository that it extends.
-    pub base: Option<Holding>,
+    pub base: Option<FleetSkill>,
     /// Its declared, inherited and local skills, by name.
-    pub skills: Vec<Holding>,
+    pub skills: Vec<FleetSkill>,
     #[serde(skip)]
     project: Project,
 }
@@ -62,12 +61,12 @@ pub struct Member {
 #[derive(Clone, Default, Serialize)]
 pub struct Fleet {
     /// Sorted by path.
-    pub repositories: Vec<Member>,
+    pub repositories: Vec<FleetRepository>,
     /// Files that could not be read, and sources that could not be asked.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Holding {
+impl FleetSkill {
     fn new(name: &str, origin: Origin, source: Option<&GitPath>, pin: Option<&Pin>) -> Self {
         Self {
             name: name.to_owned(),
@@ -90,7 +89,7 @@ pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) 
     let (mut fleet, mut found) = (Fleet::default(), BTreeMap::new());
     for folder in folders {
         find_checkouts(start, folder, 0, &mut found, &mut fleet.diagnostics)
-            .map_err(|error| Error { kind: crate::common::error::ErrorKind::Usage, ..error })?;
+            .map_err(|error| Error { kind: ErrorKind::Usage, ..error })?;
     }
     for read in parallel::map(found.into_iter().collect(), |(real, shown)| read_member(here, &real, shown)) {
         let (member, problems) = read?;
@@ -132,20 +131,20 @@ fn find_checkouts(
     Ok(())
 }
 
-fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec<Diagnostic>)> {
+fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetRepository, Vec<Diagnostic>)> {
     let project = Project::open(real, here.options.clone())?;
-    let (files, resolver) = (&project.files, Resolver::without_bases(&project));
+    let (settings, resolver) = (&project.settings, Resolver::without_bases(&project));
     let no_lock = Lock::default();
-    let lock = files.lock.as_ref().unwrap_or(&no_lock);
-    let mut skills = BTreeMap::<SkillName, Holding>::new();
+    let lock = settings.lock.as_ref().unwrap_or(&no_lock);
+    let mut skills = BTreeMap::<SkillName, FleetSkill>::new();
     // The lock has what is inherited, so no base has to be at hand.
-    for (name, pin) in lock.skills.iter().filter(|_| files.config.extends.is_some()) {
-        skills.insert(
-            name.clone(),
-            Holding { inherited: true, ..Holding::new(name, Origin::Import, Some(&pin.source), Some(pin)) },
-        );
+    if settings.navyk.extends.is_some() {
+        for (name, pin) in &lock.skills {
+            let held = FleetSkill::new(name, Origin::Import, Some(&pin.source), Some(pin));
+            skills.insert(name.clone(), FleetSkill { inherited: true, ..held });
+        }
     }
-    let (mut by_name, mut unreadable) = (BTreeMap::<SkillName, Vec<Offer>>::new(), vec![]);
+    let (mut by_name, mut unreadable) = (BTreeMap::<SkillName, Vec<DeclaredSkill>>::new(), vec![]);
     resolver
         .offers()
         .into_iter()
@@ -154,111 +153,105 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(Member, Vec
         let Some(Placing { winner: offer, .. }) = precedence::decide(rivals, |offer| offer.rank) else {
             continue;
         };
-        let source = match offer.entry.map(|at| &files.ai.entries[at].source) {
+        let source = match offer.entry.map(|at| &settings.ai.entries[at].source) {
             Some(EntrySource::Git(source)) if offer.rank.origin == Origin::Import => Some(source),
             _ => None,
         };
         let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
-        let mut held = Holding::new(&offer.name, offer.rank.origin, source, pin);
-        match offer.spot.map(|spot| project.disk.read(&spot)) {
+        let mut held = FleetSkill::new(&offer.name, offer.rank.origin, source, pin);
+        match offer.skill_path.map(|skill_path| project.disk.read(&skill_path)) {
             Some(Ok((_, file))) => held.digest = Some(Digest::of(file.text.as_bytes())),
             Some(Err(found)) => unreadable.push(found),
             None => {}
         }
         skills.insert(offer.name, held);
     }
-    for (entry, name) in
-        files.ai.entries.iter().zip(resolver.entry_names()).filter_map(|(entry, name)| Some((entry, name?)))
-    {
+    for (entry, name) in settings.ai.entries.iter().zip(resolver.entry_names()) {
+        let Some(name) = name else { continue };
         if let Some(bundled) = crate::source::bundled::named(&name) {
-            skills.entry(name.clone()).or_insert_with(|| Holding::new(&name, bundled.origin, None, None));
+            skills.entry(name.clone()).or_insert_with(|| FleetSkill::new(&name, bundled.origin, None, None));
         }
         skills.entry(name).and_modify(|held| held.customised |= entry.has_settings());
     }
-    skills.retain(|name, _| files.config.choices.is_enabled(name));
-    let base = files.config.extends.as_ref().map(|(source, _)| {
-        Holding::new(
-            &source.repo.to_string(),
-            Origin::Import,
-            Some(source),
-            lock.bases.iter().find(|pin| pin.source == *source),
-        )
+    skills.retain(|name, _| settings.navyk.shared.is_enabled(name));
+    let base = settings.navyk.extends.as_ref().map(|(source, _)| {
+        let pin = lock.bases.iter().find(|pin| pin.source == *source);
+        FleetSkill::new(&source.repo.to_string(), Origin::Import, Some(source), pin)
     });
-    let problems = files.problems();
+    let problems = settings.problems();
     let placed = |found: &Diagnostic| {
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };
     let problems = problems.chain(&unreadable).map(placed).collect();
-    Ok((Member { project: project.clone(), path, base, skills: skills.into_values().collect() }, problems))
+    Ok((
+        FleetRepository { project: project.clone(), path, base, skills: skills.into_values().collect() },
+        problems,
+    ))
 }
 
-fn key(source: &GitPath) -> (String, String, String) {
-    (source.repo.identity().to_owned(), source.reference.to_string(), source.path.to_string())
+/// What a base imports moves when the base's lock does, so its own source is not asked.
+fn follows_base(base: Option<&Pin>, held: &FleetSkill) -> bool {
+    held.inherited
+        && base.zip(held.pin.as_ref()).is_some_and(|(base, pin)| base.source.repo != pin.source.repo)
 }
 
-fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
+/// Asks each distinct source what it has now. One that no longer has the skill gives `None`.
+fn newest_versions(here: &Project, fleet: &mut Fleet) -> Result<HashMap<GitPath, Option<Download>>> {
     if here.options.network != Network::Online {
         return Err(
             Error::environment("`--outdated` has to ask the hosts").hint("run it without `--offline`")
         );
     }
     let policy = Resolver::of_environment(here)?;
-    // What a base imports moves when the base's lock does, so its own source is not asked.
-    let follows_base = |base: Option<&Pin>, held: &Holding| {
-        held.inherited
-            && base.zip(held.pin.as_ref()).is_some_and(|(base, pin)| base.source.repo != pin.source.repo)
-    };
-    let mut report = |source: &GitPath, error| {
-        fleet.diagnostics.push(Location::path(source.repo.to_string()).blame(error))
-    };
-    let mut wants = BTreeMap::new();
-    for member in &fleet.repositories {
-        let base = member.base.as_ref().and_then(|base| base.pin.as_ref());
-        let asked = member
-            .skills
-            .iter()
-            .filter(|held| !follows_base(base, held))
-            .filter_map(|held| held.pin.as_ref());
-        let project = &member.project;
-        for pin @ Pin { source, .. } in asked.chain(base) {
-            let allowed = policy
-                .allow
-                .iter()
-                .chain(&project.files.config.allow)
-                .try_for_each(|list| list.check(&source.repo));
+    let blame = |source: &GitPath, error| Location::path(source.repo.to_string()).blame(error);
+    let (mut requests, mut seen) = (vec![], HashSet::new());
+    for FleetRepository { base, skills, project, .. } in &fleet.repositories {
+        let base = base.as_ref().and_then(|base| base.pin.as_ref());
+        let own = skills.iter().filter(|held| !follows_base(base, held)).filter_map(|held| held.pin.as_ref());
+        for pin @ Pin { source, .. } in own.chain(base) {
+            let mut lists = policy.allow.iter().chain(&project.settings.navyk.allow);
+            let allowed = lists.try_for_each(|list| list.check(&source.repo));
             match allowed.and_then(|()| project.trust.check(&source.repo, &project.disk.checkout)) {
-                Ok(()) => drop(wants.insert(key(source), Want::new(source.clone(), Some(pin)).newest())),
-                Err(error) => report(source, error),
+                Ok(()) if seen.insert(source) => {
+                    requests.push(FetchRequest::new(source.clone(), Some(pin)).newest())
+                }
+                Ok(()) => {}
+                Err(error) => fleet.diagnostics.push(blame(source, error)),
             }
         }
     }
-    let wants: Vec<Want> = wants.into_values().collect();
-    let mut latest = BTreeMap::<_, Option<Download>>::new();
-    for (want, fetched) in wants.iter().zip(here.fetcher.obtain(&wants, Use::Files, Network::Online)) {
-        match fetched {
-            Err(error) if error.kind == crate::common::error::ErrorKind::Environment => {
-                report(&want.source, error)
+    let mut newest = HashMap::new();
+    for (download, request) in
+        here.fetcher.obtain(&requests, Verify::AllFiles, Network::Online).into_iter().zip(requests)
+    {
+        match download {
+            Err(error) if error.kind == ErrorKind::Environment => {
+                fleet.diagnostics.push(blame(&request.source, error))
             }
-            // A skill that its source no longer has is out of date too.
-            fetched => drop(latest.insert(key(&want.source), fetched.ok())),
+            download => drop(newest.insert(request.source, download.ok())),
         }
     }
-    let mut locks = BTreeMap::new();
+    Ok(newest)
+}
+
+fn mark_outdated(here: &Project, fleet: &mut Fleet) -> Result<()> {
+    let (newest, mut base_locks) = (newest_versions(here, fleet)?, HashMap::new());
     for member in &mut fleet.repositories {
         let base = member.base.as_ref().and_then(|base| base.pin.clone());
-        let lock = base.as_ref().and_then(|base| {
-            let read = || latest.get(&key(&base.source))?.as_ref()?.files(here.root()).lock.ok();
-            locks.entry(key(&base.source)).or_insert_with(read).as_ref()
+        let base_lock = base.as_ref().and_then(|base| {
+            let read = || newest.get(&base.source)?.as_ref()?.settings(here.root()).lock.ok();
+            base_locks.entry(base.source.clone()).or_insert_with(read).as_ref()
         });
         for held in member.skills.iter_mut().chain(&mut member.base) {
             let Some(pin) = &held.pin else { continue };
-            let newest = match follows_base(base.as_ref(), held) {
-                true => lock.map(|lock| lock.get(&held.name).map(|pin| pin.digest)),
-                false => latest
-                    .get(&key(&pin.source))
-                    .map(|fetched| fetched.as_ref().map(|fetched| fetched.pin.digest)),
+            let is_other = |newest: Option<&Pin>| newest.is_none_or(|newest| newest.digest != pin.digest);
+            held.outdated = if follows_base(base.as_ref(), held) {
+                base_lock.map(|lock| is_other(lock.get(&held.name)))
+            } else {
+                newest
+                    .get(&pin.source)
+                    .map(|download| is_other(download.as_ref().map(|download| &download.pin)))
             };
-            held.outdated = newest.map(|digest| digest != Some(pin.digest));
         }
     }
     Ok(())

@@ -11,9 +11,9 @@ use crate::format::input::Arguments;
 use crate::project::Project;
 use crate::resolve::Resolver;
 use crate::runner::agent;
-use crate::runner::hook::Event;
-use crate::runner::model::{self, Listener, ModelOptions, Task};
-use crate::select::line::Line;
+use crate::runner::hook::HookEvent;
+use crate::runner::model::{self, ModelListener, ModelOptions, ModelTask};
+use crate::select::skill_call::SkillCall;
 
 /// How many characters of an error a hook passes on.
 const CAUSE: usize = 2000;
@@ -28,7 +28,7 @@ pub fn ask_model(
     project: &Project,
     rendered: &Rendered,
     options: &ModelOptions,
-    listener: Listener,
+    listener: ModelListener,
 ) -> Result<String> {
     // A model's choice of a skill must neither lock a new import nor wait long for a host.
     let network = project.options.network.min(Network::LockedOnly);
@@ -38,7 +38,7 @@ pub fn ask_model(
         network,
         ..project.options.clone()
     });
-    let task = |rendered: Rendered| Task { prompt: rendered.prompt, folders: rendered.folders };
+    let task = |rendered: Rendered| ModelTask { prompt: rendered.prompt, folders: rendered.folders };
     let load_skill = |name: &str, arguments: &Arguments| run::run(&limited, name, arguments, None).map(task);
     model::ask(&project.disk.root, &task(rendered.clone()), &load_skill, options, listener)
 }
@@ -46,8 +46,8 @@ pub fn ask_model(
 /// The answer to an agent's `event`, if its prompt starts with `~name`. This never fetches, and never writes in the
 /// project.
 pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value> {
-    let event: Event = serde_json::from_str(event).ok()?;
-    let line = Line::parse(&event.prompt, &['~'])?;
+    let event: HookEvent = serde_json::from_str(event).ok()?;
+    let line = SkillCall::parse(&event.prompt, &['~'])?;
     let start = event.cwd.as_ref().map_or_else(|| start.to_path_buf(), |cwd| start.join(cwd));
     let context = hook_context(&start, options, &line, event.room()).unwrap_or_else(|error| {
         let cause: String = error.to_string().chars().take(CAUSE).collect();
@@ -57,7 +57,7 @@ pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value
 }
 
 /// The skill's prompt if that fits into `room`, and else the place of a file that has it.
-fn hook_context(start: &Path, options: Result<Options>, line: &Line, room: usize) -> Result<String> {
+fn hook_context(start: &Path, options: Result<Options>, line: &SkillCall, room: usize) -> Result<String> {
     let project = Project::open(start, Options { network: Network::Offline, ..options? })?;
     let (_, rendered) = run::render_line(&Resolver::new(&project)?, line, &Arguments::default(), None)?;
     let mut lead = format!("The user called the skill `{}`.", rendered.name);

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::common::write_lock::Writer;
-use crate::common::{Diagnostic, Error, Result, Root, Rule, Severity, limits};
-use crate::lint::{Target, fix};
+use crate::common::write_lock::WriteLock;
+use crate::common::{Diagnostic, Error, Result, RootFolder, Rule, Severity, limits};
+use crate::lint::{LintTarget, fix};
 use crate::project::Project;
 use crate::resolve::Resolver;
 
@@ -17,7 +17,7 @@ const FIX_PASSES: usize = 6;
 
 /// The outcome of [`lint`].
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Linted {
+pub struct LintReport {
     /// Sorted by file and position.
     pub diagnostics: Vec<Diagnostic>,
     /// How many skills were read.
@@ -26,7 +26,7 @@ pub struct Linted {
     pub fixed: usize,
 }
 
-impl Linted {
+impl LintReport {
     /// How many diagnostics have `severity`.
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|found| found.severity == severity).count()
@@ -40,10 +40,10 @@ impl Linted {
 }
 
 /// Checks `paths`, or the project if there are none. With `fix`, first corrects what is safe to correct.
-pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
-    let severities = Resolver::lenient(project)?.choices.lint;
-    let mut linted = Linted::default();
-    for mut target in Target::all(project, paths)? {
+pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<LintReport> {
+    let severities = Resolver::lenient(project)?.shared.lint;
+    let mut linted = LintReport::default();
+    for mut target in LintTarget::all(project, paths)? {
         if fix {
             linted.fixed += correct(project, &mut target, &severities)?;
         }
@@ -58,7 +58,7 @@ pub fn lint(project: &Project, paths: &[PathBuf], fix: bool) -> Result<Linted> {
     found.sort_by(|a, b| key(a).cmp(&key(b)));
     found.dedup_by(|a, b| key(a) == key(b));
     let by_file = found.chunk_by(|a, b| a.location.file() == b.location.file());
-    Ok(Linted { diagnostics: by_file.flat_map(within_limit).collect(), ..linted })
+    Ok(LintReport { diagnostics: by_file.flat_map(within_limit).collect(), ..linted })
 }
 
 /// The severities that navyk.yaml sets. `None` turns a rule off.
@@ -73,8 +73,8 @@ fn weighed(found: Vec<Diagnostic>, severities: &Severities) -> Vec<Diagnostic> {
 }
 
 /// Returns how many problems it has corrected.
-fn correct(project: &Project, target: &mut Target, severities: &Severities) -> Result<usize> {
-    let (writer, mut fixed) = (Writer::begin(target.root(), &project.options)?, 0);
+fn correct(project: &Project, target: &mut LintTarget, severities: &Severities) -> Result<usize> {
+    let (writer, mut fixed) = (WriteLock::begin(target.root(), &project.options)?, 0);
     target.reread();
     for _ in 0..FIX_PASSES {
         let edits = fix::edits(target.root(), &weighed(target.check()?.0, severities));
@@ -94,7 +94,7 @@ fn correct(project: &Project, target: &mut Target, severities: &Severities) -> R
 }
 
 /// The paths in `found` start from `root`, and are shown from the project's. An import's path is neither.
-fn seen_from(project: &Project, root: &Root, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+fn seen_from(project: &Project, root: &RootFolder, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut renamed = HashMap::new();
     let show = |found: &Diagnostic| {
         let file = &found.location.file;

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use crate::common::{Diagnostic, Error, Location, Result, Rule};
 use crate::format::Commit;
-use crate::format::input::{Input, Preset, Value};
+use crate::format::input::{Input, SavedDefault, Value};
 use crate::project::Project;
-use crate::resolve::{Failure, Reach, Resolved, Resolver, Standing};
+use crate::resolve::{Availability, FailedSkill, Reach, ResolvedSkill, Resolver};
 use crate::source::Origin;
 
 /// A skill as listings show it.
@@ -57,7 +57,7 @@ pub struct InputView {
 }
 
 impl InputView {
-    pub(crate) fn of(input: &Input, presets: &[Preset]) -> Self {
+    pub(crate) fn of(input: &Input, presets: &[SavedDefault]) -> Self {
         let preset = presets.iter().rfind(|preset| preset.name == input.name);
         Self {
             name: input.name.clone(),
@@ -72,16 +72,16 @@ impl InputView {
 }
 
 impl SkillView {
-    pub(crate) fn of(resolved: &Resolved) -> Self {
+    pub(crate) fn of(resolved: &ResolvedSkill) -> Self {
         let skill = &resolved.skill;
         Self {
             name: skill.name.to_string(),
             title: skill.title.clone(),
             description: skill.description.clone(),
             origin: resolved.origin(),
-            source: resolved.home.to_string(),
+            source: resolved.files.to_string(),
             commit: resolved.pin().map(|pin| pin.commit.clone()),
-            available: resolved.standing != Standing::Unlisted,
+            available: resolved.availability != Availability::NotAdded,
             shadows: resolved.shadows.clone(),
             inputs: skill.inputs.iter().map(|input| InputView::of(input, &resolved.presets)).collect(),
         }
@@ -97,7 +97,7 @@ pub struct Listing {
     pub diagnostics: Vec<Diagnostic>,
     /// The skills that those problems kept out.
     #[serde(skip)]
-    pub(crate) skipped: Vec<Failure>,
+    pub(crate) skipped: Vec<FailedSkill>,
     /// Set when the list cannot be relied on: the settings are unreadable, or `--locked` does not hold.
     #[serde(skip)]
     pub(crate) error: Option<Error>,
@@ -117,8 +117,10 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
     let diagnostics: Vec<Diagnostic> =
         resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     let is_stale = project.options.locked && diagnostics.iter().any(|found| found.rule == Rule::StaleLock);
-    let error =
-        resolver.verify().err().or_else(|| is_stale.then(|| Error::content("ai.lock lacks some imports")));
+    let error = match resolver.verify() {
+        Ok(()) if is_stale => Some(Error::content("ai.lock lacks some imports")),
+        verdict => verdict.err(),
+    };
     let skills = resolution.skills.iter().map(|resolved| SkillView::of(resolved)).collect();
     Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
 }
@@ -126,29 +128,23 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
 /// The outcome of [`show`].
 #[derive(Clone, Debug, Serialize)]
 pub struct Shown {
-    /// What a listing would say.
     #[serde(flatten)]
     pub view: SkillView,
-    /// The folder that holds its files.
     pub dir: Option<PathBuf>,
     /// From 0 to 100.
     pub priority: u8,
-    /// The skills that come with it.
     pub requires: Vec<String>,
-    /// The skills that it runs in order.
     pub chain: Vec<String>,
     /// What repositories add to its text, in order.
     pub instructions: Vec<Instructions>,
     /// Its text, with the tags unfilled.
     pub body: String,
-    /// Problems that do not stop it.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// One `settings.instructions`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Instructions {
-    /// The text.
     pub text: String,
     /// Its file and line.
     pub from: String,
@@ -211,9 +207,9 @@ pub fn names(project: &Project, kind: NameKind) -> Result<Vec<(String, String)>>
     let mut names = vec![];
     for resolved in resolver.all(Reach::Catalog).skills {
         let fits = match kind {
-            NameKind::Runnable | NameKind::Entry => resolved.standing != Standing::Unlisted,
+            NameKind::Runnable | NameKind::Entry => resolved.availability != Availability::NotAdded,
             NameKind::Addable => resolved.origin() == Origin::Catalog && resolved.entries.is_empty(),
-            NameKind::Import => resolved.pin().is_some() && !resolved.home.is_inherited(),
+            NameKind::Import => resolved.pin().is_some() && !resolved.files.is_inherited(),
             NameKind::SingleFile => resolved.origin() == Origin::Local && resolved.folder().is_none(),
         };
         if fits {
@@ -221,7 +217,7 @@ pub fn names(project: &Project, kind: NameKind) -> Result<Vec<(String, String)>>
         }
     }
     if kind == NameKind::Runnable {
-        names.extend(resolver.choices.routes.keys().map(|name| (name.clone(), "a route".to_owned())));
+        names.extend(resolver.shared.routes.keys().map(|name| (name.clone(), "a route".to_owned())));
     }
     Ok(names)
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::common::{Error, Result};
 use crate::config::agents::{Hook, Mcp};
-use crate::config::file_edit::Draft;
+use crate::config::file_edit::FileEdit;
 use crate::project::Project;
 
 const NAME: &str = "navyk";
@@ -15,15 +15,17 @@ const HOOK: &str = "navyk hook";
 const COPILOT_IGNORED_EVENT: &str = "userPromptSubmitted";
 
 /// The edited files, not yet saved, and what the user has to know.
-pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Draft>, Vec<String>)> {
-    let agents = if mcp || hook { &project.files.config.agents[..] } else { return Ok((vec![], vec![])) };
+pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<FileEdit>, Vec<String>)> {
+    let agents = if mcp || hook { &project.settings.navyk.agents[..] } else { return Ok((vec![], vec![])) };
     if agents.is_empty() {
         return Err(Error::usage("there is no agent to register with").hint("name one with `--agent`"));
     }
-    let (mut drafts, mut notes) = (Vec::<Draft>::new(), vec![]);
+    let (mut drafts, mut notes) = (Vec::<FileEdit>::new(), vec![]);
     let mut edit = |path: &str, change: &dyn Fn(&str) -> Result<String, String>| {
         let at = drafts.iter().position(|draft| *draft.path == *path).unwrap_or(drafts.len());
-        drafts.extend((at == drafts.len()).then(|| Draft::open(&project.disk.root, path)).transpose()?);
+        if at == drafts.len() {
+            drafts.push(FileEdit::open(&project.disk.root, path)?);
+        }
         let refusal = |why| {
             Error::content(format!("cannot add to {path}: {why}"))
                 .hint("correct the file, then run this again")
@@ -55,12 +57,11 @@ pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Draft>, Vec
             None => notes
                 .push(format!("{} has no prompt hook; use its synced skills or the MCP server", agent.name)),
         }
-        notes.extend(
-            agent
-                .trust
-                .filter(|_| mcp || agent.hook.is_some())
-                .map(|step| format!("in {}, first {step}", agent.name)),
-        );
+        if let Some(step) = agent.trust
+            && (mcp || agent.hook.is_some())
+        {
+            notes.push(format!("in {}, first {step}", agent.name));
+        }
     }
     Ok((drafts, notes))
 }

@@ -9,10 +9,10 @@ use super::pins::PinReport;
 use crate::common::{Diagnostic, Error, ErrorKind, Result, Rule};
 use crate::format::input::{Arguments, Input, InputType, Value, Values};
 use crate::project::Project;
-use crate::prompt::{Ask, Audience, Plan};
+use crate::prompt::{Ask, Audience, PromptPlan};
 use crate::resolve::{Reach, Resolver};
-use crate::select::line::Line;
-use crate::select::lookup;
+use crate::select::guess;
+use crate::select::skill_call::SkillCall;
 use crate::source::{Origin, bundled};
 
 /// A prompt, and what it was made of.
@@ -49,7 +49,7 @@ pub struct Rendered {
 ///
 /// Required inputs without a value are put to `ask`; without it they are an error.
 pub fn run(project: &Project, name: &str, arguments: &Arguments, asker: Option<Ask>) -> Result<Rendered> {
-    if project.files.config.extends.is_none() || project.options.locked {
+    if project.settings.navyk.extends.is_none() || project.options.locked {
         return run_as_is(project, name, arguments, asker);
     }
     // A base that moves changes every skill, so that is left to `update` and `sync`.
@@ -68,10 +68,10 @@ fn run_as_is(
 ) -> Result<Rendered> {
     let resolver = Resolver::new(project)?;
     let ask = asker.as_mut().map(|ask| &mut **ask as Ask);
-    let (prepared, rendered) = match Line::parse(name, &['~', '/']) {
+    let (prepared, rendered) = match SkillCall::parse(name, &['~', '/']) {
         Some(line) => render_line(&resolver, &line, arguments, ask)?,
         None => {
-            let prepared = Prepared::new(&resolver, name)?;
+            let prepared = PreparedPrompt::new(&resolver, name)?;
             let rendered = prepared.render(arguments, ask, Audience::Caller);
             (prepared, rendered.map_err(|error| with_lost_settings(&resolver, error))?)
         }
@@ -90,7 +90,7 @@ fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
     let is_about_entry = |found: &&Diagnostic| {
         found.rule != Rule::Unavailable && found.location.file.path.ends_with("/ai.yaml")
     };
-    if error.kind == ErrorKind::Usage && !resolver.project.files.ai.entries.is_empty() {
+    if error.kind == ErrorKind::Usage && !resolver.project.settings.ai.entries.is_empty() {
         error
             .diagnostics
             .extend(resolver.known().obstacles().filter(is_about_entry).cloned().map(Diagnostic::tolerated));
@@ -101,18 +101,18 @@ fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
 /// Renders a `~name values…` line, whose name may be a guess.
 pub(super) fn render_line(
     resolver: &Resolver,
-    line: &Line,
+    line: &SkillCall,
     more: &Arguments,
     ask: Option<Ask>,
-) -> Result<(Prepared, Rendered)> {
+) -> Result<(PreparedPrompt, Rendered)> {
     let name = line.name;
     let may_guess =
-        || !name.contains(',') && bundled::named(name).is_none() && resolver.choices.is_enabled(name);
-    let (prepared, guessed_from) = match Prepared::new(resolver, name) {
+        || !name.contains(',') && bundled::named(name).is_none() && resolver.shared.is_enabled(name);
+    let (prepared, guessed_from) = match PreparedPrompt::new(resolver, name) {
         Err(error) if error.kind == ErrorKind::Usage && may_guess() => {
-            let guess = lookup::guess(resolver, &resolver.known(), name)?;
+            let guess = guess::guess(resolver, &resolver.known(), name)?;
             log::debug!("no skill is called `{name}`, so the guess is `{guess}`");
-            (Prepared::new(resolver, &guess)?, Some(name.to_owned()))
+            (PreparedPrompt::new(resolver, &guess)?, Some(name.to_owned()))
         }
         exact => (exact?, None),
     };
@@ -121,28 +121,28 @@ pub(super) fn render_line(
 }
 
 /// Finds the route or skill `name`, or the skills in `a,b`. Unlike [`run`], this pins nothing.
-pub fn prepare(project: &Project, name: &str) -> Result<Prepared> {
-    Prepared::new(&Resolver::new(project)?, name)
+pub fn prepare(project: &Project, name: &str) -> Result<PreparedPrompt> {
+    PreparedPrompt::new(&Resolver::new(project)?, name)
 }
 
 /// A prompt whose skills have been found, and which waits for its values.
-pub struct Prepared {
+pub struct PreparedPrompt {
     /// The skill's name, or the route or sequence as it was asked for.
     name: String,
-    plan: Plan,
+    plan: PromptPlan,
 }
 
-impl Prepared {
+impl PreparedPrompt {
     fn new(resolver: &Resolver, asked: &str) -> Result<Self> {
         let lookup = |name: &str| resolver.one(name, Reach::Catalog);
         let names: Vec<&str> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
-        let plan = if let Some(route) = resolver.choices.routes.get(asked) {
-            Plan::of_route(route, &lookup)?
+        let plan = if let Some(route) = resolver.shared.routes.get(asked) {
+            PromptPlan::of_route(route, &lookup)?
         } else if names.len() < 2 || resolver.exactly(asked, Reach::Available)?.is_some() {
-            Plan::of(resolver.one(asked, Reach::Available)?, &lookup)?
+            PromptPlan::of(resolver.one(asked, Reach::Available)?, &lookup)?
         } else {
             let steps = names.into_iter().map(|name| Ok((lookup(name)?, None)));
-            Plan::sequence(steps.collect::<Result<_>>()?, vec![], &lookup)?
+            PromptPlan::sequence(steps.collect::<Result<_>>()?, vec![], &lookup)?
         };
         Ok(Self { name: plan.main().map_or(asked, |resolved| &resolved.skill.name).to_owned(), plan })
     }
@@ -158,7 +158,7 @@ impl Prepared {
 
     /// The text for a client that fills in the user's values only afterwards.
     pub fn template(&self) -> Result<String> {
-        self.plan.write(&self.plan.bind_open(&self.name, &Arguments::default())?, Audience::HostTemplate)
+        self.plan.write(&self.plan.bind_open(&self.name, &Arguments::default())?, Audience::AgentTemplate)
     }
 
     pub fn render(&self, arguments: &Arguments, ask: Option<Ask>, audience: Audience) -> Result<Rendered> {

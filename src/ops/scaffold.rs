@@ -7,21 +7,21 @@ use serde::Serialize;
 
 use super::add::{AddOptions, typed_source};
 use super::register;
-use super::synced::Synced;
-use super::transaction::{Scope, Transaction};
+use super::sync_report::SyncReport;
+use super::transaction::{SyncScope, Transaction};
 use crate::common::write_lock::FileWrite;
 use crate::common::{Error, RelPath, Result, SkillName, name};
 use crate::config::FOLDER;
 use crate::config::agents::Agent;
 use crate::config::lock::Lock;
 use crate::format::skill::discover::{self};
-use crate::format::skill::{MANIFEST, Powers};
+use crate::format::skill::{Capabilities, MANIFEST};
 use crate::format::yaml::edit::{Edit, Key};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
-use crate::resolve::{Query, Reach, Resolved, Resolver};
-use crate::source::git::{GitSource, Use};
-use crate::sync::Mode;
+use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
+use crate::source::git::{GitSource, Verify};
+use crate::sync::SyncMode;
 
 const AI_TEMPLATE: &str = "\
 # This repository's skills and their settings. `navyk add` and `navyk set` edit this file.
@@ -63,14 +63,14 @@ pub struct Initialised {
     /// What the user still has to do in an agent.
     pub notes: Vec<String>,
     /// What each skill of a new base brings beyond text.
-    pub inherited: BTreeMap<SkillName, Powers>,
+    pub inherited: BTreeMap<SkillName, Capabilities>,
     /// The sync that followed, if there was anything to sync.
-    pub sync: Option<Synced>,
+    pub sync: Option<SyncReport>,
 }
 
 /// Creates ai.yaml unless it is there, and adds what `options` ask for. Nothing that is set is replaced.
 pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
-    let mut transaction = Transaction::begin(project, Mode::Write)?;
+    let mut transaction = Transaction::begin(project, SyncMode::Write)?;
     if !transaction.ai.exists() {
         transaction.ai.text = AI_TEMPLATE.to_owned();
     }
@@ -79,34 +79,38 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
         extend(&mut transaction, base)?;
     }
     let future = transaction.preview();
-    let is_new_base = options.extends.is_some() && transaction.project.files.config.extends.is_none();
+    let is_new_base = options.extends.is_some() && transaction.project.settings.navyk.extends.is_none();
     let inherited =
         if is_new_base { inherited(&future, &mut transaction.announced)? } else { BTreeMap::new() };
     let (registrations, notes) = register::plan(&future, options.mcp, options.hook)?;
-    let drafts = [&transaction.ai, &transaction.config].into_iter().chain(&registrations);
+    let drafts = [&transaction.ai, &transaction.navyk].into_iter().chain(&registrations);
     let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
     transaction.others = registrations;
     let sync = match options.extends.is_some() || !options.agents.is_empty() || transaction.is_in_merge()? {
-        true => Some(transaction.finish(Scope::Everything)?),
+        true => Some(transaction.finish(SyncScope::Everything)?),
         false => transaction.save().map(|_| None)?,
     };
     Ok(Initialised { written, notes, inherited, sync })
 }
 
 /// What each skill of the base brings. Their pins go into `announced`.
-fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillName, Powers>> {
+fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillName, Capabilities>> {
     let resolver = Resolver::new(project)?;
-    let resolution = resolver.resolve(Query::all(Reach::Declared, Use::Files));
-    let old = project.files.sound_lock()?;
-    let is_new =
-        |resolved: &&Arc<Resolved>| resolved.home.is_inherited() && old.get(&resolved.skill.name).is_none();
+    let resolution = resolver.resolve(SkillQuery::all(Reach::Declared, Verify::AllFiles));
+    let old = project.settings.sound_lock()?;
+    let is_new = |resolved: &&Arc<ResolvedSkill>| {
+        resolved.files.is_inherited() && old.get(&resolved.skill.name).is_none()
+    };
     resolver.add_pins(announced, resolution.skills.iter().filter(is_new));
-    let mut powers = BTreeMap::new();
-    for resolved in resolution.skills.iter().filter(|resolved| resolved.home.is_inherited()) {
+    let mut capabilities = BTreeMap::new();
+    for resolved in resolution.skills.iter().filter(|resolved| resolved.files.is_inherited()) {
         let skill = &resolved.skill;
-        powers.insert(skill.name.clone(), Powers::of(skill, resolved.home.pinned_files(), resolved.folder()));
+        capabilities.insert(
+            skill.name.clone(),
+            Capabilities::of(skill, resolved.files.pinned_files(), resolved.folder()),
+        );
     }
-    Ok(powers)
+    Ok(capabilities)
 }
 
 fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
@@ -118,14 +122,14 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     project.trust.grant(repo);
     transaction.typed_source = Some(repo.clone());
     Resolver::of_environment(project)?.check_allowed(repo)?;
-    project.files.config.allow.iter().try_for_each(|list| list.check(repo))?;
+    project.settings.navyk.allow.iter().try_for_each(|list| list.check(repo))?;
     let (reference, path) = within.settle(|| typed.versions(), base.reference.as_deref())?;
     if !path.is_root() && *path != *FOLDER {
         return Err(Error::usage("a base is a whole repository, not a folder of one"));
     }
     let version = GitSource::new(&project.fetcher, repo.clone()).fixed_at(&reference.unwrap_or_default());
     let source = version.map_err(Error::callers_fault)?.path(&RelPath::fixed(FOLDER));
-    match &project.files.config.extends {
+    match &project.settings.navyk.extends {
         Some((old, _)) if *old == source => Ok(()),
         Some((old, place)) => {
             Err(Error::content(format!("the project already extends {} at {}", old.repo, old.reference))
@@ -133,7 +137,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
         }
         None => {
             let fields = source.fields().into_iter().filter(|(key, _)| *key != "path");
-            transaction.config.edit(&[Key::Name("extends")], Edit::Set(Node::map(fields)))
+            transaction.navyk.edit(&[Key::Name("extends")], Edit::Set(Node::map(fields)))
         }
     }
 }
@@ -144,14 +148,15 @@ pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPat
     let (writer, project) = (project.begin_writing()?, project.reread());
     let folder = project.places().skills.clone();
     project.disk.require_on_disk(&folder)?;
-    let spots = discover::discover(&*project.disk, &folder).spots;
-    if let Some(spot) = spots.iter().find(|spot| name::fold(&spot.name) == name::fold(name)) {
-        return Err(
-            Error::content(format!("{} already exists", spot.file())).hint("edit it, or choose another name")
-        );
+    let skill_paths = discover::discover(&*project.disk, &folder).skill_paths;
+    if let Some(skill_path) =
+        skill_paths.iter().find(|skill_path| name::fold(&skill_path.name) == name::fold(name))
+    {
+        return Err(Error::content(format!("{} already exists", skill_path.file()))
+            .hint("edit it, or choose another name"));
     }
     let folder = folder.child(name).map_err(Error::usage)?;
-    if let Some(member) = spots.iter().find(|spot| spot.path.lies_in(&folder)) {
+    if let Some(member) = skill_paths.iter().find(|skill_path| skill_path.path.lies_in(&folder)) {
         let message = format!("{folder} is a group, and a skill there would hide `{}`", member.name);
         return Err(Error::content(message).hint("choose another name"));
     }
@@ -179,11 +184,6 @@ Work on the whole repository.
         yaml::scalar(name),
         if triggers { TRIGGERS } else { "" },
     );
-    writer.commit(&[FileWrite {
-        path: path.clone(),
-        before: None,
-        after: Some(text.into_bytes()),
-        like: None,
-    }])?;
+    writer.commit(&[FileWrite::new(path.clone(), text)])?;
     Ok(path)
 }

@@ -4,16 +4,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::SkillView;
-use crate::common::digest::Memo;
+use crate::common::digest::DigestCache;
 use crate::common::{Diagnostic, Error, Result, fs, limits, name};
 use crate::format::input::{Arguments, Input, Values};
 use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, front_matter};
 use crate::format::yaml::{self, Node, Reader};
 use crate::project::Project;
-use crate::prompt::Plan;
-use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
+use crate::prompt::PromptPlan;
+use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
-use crate::source::git::Use;
+use crate::source::git::Verify;
 use crate::sync::SkillCopy;
 
 /// The outcome of [`suggest`].
@@ -30,7 +30,7 @@ pub struct Suggestions {
 pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Suggestions> {
     let mut resolution = Resolver::new(project)?.all(Reach::Available);
     resolution.skills.retain(|resolved| !resolved.skill.manual);
-    let found: Vec<&Arc<Resolved>> = match task {
+    let found: Vec<&Arc<ResolvedSkill>> = match task {
         Some(task) => select::matches(&resolution.skills, task)
             .0
             .iter()
@@ -46,7 +46,7 @@ pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Su
 }
 
 /// How a skill is called.
-pub struct Usage {
+pub struct SkillUsage {
     pub skill: SkillView,
     /// Its own inputs, and those of its steps and requirements.
     pub inputs: Vec<Input>,
@@ -54,13 +54,13 @@ pub struct Usage {
 }
 
 /// The usage of each available skill whose prompt can be built.
-pub fn usages(project: &Project) -> Result<Vec<Usage>> {
+pub fn usages(project: &Project) -> Result<Vec<SkillUsage>> {
     let resolver = Resolver::new(project)?;
     let (resolution, mut usages) = (resolver.all(Reach::Available), vec![]);
     for resolved in &resolution.skills {
-        let Ok(plan) = Plan::of(resolved.clone(), &resolver.lookup(&resolution)) else { continue };
+        let Ok(plan) = PromptPlan::of(resolved.clone(), &resolver.lookup(&resolution)) else { continue };
         let bound = plan.bind_open(&resolved.skill.name, &Arguments::default()).unwrap_or_default();
-        usages.push(Usage {
+        usages.push(SkillUsage {
             skill: SkillView::of(resolved),
             inputs: plan.inputs(),
             defaults: bound.values(),
@@ -77,7 +77,7 @@ pub fn fingerprint(project: &Project) -> Result<u64> {
         resolved.entries.iter().for_each(|entry| entry.file.text.hash(&mut hasher));
     }
     // A locked import that is not cached yet has no text to go by.
-    for (_, pin) in project.files.lock.iter().flat_map(|lock| &lock.skills) {
+    for (_, pin) in project.settings.lock.iter().flat_map(|lock| &lock.skills) {
         pin.digest.hash(&mut hasher);
     }
     Ok(hasher.finish())
@@ -97,15 +97,15 @@ pub fn served_skill(project: &Project, name: &str) -> Result<ServedSkill> {
 /// Every available skill that can be copied, and whose name the specification allows.
 pub fn served_skills(project: &Project) -> Result<Vec<ServedSkill>> {
     let resolver = Resolver::new(project)?;
-    let resolution = resolver.resolve(Query::all(Reach::Available, Use::Files));
+    let resolution = resolver.resolve(SkillQuery::all(Reach::Available, Verify::AllFiles));
     let allowed =
         resolution.skills.iter().filter(|resolved| name::spec_violation(&resolved.skill.name).is_none());
     Ok(allowed.filter_map(|resolved| ServedSkill::new(&resolver, &resolution, resolved).ok()).collect())
 }
 
 impl ServedSkill {
-    fn new(resolver: &Resolver, resolution: &Resolution, resolved: &Arc<Resolved>) -> Result<Self> {
-        let mut copy = SkillCopy::new(resolver, resolution, resolved, &Memo::default())?;
+    fn new(resolver: &Resolver, resolution: &Resolution, resolved: &Arc<ResolvedSkill>) -> Result<Self> {
+        let mut copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
         let text = fs::to_source(MANIFEST.to_owned(), Ok(copy.read(MANIFEST, limits::FOLDER_BYTES)?));
         let text =
             text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;

@@ -5,18 +5,18 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::synced::Synced;
-use super::transaction::{Scope, Transaction};
+use super::sync_report::SyncReport;
+use super::transaction::{SyncScope, Transaction};
 use crate::common::{Error, Excerpt, Result, SkillName, words};
 use crate::config::ai::EntrySource;
 use crate::format::input::{Arguments, Binding, Raw};
 use crate::format::yaml::Node;
 use crate::format::yaml::edit::{Edit, Key};
 use crate::project::Project;
-use crate::resolve::{Query, Reach, Resolved, Resolver};
+use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
 use crate::source::Origin;
-use crate::source::git::Use;
-use crate::sync::Mode;
+use crate::source::git::Verify;
+use crate::sync::SyncMode;
 
 /// The `skills` key in a file that had none. It goes again with the last entry.
 const OWN_KEY: &str = "skills:  # added by navyk";
@@ -28,27 +28,22 @@ pub struct Edited {
     pub skills: Vec<SkillName>,
     /// The instructions that are no longer there.
     pub replaced_instructions: Option<String>,
-    /// The sync that followed.
-    pub sync: Synced,
+    pub sync: SyncReport,
 }
 
 /// Removes skills from ai.yaml, the lock and the agents' folders.
-pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited> {
+pub fn remove(project: &Project, names: &[String], mode: SyncMode) -> Result<Edited> {
     let mut transaction = Transaction::begin(project, mode)?;
     let project = transaction.project.clone();
     let resolver = Resolver::new(&project)?;
     let (entries, mut entry_names, offers) =
-        (&project.files.ai.entries, resolver.entry_names(), resolver.offers());
+        (&project.settings.ai.entries, resolver.entry_names(), resolver.offers());
     // A root skill that is not locked goes by its cached name, else by its repository's.
-    for (at, name) in entry_names.iter_mut().enumerate().filter(|(_, name)| name.is_none()) {
-        let cached = offers.iter().find(|offer| offer.entry == Some(at)).map(|offer| offer.name.clone());
-        *name = cached.or_else(|| {
-            if let EntrySource::Git(git) = &entries[at].source {
-                SkillName::new(git.repo.name()).ok()
-            } else {
-                None
-            }
-        });
+    for (at, name) in entry_names.iter_mut().enumerate() {
+        if let (None, EntrySource::Git(git)) = (&name, &entries[at].source) {
+            let cached = offers.iter().find(|offer| offer.entry == Some(at)).map(|offer| offer.name.clone());
+            *name = cached.or(SkillName::new(git.repo.name()).ok());
+        }
     }
     let mut by_name = HashMap::<&str, Vec<usize>>::new();
     for (at, name) in entry_names.iter().enumerate() {
@@ -71,16 +66,16 @@ pub fn remove(project: &Project, names: &[String], mode: Mode) -> Result<Edited>
     if entries.len() == items.len() {
         transaction.drop_own_key();
     }
-    let renamed = project.files.config.rename.iter().filter(|(name, ..)| skills.contains(name));
+    let renamed = project.settings.navyk.rename.iter().filter(|(name, ..)| skills.contains(name));
     let keys: Vec<Key> = renamed.map(|(name, ..)| Key::Name(name)).collect();
-    transaction.config.remove_all(&[Key::Name("rename")], &keys, true)?;
-    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills))?, skills, replaced_instructions: None })
+    transaction.navyk.remove_all(&[Key::Name("rename")], &keys, true)?;
+    Ok(Edited { sync: transaction.finish(SyncScope::Skills(&skills))?, skills, replaced_instructions: None })
 }
 
 fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
     let disable = format!("to hide it, add `overrides: {{{name}: {{enabled: false}}}}` to navyk.yaml");
-    let hint = match resolver.known().get(name).map(|resolved| &resolved.home) {
-        Some(home) => match (home.local(), home.origin()) {
+    let hint = match resolver.known().get(name).map(|resolved| &resolved.files) {
+        Some(skill_files) => match (skill_files.local(), skill_files.origin()) {
             (Some((path, _)), _) => format!("it is a local skill: delete {path}, then run `navyk sync`"),
             (_, Origin::Import) => format!("it is inherited; {disable}"),
             _ => format!("it is bundled with navyk; {disable}"),
@@ -93,7 +88,7 @@ fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>])
 
 /// What [`set`] changes.
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub struct SettingsChange {
     /// Defaults, by the name of their input.
     pub inputs: Vec<(String, Raw)>,
     /// Replaces the repository's instructions. An empty text removes them.
@@ -103,7 +98,7 @@ pub struct Settings {
 }
 
 /// Saves defaults and instructions for a skill, once they fit it.
-pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Result<Edited> {
+pub fn set(project: &Project, name: &str, settings: &SettingsChange, mode: SyncMode) -> Result<Edited> {
     let mut transaction = Transaction::begin(project, mode)?;
     let project = transaction.project.clone();
     let resolved = to_be_set(&Resolver::new(&project)?, name)?;
@@ -111,88 +106,93 @@ pub fn set(project: &Project, name: &str, settings: &Settings, mode: Mode) -> Re
     let binding =
         Binding::new(&skill.inputs, &Arguments { named: settings.inputs.clone(), ..Arguments::default() });
     binding.verify(&skill.name, &[])?;
-    let entries = project.files.ai.entries.iter().enumerate();
-    let own: Vec<usize> = entries
-        .filter(|(_, entry)| resolved.entries.iter().any(|place| place.is(&entry.location)))
-        .map(|(at, _)| at)
-        .collect();
-    let path = |at: usize, keys: &[&'static str]| {
-        [Key::Name("skills"), Key::Index(at), Key::Name("settings")]
-            .into_iter()
-            .chain(keys.iter().map(|key| Key::Name(key)))
-            .collect::<Vec<_>>()
-    };
-    let input_path = |at: usize, input| [path(at, &["inputs"]), vec![Key::Name(input)]].concat();
+    let entries = &project.settings.ai.entries;
+    let is_own = |at: &usize| resolved.entries.iter().any(|place| place.is(&entries[*at].location));
+    let own: Vec<usize> = (0..entries.len()).filter(is_own).collect();
     let mut clears_instructions = settings.instructions.is_some();
     for key in &settings.unset {
-        let removed = own
-            .iter()
-            .map(|&at| transaction.ai.remove(&input_path(at, key), 2))
-            .collect::<Result<Vec<_>>>()?;
-        let is_inherited = match &**key {
-            _ if removed.contains(&true) => false,
-            "instructions" => {
-                own.iter().all(|&at| project.files.ai.entries[at].instructions.is_none())
-                    && !resolved.instructions.is_empty()
-            }
-            _ => resolved.presets.iter().any(|preset| preset.name == *key),
-        };
-        if is_inherited {
-            return Err(Error::usage(format!("`{key}` of `{}` is set by the base", skill.name))
-                .hint("change it there; a default that is set here wins over it"));
-        }
-        if !removed.contains(&true) && skill.inputs.iter().all(|input| input.name != *key) {
-            if key != "instructions" {
-                let hint = words::did_you_mean(
-                    key,
-                    skill.inputs.iter().map(|input| &*input.name).chain(["instructions"]),
-                );
-                return Err(Error::usage(format!("`{}` has no setting `{key}`", skill.name)).hints(hint));
-            }
-            clears_instructions = true;
-        }
+        clears_instructions |= !unset_input(&mut transaction, &resolved, &own, key)?;
     }
     let instructions = settings.instructions.as_deref().filter(|text| !text.is_empty());
-    for &at in
-        own.iter().filter(|at| clears_instructions && (instructions.is_none() || own.last() != Some(at)))
-    {
-        transaction.ai.remove(&path(at, &["instructions"]), 1)?;
+    let last = own.last().copied().unwrap_or(entries.len());
+    let mut lost = vec![];
+    if clears_instructions {
+        for &at in &own {
+            lost.extend(entries[at].instructions.as_ref().map(Excerpt::text));
+            // New instructions replace the last entry's where they stand.
+            if instructions.is_none() || at != last {
+                transaction.ai.remove(&setting(at, &["instructions"]), 1)?;
+            }
+        }
     }
-    let at = own.last().copied().unwrap_or(project.files.ai.entries.len());
     if own.is_empty() && (instructions.is_some() || !binding.values.is_empty()) {
-        let source = match resolved.home.bundled() {
-            Some(bundled) => bundled.to_entry(),
-            None => EntrySource::Name(skill.name.clone()),
-        };
-        transaction.add_entries(&[source])?;
+        let bundled = resolved.files.bundled().map(|bundled| bundled.to_entry());
+        transaction.add_entries(&[bundled.unwrap_or_else(|| EntrySource::Name(skill.name.clone()))])?;
     }
     if let Some(text) = instructions {
-        transaction.ai.edit(&path(at, &["instructions"]), Edit::Set(Node::string(text)))?;
+        transaction.ai.edit(&setting(last, &["instructions"]), Edit::Set(Node::string(text)))?;
     }
     for (input, value) in &binding.values {
-        transaction.ai.edit(&input_path(at, input), Edit::Set(Node::string(&value.to_string())))?;
+        transaction
+            .ai
+            .edit(&setting(last, &["inputs", input]), Edit::Set(Node::string(&value.to_string())))?;
     }
+
     let future = transaction.preview();
     // Instructions with a broken tag are the caller's mistake, and must not be saved.
     Resolver::new(&future)?.one(&skill.name, Reach::Available).map_err(|error| match instructions {
         Some(_) => error.callers_fault().hint("nothing was changed"),
         None => error,
     })?;
-    let old_texts = own.iter().filter_map(|&at| project.files.ai.entries[at].instructions.as_ref());
-    let lost: Vec<&str> = old_texts
-        .map(Excerpt::text)
-        .filter(|old| clears_instructions && Some(*old) != instructions)
-        .collect();
-    let (skills, replaced_instructions) =
-        (vec![skill.name.clone()], (!lost.is_empty()).then(|| lost.join("\n")));
-    Ok(Edited { sync: transaction.finish(Scope::Skills(&skills))?, skills, replaced_instructions })
+    lost.retain(|old| Some(*old) != instructions);
+    let replaced_instructions = if lost.is_empty() { None } else { Some(lost.join("\n")) };
+    let skills = vec![skill.name.clone()];
+    Ok(Edited { sync: transaction.finish(SyncScope::Skills(&skills))?, skills, replaced_instructions })
+}
+
+/// The way to `keys` in the settings of the entry at `at`.
+fn setting<'k>(at: usize, keys: &[&'k str]) -> Vec<Key<'k>> {
+    let start = [Key::Name("skills"), Key::Index(at), Key::Name("settings")];
+    start.into_iter().chain(keys.iter().map(|key| Key::Name(key))).collect()
+}
+
+/// Removes the default of the input `key` from the `own` entries of a skill. False if `key` means its instructions.
+fn unset_input(
+    transaction: &mut Transaction,
+    resolved: &ResolvedSkill,
+    own: &[usize],
+    key: &str,
+) -> Result<bool> {
+    let mut has_removed = false;
+    for &at in own {
+        has_removed |= transaction.ai.remove(&setting(at, &["inputs", key]), 2)?;
+    }
+    let (name, entries) = (&resolved.skill.name, &transaction.project.settings.ai.entries);
+    let is_set_by_base = match key {
+        "instructions" => {
+            !resolved.instructions.is_empty() && own.iter().all(|&at| entries[at].instructions.is_none())
+        }
+        _ => resolved.presets.iter().any(|preset| preset.name == key),
+    };
+    let inputs = resolved.skill.inputs.iter().map(|input| &*input.name);
+    if is_set_by_base && !has_removed {
+        Err(Error::usage(format!("`{key}` of `{name}` is set by the base"))
+            .hint("change it there; a default that is set here wins over it"))
+    } else if has_removed || inputs.clone().any(|input| input == key) {
+        Ok(true)
+    } else if key == "instructions" {
+        Ok(false)
+    } else {
+        let hint = words::did_you_mean(key, inputs.chain(["instructions"]));
+        Err(Error::usage(format!("`{name}` has no setting `{key}`")).hints(hint))
+    }
 }
 
 /// The skill, even if its present settings stop it: `set` is how they are mended.
-fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<Resolved>> {
+fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<ResolvedSkill>> {
     resolver.one(name, Reach::Available).or_else(|error| {
-        let resolution =
-            resolver.resolve(Query { name: Some(name), ..Query::all(Reach::Available, Use::Text) });
+        let resolution = resolver
+            .resolve(SkillQuery { name: Some(name), ..SkillQuery::all(Reach::Available, Verify::MainFile) });
         resolution.failure(name).and_then(|failure| failure.partial.clone()).map(Arc::from).ok_or(error)
     })
 }
@@ -204,7 +204,7 @@ impl Transaction {
         if entries.is_empty() {
             return Ok(());
         }
-        if self.ai.exists() && self.project.files.ai.root.is_null() && !self.ai.text.contains("\n...") {
+        if self.ai.exists() && self.project.settings.ai.root.is_null() && !self.ai.text.contains("\n...") {
             let is_open = !self.ai.text.is_empty() && !self.ai.text.ends_with('\n');
             self.ai.text += &if is_open { format!("\n{OWN_KEY}") } else { format!("{OWN_KEY}\n") };
         }

@@ -2,23 +2,23 @@
 
 use std::path::PathBuf;
 
-use super::synced::Synced;
-use super::transaction::{Scope, Transaction};
+use super::sync_report::SyncReport;
+use super::transaction::{SyncScope, Transaction};
 use crate::cache::{Cache, DAY, Pruned};
 use crate::common::{Error, Result};
 use crate::config::agents::Agent;
 use crate::format::yaml::Node;
 use crate::format::yaml::edit::{Edit, Key};
 use crate::project::Project;
-use crate::sync::{self, Mode};
+use crate::sync::{self, SyncMode};
 
 /// Fetches and locks what the project declares, and fills its agents' folders. `agents` join those in
 /// navyk.yaml. Skills that cannot be synced are reported, and keep their copies.
-pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<Synced> {
+pub fn sync(project: &Project, agents: &[&'static Agent], mode: SyncMode) -> Result<SyncReport> {
     let mut transaction = Transaction::begin(project, mode)?;
-    if mode != Mode::Check {
+    if mode != SyncMode::Check {
         transaction.add_agents(agents)?;
-        return transaction.finish(Scope::Everything);
+        return transaction.finish(SyncScope::Everything);
     }
     for file in transaction.leave_out_ignored_settings()? {
         let note = format!(
@@ -29,7 +29,7 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<
     }
     transaction.add_agents(agents)?;
     let future = transaction.preview();
-    if !future.files.config.has_agents
+    if !future.settings.navyk.has_agents
         && let Some(folder) = sync::filled_folder(&future)?
     {
         return Err(Error::content(format!(
@@ -37,12 +37,12 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: Mode) -> Result<
         ))
         .hint("run `navyk sync --agent NAME`, or set `agents: []` and sync to remove them"));
     }
-    transaction.finish(Scope::Everything)
+    transaction.finish(SyncScope::Everything)
 }
 
 impl Transaction {
     pub(super) fn add_agents(&mut self, agents: &[&'static Agent]) -> Result<()> {
-        let mut all = self.project.files.config.agents.clone();
+        let mut all = self.project.settings.navyk.agents.clone();
         let known = all.len();
         for agent in agents {
             all.extend(Some(agent).filter(|agent| !all.contains(agent)));
@@ -54,9 +54,9 @@ impl Transaction {
             agents.iter().map(|agent| Node::string(agent.name)).collect::<Vec<_>>()
         });
         // A lone `agents: claude` is no list to append to.
-        self.config
+        self.navyk
             .edit(&key, Edit::Append(names(&all[known..])))
-            .or_else(|_| self.config.edit(&key, Edit::Set(Node::list(names(&all)))))
+            .or_else(|_| self.navyk.edit(&key, Edit::Set(Node::list(names(&all)))))
     }
 }
 
@@ -67,7 +67,7 @@ pub fn cache_dir(project: &Project) -> Result<PathBuf> {
 
 /// Removes what has not been used for `days`, apart from what `project` has locked. `None` removes everything.
 pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
-    let lock = days.map(|_| project.files.sound_lock()).transpose()?;
+    let lock = days.map(|_| project.settings.sound_lock()).transpose()?;
     let pins = lock.iter().flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
     let kept: Vec<String> =
         pins.map(|pin| Cache::key(&pin.source.repo, &pin.commit, &pin.source.path)).collect();

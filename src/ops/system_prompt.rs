@@ -8,11 +8,11 @@ use serde::Serialize;
 use crate::common::{Diagnostic, Error, Result, parallel};
 use crate::format::skill::MANIFEST;
 use crate::project::Project;
-use crate::prompt::{Audience, Plan};
-use crate::resolve::{Failure, Query, Reach, Resolution, Resolved, Resolver};
+use crate::prompt::{Audience, PromptPlan};
+use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
-use crate::select::budget::{self, Candidate, Extent, Limits, Spending};
-use crate::source::git::Use;
+use crate::select::budget::{self, BudgetItem, BudgetLimits, BudgetShare, Inclusion};
+use crate::source::git::Verify;
 
 /// Which skills a system prompt offers, and how.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct PromptOptions {
     /// In bytes, in place of navyk.yaml's.
     pub budget: Option<usize>,
     /// Text to put first. It counts towards the budget.
-    pub base: Option<String>,
+    pub preamble: Option<String>,
     /// Only its size is wanted, so the files at its locations are not written.
     pub is_estimate: bool,
 }
@@ -34,135 +34,129 @@ pub struct PromptOptions {
 /// The outcome of [`system_prompt`].
 #[derive(Clone, Debug, Serialize)]
 pub struct SystemPrompt {
-    /// The text.
     pub prompt: String,
-    /// The most bytes that it may have.
     pub budget: usize,
-    /// The bytes that it has.
     pub used: usize,
-    /// The difference.
     pub left: usize,
     /// A rough count, at four bytes to the token.
     pub estimated_tokens: usize,
     /// What became of each skill, in the order of their rank.
-    pub skills: Vec<Spending>,
-    /// Every problem that was met.
+    pub skills: Vec<BudgetShare>,
     pub diagnostics: Vec<Diagnostic>,
     /// The skills that those problems kept out.
     #[serde(skip)]
-    pub skipped: Vec<Failure>,
+    pub skipped: Vec<FailedSkill>,
 }
 
 /// A skill, ready to be offered.
-pub(super) struct Offering {
-    pub candidate: Candidate,
-    required: Vec<Arc<Resolved>>,
+pub(super) struct PromptOffer {
+    pub item: BudgetItem,
+    required: Vec<Arc<ResolvedSkill>>,
     /// The text to put at its location, if its own file does not say it all.
     document: Option<String>,
 }
 
-impl Offering {
+impl PromptOffer {
     pub fn new(
         resolver: &Resolver,
         resolution: &Resolution,
-        resolved: &Arc<Resolved>,
+        resolved: &Arc<ResolvedSkill>,
         is_full: bool,
     ) -> Result<Self> {
         let skill = &resolved.skill;
-        let mut plan = Plan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let mut plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
         let required = plan.take_requirements();
         let text = plan.write(&plan.bind_open(&skill.name, &Default::default())?, Audience::SystemPrompt)?;
-        let own_file = resolved.folder().filter(|_| plan.is_plain()).map(|folder| folder.join(MANIFEST));
-        let document = own_file.is_none().then(|| text.clone());
-        let location = own_file
-            .map_or_else(|| resolver.project.fetcher.cache().map(|cache| cache.place_of(&text)), Ok)?;
-        let candidate = Candidate::new(
-            &skill.name,
-            &skill.description,
-            &location.to_string_lossy(),
-            is_full.then_some(&text),
-            skill.selection.max_budget,
-        );
-        Ok(Self { candidate, required, document })
+        let (location, document) = match resolved.folder() {
+            Some(folder) if plan.is_plain() => (folder.join(MANIFEST), None),
+            _ => (resolver.project.fetcher.cache()?.place_of(&text), Some(text.clone())),
+        };
+        let (location, full) = (location.to_string_lossy(), if is_full { Some(&*text) } else { None });
+        let item =
+            BudgetItem::new(&skill.name, &skill.description, &location, full, skill.selection.max_budget);
+        Ok(Self { item, required, document })
     }
 }
 
 /// Builds a system prompt. It never exceeds the budget.
 pub fn system_prompt(project: &Project, options: &PromptOptions) -> Result<SystemPrompt> {
     let resolver = Resolver::new(project)?;
-    let budget = options.budget.or(resolver.choices.budget).unwrap_or(budget::DEFAULT);
-    let base = options.base.as_ref().map(|base| format!("{}\n\n", base.trim_end())).unwrap_or_default();
-    let Some(bytes) = budget.checked_sub(base.len() + budget::FRAME) else {
+    let budget = options.budget.or(resolver.shared.budget).unwrap_or(budget::DEFAULT);
+    let preamble =
+        options.preamble.as_ref().map(|preamble| format!("{}\n\n", preamble.trim_end())).unwrap_or_default();
+    let Some(bytes) = budget.checked_sub(preamble.len() + budget::FRAME) else {
         let message = format!(
             "the budget is {budget} bytes, and a prompt without any skill takes {}",
-            base.len() + budget::FRAME
+            preamble.len() + budget::FRAME
         );
         return Err(Error::usage(message).hint("raise it with `--budget`"));
     };
-    let resolution = if options.skills.is_empty() {
-        resolver.resolve(Query::all(Reach::Available, Use::Files))
-    } else {
-        Resolution::default()
+    let resolution = match options.skills[..] {
+        [] => resolver.resolve(SkillQuery::all(Reach::Available, Verify::AllFiles)),
+        _ => Resolution::default(),
     };
-    let (mut diagnostics, mut skipped): (Vec<_>, _) =
-        (resolution.obstacles().cloned().collect(), resolution.failures.clone());
-    let offer = |resolved: &Arc<Resolved>| Offering::new(&resolver, &resolution, resolved, options.full);
-    let mut offerings = vec![];
-    for (resolved, offering) in
-        parallel::map(ranked(&resolver, &resolution, options, &mut diagnostics)?, |resolved| {
-            (resolved.clone(), offer(&resolved))
-        })
-    {
+    let mut diagnostics: Vec<Diagnostic> = resolution.obstacles().cloned().collect();
+    let (mut offerings, mut skipped) = (vec![], resolution.failures.clone());
+    let offer =
+        |resolved: &Arc<ResolvedSkill>| PromptOffer::new(&resolver, &resolution, resolved, options.full);
+    let ranked = ranked(&resolver, &resolution, options, &mut diagnostics)?;
+    for (resolved, offering) in ranked.iter().zip(parallel::map(ranked.iter().collect(), offer)) {
         match offering {
             Ok(offering) => offerings.push(offering),
-            Err(error) if options.skills.is_empty() => {
-                let failure = Failure::of(&resolved, error);
-                diagnostics.extend(failure.diagnostics.clone());
-                skipped.push(failure);
-            }
+            Err(error) if options.skills.is_empty() => skipped.push(FailedSkill::of(resolved, error)),
             Err(error) => return Err(error),
         }
     }
+    diagnostics
+        .extend(skipped[resolution.failures.len()..].iter().flat_map(|failure| failure.diagnostics.clone()));
     let ranked = offerings.len();
-    let mut places: HashMap<String, usize> =
-        offerings.iter().enumerate().map(|(at, offering)| (offering.candidate.name.clone(), at)).collect();
-    for at in 0..ranked {
-        for required in std::mem::take(&mut offerings[at].required) {
-            let place = *places.entry(required.skill.name.to_string()).or_insert(offerings.len());
-            offerings.extend((place == offerings.len()).then(|| offer(&required)).transpose()?);
-            offerings[at].candidate.requires.push(place);
-        }
-    }
-    let groups: Vec<Vec<&str>> = resolver
-        .choices
-        .exclusive_groups
-        .iter()
-        .map(|group| group.iter().map(|member| &*member.skill).collect())
-        .collect();
-    let (candidates, documents): (Vec<_>, Vec<_>) =
-        offerings.into_iter().map(|offering| (offering.candidate, offering.document)).unzip();
-    let (xml, skills) = budget::spend(
-        &candidates,
-        ranked,
-        &Limits { bytes, skills: resolver.choices.max_skills, exclusive_groups: &groups },
-    );
-    for spending in skills.iter().filter(|spending| spending.extent == Extent::Entry && !options.is_estimate)
+    let places = add_requirements(&mut offerings, offer)?;
+
+    let groups = resolver.shared.exclusive_groups.iter();
+    let groups: Vec<Vec<&str>> =
+        groups.map(|group| group.iter().map(|member| &*member.skill).collect()).collect();
+    let limits = BudgetLimits { bytes, skills: resolver.shared.max_skills, exclusive_groups: &groups };
+    let (items, documents): (Vec<_>, Vec<_>) =
+        offerings.into_iter().map(|offering| (offering.item, offering.document)).unzip();
+    let (xml, skills) = budget::spend(&items, ranked, &limits);
+    for spending in
+        skills.iter().filter(|spending| spending.extent == Inclusion::Entry && !options.is_estimate)
     {
         if let Some(text) = places.get(&spending.name).and_then(|&at| documents[at].as_ref()) {
             project.fetcher.cache()?.keep(text)?;
         }
     }
-    let prompt = base + &xml;
+    let prompt = preamble + &xml;
+    let (used, estimated_tokens) = (prompt.len(), prompt.len().div_ceil(4));
     Ok(SystemPrompt {
-        budget,
-        used: prompt.len(),
-        left: budget - prompt.len(),
-        estimated_tokens: prompt.len().div_ceil(4),
         prompt,
+        budget,
+        used,
+        left: budget - used,
+        estimated_tokens,
         skills,
         diagnostics,
         skipped,
     })
+}
+
+/// Appends the skills that are only required, and links each offering to its own. Returns each name's index.
+fn add_requirements(
+    offerings: &mut Vec<PromptOffer>,
+    offer: impl Fn(&Arc<ResolvedSkill>) -> Result<PromptOffer>,
+) -> Result<HashMap<String, usize>> {
+    let mut places: HashMap<_, _> =
+        offerings.iter().map(|offering| offering.item.name.clone()).zip(0..).collect();
+    for at in 0..offerings.len() {
+        for required in std::mem::take(&mut offerings[at].required) {
+            let place = *places.entry(required.skill.name.to_string()).or_insert(offerings.len());
+            if place == offerings.len() {
+                offerings.push(offer(&required)?);
+            }
+            offerings[at].item.requires.push(place);
+        }
+    }
+    Ok(places)
 }
 
 /// By priority, then confidence, then stack-specific before general, then name.
@@ -171,8 +165,8 @@ fn ranked(
     resolution: &Resolution,
     options: &PromptOptions,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Result<Vec<Arc<Resolved>>> {
-    let mut skills: Vec<Arc<Resolved>> = match &options.skills[..] {
+) -> Result<Vec<Arc<ResolvedSkill>>> {
+    let mut skills: Vec<Arc<ResolvedSkill>> = match &options.skills[..] {
         [] => resolution.skills.iter().filter(|resolved| !resolved.skill.manual).cloned().collect(),
         names => names.iter().map(|name| resolver.one(name, Reach::Catalog)).collect::<Result<_>>()?,
     };

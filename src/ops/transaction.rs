@@ -4,24 +4,24 @@ use tempfile::TempDir;
 
 use super::pins;
 use super::pins::{FileChange, PinReport};
-use super::synced::Synced;
-use crate::common::write_lock::{FileWrite, Writer};
+use super::sync_report::SyncReport;
+use crate::common::write_lock::{FileWrite, WriteLock};
 use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SkillName};
-use crate::config::Files;
-use crate::config::ai::{AiFile, Entry};
-use crate::config::file_edit::Draft;
+use crate::config::SettingsFiles;
+use crate::config::ai::{AiEntry, AiFile};
+use crate::config::file_edit::FileEdit;
 use crate::config::lock::Lock;
-use crate::config::navyk::Config;
+use crate::config::navyk::NavykFile;
 use crate::format::Repo;
-use crate::project::merge::{self, Settled};
+use crate::project::merge::{self, MergeOutcome};
 use crate::project::{Project, as_committed, would_change};
-use crate::resolve::{Query, Reach, Resolution, Resolver};
-use crate::source::git::Use;
-use crate::sync::{self, Mode, Plan, Policy};
+use crate::resolve::{Reach, Resolution, Resolver, SkillQuery};
+use crate::source::git::Verify;
+use crate::sync::{self, SyncMode, SyncPlan, SyncPolicy};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scope<'a> {
+pub(super) enum SyncScope<'a> {
     /// Everything, to fetch and lock it.
     Everything,
     /// These skills. If one of them cannot be synced, nothing is written.
@@ -30,7 +30,7 @@ pub(super) enum Scope<'a> {
     Batch(&'a [SkillName]),
 }
 
-impl Scope<'_> {
+impl SyncScope<'_> {
     fn names(self, name: &SkillName) -> bool {
         matches!(self, Self::Skills(names) | Self::Batch(names) if names.contains(name))
     }
@@ -39,13 +39,13 @@ impl Scope<'_> {
 pub(super) struct Transaction {
     /// As it is on disk, with any merge settled.
     pub project: Project,
-    pub ai: Draft,
-    pub config: Draft,
+    pub ai: FileEdit,
+    pub navyk: FileEdit,
     pub lock: Lock,
     /// The pins that the command reports itself.
     pub announced: Lock,
     /// Files of other programs, each of which stands alone.
-    pub others: Vec<Draft>,
+    pub others: Vec<FileEdit>,
     /// A skill's new file and its old one, which change together with the settings.
     pub moved_file: Option<[FileWrite; 2]>,
     /// A repository that the user has typed, and so trusts from now on.
@@ -53,44 +53,45 @@ pub(super) struct Transaction {
     lock_file: FileWrite,
     /// What `lock_file` says, if it can be read.
     lock_on_disk: Option<Lock>,
-    settled: Settled,
-    mode: Mode,
-    writer: Writer,
+    settled: MergeOutcome,
+    mode: SyncMode,
+    writer: WriteLock,
     /// Holds what a sparse checkout lacks, for a check.
     _scratch: Option<TempDir>,
 }
 
 impl Transaction {
     /// Waits for the right to write, reads the project again under it, and settles what a merge has left.
-    pub fn begin(project: &Project, mode: Mode) -> Result<Self> {
+    pub fn begin(project: &Project, mode: SyncMode) -> Result<Self> {
         let (writer, project, scratch) = match mode {
-            Mode::Write | Mode::Force => (project.begin_writing()?, project.clone(), None),
-            Mode::Check => {
-                let writer = Writer::acquire(&project.disk.root, &project.options)?;
+            SyncMode::Write | SyncMode::Force => (project.begin_writing()?, project.clone(), None),
+            SyncMode::Check => {
+                let writer = WriteLock::acquire(&project.disk.root, &project.options)?;
                 let (committed, scratch) = as_committed(&project.reread())?;
                 (writer, committed, scratch)
             }
         };
         // The files are opened before the project is read again, so that any later edit shows when they are saved.
         let opened = open_settings(&project);
-        let mut project = if mode == Mode::Check { project } else { project.reread() };
+        let mut project = if mode == SyncMode::Check { project } else { project.reread() };
         // What reading the project has found is the better account of a file that cannot be opened.
-        let explain = |error| project.files.verify().and(project.files.sound_lock()).err().unwrap_or(error);
+        let explain =
+            |error| project.settings.verify().and(project.settings.sound_lock()).err().unwrap_or(error);
         let (mut ai, mut config, lock_file) = opened.map_err(explain)?;
-        if mode != Mode::Check {
+        if mode != SyncMode::Check {
             project.disk.checkout.require_submodules(&project.skill_places())?;
             project.disk.require_on_disk(&project.places().folder)?;
         }
 
         let settled = merge::settle(&project.disk, [&mut ai, &mut config], &lock_file)?;
-        let lock_on_disk = project.files.lock.as_ref().ok().cloned();
-        project.files = with_edits(&project, &ai, &config);
+        let lock_on_disk = project.settings.lock.as_ref().ok().cloned();
+        project.settings = with_edits(&project, &ai, &config);
         if let Some(merged) = &settled.lock {
-            project.files.lock = Ok(merged.clone());
+            project.settings.lock = Ok(merged.clone());
         }
-        project.files.verify()?;
+        project.settings.verify()?;
         Ok(Self {
-            lock: project.files.sound_lock()?.clone(),
+            lock: project.settings.sound_lock()?.clone(),
             announced: Lock::default(),
             others: vec![],
             moved_file: None,
@@ -98,7 +99,7 @@ impl Transaction {
             _scratch: scratch,
             project,
             ai,
-            config,
+            navyk: config,
             lock_file,
             lock_on_disk,
             settled,
@@ -113,16 +114,16 @@ impl Transaction {
     }
 
     /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
-    pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::LeftOut>> {
+    pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::UncommittableFile>> {
         let places = self.project.places().clone();
         let left_out = sync::ignored_settings(&self.project, &places.settings_files())?;
         for file in &left_out {
             if file.path == places.ai {
-                self.project.files.ai = AiFile::default();
+                self.project.settings.ai = AiFile::default();
             } else if file.path == places.navyk {
-                self.project.files.config = Config::default();
+                self.project.settings.navyk = NavykFile::default();
             } else {
-                self.project.files.lock = Ok(Lock::default());
+                self.project.settings.lock = Ok(Lock::default());
                 (self.lock, self.lock_on_disk) = (Lock::default(), Some(Lock::default()));
             }
         }
@@ -131,8 +132,8 @@ impl Transaction {
 
     /// The project as it will be.
     pub fn preview(&self) -> Project {
-        let files = with_edits(&self.project, &self.ai, &self.config);
-        self.project.with_files(Files { lock: Ok(self.lock.clone()), ..files })
+        let settings = with_edits(&self.project, &self.ai, &self.navyk);
+        self.project.with_settings(SettingsFiles { lock: Ok(self.lock.clone()), ..settings })
     }
 
     fn is_lock_changed(&self) -> bool {
@@ -149,12 +150,12 @@ impl Transaction {
             self.project.refuse_if_locked("ai.lock")?;
             lock_file.after = self.lock.to_bytes(self.project.root())?;
         }
-        let mut together = vec![self.config.to_write(), self.ai.to_write(), lock_file];
+        let mut together = vec![self.navyk.to_write(), self.ai.to_write(), lock_file];
         if let Some([new, old]) = self.moved_file.clone() {
             together.insert(0, new);
             together.push(old);
         }
-        let others: Vec<FileWrite> = self.others.iter().map(Draft::to_write).collect();
+        let others: Vec<FileWrite> = self.others.iter().map(FileEdit::to_write).collect();
         self.writer.verify(&together)?;
         self.writer.verify(&others)?;
         if let Some(repo) = &self.typed_source {
@@ -166,9 +167,9 @@ impl Transaction {
     }
 
     /// Plans the sync, and then carries it out unless this is a check.
-    pub fn finish(mut self, scope: Scope) -> Result<Synced> {
+    pub fn finish(mut self, scope: SyncScope) -> Result<SyncReport> {
         let (mut synced, plan) = self.plan(scope)?;
-        if self.mode == Mode::Check {
+        if self.mode == SyncMode::Check {
             return Ok(synced);
         }
         let written = self.save()?;
@@ -182,13 +183,13 @@ impl Transaction {
     }
 
     /// Brings `lock` in line with the settings, and works out the rest of the sync. Nothing is written.
-    pub fn plan(&mut self, scope: Scope) -> Result<(Synced, Option<Plan>)> {
+    pub fn plan(&mut self, scope: SyncScope) -> Result<(SyncReport, Option<SyncPlan>)> {
         if self.ai.is_changed() {
             self.project.refuse_if_locked("ai.yaml")?;
         }
         // An entry that was edited by hand moves only with a command that is about it.
         let (whole, held) = match scope {
-            Scope::Everything => (self.preview(), vec![]),
+            SyncScope::Everything => (self.preview(), vec![]),
             _ => pins::as_locked(&self.preview(), |name| !scope.names(name), true)?,
         };
         // A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must
@@ -198,7 +199,7 @@ impl Transaction {
         let lock = self.lock.clone();
         if has_local_skills && sync::is_personal(&whole)? {
             return self.plan_for(whole, scope, held);
-        } else if has_local_skills && self.mode != Mode::Check && sync::ignores_agent_folders(&whole)? {
+        } else if has_local_skills && self.mode != SyncMode::Check && sync::ignores_agent_folders(&whole)? {
             let (synced, plan) = self.plan_for(whole.clone(), scope, held.clone())?;
             if plan.as_ref().map_or(Ok(true), |plan| plan.is_all_ignored(&whole))? {
                 return Ok((synced, plan));
@@ -212,13 +213,13 @@ impl Transaction {
     fn plan_for(
         &mut self,
         future: Project,
-        scope: Scope,
+        scope: SyncScope,
         held: Vec<Diagnostic>,
-    ) -> Result<(Synced, Option<Plan>)> {
-        let resolves = scope == Scope::Everything || future.files.config.has_agents;
+    ) -> Result<(SyncReport, Option<SyncPlan>)> {
+        let resolves = scope == SyncScope::Everything || future.settings.navyk.has_agents;
         let resolver = Resolver::new(&future)?;
         let resolution = if resolves {
-            resolver.resolve(Query::all(Reach::Declared, Use::Files))
+            resolver.resolve(SkillQuery::all(Reach::Declared, Verify::AllFiles))
         } else {
             Resolution::default()
         };
@@ -226,25 +227,31 @@ impl Transaction {
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
         self.lock = resolver.lock_for(&resolution, may_go)?;
         self.settled.verify_kept(future.places(), &self.lock, |name| scope.names(name))?;
-        let policy = Policy {
-            is_check: self.mode == Mode::Check,
-            is_forced: &|name| self.mode == Mode::Force && (scope == Scope::Everything || scope.names(name)),
+        let policy = SyncPolicy {
+            is_check: self.mode == SyncMode::Check,
+            is_forced: &|name| {
+                self.mode == SyncMode::Force && (scope == SyncScope::Everything || scope.names(name))
+            },
             may_go: &may_go,
             earlier: &self.project,
         };
-        let plan =
-            future.files.config.has_agents.then(|| Plan::new(&resolver, &resolution, &policy)).transpose()?;
+        let plan = future
+            .settings
+            .navyk
+            .has_agents
+            .then(|| SyncPlan::new(&resolver, &resolution, &policy))
+            .transpose()?;
 
         if let Some(plan) = &plan {
             refuse_private_settings(&future, plan)?;
         }
-        let mut synced = Synced::new(future.agent_folders(), &resolution, plan.as_ref());
+        let mut synced = SyncReport::new(future.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
         synced.lock_changed = self.is_lock_changed();
         synced.merged.clone_from(&self.settled.files);
         synced.merged.retain(|file| *file != self.lock_file.path || synced.lock_changed);
         synced.merge_notes.clone_from(&self.settled.notes);
-        if let Scope::Skills(names) = scope {
+        if let SyncScope::Skills(names) = scope {
             synced.refuse_if_stuck(names)?;
         }
         let stale: Vec<Diagnostic> =
@@ -252,7 +259,7 @@ impl Transaction {
         if self.project.options.locked && (synced.lock_changed || !stale.is_empty()) {
             return Err(Error { diagnostics: stale, ..would_change("ai.lock") });
         }
-        if synced.lock_changed && self.mode != Mode::Check {
+        if synced.lock_changed && self.mode != SyncMode::Check {
             synced.pins =
                 PinReport::between(&self.project, &future.with_lock(self.lock.clone()), &self.announced)?;
             // A pin that was lost may have left a copy, which is then the version that was reviewed.
@@ -265,20 +272,20 @@ impl Transaction {
     }
 }
 
-fn open_settings(project: &Project) -> Result<(Draft, Draft, FileWrite)> {
+fn open_settings(project: &Project) -> Result<(FileEdit, FileEdit, FileWrite)> {
     let (root, [ai, navyk, lock]) = (&project.disk.root, project.places().settings_files());
-    Ok((Draft::open(root, &ai)?, Draft::open(root, &navyk)?, FileWrite::read(root, lock)?))
+    Ok((FileEdit::open(root, &ai)?, FileEdit::open(root, &navyk)?, FileWrite::read(root, lock)?))
 }
 
-fn with_edits(project: &Project, ai: &Draft, config: &Draft) -> Files {
-    let mut files = project.files.clone();
+fn with_edits(project: &Project, ai: &FileEdit, config: &FileEdit) -> SettingsFiles {
+    let mut settings = project.settings.clone();
     if ai.is_changed() {
-        files.ai = AiFile::read(&ai.source(), project.root());
+        settings.ai = AiFile::read(&ai.source(), project.root());
     }
     if config.is_changed() {
-        files.config = Config::read(&config.source(), project.root());
+        settings.navyk = NavykFile::read(&config.source(), project.root());
     }
-    files
+    settings
 }
 
 /// The project as the commit under way has it, or else the next one, and the folder that holds that.
@@ -290,16 +297,16 @@ fn as_committed(project: &Project) -> Result<(Project, Option<TempDir>)> {
 }
 
 /// `project`, or what it will be once the merge that has made its files unreadable is settled.
-pub(super) fn readable(project: &Project, mode: Mode) -> Result<Project> {
-    if project.files.verify().is_ok() && project.files.lock.is_ok() {
+pub(super) fn readable(project: &Project, mode: SyncMode) -> Result<Project> {
+    if project.settings.verify().is_ok() && project.settings.lock.is_ok() {
         return Ok(project.clone());
     }
     Ok(Transaction::begin(project, mode)?.preview())
 }
 
 /// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
-fn refuse_private_settings(project: &Project, plan: &Plan) -> Result<()> {
-    if project.files.ai.entries.iter().any(Entry::has_settings)
+fn refuse_private_settings(project: &Project, plan: &SyncPlan) -> Result<()> {
+    if project.settings.ai.entries.iter().any(AiEntry::has_settings)
         && project.disk.is_ignored(&project.places().ai)?
         && !plan.is_all_ignored(project)?
     {

@@ -39,7 +39,7 @@ pub fn trust(project: &Project, sources: &[String]) -> Result<Trusted> {
         let places: BTreeSet<PathBuf> = &resolver.untrusted() - &seen;
         if places.is_empty() {
             resolver.verify()?;
-            project.files.sound_lock()?;
+            project.settings.sound_lock()?;
             return Ok(trusted);
         }
         seen.extend(places.clone());

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::pins::{Move, PinReport, SkillUpdate, as_locked, resolve};
-use super::synced::Synced;
-use super::transaction::{Scope, Transaction};
+use super::pins::{PinMove, PinReport, SkillUpdate, as_locked, resolve};
+use super::sync_report::SyncReport;
+use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, Result, Rule, SkillName, words};
 use crate::config::lock::{Lock, Pin};
-use crate::format::Reference;
+use crate::format::GitRef;
 use crate::project::Project;
-use crate::resolve::{Failure, Import, Reach, Resolution, Resolver};
-use crate::source::git::{Use, Want};
-use crate::sync::Mode;
+use crate::resolve::{FailedSkill, Import, Reach, Resolution, Resolver};
+use crate::source::git::{FetchRequest, Verify};
+use crate::sync::SyncMode;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
 #[derive(Clone, Debug, Default)]
@@ -34,9 +34,9 @@ pub struct Updated {
     pub diagnostics: Vec<Diagnostic>,
     /// The others.
     #[serde(skip)]
-    pub held: Vec<Failure>,
+    pub held: Vec<FailedSkill>,
     /// The sync that followed, unless nothing was to be written.
-    pub sync: Option<Synced>,
+    pub sync: Option<SyncReport>,
 }
 
 impl Updated {
@@ -59,97 +59,118 @@ impl Updated {
     }
 }
 
-/// Moves pins, and syncs if agents are set. Under [`Mode::Check`] it only reports.
-pub fn update(project: &Project, options: &UpdateOptions, mode: Mode) -> Result<Updated> {
+/// Moves pins, and syncs if agents are set. Under [`SyncMode::Check`] it only reports.
+pub fn update(project: &Project, options: &UpdateOptions, mode: SyncMode) -> Result<Updated> {
     let mut transaction = Transaction::begin(project, mode)?;
-    // What is fetched for comparison is not locked by that; `--locked` applies when it comes to writing.
     let is_all = options.names.is_empty() && !options.base;
     let is_named = |name: &SkillName| is_all || options.names.iter().any(|asked| **name == **asked);
     let mut before = as_locked(&transaction.project, |name| !is_named(name), !is_all && !options.base)?.0;
+    // What is fetched for comparison is not locked by that. `--locked` applies when it comes to writing.
     before.options.locked = false;
     if before.options.network != Network::Online {
         return Err(Error::environment("`update` has to ask the hosts").hint("run it without `--offline`"));
     }
     let (mut updated, mut lock) = (Updated::default(), transaction.lock.clone());
     let has_base_moved = (is_all || options.base) && move_base(&before, &mut lock, options.base)?;
-    let with_base = before.with_lock(lock.clone());
-    let resolver = Resolver::new(&with_base)?;
-    let imports = select(&resolver, options, is_all, &mut updated)?;
-    let wants: Vec<Want> = imports.iter().map(|(_, import)| import.want.clone().newest()).collect();
-    let mut moved = BTreeMap::new();
-    for ((name, import), fetched) in
-        imports.iter().zip(before.fetcher.obtain(&wants, Use::Files, Network::Online))
-    {
-        match fetched {
-            Ok(fetched) if lock.get(name) == Some(&fetched.pin) => {}
-            Ok(fetched) => drop(moved.insert(name.clone(), fetched.pin)),
-            Err(error) => updated.held.push(Failure::new(
-                name.clone(),
-                vec![import.location.blame(error).help("the locked version stays")],
-            )),
+    let imports = select(&Resolver::new(&before.with_lock(lock.clone()))?, options, is_all, &mut updated)?;
+
+    let requests: Vec<FetchRequest> =
+        imports.iter().map(|(_, import)| import.request.clone().newest()).collect();
+    let downloads = before.fetcher.obtain(&requests, Verify::AllFiles, Network::Online);
+    let mut proposal = ProposedPins { lock, has_base_moved, moved: BTreeMap::new(), edited: vec![] };
+    for ((name, import), download) in imports.into_iter().zip(downloads) {
+        let old = proposal.lock.get(&name);
+        if old.is_some() && !import.is_locked {
+            proposal.edited.push(name.clone());
+        }
+        match download {
+            Ok(download) if old == Some(&download.pin) => {}
+            Ok(download) => drop(proposal.moved.insert(name, download.pin)),
+            Err(error) => {
+                let found = import.location.blame(error).help("the locked version stays");
+                updated.held.push(FailedSkill::new(name, vec![found]));
+            }
         }
     }
-    if !moved.is_empty() || has_base_moved {
-        let names = (!is_all && !has_base_moved).then(|| moved.keys().cloned().collect::<Vec<_>>());
-        let earlier = as_locked(&before, |_| true, true)?.0;
-        let old_resolver = Resolver::lenient(&earlier)?;
-        let old = resolve(&old_resolver, names.as_deref());
-        // Each pass holds back the skills that no longer fit, which may change how the others read.
-        loop {
-            transaction.lock = lock.clone();
-            moved.iter().for_each(|(name, pin)| transaction.lock.set(name.clone(), pin.clone()));
-            let after = before.with_lock(transaction.lock.clone());
-            let new_resolver = Resolver::new(&after)?;
-            let new = resolve(&new_resolver, names.as_deref());
-            let (held, rest): (Vec<_>, Vec<_>) = misfits(&old, &new, &moved)
-                .into_iter()
-                .partition(|failure| moved.contains_key(&failure.name));
-            if has_base_moved && !rest.is_empty() {
-                let causes = rest.into_iter().flat_map(|failure| failure.diagnostics).collect();
-                return Err(Error::caused_by(
-                    "the base's new version does not fit this repository, so nothing was changed",
-                    causes,
-                ));
-            }
-            // The pin of an entry that was edited has to move, so it cannot be held while the others do.
-            let is_edited = |name: &SkillName| {
-                lock.get(name).is_some()
-                    && imports.iter().any(|(known, import)| known == name && !import.is_locked)
-            };
-            if let Some(failure) = held.iter().find(|failure| is_edited(&failure.name)) {
-                return Err(Error::from(failure.clone()).hint("nothing was changed"));
-            }
-            if held.is_empty() {
-                let is_concerned = |name: &SkillName| has_base_moved || moved.contains_key(name);
-                updated.pins =
-                    PinReport::compare((&old_resolver, &old), (&new_resolver, &new), is_concerned)?;
-                let inherited = new.skills.iter().filter(|resolved| resolved.home.is_inherited());
-                new_resolver.add_pins(&mut transaction.lock, inherited);
-                break;
-            }
-            moved.retain(|name, _| held.iter().all(|failure| failure.name != *name));
-            updated.held.extend(held);
-        }
+    if has_base_moved || !proposal.moved.is_empty() {
+        transaction.lock = proposal.try_out(&before, is_all, &mut updated)?;
     }
     updated.diagnostics.extend(updated.held.iter().flat_map(|failure| failure.diagnostics.clone()));
-    if mode != Mode::Check {
+    if mode != SyncMode::Check {
         let names: Vec<SkillName> = updated.pins.skills.iter().map(|skill| skill.name.clone()).collect();
         transaction.announced = transaction.lock.clone();
-        updated.sync = Some(transaction.finish(Scope::Skills(&names))?);
+        updated.sync = Some(transaction.finish(SyncScope::Skills(&names))?);
     }
     Ok(updated)
 }
 
+/// The pins that an update would move.
+struct ProposedPins {
+    /// With the bases' new pins, and the skills' old ones.
+    lock: Lock,
+    has_base_moved: bool,
+    moved: BTreeMap<SkillName, Pin>,
+    /// The entries that were edited by hand. Their pins have to move, and cannot be held back while others do.
+    edited: Vec<SkillName>,
+}
+
+impl ProposedPins {
+    /// Returns the lock with every new pin that the settings still fit, and tells `updated` what moves and what not.
+    fn try_out(mut self, before: &Project, is_all: bool, updated: &mut Updated) -> Result<Lock> {
+        let names: Vec<SkillName> = self.moved.keys().cloned().collect();
+        let only = if is_all || self.has_base_moved { None } else { Some(&names[..]) };
+        let earlier = as_locked(before, |_| true, true)?.0;
+        let old_resolver = Resolver::lenient(&earlier)?;
+        let old = resolve(&old_resolver, only);
+        // Each pass holds back the skills that no longer fit, which may change how the others read.
+        loop {
+            let mut lock = self.lock.clone();
+            self.moved.iter().for_each(|(name, pin)| lock.set(name.clone(), pin.clone()));
+            let after = before.with_lock(lock.clone());
+            let new_resolver = Resolver::new(&after)?;
+            let new = resolve(&new_resolver, only);
+            let held = self.held_back(misfits(&old, &new, &self.moved))?;
+            if held.is_empty() {
+                let is_concerned = |name: &SkillName| self.has_base_moved || self.moved.contains_key(name);
+                updated.pins =
+                    PinReport::compare((&old_resolver, &old), (&new_resolver, &new), is_concerned)?;
+                new_resolver
+                    .add_pins(&mut lock, new.skills.iter().filter(|resolved| resolved.files.is_inherited()));
+                return Ok(lock);
+            }
+            self.moved.retain(|name, _| held.iter().all(|failure| failure.name != *name));
+            updated.held.extend(held);
+        }
+    }
+
+    /// Those of `misfits` that keep their old pins. One that cannot stops the update.
+    fn held_back(&self, misfits: Vec<FailedSkill>) -> Result<Vec<FailedSkill>> {
+        let (held, rest): (Vec<_>, Vec<_>) =
+            misfits.into_iter().partition(|failure| self.moved.contains_key(&failure.name));
+        if self.has_base_moved && !rest.is_empty() {
+            let message = "the base's new version does not fit this repository, so nothing was changed";
+            return Err(Error::caused_by(
+                message,
+                rest.into_iter().flat_map(|failure| failure.diagnostics).collect(),
+            ));
+        }
+        match held.iter().find(|failure| self.edited.contains(&failure.name)) {
+            Some(failure) => Err(Error::from(failure.clone()).hint("nothing was changed")),
+            None => Ok(held),
+        }
+    }
+}
+
 /// Pins the bases anew in `lock`, and says whether any has moved.
 fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<bool> {
-    if project.files.config.extends.is_none() {
+    if project.settings.navyk.extends.is_none() {
         return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(false) };
     }
     let old = lock.bases.clone();
     // A commit that is named by its id has nowhere to move.
-    lock.bases.retain(|pin| matches!(pin.source.reference, Reference::Commit(_)));
+    lock.bases.retain(|pin| matches!(pin.source.reference, GitRef::Commit(_)));
     lock.bases = Resolver::new(&project.with_lock(lock.clone()))?.base_pins();
-    Ok(Move::of_bases(&old, &lock.bases).is_some())
+    Ok(PinMove::of_bases(&old, &lock.bases).is_some())
 }
 
 /// The imports whose own sources are to be asked. One that is hidden or disabled stays, since no diff would
@@ -187,30 +208,29 @@ fn select(
 }
 
 /// The skills that the update would break, or whose saved defaults it would leave without a fitting input.
-fn misfits(old: &Resolution, new: &Resolution, moved: &BTreeMap<SkillName, Pin>) -> Vec<Failure> {
-    let broken = new
-        .failures
-        .iter()
-        .filter(|failure| moved.contains_key(&failure.name) || old.failure(&failure.name).is_none())
-        .cloned();
-    let unfit = new.skills.iter().filter_map(|resolved| {
-        let name = &resolved.skill.name;
+fn misfits(old: &Resolution, new: &Resolution, moved: &BTreeMap<SkillName, Pin>) -> Vec<FailedSkill> {
+    let is_newly_broken =
+        |failure: &&FailedSkill| moved.contains_key(&failure.name) || old.failure(&failure.name).is_none();
+    let mut misfits: Vec<FailedSkill> = new.failures.iter().filter(is_newly_broken).cloned().collect();
+    for resolved in &new.skills {
+        let (name, mut causes) = (&resolved.skill.name, vec![]);
         let known = old.get(name).map_or(&[][..], |old| &old.warnings);
-        let is_new = |found: &&Diagnostic| {
-            [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule)
-                && known.iter().all(|old| old.message != found.message)
-        };
-        let advice = |found: &Diagnostic| {
-            let preset = resolved
-                .presets
-                .iter()
-                .find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
-            let unset = format!("navyk set {name} --unset {}", preset.map_or("INPUT", |preset| &preset.name));
-            format!("that is the new version; run `{unset}`, update, then set a value that fits")
-        };
-        let found: Vec<Diagnostic> =
-            resolved.warnings.iter().filter(is_new).map(|found| found.clone().help(advice(found))).collect();
-        (!found.is_empty()).then(|| Failure::new(name.clone(), found))
-    });
-    broken.chain(unfit).collect()
+        for found in &resolved.warnings {
+            let is_about_default = [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule);
+            if is_about_default && known.iter().all(|old| old.message != found.message) {
+                let mut presets = resolved.presets.iter();
+                let preset =
+                    presets.find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
+                let unset =
+                    format!("navyk set {name} --unset {}", preset.map_or("INPUT", |preset| &preset.name));
+                let advice =
+                    format!("that is the new version; run `{unset}`, update, then set a value that fits");
+                causes.push(found.clone().help(advice));
+            }
+        }
+        if !causes.is_empty() {
+            misfits.push(FailedSkill::new(name.clone(), causes));
+        }
+    }
+    misfits
 }

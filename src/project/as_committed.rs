@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use crate::common::{IoContext, RelPath, Result, Root, fs};
+use crate::common::{IoContext, RelPath, Result, RootFolder, fs};
 use crate::config::ai::EntrySource;
 use crate::git::{Checkout, TrackedKind};
 use crate::project::Project;
-use crate::source::local::Disk;
+use crate::source::local::LocalSource;
 
 /// `project` as a commit from `checkout` would have it, and the folder that holds that until it is dropped. As a
 /// rule that is the project itself.
@@ -29,7 +29,7 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
         scratch.path().display()
     );
     let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
-    let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| Root::new(stand_in.root()));
+    let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| RootFolder::new(stand_in.root()));
     let root = root.doing("write in", scratch.path())?;
     let above = project.root().ancestors().zip(root.path().ancestors()).skip(1);
     for (from, to) in above.take_while(|(from, _)| checkout.top().is_some_and(|top| from.starts_with(top))) {
@@ -41,20 +41,20 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     for folder in project.places().all_copies() {
         copier.bring(RelPath::fixed(folder))?;
     }
-    let disk = Arc::new(Disk::in_checkout(stand_in, root, project.places().clone()));
+    let disk = Arc::new(LocalSource::in_checkout(stand_in, root, project.places().clone()));
     let files = disk.settings(project.root());
     for entry in &files.ai.entries {
         if let EntrySource::Path(path) = &entry.source {
             copier.bring(path.clone())?;
         }
     }
-    Ok((Project { disk, ..project.with_files(files) }, Some(scratch)))
+    Ok((Project { disk, ..project.with_settings(files) }, Some(scratch)))
 }
 
 struct Copier<'a> {
-    from: &'a Root,
+    from: &'a RootFolder,
     checkout: &'a Checkout,
-    to: Root,
+    to: RootFolder,
     done: HashSet<RelPath>,
 }
 

@@ -7,14 +7,14 @@ pub mod trust;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::common::write_lock::Writer;
-use crate::common::{Error, Options, RelPath, Result, Root, words};
+use crate::common::write_lock::WriteLock;
+use crate::common::{Error, Options, RelPath, Result, RootFolder, parallel, words};
 use crate::config::ai::EntrySource;
 use crate::config::lock::Lock;
-use crate::config::{FOLDER, Files, Places};
+use crate::config::{FOLDER, Places, SettingsFiles};
 use crate::project::trust::Trust;
 use crate::source::git::Fetcher;
-use crate::source::local::{Disk, IgnoredSkills};
+use crate::source::local::{IgnoredSkills, LocalSource};
 
 /// A repository's skills and settings, as they were when it was opened.
 #[derive(Clone)]
@@ -22,8 +22,8 @@ pub struct Project {
     /// Where relative sources start from. That is the root of `disk`, unless `disk` is a scratch copy.
     pub(crate) root: PathBuf,
     pub(crate) trust: Arc<Trust>,
-    pub(crate) disk: Arc<Disk>,
-    pub(crate) files: Files,
+    pub(crate) disk: Arc<LocalSource>,
+    pub(crate) settings: SettingsFiles,
     pub(crate) options: Options,
     pub(crate) fetcher: Arc<Fetcher>,
 }
@@ -35,7 +35,7 @@ impl Project {
         let not_a_folder = |cause: &dyn std::fmt::Display| {
             Error::usage(format!("cannot work in {}: {cause}", start.display()))
         };
-        let here = Root::new(start).map_err(|cause| not_a_folder(&cause))?;
+        let here = RootFolder::new(start).map_err(|cause| not_a_folder(&cause))?;
         if !here.path().is_dir() {
             return Err(not_a_folder(&"it is not a folder"));
         }
@@ -49,17 +49,17 @@ impl Project {
     }
 
     /// The project whose files lie at `places` below `root`.
-    pub(crate) fn at(root: Root, places: Places, options: Options) -> Self {
-        let disk = Arc::new(Disk::new(root, places));
+    pub(crate) fn at(root: RootFolder, places: Places, options: Options) -> Self {
+        let disk = Arc::new(LocalSource::new(root, places));
         let root = disk.root.path().to_path_buf();
-        let (files, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
+        let (settings, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
         log::debug!(
             "the project is {}, with {}",
             root.display(),
-            words::count(files.ai.entries.len(), "entry")
+            words::count(settings.ai.entries.len(), "entry")
         );
         let fetcher = Arc::new(Fetcher::new(options.clone(), disk.checkout.clone()));
-        Self { root, trust, disk, files, options, fetcher }
+        Self { root, trust, disk, settings, options, fetcher }
     }
 
     /// The project as it is on disk now, with other options.
@@ -73,7 +73,7 @@ impl Project {
 
     /// The folders that its agents read.
     pub(crate) fn agent_folders(&self) -> Vec<&'static str> {
-        self.places().copies_for(&self.files.config.agents)
+        self.places().copies_for(&self.settings.navyk.agents)
     }
 
     /// The project's root folder.
@@ -84,7 +84,7 @@ impl Project {
     /// The folders and files in which its settings and its own skills lie.
     pub(crate) fn skill_places(&self) -> Vec<RelPath> {
         let mut places = vec![self.places().folder.clone()];
-        for entry in &self.files.ai.entries {
+        for entry in &self.settings.ai.entries {
             if let EntrySource::Path(path) = &entry.source {
                 places.push(path.clone());
             }
@@ -93,25 +93,24 @@ impl Project {
     }
 
     /// Waits for the right to write, and cleans up after a command that was killed.
-    pub(crate) fn begin_writing(&self) -> Result<Writer> {
-        let writer = Writer::begin(&self.disk.root, &self.options)?;
+    pub(crate) fn begin_writing(&self) -> Result<WriteLock> {
+        let writer = WriteLock::begin(&self.disk.root, &self.options)?;
         writer.sweep(&self.disk.root.resolve(&self.places().folder)?);
         Ok(writer)
     }
 
     /// The project as it is now, on disk and to git.
     pub(crate) fn reread(&self) -> Self {
-        let disk = Arc::new(Disk::new(self.disk.root.clone(), self.places().clone()));
+        let disk = Arc::new(LocalSource::new(self.disk.root.clone(), self.places().clone()));
         // Whatever reads a project again goes on to ask what git tracks.
-        let (files, _) =
-            crate::common::parallel::both(|| disk.settings(self.root()), || disk.checkout.tracked().is_ok());
-        Self { disk, ..self.with_files(files) }
+        let (settings, _) = parallel::both(|| disk.settings(self.root()), || disk.checkout.tracked().is_ok());
+        Self { disk, ..self.with_settings(settings) }
     }
 
-    /// The project as it would be with `files`.
-    pub(crate) fn with_files(&self, files: Files) -> Self {
+    /// The project as it would be with `settings`.
+    pub(crate) fn with_settings(&self, settings: SettingsFiles) -> Self {
         Self {
-            files,
+            settings,
             root: self.root.clone(),
             trust: self.trust.clone(),
             disk: self.disk.clone(),
@@ -127,7 +126,7 @@ impl Project {
 
     /// The project as it would be with `lock`.
     pub(crate) fn with_lock(&self, lock: Lock) -> Self {
-        self.with_files(Files { lock: Ok(lock), ..self.files.clone() })
+        self.with_settings(SettingsFiles { lock: Ok(lock), ..self.settings.clone() })
     }
 
     pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {

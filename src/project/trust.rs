@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::common::parallel::locked;
-use crate::common::write_lock::Writer;
-use crate::common::{Cause, Error, IoContext, Options, Result, Root, Rule, fs, limits, text};
+use crate::common::write_lock::WriteLock;
+use crate::common::{Cause, Error, IoContext, Options, Result, RootFolder, Rule, fs, limits, text};
 use crate::format::Repo;
 use crate::git::Checkout;
 
@@ -80,7 +80,7 @@ impl Trust {
             self.grant(repo);
             return Ok(());
         }
-        let inside = Root::new(&self.root).doing("read", &self.root)?.relative(&real);
+        let inside = RootFolder::new(&self.root).doing("read", &self.root)?.relative(&real);
         checkout.require_submodules(inside.as_slice())?;
         let message =
             format!("{repo} is a repository on this disk, and you have not let this project read it");
@@ -99,7 +99,7 @@ impl Trust {
         if !real.join(".git").exists() {
             return Ok(false);
         }
-        match Root::new(&self.root).doing("read", &self.root)?.relative(real) {
+        match RootFolder::new(&self.root).doing("read", &self.root)?.relative(real) {
             Some(inside) => Ok(!checkout.ignores(&inside)?),
             None => Ok(self.root.ancestors().find(|folder| folder.join(".git").exists()) == Some(real)),
         }
@@ -119,9 +119,10 @@ impl Trust {
         let no_folder = || Error::environment("this machine has no folder for your settings").hint(instead);
         let folder = self.options.settings.as_ref().ok_or_else(no_folder)?;
         let write = || {
-            let root =
-                std::fs::create_dir_all(folder).and_then(|()| Root::new(folder)).doing("create", folder)?;
-            let _writer = Writer::acquire(&root, &self.options)?;
+            let root = std::fs::create_dir_all(folder)
+                .and_then(|()| RootFolder::new(folder))
+                .doing("create", folder)?;
+            let _writer = WriteLock::acquire(&root, &self.options)?;
             // The file may be the user's link into their dotfiles.
             let path = real_place(&folder.join(FILE));
             let mut file = TrustFile::read(&path)?;

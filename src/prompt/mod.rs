@@ -3,38 +3,38 @@
 mod values;
 mod write;
 
-pub use values::{Ask, Bound};
+pub use values::{Ask, BoundValues};
 pub(crate) use write::Audience;
 
 use std::sync::Arc;
 
 use crate::common::{Diagnostic, Error, Excerpt, Result, Rule, limits};
 use crate::config::navyk::Route;
-use crate::format::input::{Input, Preset};
+use crate::format::input::{Input, SavedDefault};
 use crate::format::skill::Step;
-use crate::resolve::Resolved;
+use crate::resolve::ResolvedSkill;
 
 /// Finds the skill that a step or a requirement names.
-pub(crate) type Lookup<'a> = &'a dyn Fn(&str) -> Result<Arc<Resolved>>;
+pub(crate) type SkillLookup<'a> = &'a dyn Fn(&str) -> Result<Arc<ResolvedSkill>>;
 
 /// The skills that make up one prompt, in the order of its text.
 #[derive(Clone, Debug, Default)]
-pub struct Plan {
-    parts: Vec<Part>,
+pub struct PromptPlan {
+    parts: Vec<PromptPart>,
     /// The route's values, which beat those of ai.yaml.
-    presets: Vec<Preset>,
+    presets: Vec<SavedDefault>,
 }
 
 #[derive(Clone, Debug)]
-struct Part {
-    resolved: Arc<Resolved>,
-    role: Role,
+struct PromptPart {
+    resolved: Arc<ResolvedSkill>,
+    role: PartRole,
     /// The part that brought it in, whose values it shares.
     parent: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
-enum Role {
+enum PartRole {
     Main,
     Required,
     Step {
@@ -44,29 +44,32 @@ enum Role {
     },
 }
 
-impl Plan {
+impl PromptPlan {
     /// One skill, with its chain and what it requires.
-    pub(crate) fn of(resolved: Arc<Resolved>, lookup: Lookup) -> Result<Self> {
+    pub(crate) fn of(resolved: Arc<ResolvedSkill>, lookup: SkillLookup) -> Result<Self> {
         Self::sequence(vec![(resolved, None)], vec![], lookup)
     }
 
-    pub(crate) fn of_route(route: &Route, lookup: Lookup) -> Result<Self> {
+    pub(crate) fn of_route(route: &Route, lookup: SkillLookup) -> Result<Self> {
         let steps = route.steps.iter().map(|step| Ok((find(step, lookup)?, step.context.clone())));
         Self::sequence(steps.collect::<Result<_>>()?, route.inputs.clone(), lookup)
     }
 
     /// Skills to run in order, each with its context. A lone one without context is no step.
     pub(crate) fn sequence(
-        steps: Vec<(Arc<Resolved>, Option<Excerpt>)>,
-        presets: Vec<Preset>,
-        lookup: Lookup,
+        steps: Vec<(Arc<ResolvedSkill>, Option<Excerpt>)>,
+        presets: Vec<SavedDefault>,
+        lookup: SkillLookup,
     ) -> Result<Self> {
         let mut plan = Self { parts: vec![], presets };
         let is_lone = matches!(steps[..], [(_, None)]);
         for (index, (resolved, context)) in steps.into_iter().enumerate() {
-            let role =
-                if is_lone { Role::Main } else { Role::Step { number: (index + 1).to_string(), context } };
-            plan.add(Part { resolved, role, parent: None }, lookup)?;
+            let role = if is_lone {
+                PartRole::Main
+            } else {
+                PartRole::Step { number: (index + 1).to_string(), context }
+            };
+            plan.add(PromptPart { resolved, role, parent: None }, lookup)?;
         }
         // Requirements come last, so that one which is also a step is not there twice.
         let mut at = 0;
@@ -74,7 +77,10 @@ impl Plan {
             for step in &resolved.skill.selection.requires {
                 let required = find(step, lookup)?;
                 if plan.parts.iter().all(|part| part.resolved.skill.name != required.skill.name) {
-                    plan.add(Part { resolved: required, role: Role::Required, parent: Some(at) }, lookup)?;
+                    plan.add(
+                        PromptPart { resolved: required, role: PartRole::Required, parent: Some(at) },
+                        lookup,
+                    )?;
                 }
             }
             at += 1;
@@ -82,14 +88,14 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(&mut self, part: Part, lookup: Lookup) -> Result<()> {
+    fn add(&mut self, part: PromptPart, lookup: SkillLookup) -> Result<()> {
         let (resolved, at) = (part.resolved.clone(), self.parts.len());
         if at == limits::PARTS {
             let message = format!("the prompt would have more than the limit of {} skills", limits::PARTS);
             return Err(stopped(resolved.skill.location().report(Rule::TooLarge, message)));
         }
         let prefix = match &part.role {
-            Role::Step { number, .. } => format!("{number}."),
+            PartRole::Step { number, .. } => format!("{number}."),
             _ => String::new(),
         };
         self.parts.push(part);
@@ -108,27 +114,28 @@ impl Plan {
                     step.location.report(Rule::Cycle, message).help("remove one of these steps"),
                 ));
             }
-            let role = Role::Step { number: format!("{prefix}{}", index + 1), context: step.context.clone() };
-            self.add(Part { resolved: next, role, parent: Some(at) }, lookup)?;
+            let role =
+                PartRole::Step { number: format!("{prefix}{}", index + 1), context: step.context.clone() };
+            self.add(PromptPart { resolved: next, role, parent: Some(at) }, lookup)?;
         }
         Ok(())
     }
 
     /// The part at `at`, and those that brought it in, innermost first.
-    fn lineage(&self, at: usize) -> impl Iterator<Item = &Part> {
+    fn lineage(&self, at: usize) -> impl Iterator<Item = &PromptPart> {
         std::iter::successors(self.parts.get(at), |part| self.parts.get(part.parent?))
     }
 
     /// Leaves out the skills that are only required, and returns them.
-    pub(crate) fn take_requirements(&mut self) -> Vec<Arc<Resolved>> {
-        let is_required = |part: &Part| matches!(part.role, Role::Required);
+    pub(crate) fn take_requirements(&mut self) -> Vec<Arc<ResolvedSkill>> {
+        let is_required = |part: &PromptPart| matches!(part.role, PartRole::Required);
         let first = self.parts.iter().position(is_required).unwrap_or(self.parts.len());
         self.parts.drain(first..).filter(is_required).map(|part| part.resolved).collect()
     }
 
     /// Whether the prompt says no more than its one skill's body does.
     pub(crate) fn is_plain(&self) -> bool {
-        let [Part { resolved, .. }] = &self.parts[..] else { return false };
+        let [PromptPart { resolved, .. }] = &self.parts[..] else { return false };
         let skill = &resolved.skill;
         skill.inputs.is_empty()
             && resolved.instructions.is_empty()
@@ -137,13 +144,13 @@ impl Plan {
     }
 
     /// Every skill that takes part.
-    pub fn skills(&self) -> impl Iterator<Item = &Arc<Resolved>> {
+    pub fn skills(&self) -> impl Iterator<Item = &Arc<ResolvedSkill>> {
         self.parts.iter().map(|part| &part.resolved)
     }
 
     /// The skill that the prompt is for, unless it is a sequence.
-    pub fn main(&self) -> Option<&Arc<Resolved>> {
-        self.parts.first().filter(|part| matches!(part.role, Role::Main)).map(|part| &part.resolved)
+    pub fn main(&self) -> Option<&Arc<ResolvedSkill>> {
+        self.parts.first().filter(|part| matches!(part.role, PartRole::Main)).map(|part| &part.resolved)
     }
 
     /// The inputs of all the skills, each name once. One is required if any skill requires it.
@@ -167,7 +174,7 @@ impl Plan {
 }
 
 /// The skill that `step` names. If there is none, the file is at fault and not the caller.
-pub(crate) fn find(step: &Step, lookup: Lookup) -> Result<Arc<Resolved>> {
+pub(crate) fn find(step: &Step, lookup: SkillLookup) -> Result<Arc<ResolvedSkill>> {
     lookup(&step.skill).map_err(|error| {
         if error.diagnostics.is_empty() { stopped(step.location.blame(error)) } else { error }
     })

@@ -1,15 +1,15 @@
 //! Gives the inputs of every skill in a plan their values.
 
-use super::Plan;
+use super::PromptPlan;
 use crate::common::{Result, SkillName};
-use crate::format::input::{Arguments, Binding, Input, Preset, Raw, Value, Values};
+use crate::format::input::{Arguments, Binding, Input, Raw, SavedDefault, Value, Values};
 
 /// Asks the user for a required input. The answer is checked like any other value.
 pub type Ask<'a> = &'a mut dyn FnMut(&Input) -> Result<Raw>;
 
 /// A plan's values.
 #[derive(Clone, Debug, Default)]
-pub struct Bound {
+pub struct BoundValues {
     /// For each part of the plan.
     pub(super) values: Vec<Values>,
     pub(super) task: Option<String>,
@@ -17,7 +17,7 @@ pub struct Bound {
     pub without_files: Vec<SkillName>,
 }
 
-impl Bound {
+impl BoundValues {
     pub(crate) fn has_task(&self) -> bool {
         self.task.is_some()
     }
@@ -28,28 +28,30 @@ impl Bound {
     }
 }
 
-impl Plan {
+impl PromptPlan {
     /// Checks every value. A required input without one is asked for, or else is an error.
-    pub(crate) fn bind(&self, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<Bound> {
+    pub(crate) fn bind(&self, name: &str, arguments: &Arguments, ask: Option<Ask>) -> Result<BoundValues> {
         let inputs = self.inputs();
         let mut given = Binding::new(&inputs, arguments);
         let mut attempt = self.bind_parts(&given);
-        if let Some(ask) = ask.filter(|_| attempt.0.is_sound()) {
+        if let Some(ask) = ask
+            && attempt.0.is_sound()
+        {
             for input in &attempt.1 {
                 given.answer(&input.name, &ask(input)?);
             }
             attempt = self.bind_parts(&given);
         }
         let (all, missing, values) = attempt;
-        all.verify(name, &missing).map(|()| Bound { values, task: given.task, without_files: vec![] })
+        all.verify(name, &missing).map(|()| BoundValues { values, task: given.task, without_files: vec![] })
     }
 
     /// Checks the values that there are, and leaves every other input open.
-    pub(crate) fn bind_open(&self, name: &str, arguments: &Arguments) -> Result<Bound> {
+    pub(crate) fn bind_open(&self, name: &str, arguments: &Arguments) -> Result<BoundValues> {
         let inputs = self.inputs();
         let given = Binding::new(&inputs, arguments);
         let (all, _, values) = self.bind_parts(&given);
-        all.verify(name, &[]).map(|()| Bound { values, task: given.task, without_files: vec![] })
+        all.verify(name, &[]).map(|()| BoundValues { values, task: given.task, without_files: vec![] })
     }
 
     /// Returns all that is wrong, the missing inputs, and each part's values.
@@ -58,26 +60,20 @@ impl Plan {
         for part in &self.parts {
             let inputs = &part.resolved.skill.inputs;
             let shared = part.parent.and_then(|parent| values.get(parent));
-            let presets: Vec<&Preset> = part.resolved.presets.iter().chain(&self.presets).collect();
+            let presets: Vec<&SavedDefault> = part.resolved.presets.iter().chain(&self.presets).collect();
             // Where nothing sets an input for this skill, it takes what another part has, if that fits.
             let borrowed = |input: &Input| {
-                let saved = self
-                    .skills()
-                    .flat_map(|resolved| resolved.presets.iter().rev())
-                    .filter(|preset| preset.name == input.name);
-                let offers = shared
-                    .and_then(|values| values.get(&input.name))
-                    .map(raw)
-                    .into_iter()
-                    .chain(saved.map(|preset| preset.raw.clone()));
-                let is_set = presets.iter().any(|preset| preset.name == input.name);
-                offers.filter(|_| !is_set).find(|offer| input.check(offer).is_ok())
+                if presets.iter().any(|preset| preset.name == input.name) {
+                    return None;
+                }
+                let of_parent = shared.and_then(|values| values.get(&input.name)).map(raw);
+                let saved = self.skills().flat_map(|resolved| resolved.presets.iter().rev());
+                let saved = saved.filter(|preset| preset.name == input.name).map(|preset| preset.raw.clone());
+                of_parent.into_iter().chain(saved).find(|offer| input.check(offer).is_ok())
             };
             let named = |input: &Input| {
-                Some((
-                    input.name.clone(),
-                    given.values.get(&input.name).map(raw).or_else(|| borrowed(input))?,
-                ))
+                let value = given.values.get(&input.name).map(raw).or_else(|| borrowed(input))?;
+                Some((input.name.clone(), value))
             };
             let arguments =
                 Arguments { named: inputs.iter().filter_map(named).collect(), ..Arguments::default() };

@@ -1,6 +1,6 @@
 //! Writes the text of a prompt.
 
-use super::{Bound, Part, Plan, Role, stopped};
+use super::{BoundValues, PartRole, PromptPart, PromptPlan, stopped};
 use crate::common::{Diagnostic, Error, Excerpt, Result, limits};
 use crate::format::input::{Input, Values};
 use crate::format::template::{Output, Template, Unset};
@@ -14,34 +14,34 @@ pub enum Audience {
     /// Whoever gave the values. They arrive unchanged.
     Caller,
     /// An agent that runs `` !`command` `` in what it is given.
-    Host,
+    Agent,
     /// The same, where it fills in the user's values only afterwards.
-    HostTemplate,
+    AgentTemplate,
     /// An agent that is given the skill before any task, and has to settle the open inputs itself.
     SystemPrompt,
     /// The same, from a copy in its skills folder, beside the copies of the other skills.
     Copy,
 }
 
-struct Writer<'a> {
-    plan: &'a Plan,
-    bound: &'a Bound,
+struct PromptWriter<'a> {
+    plan: &'a PromptPlan,
+    bound: &'a BoundValues,
     audience: Audience,
     out: Output,
 }
 
-impl Plan {
-    pub(crate) fn write(&self, bound: &Bound, audience: Audience) -> Result<String> {
-        let mut writer = Writer {
+impl PromptPlan {
+    pub(crate) fn write(&self, bound: &BoundValues, audience: Audience) -> Result<String> {
+        let mut writer = PromptWriter {
             plan: self,
             bound,
             audience,
-            out: Output::new(matches!(audience, Audience::Host | Audience::HostTemplate | Audience::Copy)),
+            out: Output::new(matches!(audience, Audience::Agent | Audience::AgentTemplate | Audience::Copy)),
         };
         if self.main().is_none() {
             writer.out.prose("Carry out these steps in order. Finish each one before you start the next.\n");
         }
-        writer.children(None, |role| !matches!(role, Role::Required)).map_err(stopped)?;
+        writer.children(None, |role| !matches!(role, PartRole::Required)).map_err(stopped)?;
         if writer.unset() == Unset::Open {
             writer.open_inputs();
         }
@@ -60,9 +60,9 @@ impl Plan {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> PromptWriter<'a> {
     fn unset(&self) -> Unset {
-        if matches!(self.audience, Audience::Caller | Audience::Host) { Unset::Empty } else { Unset::Open }
+        if matches!(self.audience, Audience::Caller | Audience::Agent) { Unset::Empty } else { Unset::Open }
     }
 
     fn end_line(&mut self) {
@@ -86,7 +86,7 @@ impl<'a> Writer<'a> {
     fn children(
         &mut self,
         parent: Option<usize>,
-        is_wanted: impl Fn(&Role) -> bool,
+        is_wanted: impl Fn(&PartRole) -> bool,
     ) -> Result<(), Diagnostic> {
         let mut parts = self
             .plan
@@ -114,19 +114,19 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn part(&mut self, at: usize, part: &Part) -> Result<(), Diagnostic> {
+    fn part(&mut self, at: usize, part: &PromptPart) -> Result<(), Diagnostic> {
         let (resolved, skill, unset) = (&part.resolved, &part.resolved.skill, self.unset());
         let values = self.scope(Some(at)).1;
         match &part.role {
-            Role::Main => {}
-            Role::Required => self.heading(2, &format!("Required skill: {}", skill.name)),
-            Role::Step { number, context } => {
+            PartRole::Main => {}
+            PartRole::Required => self.heading(2, &format!("Required skill: {}", skill.name)),
+            PartRole::Step { number, context } => {
                 self.heading(2, &format!("Step {number}: {}", skill.name));
                 context.iter().try_for_each(|context| self.aside(context, part.parent))?;
                 self.end_paragraph();
             }
         }
-        let level = if matches!(part.role, Role::Main) { 2 } else { 3 };
+        let level = if matches!(part.role, PartRole::Main) { 2 } else { 3 };
         self.out.placed.clear();
         skill.body.render(&skill.inputs, values, unset, &mut self.out)?;
         let mut instructions = self.out.continued();
@@ -136,41 +136,51 @@ impl<'a> Writer<'a> {
             instructions.prose(if instructions.text.ends_with('\n') { "" } else { "\n" });
         }
         if unset == Unset::Empty {
-            let unplaced = skill.inputs.iter().filter(|input| !instructions.placed.contains(&input.name));
-            let unplaced: Vec<_> = unplaced
-                .filter_map(|input| Some((input, values.get(&input.name).filter(|value| !value.is_empty())?)))
-                .collect();
-            if !unplaced.is_empty() {
-                self.heading(level, "Inputs");
-            }
-            for (input, value) in unplaced {
-                self.item(&input.name, &value.to_string());
-            }
+            self.unplaced_values(level, at, &instructions);
         }
-        if !skill.selection.tools.is_empty() {
-            self.heading(level, "Tools");
-            self.out.prose("This skill expects these tools. If you lack one, say so.\n\n");
-        }
-        for tool in &skill.selection.tools {
-            let parameters =
-                tool.parameters.as_ref().map(|parameters| format!(" {parameters}")).unwrap_or_default();
-            self.out.value(
-                format!("- `{}`{parameters}: {}", tool.name, tool.description).trim_end_matches([':', ' ']),
-            );
-            self.end_line();
-        }
+        self.tools(level, part);
         if !instructions.text.trim().is_empty() {
             self.heading(level, "Repository instructions");
             self.out.prose(&instructions.text);
             self.out.has_directions |= instructions.has_directions;
         }
         self.files(level, part);
-        self.children(Some(at), |role| matches!(role, Role::Step { .. }))?;
+        self.children(Some(at), |role| matches!(role, PartRole::Step { .. }))?;
         if let Some(fallback) = &skill.selection.fallback {
             self.heading(level, "If a step fails");
             self.aside(fallback, Some(at))?;
         }
-        self.children(Some(at), |role| matches!(role, Role::Required))
+        self.children(Some(at), |role| matches!(role, PartRole::Required))
+    }
+
+    /// Lists the values that neither the body nor the `instructions` have a tag for.
+    fn unplaced_values(&mut self, level: usize, at: usize, instructions: &Output) {
+        let (inputs, values) = self.scope(Some(at));
+        let unplaced = inputs.iter().filter(|input| !instructions.placed.contains(&input.name));
+        let given = unplaced
+            .filter_map(|input| values.get_key_value(&input.name))
+            .filter(|(_, value)| !value.is_empty());
+        for (index, (name, value)) in given.enumerate() {
+            if index == 0 {
+                self.heading(level, "Inputs");
+            }
+            self.item(name, &value.to_string());
+        }
+    }
+
+    fn tools(&mut self, level: usize, part: &PromptPart) {
+        let tools = &part.resolved.skill.selection.tools;
+        if !tools.is_empty() {
+            self.heading(level, "Tools");
+            self.out.prose("This skill expects these tools. If you lack one, say so.\n\n");
+        }
+        for tool in tools {
+            let parameters =
+                tool.parameters.as_ref().map(|parameters| format!(" {parameters}")).unwrap_or_default();
+            let line = format!("- `{}`{parameters}: {}", tool.name, tool.description);
+            self.out.value(line.trim_end_matches([':', ' ']));
+            self.end_line();
+        }
     }
 
     fn item(&mut self, label: &str, value: &str) {
@@ -179,17 +189,17 @@ impl<'a> Writer<'a> {
         if value.contains('\n') { self.end_paragraph() } else { self.end_line() }
     }
 
-    fn files(&mut self, level: usize, part: &Part) {
+    fn files(&mut self, level: usize, part: &PromptPart) {
         let folder = match (self.audience, &part.role) {
-            (Audience::Copy, Role::Main) => None,
+            (Audience::Copy, PartRole::Main) => None,
             (Audience::Copy, _) => Some(format!("../{}", part.resolved.skill.name)),
             _ => part.resolved.folder().map(|folder| folder.display().to_string()),
         };
-        let has_files = || {
-            !self.bound.without_files.contains(&part.resolved.skill.name)
-                && part.resolved.home.has_other_files(part.resolved.skill.form)
-        };
-        if let Some(folder) = folder.filter(|_| has_files()) {
+        let skill = &part.resolved.skill;
+        if let Some(folder) = folder
+            && !self.bound.without_files.contains(&skill.name)
+            && part.resolved.files.has_other_files(skill.form)
+        {
             self.heading(level, "Skill files");
             self.out.prose("Relative paths in this skill start from its folder: ");
             self.out.value(&folder);

@@ -1,21 +1,21 @@
-//! Picks one claim for each name, and the settings that go with it.
+//! Picks one candidate for each name, and the settings that go with it.
 
 use std::cmp::Reverse;
 
-use super::Failure;
-use super::candidates::{Claim, Contribution};
+use super::FailedSkill;
+use super::candidates::{Candidate, Contribution};
 use super::precedence::{self, Placing};
 use crate::common::name::fold;
 use crate::common::{Diagnostic, Rule, Severity, SkillName};
-use crate::config::ai::Entry;
-use crate::format::skill::discover::Spot;
+use crate::config::ai::AiEntry;
+use crate::format::skill::discover::SkillPath;
 use crate::source::Origin;
 
-/// The claim that won a name.
+/// The candidate that won a name.
 pub struct Winner<'r> {
-    pub claim: Claim<'r>,
+    pub candidate: Candidate<'r>,
     /// The entries whose settings apply, the farthest base's first.
-    pub entries: Vec<&'r Entry>,
+    pub entries: Vec<&'r AiEntry>,
     pub shadows: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     /// What is wrong with its entries.
@@ -23,82 +23,88 @@ pub struct Winner<'r> {
 }
 
 #[derive(Default)]
-pub struct Outcome<'r> {
+pub struct ContestOutcome<'r> {
     /// Sorted by name.
     pub winners: Vec<Winner<'r>>,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedSkill>,
     /// Entries whose `source.name` is no skill's name.
-    pub orphans: Vec<(SkillName, Vec<&'r Entry>)>,
+    pub orphans: Vec<(SkillName, Vec<&'r AiEntry>)>,
     /// Local skills that did not win.
-    pub unread: Vec<Spot>,
+    pub unread: Vec<SkillPath>,
 }
 
-impl Outcome<'_> {
-    pub fn pass_over(&mut self, claim: &Claim) {
-        self.unread.extend(claim.local_spot().cloned());
+impl ContestOutcome<'_> {
+    pub fn pass_over(&mut self, candidate: &Candidate) {
+        self.unread.extend(candidate.local_path().cloned());
     }
 }
 
 impl Winner<'_> {
     pub fn is_declared(&self) -> bool {
-        !self.entries.is_empty() || !self.claim.is_bundled()
+        !self.entries.is_empty() || !self.candidate.is_bundled()
     }
 }
 
-pub fn decide<'r>(mut claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
-    claims.sort_by(|a, b| a.name.cmp(&b.name));
-    outcome.winners.reserve(claims.len());
-    let mut claims = claims.into_iter().peekable();
-    while let Some(name) = claims.peek().map(|first| first.name.clone()) {
-        let namesakes = std::iter::from_fn(|| claims.next_if(|claim| claim.name == name)).collect();
+pub fn decide<'r>(mut candidates: Vec<Candidate<'r>>, outcome: &mut ContestOutcome<'r>) {
+    candidates.sort_by(|a, b| a.name.cmp(&b.name));
+    outcome.winners.reserve(candidates.len());
+    let mut candidates = candidates.into_iter().peekable();
+    while let Some(name) = candidates.peek().map(|first| first.name.clone()) {
+        let namesakes =
+            std::iter::from_fn(|| candidates.next_if(|candidate| candidate.name == name)).collect();
         decide_name(name, namesakes, outcome);
     }
     refuse_collisions(outcome);
 }
 
-fn decide_name<'r>(name: SkillName, claims: Vec<Claim<'r>>, outcome: &mut Outcome<'r>) {
-    let entries = claims.iter().filter_map(|claim| claim.entry);
+fn decide_name<'r>(name: SkillName, candidates: Vec<Candidate<'r>>, outcome: &mut ContestOutcome<'r>) {
+    let entries = candidates.iter().filter_map(|candidate| candidate.entry);
     let mut problems: Vec<Diagnostic> = entries.flat_map(|entry| entry.problems.clone()).collect();
     let (mut providers, others): (Vec<_>, Vec<_>) =
-        claims.into_iter().partition(|claim| claim.skill().is_some());
-    for claim in &others {
-        if let Contribution::Broken(causes) = &claim.contribution {
+        candidates.into_iter().partition(|candidate| candidate.skill().is_some());
+    for candidate in &others {
+        if let Contribution::Broken(causes) = &candidate.contribution {
             // The broken entry might have won, so no other skill may run in its place.
             problems.extend(causes.iter().cloned());
             providers.drain(..).for_each(|provider| outcome.pass_over(&provider));
         }
     }
-    let Some(Placing { winner: claim, tied, hidden }) = precedence::decide(providers, Claim::rank) else {
+    let Some(Placing { winner: candidate, tied, hidden }) = precedence::decide(providers, Candidate::rank)
+    else {
         return match problems[..] {
-            [] => outcome.orphans.push((name, others.iter().filter_map(|claim| claim.entry).collect())),
-            _ => outcome.failures.push(Failure::new(name, problems)),
+            [] => {
+                outcome.orphans.push((name, others.iter().filter_map(|candidate| candidate.entry).collect()))
+            }
+            _ => outcome.failures.push(FailedSkill::new(name, problems)),
         };
     };
-    let (mut applying, mut shadows, mut warnings) = (vec![&claim], vec![], vec![]);
+    let (mut applying, mut shadows, mut warnings) = (vec![&candidate], vec![], vec![]);
     for (at, rival) in tied.iter().chain(&hidden).enumerate() {
-        if rival.is_twin_of(&claim) {
+        if rival.is_twin_of(&candidate) {
             applying.push(rival);
             continue;
         }
         outcome.pass_over(rival);
         shadows.push(rival.to_string());
         if at < tied.len() {
-            problems.push(report_tie(&claim, rival));
+            problems.push(report_tie(&candidate, rival));
         } else {
-            warnings.extend(report_hidden(&claim, rival));
+            warnings.extend(report_hidden(&candidate, rival));
         }
     }
     // What a base sets for a name does not reach a skill that a nearer repository put in its place.
-    applying.extend(others.iter().filter(|other| other.distance <= claim.distance || claim.is_bundled()));
     applying
-        .sort_by_key(|claim| (Reverse(claim.distance), claim.entry.map(|entry| entry.location.span.start)));
-    let entries = applying.iter().filter_map(|claim| claim.entry).collect();
+        .extend(others.iter().filter(|other| other.distance <= candidate.distance || candidate.is_bundled()));
+    applying.sort_by_key(|candidate| {
+        (Reverse(candidate.distance), candidate.entry.map(|entry| entry.location.span.start))
+    });
+    let entries = applying.iter().filter_map(|candidate| candidate.entry).collect();
     shadows.dedup();
     warnings.dedup_by(|a, b| a.message == b.message);
-    outcome.winners.push(Winner { claim, entries, shadows, warnings, problems });
+    outcome.winners.push(Winner { candidate, entries, shadows, warnings, problems });
 }
 
-fn report_tie(first: &Claim, second: &Claim) -> Diagnostic {
+fn report_tie(first: &Candidate, second: &Candidate) -> Diagnostic {
     let message = format!("two skills are called `{}`: {first} and {second}", first.name);
     second.location().report(Rule::DuplicateName, message).help(match second.rank().origin {
         Origin::Import => "remove one, and import it with `navyk add --as NAME`",
@@ -106,12 +112,12 @@ fn report_tie(first: &Claim, second: &Claim) -> Diagnostic {
     })
 }
 
-fn report_hidden(winner: &Claim, loser: &Claim) -> Vec<Diagnostic> {
+fn report_hidden(winner: &Candidate, loser: &Candidate) -> Vec<Diagnostic> {
     let (name, mut warnings) = (&winner.name, vec![]);
     let is_declared = loser.rank().is_declared;
     let is_inherited = is_declared && loser.distance > winner.distance;
     let hiding = format!("`{name}` is {winner}, which hides {loser}");
-    if !is_inherited && loser.entry.is_some_and(Entry::has_settings) {
+    if !is_inherited && loser.entry.is_some_and(AiEntry::has_settings) {
         let unused = loser
             .location()
             .report(Rule::IgnoredSettings, format!("these settings do not apply, since {hiding}"));
@@ -126,16 +132,16 @@ fn report_hidden(winner: &Claim, loser: &Claim) -> Vec<Diagnostic> {
 }
 
 /// Names that differ only in case or Unicode form would share a folder on most desktops.
-fn refuse_collisions(outcome: &mut Outcome) {
+fn refuse_collisions(outcome: &mut ContestOutcome) {
     let mut first = std::collections::HashMap::with_capacity(outcome.winners.len());
     for at in 0..outcome.winners.len() {
         let winner = &outcome.winners[at];
         if !winner.is_declared() {
             continue;
         }
-        let earlier = *first.entry(fold(&winner.claim.name)).or_insert(at);
+        let earlier = *first.entry(fold(&winner.candidate.name)).or_insert(at);
         if earlier != at {
-            let (a, b) = (&outcome.winners[earlier].claim, &winner.claim);
+            let (a, b) = (&outcome.winners[earlier].candidate, &winner.candidate);
             let message = format!("`{}` ({a}) and `{}` ({b}) would share one folder", a.name, b.name);
             let found = b.location().report(Rule::DuplicateName, message).help("rename one of them");
             outcome.winners[earlier].problems.push(found.clone());

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use super::Resolver;
-use super::candidates::{Contribution, Provided};
-use super::layers::Base;
+use super::candidates::{Contribution, ProvidedSkill};
+use super::layers::BaseRepository;
 use crate::common::{Location, RelPath, Result, Rule, SkillName};
-use crate::config::ai::{Entry, EntrySource};
-use crate::config::{Files, GitPath};
-use crate::format::skill::Form;
+use crate::config::ai::{AiEntry, EntrySource};
+use crate::config::{GitPath, SettingsFiles};
+use crate::format::skill::SkillForm;
 use crate::source::bundled;
-use crate::source::git::{self, GitSource, Want};
+use crate::source::git::{self, FetchRequest, GitSource};
 
 /// A git source that the project or a base declares.
 #[derive(Clone, Debug)]
 pub struct Import {
-    pub want: Want,
+    pub request: FetchRequest,
     /// Whether it comes through a base.
     pub is_inherited: bool,
     /// Whether it is that base's own skill, and not one that the base imports.
@@ -28,17 +28,17 @@ pub struct Import {
 }
 
 fn named_after(path: &RelPath) -> Option<SkillName> {
-    SkillName::new(Form::of(path).0).ok()
+    SkillName::new(SkillForm::of(path).0).ok()
 }
 
 impl Resolver<'_> {
-    /// `entry` stands in `files`, which are the project's or those of `base`. A repository's root skill has no name
+    /// `entry` stands in `settings`, which are the project's or those of `base`. A repository's root skill has no name
     /// until it is pinned.
     pub(super) fn read_entry(
         &self,
-        entry: &Entry,
-        files: &Files,
-        base: Option<&Base>,
+        entry: &AiEntry,
+        settings: &SettingsFiles,
+        base: Option<&BaseRepository>,
     ) -> (Option<SkillName>, Contribution) {
         match (&entry.source, base) {
             (EntrySource::Name(name), _) => (Some(name.clone()), Contribution::Settings),
@@ -48,11 +48,13 @@ impl Resolver<'_> {
                 let name = named_after(path).or_else(|| self.pinned_name(&source));
                 (name, self.bases_own(base, path, &entry.location))
             }
-            (EntrySource::Path(path), None) => match self.project.disk.spot(path) {
-                Ok(spot) => (Some(spot.name.clone()), Contribution::of(self.project.disk.clone(), spot)),
+            (EntrySource::Path(path), None) => match self.project.disk.skill_path(path) {
+                Ok(skill_path) => {
+                    (Some(skill_path.name.clone()), Contribution::of(self.project.disk.clone(), skill_path))
+                }
                 Err(error) => (named_after(path), Contribution::Broken(vec![entry.location.blame(error)])),
             },
-            (EntrySource::Git(written), _) => self.read_git_entry(written, &entry.location, files, base),
+            (EntrySource::Git(written), _) => self.read_git_entry(written, &entry.location, settings, base),
         }
     }
 
@@ -60,10 +62,10 @@ impl Resolver<'_> {
         &self,
         written: &GitPath,
         location: &Location,
-        files: &Files,
-        base: Option<&Base>,
+        settings: &SettingsFiles,
+        base: Option<&BaseRepository>,
     ) -> (Option<SkillName>, Contribution) {
-        let mut renames = files.config.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
+        let mut renames = settings.navyk.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
         let renamed = renames.next().map(|(name, ..)| name.clone());
         if let Some(first) = &renamed
             && let Some((second, _, place)) = renames.find(|(other, ..)| other != first)
@@ -73,7 +75,7 @@ impl Resolver<'_> {
             return (renamed, Contribution::Broken(vec![found]));
         }
         let name = renamed.or_else(|| named_after(&written.path));
-        let pinned = match &files.lock {
+        let pinned = match &settings.lock {
             Ok(lock) => lock.find(name.as_ref(), written),
             Err(problems) => {
                 return (name.or_else(|| self.pinned_name(written)), Contribution::Broken(problems.clone()));
@@ -81,14 +83,14 @@ impl Resolver<'_> {
         };
         let name = name.or_else(|| Some(pinned.as_ref()?.0.clone())).or_else(|| self.pinned_name(written));
         if let (None, Some(bundled)) = (&pinned, bundled::edition_of(written))
-            && let Some(spot) = bundled.spot()
+            && let Some(skill_path) = bundled.skill_path()
         {
-            return (name, Contribution::of(Arc::new(bundled), spot));
+            return (name, Contribution::of(Arc::new(bundled), skill_path));
         }
         let import = || {
             let source = self.rebased(written, base)?;
             self.check_allowed(&source.repo)?;
-            let fixed = base.and(pinned).map(|(_, pin)| Want::new(source.clone(), Some(pin)));
+            let fixed = base.and(pinned).map(|(_, pin)| FetchRequest::new(source.clone(), Some(pin)));
             self.import(name.as_ref(), source, fixed, base, location)
         };
         let contribution = import().unwrap_or_else(|error| Contribution::Broken(location.explain(error)));
@@ -96,13 +98,19 @@ impl Resolver<'_> {
     }
 
     fn pinned_name(&self, source: &GitPath) -> Option<SkillName> {
-        Some(self.project.files.lock.as_ref().ok()?.find(None, source)?.0)
+        Some(self.project.settings.lock.as_ref().ok()?.find(None, source)?.0)
     }
 
     /// The local skill of `base` at `path`.
-    pub(super) fn bases_own(&self, base: &Base, path: &RelPath, location: &Location) -> Contribution {
+    pub(super) fn bases_own(
+        &self,
+        base: &BaseRepository,
+        path: &RelPath,
+        location: &Location,
+    ) -> Contribution {
         let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
-        let fixed = Want { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
+        let fixed =
+            FetchRequest { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
         let import = self.import(named_after(path).as_ref(), source, Some(fixed), Some(base), location);
         import.unwrap_or_else(|error| Contribution::Broken(location.explain(error)))
     }
@@ -112,14 +120,14 @@ impl Resolver<'_> {
         &self,
         name: Option<&SkillName>,
         source: GitPath,
-        fixed: Option<Want>,
-        base: Option<&Base>,
+        fixed: Option<FetchRequest>,
+        base: Option<&BaseRepository>,
         location: &Location,
     ) -> Result<Contribution> {
-        let spot = git::spot_in(&source.repo, &source.path)?;
-        let pin = self.project.files.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
-        let own = Want::new(source, pin);
-        let agrees = |fixed: &Want| {
+        let skill_path = git::skill_in(&source.repo, &source.path)?;
+        let pin = self.project.settings.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
+        let own = FetchRequest::new(source, pin);
+        let agrees = |fixed: &FetchRequest| {
             fixed.commit == own.commit && (fixed.digest.is_none() || fixed.digest == own.digest)
         };
         let is_locked = own.digest.is_some() && fixed.as_ref().is_none_or(agrees);
@@ -127,12 +135,12 @@ impl Resolver<'_> {
             is_inherited: base.is_some(),
             is_bases_own: fixed.as_ref().is_some_and(|fixed| fixed.digest.is_none()),
             is_fixed: fixed.is_some(),
-            want: if is_locked { own } else { fixed.unwrap_or(own) },
+            request: if is_locked { own } else { fixed.unwrap_or(own) },
             is_locked,
             location: location.clone(),
         };
         let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.pin.source.repo.clone()));
-        let source = Arc::new(GitSource { fetcher, version: import.want.clone(), via });
-        Ok(Contribution::Skill(Provided { source, spot, import: Some(Box::new(import)) }))
+        let source = Arc::new(GitSource { fetcher, version: import.request.clone(), via });
+        Ok(Contribution::Skill(ProvidedSkill { source, skill_path, import: Some(Box::new(import)) }))
     }
 }

@@ -1,23 +1,23 @@
 //! The bases that a project extends, and the restrictions that they add up to.
 
 use super::Resolver;
-use crate::common::{Error, IoContext, Location, Network, RelPath, Result, Root, Rule, limits};
-use crate::config::ai::Entry;
+use crate::common::{Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, escape, limits};
+use crate::config::ai::AiEntry;
 use crate::config::lock::Pin;
-use crate::config::navyk::{AllowList, Choices};
-use crate::config::{FOLDER, Files, GitPath, Places};
-use crate::format::skill::discover::{self, SKILLS_FOLDER, Spot};
-use crate::format::{Prefix, Repo};
+use crate::config::navyk::{AllowList, SharedSettings};
+use crate::config::{FOLDER, GitPath, Places, SettingsFiles};
+use crate::format::skill::discover::{self, SKILLS_FOLDER, SkillPath};
+use crate::format::{Repo, RepoPrefix};
 use crate::project::Project;
-use crate::source::git::{Use, Want};
-use crate::source::local::Disk;
+use crate::source::git::{FetchRequest, Verify};
+use crate::source::local::LocalSource;
 
 /// A repository whose skills and settings are inherited.
-pub struct Base {
+pub struct BaseRepository {
     pub pin: Pin,
-    pub files: Files,
+    pub settings: SettingsFiles,
     /// Its local skills, with paths from its root.
-    pub spots: Vec<Spot>,
+    pub skill_paths: Vec<SkillPath>,
     /// The `extends` that names it.
     pub location: Location,
 }
@@ -28,7 +28,7 @@ impl<'p> Resolver<'p> {
         Self {
             project,
             bases: vec![],
-            choices: Choices::default(),
+            shared: SharedSettings::default(),
             allow: vec![],
             problems: vec![],
             trusts_allow: true,
@@ -43,7 +43,7 @@ impl<'p> Resolver<'p> {
             let prefixes = list
                 .split(',')
                 .filter(|item| !item.trim().is_empty())
-                .map(|item| Prefix::parse(item, project.root()));
+                .map(|item| RepoPrefix::parse(item, project.root()));
             let prefixes = prefixes
                 .collect::<Result<_, _>>()
                 .map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
@@ -56,12 +56,11 @@ impl<'p> Resolver<'p> {
     pub(crate) fn lenient(project: &'p Project) -> Result<Self> {
         let mut resolver = Self::of_environment(project)?;
         loop {
-            let files = resolver.bases.first().map_or(&project.files, |base| &base.files);
-            resolver.problems.extend(files.ai.problems.iter().chain(&files.config.problems).cloned());
-            resolver.allow.extend(files.config.allow.clone());
-            resolver.trusts_allow = files.config.problems.is_empty();
-            let Some((source, location)) = files.config.extends.as_ref().filter(|_| resolver.trusts_allow)
-            else {
+            let settings = resolver.bases.first().map_or(&project.settings, |base| &base.settings);
+            resolver.problems.extend(settings.ai.problems.iter().chain(&settings.navyk.problems).cloned());
+            resolver.allow.extend(settings.navyk.allow.clone());
+            resolver.trusts_allow = settings.navyk.problems.is_empty();
+            let (Some((source, location)), true) = (&settings.navyk.extends, resolver.trusts_allow) else {
                 break;
             };
             match resolver.read_base(source, location) {
@@ -73,30 +72,30 @@ impl<'p> Resolver<'p> {
                 }
             }
         }
-        let mut choices = Choices::default();
-        resolver.layers().for_each(|(files, _)| choices.extend(&files.config.choices));
-        Ok(Self { choices, ..resolver })
+        let mut shared = SharedSettings::default();
+        resolver.layers().for_each(|(settings, _)| shared.extend(&settings.navyk.shared));
+        Ok(Self { shared, ..resolver })
     }
 
     /// Each base's files, farthest first, and then the project's own.
-    pub(super) fn layers(&self) -> impl Iterator<Item = (&Files, Option<&Base>)> {
-        self.bases.iter().map(|base| (&base.files, Some(base))).chain([(&self.project.files, None)])
+    pub(super) fn layers(&self) -> impl Iterator<Item = (&SettingsFiles, Option<&BaseRepository>)> {
+        self.bases.iter().map(|base| (&base.settings, Some(base))).chain([(&self.project.settings, None)])
     }
 
     /// The entries of every layer's ai.yaml.
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.layers().flat_map(|(files, _)| &files.ai.entries)
+    pub(super) fn entries(&self) -> impl Iterator<Item = &AiEntry> {
+        self.layers().flat_map(|(settings, _)| &settings.ai.entries)
     }
 
     /// The text of each base's navyk.yaml, farthest first.
     pub(crate) fn base_settings(&self) -> String {
-        let texts = self.bases.iter().filter(|base| !base.files.config.text.is_empty());
+        let texts = self.bases.iter().filter(|base| !base.settings.navyk.text.is_empty());
         texts
             .map(|base| {
                 format!(
                     "# {}\n{}\n",
                     base.pin.source.repo,
-                    crate::common::escape::credentials(base.files.config.text.trim_end())
+                    escape::credentials(base.settings.navyk.text.trim_end())
                 )
             })
             .collect()
@@ -114,7 +113,7 @@ impl<'p> Resolver<'p> {
     }
 
     /// `source`, which stands in the files of `base`, as the project has to name it.
-    pub(super) fn rebased(&self, source: &GitPath, base: Option<&Base>) -> Result<GitPath> {
+    pub(super) fn rebased(&self, source: &GitPath, base: Option<&BaseRepository>) -> Result<GitPath> {
         let Some(from) = base.map(|base| &base.pin.source.repo) else { return Ok(source.clone()) };
         if source.repo.is_local() && !from.is_local() {
             let message = format!("the base {from} names `{}`, a path that means nothing here", source.repo);
@@ -127,7 +126,7 @@ impl<'p> Resolver<'p> {
         Ok(GitPath { repo, ..source.clone() })
     }
 
-    fn read_base(&self, written: &GitPath, location: &Location) -> Result<Base> {
+    fn read_base(&self, written: &GitPath, location: &Location) -> Result<BaseRepository> {
         let nearer = self.bases.first();
         let source = self.rebased(written, nearer)?;
         let is_project = Repo::parse(".", self.project.root()).is_ok_and(|project| project == source.repo);
@@ -150,22 +149,28 @@ impl<'p> Resolver<'p> {
             return Err(error.hint("remove one `extends`"));
         }
         self.check_allowed(&source.repo)?;
-        let pin_in = |files: &'_ Files, source: &GitPath| {
-            Ok(files.sound_lock()?.bases.iter().find(|pin| pin.source == *source).cloned())
+        let pin_in = |settings: &'_ SettingsFiles, source: &GitPath| {
+            Ok(settings.sound_lock()?.bases.iter().find(|pin| pin.source == *source).cloned())
         };
-        let theirs: Option<Result<_>> = nearer.map(|base| pin_in(&base.files, written));
-        let pin = theirs.transpose()?.flatten().or(pin_in(&self.project.files, &source)?);
+        let theirs: Option<Result<_>> = nearer.map(|base| pin_in(&base.settings, written));
+        let pin = theirs.transpose()?.flatten().or(pin_in(&self.project.settings, &source)?);
         if pin.is_none() && self.project.options.locked {
             return Err(super::pins::unlocked(&source.repo));
         }
-        let fetched =
-            self.project.fetcher.obtain_one(Want::new(source, pin.as_ref()), Use::Files, Network::Online)?;
+        let fetched = self.project.fetcher.obtain_one(
+            FetchRequest::new(source, pin.as_ref()),
+            Verify::AllFiles,
+            Network::Online,
+        )?;
         log::debug!("the base {} is at {}", fetched.pin.source.repo, fetched.pin.commit.short());
         let folder = &fetched.snapshot.folder;
-        let tree = Mounted(Disk::new(Root::new(folder).doing("read", folder)?, Places::of_repository()));
-        Ok(Base {
-            files: fetched.files(self.project.root()),
-            spots: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).spots,
+        let tree = CachedBaseTree(LocalSource::new(
+            RootFolder::new(folder).doing("read", folder)?,
+            Places::of_repository(),
+        ));
+        Ok(BaseRepository {
+            settings: fetched.settings(self.project.root()),
+            skill_paths: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).skill_paths,
             pin: fetched.pin,
             location: location.clone(),
         })
@@ -173,15 +178,15 @@ impl<'p> Resolver<'p> {
 }
 
 /// A copy of a `.sourcecraft` folder, seen from the root of the repository that it came from.
-struct Mounted(Disk);
+struct CachedBaseTree(LocalSource);
 
-impl Mounted {
+impl CachedBaseTree {
     fn inside(path: &RelPath) -> RelPath {
         RelPath::parse(&format!(".{}", path.strip_prefix(FOLDER).unwrap_or_default())).unwrap_or_default()
     }
 }
 
-impl discover::Tree for Mounted {
+impl discover::FileTree for CachedBaseTree {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, discover::EntryKind)>> {
         self.0.entries(&Self::inside(folder))
     }

@@ -12,20 +12,20 @@ mod pins;
 pub(crate) mod precedence;
 mod resolution;
 
-pub(crate) use candidates::Offer;
+pub(crate) use candidates::DeclaredSkill;
 pub(crate) use entries::Import;
-pub(crate) use resolution::{Failure, Resolution, Resolved, Standing};
+pub(crate) use resolution::{Availability, FailedSkill, Resolution, ResolvedSkill};
 
 use std::sync::Arc;
 
-use crate::common::{Cause, Diagnostic, Error, Network, Result, SkillName, words};
+use crate::common::{Cause, Diagnostic, Error, Network, Result, Rule, Severity, SkillName, words};
 use crate::config::ai::EntrySource;
-use crate::config::navyk::{AllowList, Choices};
-use crate::format::skill::Form;
+use crate::config::navyk::{AllowList, SharedSettings};
+use crate::format::skill::SkillForm;
 use crate::project::Project;
 use crate::source::bundled;
-use crate::source::git::Use;
-use layers::Base;
+use crate::source::git::Verify;
+use layers::BaseRepository;
 
 /// Why a local skill that is there does not count for the copies and the lock.
 const IGNORED_SKILL: &str = "git ignores that skill, so no clone has it; commit it with `git add --force`";
@@ -43,19 +43,19 @@ pub enum Reach {
 
 /// What to resolve, and how far to go for it.
 #[derive(Clone, Copy)]
-pub(crate) struct Query<'a> {
+pub(crate) struct SkillQuery<'a> {
     /// One name, or all.
     pub name: Option<&'a str>,
     /// Of all names, only these pinned ones, which are sorted.
     pub among: Option<&'a [SkillName]>,
     pub reach: Reach,
-    pub usage: Use,
+    pub verify: Verify,
     pub network: Network,
 }
 
-impl Query<'_> {
-    pub fn all(reach: Reach, usage: Use) -> Self {
-        Self { name: None, among: None, reach, usage, network: Network::Online }
+impl SkillQuery<'_> {
+    pub fn all(reach: Reach, verify: Verify) -> Self {
+        Self { name: None, among: None, reach, verify, network: Network::Online }
     }
 }
 
@@ -63,8 +63,8 @@ impl Query<'_> {
 pub struct Resolver<'p> {
     pub(crate) project: &'p Project,
     /// Farthest first.
-    bases: Vec<Base>,
-    pub(crate) choices: Choices,
+    bases: Vec<BaseRepository>,
+    pub(crate) shared: SharedSettings,
     pub(crate) allow: Vec<AllowList>,
     /// What may have cost settings or restrictions: a broken ai.yaml, navyk.yaml or base.
     pub(crate) problems: Vec<Diagnostic>,
@@ -87,28 +87,29 @@ impl<'p> Resolver<'p> {
 
     /// Every skill within `reach`. One that is broken does not stop the others.
     pub fn all(&self, reach: Reach) -> Resolution {
-        self.resolve(Query::all(reach, Use::Text))
+        self.resolve(SkillQuery::all(reach, Verify::MainFile))
     }
 
     /// The skill called `name`, with the warnings that bear on it. No other skill is read or fetched.
-    pub fn one(&self, name: &str, reach: Reach) -> Result<Arc<Resolved>> {
+    pub fn one(&self, name: &str, reach: Reach) -> Result<Arc<ResolvedSkill>> {
         let name = SkillName::new(name).map_or_else(|_| name.to_owned(), |name| name.to_string());
         if let Some(resolved) = self.exactly(&name, reach)? {
             return Ok(resolved);
         }
         let known = self.known();
-        match known.declaring(&name).map(|at| &known.skills[at]).filter(|_| known.get(&name).is_none()) {
-            Some(found) => self.exactly(&found.skill.name, reach)?,
-            None => None,
+        if let (None, Some(at)) = (known.get(&name), known.declaring(&name))
+            && let Some(resolved) = self.exactly(&known.skills[at].skill.name, reach)?
+        {
+            return Ok(resolved);
         }
-        .ok_or_else(|| self.unknown(&name, &known))
+        Err(Error { rule: Some(Rule::UnknownSkill), ..self.why_unknown(&name, &known) })
     }
 
     /// Finds the skills that steps name, in `resolution` where it can.
     pub(crate) fn lookup<'a>(
         &'a self,
         resolution: &'a Resolution,
-    ) -> impl Fn(&str) -> Result<Arc<Resolved>> + 'a {
+    ) -> impl Fn(&str) -> Result<Arc<ResolvedSkill>> + 'a {
         |name| match (resolution.get(name), resolution.failure(name)) {
             (Some(resolved), _) => Ok(resolved.clone()),
             (_, Some(failure)) => Err(failure.clone().into()),
@@ -118,20 +119,20 @@ impl<'p> Resolver<'p> {
 
     /// Every skill that can be had without the network.
     pub(crate) fn known(&self) -> Resolution {
-        self.resolve(Query { network: Network::Offline, ..Query::all(Reach::Catalog, Use::Text) })
+        self.resolve(SkillQuery {
+            network: Network::Offline,
+            ..SkillQuery::all(Reach::Catalog, Verify::MainFile)
+        })
     }
 
-    pub(crate) fn exactly(&self, name: &str, reach: Reach) -> Result<Option<Arc<Resolved>>> {
-        let mut found = self.resolve(Query { name: Some(name), ..Query::all(reach, Use::Files) });
+    pub(crate) fn exactly(&self, name: &str, reach: Reach) -> Result<Option<Arc<ResolvedSkill>>> {
+        let mut found =
+            self.resolve(SkillQuery { name: Some(name), ..SkillQuery::all(reach, Verify::AllFiles) });
         if let Some(failure) = found.failure(name) {
             return Err(failure.clone().into());
         }
         let Some(at) = found.skills.iter().position(|resolved| *resolved.skill.name == *name) else {
-            return if found
-                .diagnostics
-                .iter()
-                .any(|found| found.severity == crate::common::rule::Severity::Error)
-            {
+            return if found.diagnostics.iter().any(|found| found.severity == Severity::Error) {
                 Err(Error::caused_by(format!("cannot find `{name}`"), found.diagnostics))
             } else {
                 Ok(None)
@@ -154,36 +155,32 @@ impl<'p> Resolver<'p> {
             _ => None,
         });
         let resolve = |other: &SkillName| {
-            self.resolve(Query {
+            self.resolve(SkillQuery {
                 name: Some(other),
                 network: Network::Offline,
-                ..Query::all(Reach::Catalog, Use::Text)
+                ..SkillQuery::all(Reach::Catalog, Verify::MainFile)
             })
         };
         let causes = near.flat_map(|other| resolve(other).failures).flat_map(|failure| failure.diagnostics);
-        causes.filter(|found| found.rule == crate::common::rule::Rule::UnknownSkill).collect()
+        causes.filter(|found| found.rule == Rule::UnknownSkill).collect()
     }
 
     /// The error for a name that no skill has.
-    pub(crate) fn unknown(&self, name: &str, known: &Resolution) -> Error {
-        Error { rule: Some(crate::common::rule::Rule::UnknownSkill), ..self.why_unknown(name, known) }
-    }
-
     fn why_unknown(&self, name: &str, known: &Resolution) -> Error {
         let error = Error::usage(format!("there is no skill `{}`", words::brief(name, 80)));
         if known.ignored.iter().any(|ignored| **ignored == *name) {
             return error.hint(IGNORED_SKILL);
-        } else if !self.choices.is_enabled(name) {
+        } else if !self.shared.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
                 .because(Cause::Disabled)
                 .hint("remove `enabled: false` from its override in navyk.yaml");
-        } else if self.choices.routes.contains_key(name) {
+        } else if self.shared.routes.contains_key(name) {
             return Error::usage(format!("`{name}` is a route, and only a skill can stand here"))
                 .hint("name its skills instead");
         } else if bundled::named(name).is_some() {
             let message = format!("`{name}` is in the catalog, and this project has not added it");
             return Error::usage(message).hint(format!("run `navyk add {name}`"));
-        } else if let Some(stray) = known.strays.iter().find(|stray| Form::of(stray).0 == name) {
+        } else if let Some(stray) = known.strays.iter().find(|stray| SkillForm::of(stray).0 == name) {
             return error.hint(format!(
                 "{stray} is no skill: a folder needs a SKILL.md, and a .md file a first line of `# {name}`"
             ));
@@ -193,7 +190,7 @@ impl<'p> Resolver<'p> {
             .iter()
             .map(|resolved| &*resolved.skill.name)
             .chain(known.failures.iter().map(|failure| &*failure.name));
-        let names = names.chain(self.choices.routes.keys().map(String::as_str));
+        let names = names.chain(self.shared.routes.keys().map(String::as_str));
         error.hint(
             words::did_you_mean(name, names).unwrap_or_else(|| "`navyk list` shows what there is".to_owned()),
         )

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Resolution, Resolved, Resolver};
+use super::{Resolution, ResolvedSkill, Resolver};
 use crate::common::{Error, Result, Rule, SkillName};
 use crate::config::GitPath;
 use crate::config::lock::Lock;
@@ -14,7 +14,11 @@ pub fn unlocked(what: &impl std::fmt::Display) -> Error {
 }
 
 impl Resolver<'_> {
-    pub(crate) fn add_pins<'a>(&self, lock: &mut Lock, skills: impl IntoIterator<Item = &'a Arc<Resolved>>) {
+    pub(crate) fn add_pins<'a>(
+        &self,
+        lock: &mut Lock,
+        skills: impl IntoIterator<Item = &'a Arc<ResolvedSkill>>,
+    ) {
         lock.bases = self.base_pins();
         for resolved in skills {
             resolved.pin().into_iter().for_each(|pin| lock.set(resolved.skill.name.clone(), pin.clone()));
@@ -27,21 +31,21 @@ impl Resolver<'_> {
         resolution: &Resolution,
         may_go: impl Fn(&SkillName) -> bool,
     ) -> Result<Lock> {
-        let mut lock = self.project.files.sound_lock()?.clone();
+        let mut lock = self.project.settings.sound_lock()?.clone();
         self.add_pins(&mut lock, &resolution.skills);
         let imports = std::cell::LazyCell::new(|| {
             let mut imports = self.imports();
-            imports.sort_by(|a, b| a.1.want.source.path.cmp(&b.1.want.source.path));
+            imports.sort_by(|a, b| a.1.request.source.path.cmp(&b.1.request.source.path));
             imports
         });
         // What a base fixes needs no pin while it is disabled, and a renamed skill's old pin stays until it has a new one.
         let named: Vec<SkillName> = lock.skills.iter().map(|(name, _)| name.clone()).collect();
         let is_declared = |name: &SkillName, source: &GitPath| {
-            let start = imports.partition_point(|(_, import)| import.want.source.path < source.path);
+            let start = imports.partition_point(|(_, import)| import.request.source.path < source.path);
             let at_path =
-                imports[start..].iter().take_while(|(_, import)| import.want.source.path == source.path);
+                imports[start..].iter().take_while(|(_, import)| import.request.source.path == source.path);
             let mut same = at_path.filter(|(known, import)| {
-                import.want.source == *source && (!import.is_fixed || self.choices.is_enabled(known))
+                import.request.source == *source && (!import.is_fixed || self.shared.is_enabled(known))
             });
             same.any(|(known, _)| known == name || named.binary_search(known).is_err())
         };

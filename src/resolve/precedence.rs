@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::format::skill::discover::Spot;
+use crate::format::skill::discover::SkillPath;
 use crate::source::Origin;
 
 /// The greater rank wins. The fields count in their order.
@@ -25,7 +25,7 @@ impl Rank {
     }
 
     /// The rank of a skill among those of its own repository.
-    pub fn of_path(skill: &Spot) -> Self {
+    pub fn of_path(skill: &SkillPath) -> Self {
         Self { depth: Reverse(skill.depth()), ..Self::of_entry(Origin::Local) }
     }
 }

@@ -3,20 +3,19 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Error, Location, SkillName};
+use crate::common::{Diagnostic, Error, Location, Severity, SkillName};
 use crate::config::lock::Pin;
-use crate::format::input::Preset;
+use crate::format::input::SavedDefault;
 use crate::format::skill::Skill;
 use crate::format::template::Template;
-use crate::source::{Home, Origin};
+use crate::source::{Origin, SkillFiles};
 
 /// A skill that is ready to run.
 #[derive(Clone, Debug)]
-pub struct Resolved {
-    /// What its file says.
+pub struct ResolvedSkill {
     pub skill: Skill,
     /// The defaults that ai.yaml sets. Of two for one input, the later wins.
-    pub presets: Vec<Preset>,
+    pub presets: Vec<SavedDefault>,
     /// The skills of the same name that it hides.
     pub shadows: Vec<String>,
     /// What is wrong with its settings, short of stopping it.
@@ -24,62 +23,60 @@ pub struct Resolved {
     pub(crate) instructions: Vec<Template>,
     /// The entries whose settings apply.
     pub(crate) entries: Vec<Location>,
-    pub(crate) home: Home,
-    pub(crate) standing: Standing,
+    pub(crate) files: SkillFiles,
+    pub(crate) availability: Availability,
 }
 
 /// Why a skill is in the set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum Availability {
     /// It is local, or ai.yaml names it.
     Declared,
     /// It is a system skill, or the catalog's for a stack that the project has.
-    Implied,
+    Automatic,
     /// It is the rest of the catalog.
-    Unlisted,
+    NotAdded,
 }
 
-impl Resolved {
-    /// The kind of source that it comes from.
+impl ResolvedSkill {
     pub fn origin(&self) -> Origin {
-        self.home.origin()
+        self.files.origin()
     }
 
     /// The exact version of a git import.
     pub fn pin(&self) -> Option<&Pin> {
-        self.home.pin()
+        self.files.pin()
     }
 
     /// The real folder that holds its files. Bundled and single-file skills have none.
     pub fn folder(&self) -> Option<&Path> {
-        self.home.folder(self.skill.form)
+        self.files.folder(self.skill.form)
     }
 }
 
 /// A name whose skill cannot be used.
 #[derive(Clone, Debug)]
-pub(crate) struct Failure {
-    /// The name.
+pub(crate) struct FailedSkill {
     pub name: SkillName,
     /// Why; never empty.
     pub diagnostics: Vec<Diagnostic>,
     /// As much of the skill as could be read, for lint.
-    pub(crate) partial: Option<Box<Resolved>>,
+    pub(crate) partial: Option<Box<ResolvedSkill>>,
 }
 
-impl Failure {
+impl FailedSkill {
     pub(crate) fn new(name: SkillName, diagnostics: Vec<Diagnostic>) -> Self {
         Self { name, diagnostics, partial: None }
     }
 
     /// A skill that resolved, and then could not be rendered or copied.
-    pub(crate) fn of(resolved: &Resolved, error: Error) -> Self {
+    pub(crate) fn of(resolved: &ResolvedSkill, error: Error) -> Self {
         Self::new(resolved.skill.name.clone(), resolved.skill.location().explain(error))
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<FailedSkill> for Error {
+    fn from(failure: FailedSkill) -> Self {
         Self::caused_by(format!("cannot use `{}`", failure.name), failure.diagnostics)
     }
 }
@@ -88,9 +85,9 @@ impl From<Failure> for Error {
 #[derive(Clone, Debug, Default)]
 pub struct Resolution {
     /// Sorted by name.
-    pub skills: Vec<Arc<Resolved>>,
+    pub skills: Vec<Arc<ResolvedSkill>>,
     /// Sorted by name.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<FailedSkill>,
     /// Problems that belong to no one skill.
     pub diagnostics: Vec<Diagnostic>,
     /// What lies in the skills folder and is no skill.
@@ -98,19 +95,19 @@ pub struct Resolution {
     /// Local skills that were passed over because git ignores them.
     pub(crate) ignored: Vec<SkillName>,
     /// Local skills that are hidden or disabled, and so were not read.
-    pub(crate) unread: Vec<crate::format::skill::discover::Spot>,
+    pub(crate) unread: Vec<crate::format::skill::discover::SkillPath>,
 }
 
 impl Resolution {
     /// The skill with exactly this name.
-    pub fn get(&self, name: &str) -> Option<&Arc<Resolved>> {
+    pub fn get(&self, name: &str) -> Option<&Arc<ResolvedSkill>> {
         self.skills
             .binary_search_by(|resolved| (*resolved.skill.name).cmp(name))
             .ok()
             .map(|at| &self.skills[at])
     }
 
-    pub(crate) fn failure(&self, name: &str) -> Option<&Failure> {
+    pub(crate) fn failure(&self, name: &str) -> Option<&FailedSkill> {
         self.failures.iter().find(|failure| *failure.name == *name)
     }
 
@@ -126,18 +123,18 @@ impl Resolution {
 
     /// Whether every entry led to its skill. If not, a pin or a copy that seems unwanted may only be mistyped.
     pub(crate) fn is_conclusive(&self) -> bool {
-        let is_error = |found: &Diagnostic| found.severity == crate::common::rule::Severity::Error;
+        let is_error = |found: &Diagnostic| found.severity == Severity::Error;
         !self.diagnostics.iter().any(is_error)
             && self.failures.iter().all(|failure| failure.partial.is_some())
     }
 
     /// The one skill whose front matter has this name.
     pub(super) fn declaring(&self, name: &str) -> Option<usize> {
-        let mut found = self
-            .skills
-            .iter()
-            .enumerate()
-            .filter(|(_, resolved)| resolved.skill.declared_name() == Some(name));
-        found.next().filter(|_| found.next().is_none()).map(|(at, _)| at)
+        let mut found =
+            (0..self.skills.len()).filter(|&at| self.skills[at].skill.declared_name() == Some(name));
+        match (found.next(), found.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 }

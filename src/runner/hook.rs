@@ -11,7 +11,7 @@ const HOW_TO_UNESCAPE: &str = "The text below is escaped on its way to you. `&lt
     for the greater-than sign and `&amp;` for an ampersand: use the real characters in commands, code and files.";
 
 #[derive(Deserialize)]
-pub struct Event {
+pub struct HookEvent {
     hook_event_name: Option<String>,
     pub prompt: String,
     /// What Copilot is about to send to its model.
@@ -20,7 +20,7 @@ pub struct Event {
     pub cwd: Option<PathBuf>,
 }
 
-impl Event {
+impl HookEvent {
     fn is_from_gemini(&self) -> bool {
         self.hook_event_name.as_deref() == Some("BeforeAgent")
     }

@@ -13,7 +13,7 @@ pub const FRAME: usize = xml::OPEN.len() + xml::CLOSE.len();
 
 /// A skill in the forms that a prompt can give it.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub struct BudgetItem {
     pub name: String,
     entry: String,
     full: Option<String>,
@@ -22,7 +22,7 @@ pub struct Candidate {
     pub requires: Vec<usize>,
 }
 
-impl Candidate {
+impl BudgetItem {
     /// With a `text` it is offered in full.
     pub fn new(
         name: &str,
@@ -54,7 +54,7 @@ impl Candidate {
 /// The form in which a prompt has a skill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Extent {
+pub enum Inclusion {
     /// Its whole text.
     Full,
     /// Its name, description and location.
@@ -65,18 +65,17 @@ pub enum Extent {
 
 /// What became of a skill.
 #[derive(Clone, Debug, Serialize)]
-pub struct Spending {
-    /// The skill.
+pub struct BudgetShare {
     pub name: String,
     /// How much of it the prompt has.
-    pub extent: Extent,
+    pub extent: Inclusion,
     /// What it takes of the budget.
     pub bytes: usize,
     /// Why it was shrunk or dropped.
     pub cut: Option<String>,
 }
 
-pub struct Limits<'a> {
+pub struct BudgetLimits<'a> {
     /// For the skills alone.
     pub bytes: usize,
     pub skills: Option<usize>,
@@ -85,8 +84,8 @@ pub struct Limits<'a> {
 
 /// The XML, and what became of each skill. The first `ranked` candidates are in order; any after them are
 /// only required.
-pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (String, Vec<Spending>) {
-    let (mut text, mut spendings, mut left) = (xml::OPEN.to_owned(), Vec::<Spending>::new(), limits.bytes);
+pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) -> (String, Vec<BudgetShare>) {
+    let (mut text, mut spendings, mut left) = (xml::OPEN.to_owned(), Vec::<BudgetShare>::new(), limits.bytes);
     let mut kept = BTreeSet::<&str>::new();
     for candidate in candidates.iter().take(ranked) {
         if kept.contains(&*candidate.name) {
@@ -98,17 +97,18 @@ pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (Strin
             .iter()
             .filter_map(|&at| candidates.get(at))
             .filter(|required| !kept.contains(&*required.name));
-        let party: Vec<&Candidate> = std::iter::once(candidate).chain(required).collect();
+        let party: Vec<&BudgetItem> = std::iter::once(candidate).chain(required).collect();
         let mut reserved: usize = party.iter().map(|member| member.least()).sum();
         let refusal = match (clash(&party, &kept, limits.exclusive_groups), limits.skills) {
             (Some(clash), _) => Some(clash),
             (_, Some(most)) if kept.len() + party.len() > most => Some(format!("`max_skills` is {most}")),
-            _ => (reserved > left).then(|| "the budget has no room for it".to_owned()),
+            _ if reserved > left => Some("the budget has no room for it".to_owned()),
+            _ => None,
         };
         if refusal.is_some() {
-            spendings.push(Spending {
+            spendings.push(BudgetShare {
                 name: candidate.name.clone(),
-                extent: Extent::Dropped,
+                extent: Inclusion::Dropped,
                 bytes: 0,
                 cut: refusal,
             });
@@ -117,12 +117,12 @@ pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (Strin
         for member in party {
             reserved -= member.least();
             let (extent, part, cut) = match (member.whole(), member.max_budget) {
-                (Some(full), _) if full.len() + reserved <= left => (Extent::Full, full, None),
+                (Some(full), _) if full.len() + reserved <= left => (Inclusion::Full, full, None),
                 (Some(_), _) => {
-                    (Extent::Entry, &member.entry, Some("the budget has no room for its text".to_owned()))
+                    (Inclusion::Entry, &member.entry, Some("the budget has no room for its text".to_owned()))
                 }
                 (None, limit) => (
-                    Extent::Entry,
+                    Inclusion::Entry,
                     &member.entry,
                     limit.map(|limit| format!("its text is over its `max_budget` of {limit}")),
                 ),
@@ -130,15 +130,15 @@ pub fn spend(candidates: &[Candidate], ranked: usize, limits: &Limits) -> (Strin
             left -= part.len();
             text += part;
             kept.insert(&member.name);
-            spendings.push(Spending { name: member.name.clone(), extent, bytes: part.len(), cut });
+            spendings.push(BudgetShare { name: member.name.clone(), extent, bytes: part.len(), cut });
         }
     }
-    spendings.retain(|spending| spending.extent != Extent::Dropped || !kept.contains(&*spending.name));
+    spendings.retain(|spending| spending.extent != Inclusion::Dropped || !kept.contains(&*spending.name));
     (text + xml::CLOSE, spendings)
 }
 
 /// Why `party` cannot join the `kept` skills, if that would make two of one exclusive group.
-fn clash(party: &[&Candidate], kept: &BTreeSet<&str>, groups: &[Vec<&str>]) -> Option<String> {
+fn clash(party: &[&BudgetItem], kept: &BTreeSet<&str>, groups: &[Vec<&str>]) -> Option<String> {
     for group in groups {
         let mut members = party.iter().map(|member| &*member.name).filter(|name| group.contains(name));
         let Some(first) = members.next() else { continue };
@@ -158,12 +158,12 @@ mod tests {
 
     use super::*;
 
-    fn candidates(is_full: bool) -> impl Strategy<Value = Vec<Candidate>> {
+    fn candidates(is_full: bool) -> impl Strategy<Value = Vec<BudgetItem>> {
         let text = || "(<|>|&|\"|]]>|</skill>|\\x00|\\x1b|\u{ffff}|\n|я|word ){0,40}";
         proptest::collection::vec((text(), text(), proptest::option::of(0..200_usize)), 0..10).prop_map(
             move |skills| {
                 let make = |(at, (about, body, limit)): (usize, (String, String, _))| {
-                    Candidate::new(&format!("\"<{at}"), &about, "a&b", is_full.then_some(&body), limit)
+                    BudgetItem::new(&format!("\"<{at}"), &about, "a&b", is_full.then_some(&body), limit)
                 };
                 skills.into_iter().enumerate().map(make).collect()
             },
@@ -182,12 +182,12 @@ mod tests {
             rivals in proptest::sample::subsequence(vec!["\"<0", "\"<1", "\"<2"], 2),
         ) {
             skills.iter_mut().take(1).for_each(|first| first.requires.push(required));
-            let limits = Limits { bytes, skills: most, exclusive_groups: std::slice::from_ref(&rivals) };
+            let limits = BudgetLimits { bytes, skills: most, exclusive_groups: std::slice::from_ref(&rivals) };
             let (text, spendings) = spend(&skills, skills.len(), &limits);
             prop_assert!(text.len() <= bytes + FRAME);
             prop_assert_eq!(&text, &spend(&skills, skills.len(), &limits).0);
             let document = roxmltree::Document::parse(&text).unwrap();
-            let kept: Vec<_> = spendings.iter().filter(|spending| spending.extent != Extent::Dropped).map(|spending| &*spending.name).collect();
+            let kept: Vec<_> = spendings.iter().filter(|spending| spending.extent != Inclusion::Dropped).map(|spending| &*spending.name).collect();
             let named = document.root_element().children().filter(|node| node.is_element());
             let named: Vec<_> = named.filter_map(|skill| skill.attribute("name").or_else(|| skill.first_element_child()?.text())).collect();
             prop_assert_eq!(&named, &kept);
@@ -197,8 +197,8 @@ mod tests {
 
         #[test]
         fn no_skill_is_dropped_for_a_lower_one_that_is_as_large(skills in any::<bool>().prop_flat_map(candidates), bytes in 0..2000_usize) {
-            let (_, spendings) = spend(&skills, skills.len(), &Limits { bytes, skills: None, exclusive_groups: &[] });
-            for (at, _) in spendings.iter().enumerate().filter(|(_, spending)| spending.extent == Extent::Dropped) {
+            let (_, spendings) = spend(&skills, skills.len(), &BudgetLimits { bytes, skills: None, exclusive_groups: &[] });
+            for (at, _) in spendings.iter().enumerate().filter(|(_, spending)| spending.extent == Inclusion::Dropped) {
                 prop_assert!(spendings[at..].iter().all(|lower| lower.bytes < skills[at].least()));
             }
         }

@@ -1,9 +1,9 @@
 //! Picks skills: for a text, for a `~name`, and for a system prompt with a budget.
 
 pub mod budget;
-pub mod line;
-pub mod lookup;
+pub mod guess;
 mod rank;
+pub mod skill_call;
 mod xml;
 
 use std::sync::Arc;
@@ -13,16 +13,14 @@ use serde::Serialize;
 
 use crate::common::{Diagnostic, Rule, SkillName, limits, parallel, words};
 use crate::format::skill::Pattern;
-use crate::resolve::Resolved;
+use crate::resolve::ResolvedSkill;
 
 /// A skill that fits a text.
 #[derive(Clone, Debug, Serialize)]
 pub struct Match {
-    /// The skill.
     pub name: SkillName,
     /// From 0 to 1 for its words, plus the confidence of its surest pattern that fired.
     pub score: f64,
-    /// Why it fits.
     pub reasons: Vec<String>,
 }
 
@@ -51,7 +49,7 @@ pub fn compile(pattern: &Pattern) -> Result<Regex, Diagnostic> {
 
 /// Each pattern of a skill, with the part of `text` that fires it.
 pub fn fire<'a>(
-    resolved: &'a Resolved,
+    resolved: &'a ResolvedSkill,
     text: &'a str,
 ) -> impl Iterator<Item = (&'a Pattern, Result<Option<&'a str>, Diagnostic>)> {
     let patterns = resolved.skill.selection.patterns.iter();
@@ -61,7 +59,7 @@ pub fn fire<'a>(
 }
 
 /// The skills that fit `text`, best first, and the patterns that could not be tried.
-pub fn matches(skills: &[Arc<Resolved>], text: &str) -> (Vec<Match>, Vec<Diagnostic>) {
+pub fn matches(skills: &[Arc<ResolvedSkill>], text: &str) -> (Vec<Match>, Vec<Diagnostic>) {
     let documents: Vec<rank::Document> = skills
         .iter()
         .map(|resolved| &resolved.skill)
@@ -94,7 +92,7 @@ pub fn matches(skills: &[Arc<Resolved>], text: &str) -> (Vec<Match>, Vec<Diagnos
     ranked.sort_by(|(a, (x, _)), (b, (y, _))| {
         y.total_cmp(x).then(b.skill.selection.priority.cmp(&a.skill.selection.priority))
     });
-    let describe = |(resolved, (score, reasons)): (&Arc<Resolved>, (f64, _))| Match {
+    let describe = |(resolved, (score, reasons)): (&Arc<ResolvedSkill>, (f64, _))| Match {
         name: resolved.skill.name.clone(),
         score: (score * 1000.0).ceil() / 1000.0,
         reasons,

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
-use super::git::Use;
-use super::{Fetched, Home, Origin, Source};
+use super::git::Verify;
+use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{Error, Network, RelPath, Result, SkillName, fs};
 use crate::config::GitPath;
 use crate::config::ai::EntrySource;
-use crate::format::skill::discover::{SKILLS_FOLDER, Spot};
-use crate::format::skill::{Form, MANIFEST};
-use crate::format::{Reference, Repo};
+use crate::format::skill::discover::{SKILLS_FOLDER, SkillPath};
+use crate::format::skill::{MANIFEST, SkillForm};
+use crate::format::{GitRef, Repo};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
@@ -39,15 +39,15 @@ pub fn named(name: &str) -> Option<Bundled> {
 
 /// The bundled edition that stands for `source`, unless that is locked.
 pub fn edition_of(source: &GitPath) -> Option<Bundled> {
-    if source.reference != Reference::Head || !source.repo.is_catalog() {
+    if source.reference != GitRef::Head || !source.repo.is_catalog() {
         return None;
     }
     named(source.path.file_name()).filter(|bundled| bundled.origin == Origin::Catalog)
 }
 
 impl Bundled {
-    pub fn spot(&self) -> Option<Spot> {
-        Spot::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
+    pub fn skill_path(&self) -> Option<SkillPath> {
+        SkillPath::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
     }
 
     /// How ai.yaml names it. SourceCraft knows a catalog skill by its repository.
@@ -56,7 +56,7 @@ impl Bundled {
             (Origin::System, Ok(name)) => EntrySource::Name(name),
             _ => {
                 let path = RelPath::fixed(SKILLS_FOLDER).join(self.name);
-                EntrySource::Git(GitPath { repo: Repo::catalog(), reference: Reference::Head, path })
+                EntrySource::Git(GitPath { repo: Repo::catalog(), reference: GitRef::Head, path })
             }
         }
     }
@@ -67,24 +67,24 @@ impl Source for Bundled {
         self.origin
     }
 
-    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>> {
+    fn at(self: Arc<Self>, version: Option<GitRef>) -> Result<Arc<dyn Source>> {
         if version.is_some() { Err(Error::usage("a bundled skill has no `--ref`")) } else { Ok(self) }
     }
 
-    fn skills(&self, _: &RelPath, _: bool) -> Result<Vec<Spot>> {
-        Ok(Vec::from_iter(self.spot()))
+    fn skills(&self, _: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
+        Ok(Vec::from_iter(self.skill_path()))
     }
 
-    fn fetch(&self, _: &Spot, _: Use, _: Network) -> Result<Fetched> {
+    fn fetch(&self, _: &SkillPath, _: Verify, _: Network) -> Result<FetchedSkill> {
         let text = fs::to_source(format!("navyk:{}/{MANIFEST}", self.name), Ok(self.bytes))?;
-        Ok(Fetched { form: Form::Folder, text, home: Home::Bundled(*self) })
+        Ok(FetchedSkill { form: SkillForm::Folder, text, files: SkillFiles::Bundled(*self) })
     }
 
-    fn entry(&self, _: &Spot) -> EntrySource {
+    fn entry(&self, _: &SkillPath) -> EntrySource {
         self.to_entry()
     }
 
-    fn describe(&self, _: &Spot) -> String {
+    fn describe(&self, _: &SkillPath) -> String {
         format!("the {} skill", self.origin)
     }
 }

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use super::Origin;
 use super::bundled::Bundled;
-use super::local::Disk;
+use super::local::LocalSource;
 use crate::cache::Snapshot;
-use crate::common::digest::Memo;
+use crate::common::digest::DigestCache;
 use crate::common::{Digest, IoContext, RelPath, Result, fs};
 use crate::config::lock::Pin;
 use crate::format::Repo;
-use crate::format::skill::{FileEntry, Form, MANIFEST};
+use crate::format::skill::{FileEntry, MANIFEST, SkillForm};
 
 /// Where a fetched skill's files are.
 #[derive(Clone, Debug)]
-pub enum Home {
+pub enum SkillFiles {
     Bundled(Bundled),
     Local {
         /// Its folder or single file, as the project names it.
@@ -33,12 +33,12 @@ pub enum Home {
 
 /// Where the bytes of one file are.
 #[derive(Debug)]
-pub enum Content {
+pub enum FileContent {
     Made(Vec<u8>),
     File(PathBuf),
 }
 
-impl Home {
+impl SkillFiles {
     pub fn origin(&self) -> Origin {
         match self {
             Self::Bundled(bundled) => bundled.origin,
@@ -70,19 +70,19 @@ impl Home {
     }
 
     /// The real folder of a skill that has this `form`. Bundled and single-file skills have none.
-    pub fn folder(&self, form: Form) -> Option<&Path> {
+    pub fn folder(&self, form: SkillForm) -> Option<&Path> {
         match (self, form) {
-            (Self::Local { real, .. }, Form::Folder) => Some(real),
-            (Self::Git { snapshot, .. }, Form::Folder) => Some(&snapshot.folder),
+            (Self::Local { real, .. }, SkillForm::Folder) => Some(real),
+            (Self::Git { snapshot, .. }, SkillForm::Folder) => Some(&snapshot.folder),
             _ => None,
         }
     }
 
     /// Whether there is more to the skill than its text. This does not ask git what is ignored.
-    pub fn has_other_files(&self, form: Form) -> bool {
+    pub fn has_other_files(&self, form: SkillForm) -> bool {
         match (self, form) {
-            (Self::Git { snapshot, .. }, Form::Folder) => snapshot.files().len() > 1,
-            (Self::Local { real, .. }, Form::Folder) => {
+            (Self::Git { snapshot, .. }, SkillForm::Folder) => snapshot.files().len() > 1,
+            (Self::Local { real, .. }, SkillForm::Folder) => {
                 let mut entries = std::fs::read_dir(real).into_iter().flatten().flatten();
                 entries.any(|entry| entry.file_name() != MANIFEST && entry.file_name() != ".DS_Store")
             }
@@ -91,24 +91,35 @@ impl Home {
     }
 
     /// The files of the skill's folder, sorted by path.
-    pub fn list(&self, form: Form, disk: &Disk, memo: &Memo) -> Result<Vec<(FileEntry, Content)>> {
+    pub fn list(
+        &self,
+        form: SkillForm,
+        disk: &LocalSource,
+        digests: &DigestCache,
+    ) -> Result<Vec<(FileEntry, FileContent)>> {
         let mut files = vec![];
         match (self, form) {
             (Self::Bundled(bundled), _) => {
-                files.push((FileEntry::of(MANIFEST, bundled.bytes), Content::Made(bundled.bytes.to_vec())));
+                files.push((
+                    FileEntry::of(MANIFEST, bundled.bytes),
+                    FileContent::Made(bundled.bytes.to_vec()),
+                ));
             }
-            (Self::Git { snapshot, .. }, Form::Folder) => {
+            (Self::Git { snapshot, .. }, SkillForm::Folder) => {
                 for entry in snapshot.files() {
-                    files.push((entry.clone(), Content::File(entry.path.under(&snapshot.folder))));
+                    files.push((entry.clone(), FileContent::File(entry.path.under(&snapshot.folder))));
                 }
             }
-            (Self::Local { real, .. }, Form::Folder) => {
+            (Self::Local { real, .. }, SkillForm::Folder) => {
                 for file in disk.files(real)? {
                     // Its line ends depend on the checkout, and its digest must not.
-                    let digest = memo.digest(&file.real, &file.metadata, Digest::of_file_with_lf);
+                    let digest = digests.digest(&file.real, &file.metadata, Digest::of_file_with_lf);
                     let digest = digest.doing("read", &file.real)?;
                     let executable = fs::is_executable(&file.metadata) == Some(true);
-                    files.push((FileEntry { path: file.path, digest, executable }, Content::File(file.real)));
+                    files.push((
+                        FileEntry { path: file.path, digest, executable },
+                        FileContent::File(file.real),
+                    ));
                 }
             }
             _ => {}
@@ -117,7 +128,7 @@ impl Home {
     }
 }
 
-impl fmt::Display for Home {
+impl fmt::Display for SkillFiles {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bundled(_) => write!(out, "bundled with navyk"),

@@ -5,7 +5,7 @@ mod files;
 pub mod git;
 pub mod local;
 
-pub use files::{Content, Home};
+pub use files::{FileContent, SkillFiles};
 
 use std::fmt;
 use std::sync::Arc;
@@ -14,10 +14,10 @@ use serde::Serialize;
 
 use crate::common::{Location, Network, RelPath, Result, SourceFile};
 use crate::config::ai::EntrySource;
-use crate::format::skill::Form;
-use crate::format::skill::discover::Spot;
-use crate::format::{Reference, Repo};
-use git::{Use, Want};
+use crate::format::skill::SkillForm;
+use crate::format::skill::discover::SkillPath;
+use crate::format::{GitRef, Repo};
+use git::{FetchRequest, Verify};
 
 /// Something that has skills: the binary, the project's own files, or a version of a git repository.
 pub trait Source: Send + Sync {
@@ -34,35 +34,35 @@ pub trait Source: Send + Sync {
     }
 
     /// The source as it is in `version`, or else in its newest one.
-    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>>;
+    fn at(self: Arc<Self>, version: Option<GitRef>) -> Result<Arc<dyn Source>>;
 
     /// The skills at or below `path`, shallowest first. If `is_exact`, a skill at `path` is the only one.
-    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<Spot>>;
+    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>>;
 
-    /// Reads a skill. Of a copy in the cache, as much is verified as `usage` says.
-    fn fetch(&self, skill: &Spot, usage: Use, network: Network) -> Result<Fetched>;
+    /// Reads a skill. Of a copy in the cache, as much is verified as `verify` says.
+    fn fetch(&self, skill: &SkillPath, verify: Verify, network: Network) -> Result<FetchedSkill>;
 
     /// What `fetch` would download, so that the downloads of many skills can be made together beforehand.
-    fn request(&self, _skill: &Spot) -> Option<Want> {
+    fn request(&self, _skill: &SkillPath) -> Option<FetchRequest> {
         None
     }
 
     /// The text of each of `skills`, without their other files.
-    fn texts(&self, skills: &[Spot]) -> Result<Vec<Option<Arc<SourceFile>>>> {
+    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<SourceFile>>>> {
         Ok(skills
             .iter()
-            .map(|skill| Some(self.fetch(skill, Use::Text, Network::Online).ok()?.text))
+            .map(|skill| Some(self.fetch(skill, Verify::MainFile, Network::Online).ok()?.text))
             .collect())
     }
 
     /// How ai.yaml names `skill`.
-    fn entry(&self, skill: &Spot) -> EntrySource;
+    fn entry(&self, skill: &SkillPath) -> EntrySource;
 
     /// How messages name `skill`.
-    fn describe(&self, skill: &Spot) -> String;
+    fn describe(&self, skill: &SkillPath) -> String;
 
     /// The place to report a problem of `skill` at, when no entry names it.
-    fn location(&self, skill: &Spot) -> Location {
+    fn location(&self, skill: &SkillPath) -> Location {
         match self.repo() {
             Some(repo) => Location::path(format!("{repo}:{}", skill.file())),
             None => Location::path(&*skill.file()),
@@ -71,10 +71,10 @@ pub trait Source: Send + Sync {
 }
 
 /// A skill as its source hands it over.
-pub struct Fetched {
-    pub form: Form,
+pub struct FetchedSkill {
+    pub form: SkillForm,
     pub text: Arc<SourceFile>,
-    pub home: Home,
+    pub files: SkillFiles,
 }
 
 /// The kind of source that a skill comes from.

@@ -9,17 +9,17 @@ use std::path::Path;
 
 use super::copy::CopyFile;
 use super::plan::{FolderPlan, SkillPlan};
-use crate::common::digest::{self, Memo};
+use crate::common::digest::{self, DigestCache};
 use crate::common::fs::TEMP_PREFIX;
-use crate::common::write_lock::Writer;
+use crate::common::write_lock::WriteLock;
 use crate::common::{Error, IoContext, RelPath, Result, parallel};
 use crate::config::record::{PENDING, RECORD};
-use crate::source::Content;
+use crate::source::FileContent;
 
-pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
-    let folder = &plan.destination.real;
+pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Result<()> {
+    let folder = &plan.agent_folder.real;
     for SkillPlan { name, writes, removals, is_held, .. } in &plan.skills {
-        let (label, held) = (plan.destination.label, if *is_held { ", and it is held" } else { "" });
+        let (label, held) = (plan.agent_folder.label, if *is_held { ", and it is held" } else { "" });
         log::debug!(
             "{label}/{name} has {} files to write and {} to remove{held}",
             writes.len(),
@@ -45,7 +45,7 @@ pub fn apply(plan: &FolderPlan, memo: &Memo, writer: &Writer) -> Result<()> {
     plan.skills.iter().try_for_each(|skill| remove(skill, &folder.join(&*skill.name)))?;
     let work = plan.skills.iter().filter(|skill| !skill.writes.is_empty()).collect();
     let write = |skill: &SkillPlan| {
-        write(skill, &staging.path().join(&*skill.name), &folder.join(&*skill.name), memo)
+        write(skill, &staging.path().join(&*skill.name), &folder.join(&*skill.name), digests)
     };
     parallel::map(work, write).into_iter().collect::<Result<()>>()?;
     drop(staging);
@@ -90,7 +90,7 @@ fn remove(skill: &SkillPlan, folder: &Path) -> Result<()> {
 }
 
 /// A new skill appears whole, in one step. In one that is there, each file is replaced in one step.
-fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Result<()> {
+fn write(skill: &SkillPlan, staging: &Path, folder: &Path, digests: &DigestCache) -> Result<()> {
     for file in skill.writes.iter().filter_map(|path| skill.copy.as_ref()?.file(path)) {
         let (staged, place) = (file.entry.path.under(staging), file.entry.path.under(folder));
         let mut metadata = stage(file, &staged).doing("write", &place)?;
@@ -101,7 +101,7 @@ fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Resul
                 .and_then(|()| fs::symlink_metadata(&place))
                 .doing("write", &place)?;
         }
-        memo.note(&place, &metadata, file.entry.digest);
+        digests.note(&place, &metadata, file.entry.digest);
     }
     if skill.is_new { fs::rename(staging, folder).doing("write", folder) } else { Ok(()) }
 }
@@ -109,8 +109,8 @@ fn write(skill: &SkillPlan, staging: &Path, folder: &Path, memo: &Memo) -> Resul
 fn stage(file: &CopyFile, path: &Path) -> io::Result<Metadata> {
     let mut staged = crate::common::fs::create_with_parents(path, file.entry.executable)?;
     match &file.content {
-        Content::Made(bytes) => staged.write_all(bytes)?,
-        Content::File(source) => drop(io::copy(&mut File::open(source)?, &mut staged)?),
+        FileContent::Made(bytes) => staged.write_all(bytes)?,
+        FileContent::File(source) => drop(io::copy(&mut File::open(source)?, &mut staged)?),
     }
     staged.metadata()
 }

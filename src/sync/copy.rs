@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::common::digest::Memo;
-use crate::common::{Digest, Error, IoContext, Network, RelPath, Result, SkillName, limits, words};
-use crate::format::skill::{FileEntry, Form, MANIFEST, Skill};
+use crate::common::digest::DigestCache;
+use crate::common::{Digest, Error, IoContext, Network, RelPath, Result, SkillName, fs, limits, words};
+use crate::format::skill::{FileEntry, MANIFEST, Skill, SkillForm};
 use crate::format::yaml::{self, Node};
 use crate::project::Project;
-use crate::prompt::{Audience, Plan};
-use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::git::Use;
-use crate::source::{Content, Origin};
+use crate::prompt::{Audience, PromptPlan};
+use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
+use crate::source::git::Verify;
+use crate::source::{FileContent, Origin};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -34,27 +34,27 @@ pub struct SkillCopy {
 #[derive(Debug)]
 pub struct CopyFile {
     pub entry: FileEntry,
-    pub content: Content,
+    pub content: FileContent,
     record_digest: OnceLock<Digest>,
 }
 
 impl CopyFile {
     fn made(path: &'static str, bytes: Vec<u8>) -> Self {
         let entry = FileEntry::of(path, &bytes);
-        Self { entry, content: Content::Made(bytes), record_digest: OnceLock::new() }
+        Self { entry, content: FileContent::Made(bytes), record_digest: OnceLock::new() }
     }
 
     pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
         match &self.content {
-            Content::Made(bytes) => Ok(bytes.clone()),
-            Content::File(path) => crate::common::fs::read(path, limit),
+            FileContent::Made(bytes) => Ok(bytes.clone()),
+            FileContent::File(path) => fs::read(path, limit),
         }
     }
 
     pub fn size(&self) -> std::io::Result<u64> {
         match &self.content {
-            Content::Made(bytes) => Ok(bytes.len() as u64),
-            Content::File(path) => path.metadata().map(|metadata| metadata.len()),
+            FileContent::Made(bytes) => Ok(bytes.len() as u64),
+            FileContent::File(path) => path.metadata().map(|metadata| metadata.len()),
         }
     }
 
@@ -72,8 +72,8 @@ impl CopyFile {
     /// Its digests as it is, with LF line ends and with CRLF.
     pub fn spellings(&self) -> Result<[Digest; 3]> {
         match &self.content {
-            Content::Made(bytes) => Ok(Digest::of_each_spelling(bytes)),
-            Content::File(path) => Digest::of_each_spelling_of(path).doing("read", path),
+            FileContent::Made(bytes) => Ok(Digest::of_each_spelling(bytes)),
+            FileContent::File(path) => Digest::of_each_spelling_of(path).doing("read", path),
         }
     }
 
@@ -87,18 +87,19 @@ impl SkillCopy {
     pub fn new(
         resolver: &Resolver,
         resolution: &Resolution,
-        resolved: &Arc<Resolved>,
-        memo: &Memo,
+        resolved: &Arc<ResolvedSkill>,
+        digests: &DigestCache,
     ) -> Result<Self> {
-        let (skill, name, home) = (&resolved.skill, &resolved.skill.name, &resolved.home);
+        let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
         let mut files = vec![];
-        for (entry, content) in home.list(skill.form, &resolver.project.disk, memo)? {
+        for (entry, content) in skill_files.list(skill.form, &resolver.project.disk, digests)? {
             // A local file's digest is the same in every checkout already.
-            let record_digest = if home.local().is_some() { entry.digest.into() } else { OnceLock::new() };
+            let record_digest =
+                if skill_files.local().is_some() { entry.digest.into() } else { OnceLock::new() };
             files.push(CopyFile { entry, content, record_digest });
         }
 
-        let plan = Plan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
         let mut bound = plan.bind_open(name, &Default::default())?;
         for other in plan.skills().skip(1).filter(|other| other.origin() == Origin::Local) {
             if let Some(folder) = other.folder()
@@ -118,7 +119,7 @@ impl SkillCopy {
             put(&mut files, CopyFile::made(MANIFEST, text.into_bytes()));
         }
         let for_codex =
-            skill.manual && resolver.project.files.config.agents.iter().any(|agent| agent.name == "codex");
+            skill.manual && resolver.project.settings.navyk.agents.iter().any(|agent| agent.name == "codex");
         if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
             put(&mut files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
         }
@@ -127,9 +128,9 @@ impl SkillCopy {
             name: name.clone(),
             files,
             has_settings: !resolved.instructions.is_empty() || !resolved.presets.is_empty(),
-            local_folder: home.local().and(resolved.folder()).map(PathBuf::from),
-            bundled: home.bundled().map(|bundled| Digest::of(bundled.bytes)),
-            edit_hint: match home.local() {
+            local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
+            bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
+            edit_hint: match skill_files.local() {
                 Some((path, _)) => format!("make the edit in {path}"),
                 None => format!(
                     "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
@@ -141,12 +142,12 @@ impl SkillCopy {
     /// The copy of the skill `name`, as far as it can be had without the network.
     pub fn of(project: &Project, name: &str) -> Option<Self> {
         let resolver = Resolver::new(project).ok()?;
-        let resolution = resolver.resolve(Query {
+        let resolution = resolver.resolve(SkillQuery {
             name: Some(name),
             network: Network::Offline,
-            ..Query::all(Reach::Declared, Use::Files)
+            ..SkillQuery::all(Reach::Declared, Verify::AllFiles)
         });
-        Self::new(&resolver, &resolution, resolution.get(name)?, &Memo::default()).ok()
+        Self::new(&resolver, &resolution, resolution.get(name)?, &DigestCache::default()).ok()
     }
 
     /// Replaces its SKILL.md.
@@ -191,7 +192,7 @@ fn repaired_header(skill: &Skill) -> Option<String> {
             .and_then(Node::text)
             .filter(|text| !text.trim().is_empty())
     };
-    if skill.form != Form::Yaml
+    if skill.form != SkillForm::Yaml
         && skill.header.repairs.is_empty()
         && text("name") == Some(&skill.name)
         && text("description").is_some()
@@ -202,7 +203,7 @@ fn repaired_header(skill: &Skill) -> Option<String> {
     // A YAML skill's other keys are navyk's, and the body states what they mean.
     let is_kept = |key: &str| {
         !["name", "description"].contains(&key)
-            && (skill.form != Form::Yaml || key == "disable-model-invocation")
+            && (skill.form != SkillForm::Yaml || key == "disable-model-invocation")
     };
     let others = root
         .entries()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::copy::SkillCopy;
-use super::plan::{Destination, FolderPlan};
+use super::plan::{AgentFolder, FolderPlan};
 use crate::common::{RelPath, Result};
 use crate::config::record::RECORD;
 use crate::git::Checkout;
@@ -13,7 +13,7 @@ use crate::project::Project;
 
 /// A file that git ignores or alters.
 #[derive(Clone, Debug, Serialize)]
-pub struct LeftOut {
+pub struct UncommittableFile {
     /// From the project's root.
     pub path: RelPath,
     /// The pattern that matches it and where that stands, or the attribute that alters it.
@@ -21,26 +21,26 @@ pub struct LeftOut {
 }
 
 /// Those of `paths` that git ignores.
-pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
     let ignored = paths.iter().zip(checkout.ignore_rules(paths)?);
     Ok(ignored
-        .filter_map(|(path, rule)| Some(LeftOut { path: path.clone(), rule: rule?.to_string() }))
+        .filter_map(|(path, rule)| Some(UncommittableFile { path: path.clone(), rule: rule?.to_string() }))
         .collect())
 }
 
 /// Those of the files `paths` that git's attributes would alter.
-pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
     let mut found = vec![];
     for (path, attribute) in checkout.altered(paths)? {
         if !checkout.ignores(&path)? {
-            found.push(LeftOut { path, rule: attribute.to_owned() });
+            found.push(UncommittableFile { path, rule: attribute.to_owned() });
         }
     }
     Ok(found)
 }
 
 /// The same for files that were just written. Most repositories set no attributes, and are spared the question.
-pub fn altered_of_written(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+pub fn altered_of_written(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
     const ATTRIBUTES: &str = ".gitattributes";
     let has_rules = checkout.root().ancestors().any(|folder| folder.join(ATTRIBUTES).exists())
         || paths.iter().any(|path| path.file_name() == ATTRIBUTES);
@@ -52,10 +52,10 @@ pub fn left_out_of_written<'a>(
     project: &Project,
     written: impl Iterator<Item = (&'a FolderPlan, &'a Vec<RelPath>)>,
     copies: &[Arc<SkillCopy>],
-) -> Result<Vec<LeftOut>> {
+) -> Result<Vec<UncommittableFile>> {
     let (mut found, checkout) = (vec![], &project.disk.checkout);
     for (folder, paths) in written {
-        if !paths.is_empty() && !is_left_out_whole(checkout, &folder.destination, copies)? {
+        if !paths.is_empty() && !is_left_out_whole(checkout, &folder.agent_folder, copies)? {
             found.extend(left_out(checkout, paths)?);
         }
     }
@@ -68,12 +68,12 @@ pub fn is_personal(project: &Project) -> Result<bool> {
         return Ok(false);
     }
     let records: Vec<RelPath> =
-        destinations(project)?.iter().map(|folder| folder.inside.join(RECORD)).collect();
+        agent_folders(project)?.iter().map(|folder| folder.inside.join(RECORD)).collect();
     Ok(project.disk.checkout.ignore_rules(&records)?.iter().all(Option::is_some))
 }
 
 /// Those of the settings files `paths` that are there, and that clones will lack.
-pub fn ignored_settings(project: &Project, paths: &[RelPath]) -> Result<Vec<LeftOut>> {
+pub fn ignored_settings(project: &Project, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
     let root = &project.disk.root;
     let is_plain_file = |path: &&RelPath| {
         root.resolve(path).is_ok_and(|real| real == path.under(root.path()) && real.exists())
@@ -85,7 +85,7 @@ pub fn ignored_settings(project: &Project, paths: &[RelPath]) -> Result<Vec<Left
 
 /// Whether there are agents' folders, and nothing that navyk writes into one can be committed.
 pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
-    let (checkout, folders) = (&project.disk.checkout, destinations(project)?);
+    let (checkout, folders) = (&project.disk.checkout, agent_folders(project)?);
     for folder in &folders {
         let probes = [folder.inside.join(RECORD), folder.inside.join("any-skill").join("SKILL.md")];
         if checkout.ignore_rules(&probes)?.contains(&None) || !checkout.tracked_in(&folder.inside)?.is_empty()
@@ -96,15 +96,15 @@ pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
     Ok(!folders.is_empty())
 }
 
-fn destinations(project: &Project) -> Result<Vec<Destination>> {
-    Destination::all(&project.disk, &project.agent_folders())
+fn agent_folders(project: &Project) -> Result<Vec<AgentFolder>> {
+    AgentFolder::all(&project.disk, &project.agent_folders())
 }
 
 /// Whether no clone has the copies in `folder`, and none is meant to: the repository itself ignores the record and
 /// every file of `copies`. What is tracked there all the same counts, whatever the rules say.
 pub fn is_left_out_whole(
     checkout: &Checkout,
-    folder: &Destination,
+    folder: &AgentFolder,
     copies: &[Arc<SkillCopy>],
 ) -> Result<bool> {
     let mut paths = vec![folder.inside.join(RECORD)];

@@ -1,32 +1,35 @@
 //! Fills the agents' folders. It plans first, and `--check`, the diffs and the writing all read that plan.
 
 mod apply;
+mod compare;
 mod copy;
 mod ignored;
 mod plan;
-mod survey;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use copy::{CopyFile, SkillCopy};
-pub(crate) use ignored::{LeftOut, ignored_settings, ignores_agent_folders, is_personal};
+pub(crate) use ignored::{UncommittableFile, ignored_settings, ignores_agent_folders, is_personal};
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::common::digest::Memo;
-use crate::common::write_lock::Writer;
-use crate::common::{RelPath, Result, SkillName, limits, parallel};
+use crate::common::digest::DigestCache;
+use crate::common::write_lock::WriteLock;
+use crate::common::{RelPath, Result, SkillName, fs, limits, parallel};
 use crate::config::record::RECORD;
 use crate::project::Project;
-use crate::resolve::{Failure, Resolution, Resolved, Resolver};
-use plan::{Destination, FolderPlan};
-use survey::Context;
+use crate::resolve::{FailedSkill, Resolution, Resolver};
+use compare::SyncContext;
+use plan::{AgentFolder, FolderPlan};
 
 /// What happens to a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum ChangeKind {
     /// It was not there.
     Added,
     /// Some of its content differs.
@@ -37,14 +40,10 @@ pub enum Action {
 
 /// A copy that differs from what it should be.
 #[derive(Clone, Debug, Serialize)]
-pub struct Change {
-    /// The skill.
+pub struct CopyChange {
     pub name: SkillName,
-    /// The agents' folder.
     pub folder: &'static str,
-    /// What brings it in line.
-    pub action: Action,
-    /// The files concerned.
+    pub action: ChangeKind,
     pub files: Vec<RelPath>,
     /// Whether it differs because this version of navyk bundles another text.
     pub bundled_text_changed: bool,
@@ -52,22 +51,19 @@ pub struct Change {
 
 /// Something in an agent's folder that navyk would have to destroy.
 #[derive(Clone, Debug, Serialize)]
-pub struct Conflict {
-    /// The skill.
+pub struct CopyConflict {
     pub name: SkillName,
     /// The file or folder, from the project's root.
     pub path: String,
-    /// What is the matter with it.
     pub message: String,
     /// From what navyk wrote to what is there.
     pub diff: Option<String>,
-    /// What to do.
     pub help: String,
 }
 
 /// How far to go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum SyncMode {
     /// Write, but leave edited copies alone.
     Write,
     /// Write over edited copies too.
@@ -77,27 +73,27 @@ pub enum Mode {
 }
 
 /// The content of a file that is there, unless it is too large to compare by eye.
-pub(crate) type Version = Option<Vec<u8>>;
+pub(crate) type ComparableBytes = Option<Vec<u8>>;
 
-pub(crate) struct Plan {
+#[derive(Default)]
+pub(crate) struct SyncPlan {
     folders: Vec<FolderPlan>,
     copies: Vec<Arc<SkillCopy>>,
-    memo: Memo,
-    pub conflicts: Vec<Conflict>,
+    digests: DigestCache,
+    pub conflicts: Vec<CopyConflict>,
     /// Skills that resolved, and still cannot be copied.
-    pub failures: Vec<Failure>,
-    /// How many skills the folders should hold.
-    pub skills: usize,
+    pub failures: Vec<FailedSkill>,
+
     /// In a check, the files of copies that git ignores.
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<UncommittableFile>,
     /// In a check, those that git would alter.
-    pub altered: Vec<LeftOut>,
+    pub altered: Vec<UncommittableFile>,
     /// In a check, the folders that no clone has.
     pub unchecked: Vec<&'static str>,
 }
 
 /// What one sync may do.
-pub(crate) struct Policy<'a> {
+pub(crate) struct SyncPolicy<'a> {
     /// Whether every file is hashed, whatever its stat data, and files that were committed into a copy count.
     pub is_check: bool,
     /// Whether edits to a skill's copy may be overwritten.
@@ -110,80 +106,88 @@ pub(crate) struct Policy<'a> {
 
 /// An agent's folder that has an ownership record which is not ignored, if any has.
 pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
-    for destination in Destination::all(&project.disk, &[])? {
-        if destination.real.join(RECORD).exists()
-            && !project.disk.checkout.ignores(&destination.inside.join(RECORD))?
+    for agent_folder in AgentFolder::all(&project.disk, &[])? {
+        if agent_folder.real.join(RECORD).exists()
+            && !project.disk.checkout.ignores(&agent_folder.inside.join(RECORD))?
         {
-            return Ok(Some(destination.label));
+            return Ok(Some(agent_folder.label));
         }
     }
     Ok(None)
 }
 
-impl Plan {
-    pub fn new(resolver: &Resolver, resolution: &Resolution, policy: &Policy) -> Result<Self> {
-        let (project, root) = (resolver.project, &resolver.project.disk.root);
-        let cache = project.fetcher.cache().ok().filter(|_| !policy.is_check);
-        let memo = cache.map(|cache| cache.memo(project.root())).unwrap_or_default();
-        let make = |resolved: &Arc<Resolved>| {
-            SkillCopy::new(resolver, resolution, resolved, &memo)
-                .map_err(|error| Failure::of(resolved, error))
-        };
-        let (mut copies, mut failures) = (vec![], vec![]);
-        for made in parallel::map(resolution.skills.iter().collect(), make) {
-            made.map(|copy| copies.push(Arc::new(copy))).unwrap_or_else(|failure| failures.push(failure));
+/// The real places of the local skills, the hidden and disabled ones too.
+fn local_sources(project: &Project, resolution: &Resolution) -> BTreeSet<PathBuf> {
+    let read = resolution.skills.iter().filter_map(|resolved| Some(resolved.files.local()?.1.to_path_buf()));
+    read.chain(
+        resolution.unread.iter().filter_map(|skill_path| project.disk.root.resolve(&skill_path.path).ok()),
+    )
+    .collect()
+}
+
+impl SyncPlan {
+    pub fn new(resolver: &Resolver, resolution: &Resolution, policy: &SyncPolicy) -> Result<Self> {
+        let (project, checkout) = (resolver.project, &resolver.project.disk.checkout);
+        let mut plan = Self::default();
+        if !policy.is_check
+            && let Ok(cache) = project.fetcher.cache()
+        {
+            plan.digests = cache.digests(project.root());
+        }
+        let make = |resolved| SkillCopy::new(resolver, resolution, resolved, &plan.digests);
+        for (resolved, made) in
+            resolution.skills.iter().zip(parallel::map(resolution.skills.iter().collect(), make))
+        {
+            match made {
+                Ok(copy) => plan.copies.push(Arc::new(copy)),
+                Err(error) => plan.failures.push(FailedSkill::of(resolved, error)),
+            }
         }
         // A skill that cannot be had keeps its copy.
-        let held: BTreeSet<&SkillName> =
-            resolution.failures.iter().chain(&failures).map(|failure| &failure.name).collect();
+        let failed: BTreeSet<_> =
+            resolution.failures.iter().chain(&plan.failures).map(|failure| &failure.name).collect();
         let is_held = |name: &SkillName| {
-            held.contains(name) || (resolution.get(name).is_none() && !(policy.may_go)(name))
+            failed.contains(name) || (resolution.get(name).is_none() && !(policy.may_go)(name))
         };
-        let read =
-            resolution.skills.iter().filter_map(|resolved| Some(resolved.home.local()?.1.to_path_buf()));
-        let sources =
-            read.chain(resolution.unread.iter().filter_map(|spot| root.resolve(&spot.path).ok())).collect();
-        let (mut folders, mut unchecked, checkout) = (vec![], vec![], &project.disk.checkout);
+        let context =
+            SyncContext { policy, digests: &plan.digests, sources: &local_sources(project, resolution) };
         // A check gives the verdict that a clone would get, unless there is nothing for clones here at all.
         let judges_commit = policy.is_check && !is_personal(project)?;
-        for destination in Destination::all(&project.disk, &project.agent_folders())? {
-            if judges_commit && ignored::is_left_out_whole(checkout, &destination, &copies)? {
-                unchecked.push(destination.label);
-                continue;
+        for agent_folder in AgentFolder::all(&project.disk, &project.agent_folders())? {
+            if judges_commit && ignored::is_left_out_whole(checkout, &agent_folder, &plan.copies)? {
+                plan.unchecked.push(agent_folder.label);
+            } else {
+                plan.folders.push(FolderPlan::new(agent_folder, &plan.copies, &is_held, &context)?);
             }
-            folders.push(FolderPlan::new(
-                destination,
-                &copies,
-                &is_held,
-                &Context { policy, memo: &memo, sources: &sources },
-            )?);
         }
         // The copies of one skill stay identical, so a conflict in one folder holds it in all.
-        let conflicts: Vec<Conflict> = folders.iter_mut().flat_map(FolderPlan::take_conflicts).collect();
-        folders
-            .iter_mut()
-            .for_each(|folder| folder.hold(|name| conflicts.iter().any(|conflict| conflict.name == *name)));
-        let (mut left_out, mut altered) = (vec![], vec![]);
-        for folder in folders.iter().filter(|_| judges_commit) {
-            let paths = folder.paths(|_, owned| owned.files.keys());
-            left_out.extend(ignored::left_out(checkout, &paths)?);
-            altered.extend(ignored::altered(checkout, &paths)?);
+        plan.conflicts = plan.folders.iter_mut().flat_map(FolderPlan::take_conflicts).collect();
+        for folder in &mut plan.folders {
+            folder.hold(|name| plan.conflicts.iter().any(|conflict| conflict.name == *name));
         }
-        Ok(Self {
-            folders,
-            memo,
-            conflicts,
-            skills: copies.len(),
-            copies,
-            failures,
-            left_out,
-            altered,
-            unchecked,
-        })
+        if judges_commit {
+            let paths = plan.all_paths();
+            (plan.left_out, plan.altered) =
+                (ignored::left_out(checkout, &paths)?, ignored::altered(checkout, &paths)?);
+        }
+        Ok(plan)
+    }
+
+    /// How many skills the folders should hold.
+    pub fn skills(&self) -> usize {
+        self.copies.len()
+    }
+
+    /// Every file of every copy, and the records.
+    fn all_paths(&self) -> Vec<RelPath> {
+        self.folders.iter().flat_map(|folder| folder.paths(|_, owned| owned.files.keys())).collect()
     }
 
     /// Each file that changes in an existing copy of `name`, with its old and its new version.
-    pub fn replacements(&self, name: &SkillName) -> Vec<(RelPath, Option<Version>, Option<Version>)> {
+    pub fn replacements(
+        &self,
+        name: &SkillName,
+    ) -> Vec<(RelPath, Option<ComparableBytes>, Option<ComparableBytes>)> {
         for folder in &self.folders {
             let Ok(at) = folder.skills.binary_search_by(|skill| skill.name.cmp(name)) else { continue };
             let skill = &folder.skills[at];
@@ -191,8 +195,8 @@ impl Plan {
                 continue;
             }
             let versions = |path: &RelPath| {
-                let place = path.under(&folder.destination.real.join(&**name));
-                let old = skill.stamps.get(path).map(|_| crate::common::fs::read(&place, limits::FILE).ok());
+                let place = path.under(&folder.agent_folder.real.join(&**name));
+                let old = skill.stamps.get(path).map(|_| fs::read(&place, limits::FILE).ok());
                 (path.clone(), old, skill.copy.as_ref().and_then(|copy| copy.file(path)).map(CopyFile::bytes))
             };
             return skill.writes.iter().chain(&skill.removals).map(versions).collect();
@@ -202,11 +206,10 @@ impl Plan {
 
     /// Whether no file of any copy can be committed.
     pub fn is_all_ignored(&self, project: &Project) -> Result<bool> {
-        let paths = self.folders.iter().flat_map(|folder| folder.paths(|_, owned| owned.files.keys()));
-        Ok(!project.disk.checkout.ignore_rules(&paths.collect::<Vec<_>>())?.contains(&None))
+        Ok(!project.disk.checkout.ignore_rules(&self.all_paths())?.contains(&None))
     }
 
-    pub fn changes(&self) -> Vec<Change> {
+    pub fn changes(&self) -> Vec<CopyChange> {
         self.folders.iter().flat_map(FolderPlan::changes).collect()
     }
 
@@ -221,8 +224,8 @@ impl Plan {
 
     /// Writes the copies, and returns those of the written files that git would leave out of a commit, and those
     /// that it would alter.
-    pub fn apply(self, writer: &Writer, project: &Project) -> Result<[Vec<LeftOut>; 2]> {
-        let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.memo, writer));
+    pub fn apply(self, writer: &WriteLock, project: &Project) -> Result<[Vec<UncommittableFile>; 2]> {
+        let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.digests, writer));
         let written: Vec<Vec<RelPath>> =
             self.folders.iter().map(|folder| folder.paths(|skill, _| skill.writes.iter())).collect();
         let ask = || ignored::left_out_of_written(project, self.folders.iter().zip(&written), &self.copies);
@@ -238,7 +241,7 @@ impl Plan {
             } else {
                 parallel::both(apply, ask)
             };
-        self.memo.save();
+        self.digests.save();
         applied?;
         Ok([left_out?, ignored::altered_of_written(&project.disk.checkout, &written.concat())?])
     }

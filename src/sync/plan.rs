@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::compare::{CopyComparer, SyncContext};
 use super::copy::SkillCopy;
-use super::survey::{Context, Survey};
-use super::{Action, Change, Conflict};
+use super::{ChangeKind, CopyChange, CopyConflict};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
-use crate::config::record::{Owned, PENDING, RECORD, Record};
+use crate::config::record::{OwnershipRecord, PENDING, RECORD, RecordedSkill};
 use crate::project::merge::MergedCopies;
-use crate::source::local::Disk;
+use crate::source::local::LocalSource;
 
 /// A folder that agents read skills from.
-pub struct Destination {
+pub struct AgentFolder {
     pub label: &'static str,
     pub real: PathBuf,
     /// The real place, from the project's root.
@@ -22,9 +22,9 @@ pub struct Destination {
     pub is_wanted: bool,
 }
 
-impl Destination {
+impl AgentFolder {
     /// The `wanted` folders and any that navyk once filled. Folders that are links to one place count once.
-    pub fn all(disk: &Disk, wanted: &[&'static str]) -> Result<Vec<Self>> {
+    pub fn all(disk: &LocalSource, wanted: &[&'static str]) -> Result<Vec<Self>> {
         let root = &disk.root;
         // A merge can bring in a copy and drop its record.
         let is_in_merge = !disk.checkout.conflicts_in(&RelPath::default())?.is_empty();
@@ -59,7 +59,7 @@ impl Destination {
 }
 
 pub struct FolderPlan {
-    pub destination: Destination,
+    pub agent_folder: AgentFolder,
 
     /// Whether the record has to be written in any case: an earlier sync was cut short, or a merge has been at it.
     pub is_unsettled: bool,
@@ -70,9 +70,9 @@ pub struct SkillPlan {
     pub name: SkillName,
     pub copy: Option<Arc<SkillCopy>>,
     /// What navyk owns there before this sync.
-    pub before: Option<Owned>,
+    pub before: Option<RecordedSkill>,
     /// What it owns afterwards.
-    pub after: Option<Owned>,
+    pub after: Option<RecordedSkill>,
     /// The skill has no folder yet.
     pub is_new: bool,
     /// The folder is a local skill itself, and so is never touched.
@@ -83,23 +83,23 @@ pub struct SkillPlan {
     pub removals: Vec<RelPath>,
     /// The stat data of the files to be replaced or removed, as they were when this was planned.
     pub stamps: BTreeMap<RelPath, u64>,
-    pub conflicts: Vec<Conflict>,
+    pub conflicts: Vec<CopyConflict>,
 }
 
 impl FolderPlan {
     pub fn new(
-        destination: Destination,
+        agent_folder: AgentFolder,
         copies: &[Arc<SkillCopy>],
         is_held: &(impl Fn(&SkillName) -> bool + Sync),
-        context: &Context,
+        context: &SyncContext,
     ) -> Result<Self> {
         let checkout = &context.policy.earlier.disk.checkout;
-        if destination.is_wanted {
-            checkout.require_on_disk(&destination.inside)?;
+        if agent_folder.is_wanted {
+            checkout.require_on_disk(&agent_folder.inside)?;
         }
-        let merged = MergedCopies::read(checkout, &destination.inside)?;
-        let pending = Record::load(&destination.real.join(PENDING))?;
-        let mut records = match (Record::load(&destination.real.join(RECORD)), &merged) {
+        let merged = MergedCopies::read(checkout, &agent_folder.inside)?;
+        let pending = OwnershipRecord::load(&agent_folder.real.join(PENDING))?;
+        let mut records = match (OwnershipRecord::load(&agent_folder.real.join(RECORD)), &merged) {
             (Err(error), Some(merged))
                 if error.rule == Some(Rule::MergeConflict) && !context.policy.is_check =>
             {
@@ -113,18 +113,20 @@ impl FolderPlan {
         let recorded = all_records.flat_map(|record| record.skills.keys());
         let mut wanted: BTreeMap<&SkillName, Option<&Arc<SkillCopy>>> =
             recorded.map(|name| (name, None)).collect();
-        wanted.extend(copies.iter().filter(|_| destination.is_wanted).map(|copy| (&copy.name, Some(copy))));
-        let survey =
-            Survey { destination: &destination, records: &records, merged: merged.as_ref(), context };
-        let skills = parallel::map(wanted.into_iter().collect(), |(name, copy)| survey.skill(name, copy));
+        if agent_folder.is_wanted {
+            wanted.extend(copies.iter().map(|copy| (&copy.name, Some(copy))));
+        }
+        let comparer =
+            CopyComparer { agent_folder: &agent_folder, records: &records, merged: merged.as_ref(), context };
+        let skills = parallel::map(wanted.into_iter().collect(), |(name, copy)| comparer.skill(name, copy));
         let skills = skills.into_iter().collect::<Result<_>>()?;
-        let mut plan = Self { is_unsettled, skills, destination };
+        let mut plan = Self { is_unsettled, skills, agent_folder };
         plan.skills.iter_mut().filter(|skill| is_held(&skill.name)).for_each(|skill| skill.conflicts.clear());
         plan.hold(is_held);
         Ok(plan)
     }
 
-    pub fn take_conflicts(&mut self) -> Vec<Conflict> {
+    pub fn take_conflicts(&mut self) -> Vec<CopyConflict> {
         self.skills.iter_mut().flat_map(|skill| std::mem::take(&mut skill.conflicts)).collect()
     }
 
@@ -136,8 +138,8 @@ impl FolderPlan {
         }
     }
 
-    pub fn record(&self, of: impl Fn(&SkillPlan) -> &Option<Owned>) -> Record {
-        let mut record = Record::default();
+    pub fn record(&self, of: impl Fn(&SkillPlan) -> &Option<RecordedSkill>) -> OwnershipRecord {
+        let mut record = OwnershipRecord::default();
         record
             .skills
             .extend(self.skills.iter().filter_map(|skill| Some((skill.name.clone(), of(skill).clone()?))));
@@ -145,33 +147,42 @@ impl FolderPlan {
     }
 
     /// The record and those files of the copies that `pick` gives, from the project's root.
-    pub fn paths<'s, I>(&'s self, pick: impl Fn(&'s SkillPlan, &'s Owned) -> I) -> Vec<RelPath>
+    pub fn paths<'s, I>(&'s self, pick: impl Fn(&'s SkillPlan, &'s RecordedSkill) -> I) -> Vec<RelPath>
     where
         I: Iterator<Item = &'s RelPath>,
     {
         let mut paths = vec![];
         for skill in self.skills.iter().filter(|skill| !skill.is_held) {
             let picked = skill.after.iter().flat_map(|after| pick(skill, after));
-            paths.extend(picked.map(|file| self.destination.path_of(&skill.name, file)));
+            paths.extend(picked.map(|file| self.agent_folder.path_of(&skill.name, file)));
         }
-        paths.extend((!paths.is_empty()).then(|| self.destination.inside.join(RECORD)));
+        if !paths.is_empty() {
+            paths.push(self.agent_folder.inside.join(RECORD));
+        }
         paths
     }
 
-    pub fn changes(&self) -> impl Iterator<Item = Change> {
+    pub fn changes(&self) -> impl Iterator<Item = CopyChange> {
         let differs = |skill: &&SkillPlan| {
             skill.before != skill.after || !skill.writes.is_empty() || !skill.removals.is_empty()
         };
-        self.skills.iter().filter(differs).map(|skill| Change {
+        self.skills.iter().filter(differs).map(|skill| CopyChange {
             name: skill.name.clone(),
-            folder: self.destination.label,
+            folder: self.agent_folder.label,
             action: match &skill.after {
-                None => Action::Removed,
-                Some(_) if skill.is_new || skill.before.is_none() => Action::Added,
-                Some(_) => Action::Updated,
+                None => ChangeKind::Removed,
+                Some(_) if skill.is_new || skill.before.is_none() => ChangeKind::Added,
+                Some(_) => ChangeKind::Updated,
             },
             files: skill.writes.iter().chain(&skill.removals).cloned().collect(),
-            bundled_text_changed: matches!((&skill.before, &skill.after), (Some(Owned { bundled: Some(old), .. }), Some(Owned { bundled: Some(new), .. })) if old != new),
+            bundled_text_changed: skill.has_new_bundled_text(),
         })
+    }
+}
+
+impl SkillPlan {
+    fn has_new_bundled_text(&self) -> bool {
+        let [old, new] = [&self.before, &self.after].map(|owned| owned.as_ref()?.bundled);
+        old.is_some() && new.is_some() && old != new
     }
 }

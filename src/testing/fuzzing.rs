@@ -4,18 +4,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Excerpt, RelPath, SkillName, SourceFile};
+use crate::common::{Diagnostic, Excerpt, RelPath, SkillName, SourceFile, escape};
 use crate::config::ai::AiFile;
 use crate::config::lock::Lock;
-use crate::config::navyk::Config;
-use crate::config::record::Record;
+use crate::config::navyk::NavykFile;
+use crate::config::record::OwnershipRecord;
 use crate::format::input::{Arguments, Binding, Input, Raw};
-use crate::format::skill::{Form, Powers, Skill};
+use crate::format::skill::{Capabilities, Skill, SkillForm};
 use crate::format::template::{Output, Template, Unset};
 use crate::format::yaml::edit::{self, Edit, Key};
 use crate::format::yaml::{self, Node};
-use crate::format::{Prefix, Reference, Repo};
-use crate::select::line::Line;
+use crate::format::{GitRef, Repo, RepoPrefix};
+use crate::git::packets;
+use crate::git::unpack::UnpackedBlobs;
+use crate::select::skill_call::SkillCall;
 
 const INPUTS: &str = "{a: {required: true}, my-input: string, язык: string, on: bool, n: number, items: list, who: {options: [x, y]}}";
 
@@ -23,7 +25,7 @@ fn file(text: &str) -> Arc<SourceFile> {
     SourceFile::new("f", text.to_owned())
 }
 
-fn base() -> &'static Path {
+fn root_folder() -> &'static Path {
     Path::new("/app")
 }
 
@@ -42,18 +44,22 @@ fn assert_placed<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>) {
 
 fn assert_inside(path: &RelPath) {
     assert!(
-        path.under(base()).strip_prefix(base()).unwrap().iter().all(|part| part != ".." && part != ".git")
+        path.under(root_folder())
+            .strip_prefix(root_folder())
+            .unwrap()
+            .iter()
+            .all(|part| part != ".." && part != ".git")
     );
 }
 
 /// A skill's file, as Markdown and as YAML. The body is the end of the file, unchanged.
 pub fn front_matter(text: &str) {
     let file = file(text);
-    for form in [Form::Folder, Form::Yaml] {
+    for form in [SkillForm::Folder, SkillForm::Yaml] {
         let (skill, problems) = Skill::read(SkillName::new("s").unwrap(), form, &file);
         assert_placed(&problems);
-        assert!(form == Form::Yaml || file.text.ends_with(skill.body()));
-        Powers::of(&skill, &[], None).lines();
+        assert!(form == SkillForm::Yaml || file.text.ends_with(skill.body()));
+        Capabilities::of(&skill, &[], None).lines();
         let written = yaml::block(&skill.header.root);
         assert_eq!(edit::tree(&written).map(|root| yaml::flow(&root)), Some(yaml::flow(&skill.header.root)));
     }
@@ -87,27 +93,28 @@ pub fn tags(text: &str) {
 /// What `add` takes, and a `repo`, `ref` or `path`. What navyk stores of it means the same when it is read back.
 pub fn sources(text: &str) {
     let pasted = crate::format::web_address::split_remote(text).map(|(repo, _)| repo);
-    for repo in [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, base()))
+    for repo in
+        [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, root_folder()))
     {
         let stored = repo.clone().shortened().to_string();
-        let again = Repo::parse(&stored, base()).unwrap();
+        let again = Repo::parse(&stored, root_folder()).unwrap();
         assert!(again == repo && !stored.starts_with('-'), "{stored}");
         assert!(again.is_local() || !again.had_credentials(), "{stored}");
     }
-    let _ = Prefix::parse(text, base()).map(|prefix| prefix.covers(&Repo::catalog()));
-    if let Ok(reference) = Reference::parse(text) {
-        assert_eq!(Reference::parse(&reference.written().unwrap_or_default()), Ok(reference));
+    let _ = RepoPrefix::parse(text, root_folder()).map(|prefix| prefix.covers(&Repo::catalog()));
+    if let Ok(reference) = GitRef::parse(text) {
+        assert_eq!(GitRef::parse(&reference.written().unwrap_or_default()), Ok(reference));
     }
     if let Ok(path) = crate::format::skill::skill_path(text) {
         assert_inside(&path);
         assert_eq!(crate::format::skill::skill_path(&crate::config::written_path(&path)), Ok(path));
     }
-    assert_eq!(crate::common::escape::credentials(text).len(), text.len());
+    assert_eq!(escape::credentials(text).len(), text.len());
 }
 
 /// A `~name values…` line. Each of its values arrives somewhere.
 pub fn line(text: &str) {
-    let (Some(line), inputs) = (Line::parse(text, &['~', '/']), inputs()) else { return };
+    let (Some(line), inputs) = (SkillCall::parse(text, &['~', '/']), inputs()) else { return };
     let arguments = line.arguments(&inputs, &Arguments::default());
     let letters = |text: &str| text.matches('ж').count();
     assert_eq!(letters(line.name) + letters(&format!("{arguments:?}")), letters(text));
@@ -117,10 +124,10 @@ pub fn line(text: &str) {
 
 /// ai.lock. One that opens is the same after it has been written again.
 pub fn lock(text: &str) {
-    match Lock::read(&file(text), base()) {
+    match Lock::read(&file(text), root_folder()) {
         Ok(lock) => {
             lock.skills.iter().for_each(|(_, pin)| assert_inside(&pin.source.path));
-            assert_eq!(Lock::read(&file(&lock.to_text()), base()).unwrap(), lock);
+            assert_eq!(Lock::read(&file(&lock.to_text()), root_folder()).unwrap(), lock);
         }
         Err(problems) => assert_placed(&problems),
     }
@@ -129,25 +136,49 @@ pub fn lock(text: &str) {
 /// An ownership record. It reaches no file outside its skills' folders, and is the same after it has been
 /// written again.
 pub fn record(text: &str) {
-    let Ok(record) = Record::parse(text) else { return };
+    let Ok(record) = OwnershipRecord::parse(text) else { return };
     for (name, owned) in &record.skills {
         assert_eq!(RelPath::default().child(name).unwrap().parts().count(), 1);
         assert!(owned.files.keys().inspect(|path| assert_inside(path)).all(|path| !path.is_root()));
     }
-    assert_eq!(Record::parse(&record.to_text()).unwrap(), record);
+    assert_eq!(OwnershipRecord::parse(&record.to_text()).unwrap(), record);
+}
+
+/// The entries of a pack. It is refused, or it stays within its limit and gives each blob under its true id.
+pub fn pack(entries: &[u8]) {
+    const LIMIT: u64 = 1 << 20;
+    let (count, entries) = entries.split_first().unwrap_or((&0, &[]));
+    let bytes = [b"PACK\0\0\0\x02\0\0\0", &[count % 8][..], entries].concat();
+    let Ok(blobs) = UnpackedBlobs::receive(&*bytes, &std::env::temp_dir(), LIMIT, |_| {}) else { return };
+    assert!(blobs.length <= 2 * LIMIT);
+    for id in blobs.ids() {
+        assert_eq!(
+            git2::Oid::hash_object(git2::ObjectType::Blob, &blobs.read(id).unwrap().unwrap()).unwrap(),
+            id
+        );
+    }
+}
+
+/// A host's answer. Neither its lines nor its pack come to more than was sent.
+pub fn packets(answer: &[u8]) {
+    let (mut rest, mut pack) = (answer, vec![]);
+    let lines = std::iter::from_fn(|| packets::line(&mut rest, packets::FLUSH).ok()?);
+    assert!(lines.map(|line| line.chars().count() + 4).sum::<usize>() <= answer.len());
+    let _ = std::io::Read::read_to_end(&mut packets::Pack::new(&mut &*answer), &mut pack);
+    assert!(pack.len() <= answer.len());
 }
 
 /// ai.yaml and navyk.yaml. An entry that is appended to a sound ai.yaml is one more entry.
 pub fn settings(text: &str) {
     let file = file(text);
-    let ai = AiFile::read(&file, base());
+    let ai = AiFile::read(&file, root_folder());
     assert_placed(ai.problems.iter().chain(ai.entries.iter().flat_map(|entry| &entry.problems)));
-    assert_placed(&Config::read(&file, base()).problems);
+    assert_placed(&NavykFile::read(&file, root_folder()).problems);
     if ai.problems.is_empty() {
         let (skills, first) = (Key::Name("skills"), Key::Index(0));
         let entry = Node::map([("source", Node::map([("name", Node::string("new"))]))]);
         if let Some(edited) = edit::apply(&file.text, &[skills], &Edit::Append(vec![entry.clone()])) {
-            assert_eq!(AiFile::read(&self::file(&edited), base()).entries.len(), ai.entries.len() + 1);
+            assert_eq!(AiFile::read(&self::file(&edited), root_folder()).entries.len(), ai.entries.len() + 1);
         }
         edit::apply(&file.text, &[skills, first, Key::Name("settings")], &Edit::Set(entry));
         edit::apply(&file.text, &[skills, first], &Edit::Remove);
@@ -202,6 +233,12 @@ mod tests {
         fn any_settings_or_lock(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in yaml_soup()) {
             settings(&(start.clone() + &text));
             lock(&(start + &text));
+        }
+
+        #[test]
+        fn any_pack_or_answer(text in "(000[0-9]|\\x01|\\x02|\\x33x\\x01|f|ERR ){0,12}") {
+            pack(text.as_bytes());
+            packets(text.as_bytes());
         }
 
         #[test]

@@ -84,7 +84,7 @@ fn one_layer_runs_programs_one_prints_and_one_tells_sources_apart() {
     for (marker, owners) in [
         (r"Command::new\(", &["git/", "runner/agent"][..]),
         (r"io::std(out|err)\(\)|println!", &["cli/"]),
-        (r"Home::(Git|Local|Bundled)", &["source/"]),
+        (r"SkillFiles::(Git|Local|Bundled)", &["source/"]),
     ] {
         let marker = Regex::new(marker).unwrap();
         let users: Vec<String> =

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::common::SourceFile;
 use crate::config::ai::AiFile;
-use crate::config::navyk::{Config, KEYS};
+use crate::config::navyk::{KEYS, NavykFile};
 
 const SHAPES: &str = r#"[
     null, true, false, 0, 1, 2, -1, 1.5, 100, 101, 90.0, 1e3, 16777216, 16777217, 1e30,
@@ -115,9 +115,9 @@ fn the_schema_of_navyk_yaml_takes_exactly_what_the_reader_does() {
     let is_valid = validator(super::navyk_schema());
     let (documents, mut disputed) = (documents(NAVYK_PLACES), vec![]);
     for document in &documents {
-        let config = Config::read(&SourceFile::new("navyk.yaml", document.to_string()), Path::new("/app"));
+        let config = NavykFile::read(&SourceFile::new("navyk.yaml", document.to_string()), Path::new("/app"));
         // The reader takes an empty item for a name, and lint then finds no such skill.
-        let choices = &config.choices;
+        let choices = &config.shared;
         let routes = choices.routes.values().map(|route| &route.steps);
         let mut steps = choices.include.iter().chain(&choices.exclusive_groups).chain(routes).flatten();
         let passes = config.problems.is_empty() && steps.all(|step| step.skill != "null");

@@ -11,22 +11,19 @@ pub type Values = BTreeMap<String, Value>;
 
 /// A value that ai.yaml or a route sets.
 #[derive(Clone, Debug)]
-pub struct Preset {
-    /// The input's name.
+pub struct SavedDefault {
     pub name: String,
     /// The value as written.
     pub raw: Raw,
-    /// Where the name stands.
     pub key: Location,
-    /// Where the value stands.
     pub value: Location,
 }
 
-impl Preset {
+impl SavedDefault {
     /// Reads an `inputs` mapping. A null value sets nothing.
     pub(crate) fn read_all(reader: &mut Reader, node: &Node) -> Vec<Self> {
         let entries = reader.map(node, "`inputs`").iter().filter(|entry| !entry.value.is_null());
-        let read = |entry: &crate::format::yaml::Entry| {
+        let read = |entry: &crate::format::yaml::MapEntry| {
             let raw = Raw::read(reader, &entry.value, &format!("`{}`", entry.key))?;
             let (key, value) = (reader.locate(&entry.key_span), reader.locate(&entry.value.span));
             Some(Self { name: entry.key.clone(), raw, key, value })
@@ -202,7 +199,7 @@ impl<'a> Binding<'a> {
     }
 
     /// Fills what is still open from `presets`, of which the last wins, then from the skill's defaults.
-    pub fn with_defaults(mut self, presets: &[&Preset]) -> Self {
+    pub fn with_defaults(mut self, presets: &[&SavedDefault]) -> Self {
         for input in self.inputs {
             if self.is_settled(input) {
                 continue;

@@ -3,7 +3,7 @@
 mod bind;
 mod declare;
 
-pub use bind::{Arguments, Binding, Preset, Values};
+pub use bind::{Arguments, Binding, SavedDefault, Values};
 pub(crate) use declare::{read_foreign, read_own};
 
 use std::fmt;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{Form, MANIFEST};
+use super::{MANIFEST, SkillForm};
 use crate::common::name::fold;
 use crate::common::{Error, RelPath, Result, Rule, SkillName, limits};
 
@@ -18,7 +18,7 @@ pub enum EntryKind {
 }
 
 /// What the search needs to know of a repository's files.
-pub trait Tree: Sized {
+pub trait FileTree: Sized {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>>;
 
     /// What the SKILL.md in `folder` is, if there is one.
@@ -46,11 +46,11 @@ pub trait Tree: Sized {
 
 /// A skill that has been found and not yet read.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Spot {
+pub struct SkillPath {
     pub name: SkillName,
     /// Its folder or its single file.
     pub path: RelPath,
-    pub form: Form,
+    pub form: SkillForm,
     /// It was seen to be a real folder with a real file, so there is no link to follow.
     pub is_plain: bool,
 }
@@ -58,24 +58,24 @@ pub struct Spot {
 #[derive(Debug, Default)]
 pub struct Discovery {
     /// Shallowest first, then by path.
-    pub spots: Vec<Spot>,
+    pub skill_paths: Vec<SkillPath>,
     /// What lies directly in a skills folder, and neither is a skill nor holds one.
     pub strays: Vec<RelPath>,
     /// Folders that could not be searched.
     pub failures: Vec<(RelPath, Error)>,
 }
 
-impl Spot {
+impl SkillPath {
     /// The skill at `path`, going by its name alone.
     pub fn at(path: RelPath) -> Result<Self, String> {
-        let (name, form) = Form::of(&path);
+        let (name, form) = SkillForm::of(&path);
         Ok(Self { name: SkillName::new(name)?, form, path, is_plain: false })
     }
 
     /// The file to read.
     pub fn file(&self) -> RelPath {
         match self.form {
-            Form::Folder => self.path.join(MANIFEST),
+            SkillForm::Folder => self.path.join(MANIFEST),
             _ => self.path.clone(),
         }
     }
@@ -86,24 +86,24 @@ impl Spot {
 }
 
 /// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
-pub fn identify(tree: &impl Tree, path: &RelPath, kind: EntryKind) -> Option<Spot> {
+pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option<SkillPath> {
     if kind != EntryKind::File
         && let Some(manifest) = tree.manifest(path)
     {
         let name = SkillName::new(path.file_name()).ok()?;
         let is_plain = kind == EntryKind::Folder && manifest == EntryKind::File;
-        return Some(Spot { name, path: path.clone(), form: Form::Folder, is_plain });
+        return Some(SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain });
     }
     if kind == EntryKind::Folder || !tree.is_skills_folder(&path.parent()) {
         return None;
     }
-    let spot = Spot::at(path.clone()).ok()?;
-    let is_skill = match spot.form {
-        Form::Folder => false,
-        Form::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
-        Form::Yaml => !is_furniture(path),
+    let skill_path = SkillPath::at(path.clone()).ok()?;
+    let is_skill = match skill_path.form {
+        SkillForm::Folder => false,
+        SkillForm::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
+        SkillForm::Yaml => !is_furniture(path),
     };
-    is_skill.then_some(spot)
+    is_skill.then_some(skill_path)
 }
 
 pub fn is_repositorys_skills_folder(folder: &RelPath) -> bool {
@@ -119,30 +119,30 @@ fn is_furniture(path: &RelPath) -> bool {
 
 /// Finds the skills below `start`. It does not look inside a skill, and does not follow a link to a group.
 /// What git ignores is passed over, apart from the skills directly in `start`.
-pub fn discover(tree: &impl Tree, start: &RelPath) -> Discovery {
+pub fn discover(tree: &impl FileTree, start: &RelPath) -> Discovery {
     search(tree, start, None)
 }
 
 /// Finds those that are called `name`, in any letter case. Git is asked only about them.
-pub fn discover_named(tree: &impl Tree, start: &RelPath, name: &str) -> Discovery {
+pub fn discover_named(tree: &impl FileTree, start: &RelPath, name: &str) -> Discovery {
     search(tree, start, Some(&fold(name)))
 }
 
 /// An entry of a folder that is being searched.
-enum Found {
-    Skill(Spot),
+enum FolderEntry {
+    Skill(SkillPath),
     Other(RelPath, EntryKind),
 }
 
-fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
+fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discovery {
     let mut found = Discovery::default();
-    let (mut groups, mut spent) = (VecDeque::from([start.clone()]), Spent::default());
+    let (mut groups, mut spent) = (VecDeque::from([start.clone()]), SearchCost::default());
     while let Some(folder) = groups.pop_front() {
         let mut listing = tree.entries(&folder).unwrap_or_else(|error| {
             found.failures.push((folder.clone(), error));
             vec![]
         });
-        if let Err(error) = spent.add(&folder, &listing, found.spots.len()) {
+        if let Err(error) = spent.add(&folder, &listing, found.skill_paths.len()) {
             found.failures.push((start.clone(), error));
             break;
         }
@@ -155,12 +155,12 @@ fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
                 continue;
             }
             match (identify(tree, &path, kind), only) {
-                (Some(spot), Some(name)) if fold(&spot.name) != name => {}
-                (Some(spot), _) if folder == *start => found.spots.push(spot),
-                (Some(spot), _) => entries.push(Found::Skill(spot)),
+                (Some(skill_path), Some(name)) if fold(&skill_path.name) != name => {}
+                (Some(skill_path), _) if folder == *start => found.skill_paths.push(skill_path),
+                (Some(skill_path), _) => entries.push(FolderEntry::Skill(skill_path)),
                 (None, Some(_)) if kind == EntryKind::Folder => groups.push_back(path),
                 (None, None) if kind == EntryKind::Folder || is_stray(&path) => {
-                    entries.push(Found::Other(path, kind))
+                    entries.push(FolderEntry::Other(path, kind))
                 }
                 (None, _) => {}
             }
@@ -170,8 +170,8 @@ fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
         }
         for entry in entries {
             match entry {
-                Found::Skill(spot) => found.spots.push(spot),
-                Found::Other(path, kind) => {
+                FolderEntry::Skill(skill_path) => found.skill_paths.push(skill_path),
+                FolderEntry::Other(path, kind) => {
                     if is_stray(&path) {
                         found.strays.push(path.clone());
                     }
@@ -182,22 +182,22 @@ fn search(tree: &impl Tree, start: &RelPath, only: Option<&str>) -> Discovery {
             }
         }
     }
-    let Discovery { spots, strays, .. } = &mut found;
-    strays.retain(|stray| !spots.iter().rev().any(|spot| spot.path.lies_in(stray)));
+    let Discovery { skill_paths, strays, .. } = &mut found;
+    strays.retain(|stray| !skill_paths.iter().rev().any(|skill_path| skill_path.path.lies_in(stray)));
     found
 }
 
 /// Where git ignores `start` as a whole, the user has pointed at all of it.
-fn drop_ignored(tree: &impl Tree, start: &RelPath, entries: &mut Vec<Found>) -> Result<()> {
-    let path = |entry: &Found| match entry {
-        Found::Skill(spot) => spot.file(),
-        Found::Other(path, _) => path.clone(),
+fn drop_ignored(tree: &impl FileTree, start: &RelPath, entries: &mut Vec<FolderEntry>) -> Result<()> {
+    let path = |entry: &FolderEntry| match entry {
+        FolderEntry::Skill(skill_path) => skill_path.file(),
+        FolderEntry::Other(path, _) => path.clone(),
     };
     let ignored = tree.ignored(&entries.iter().map(path).collect::<Vec<_>>()).inspect_err(|_| {
         // Such a skill keeps its name, and reading it asks again.
         for entry in entries.iter_mut() {
-            if let Found::Skill(spot) = entry {
-                spot.is_plain = false;
+            if let FolderEntry::Skill(skill_path) = entry {
+                skill_path.is_plain = false;
             }
         }
     })?;
@@ -210,12 +210,12 @@ fn drop_ignored(tree: &impl Tree, start: &RelPath, entries: &mut Vec<Found>) -> 
 
 /// How much a search has gone through. A tiny repository can hold one tree millions of times.
 #[derive(Default)]
-struct Spent {
+struct SearchCost {
     folders: usize,
     path_bytes: usize,
 }
 
-impl Spent {
+impl SearchCost {
     fn add(&mut self, folder: &RelPath, listing: &[(String, EntryKind)], skills: usize) -> Result<()> {
         self.folders += listing.iter().filter(|(_, kind)| *kind == EntryKind::Folder).count();
         self.path_bytes += listing.iter().map(|(name, _)| folder.len() + name.len()).sum::<usize>();
@@ -234,10 +234,10 @@ impl Spent {
 }
 
 /// Groups skills whose names would share a folder. In each group the shallowest comes first.
-pub fn by_name(spots: Vec<Spot>) -> impl Iterator<Item = Vec<Spot>> {
-    let mut groups = BTreeMap::<String, Vec<Spot>>::new();
-    for spot in spots {
-        groups.entry(fold(&spot.name)).or_default().push(spot);
+pub fn by_name(skill_paths: Vec<SkillPath>) -> impl Iterator<Item = Vec<SkillPath>> {
+    let mut groups = BTreeMap::<String, Vec<SkillPath>>::new();
+    for skill_path in skill_paths {
+        groups.entry(fold(&skill_path.name)).or_default().push(skill_path);
     }
     groups.into_values()
 }

@@ -1,7 +1,7 @@
 //! Splits a Markdown skill into its YAML header and its body, and repairs the commonest slip in headers.
 
 use crate::common::{Diagnostic, Excerpt, Rule, Span, text};
-use crate::format::yaml::{self, Kind, Node, Reader};
+use crate::format::yaml::{self, Node, NodeKind, Reader};
 
 /// More broken values than this are not a slip.
 const REPAIRS: usize = 32;
@@ -11,7 +11,7 @@ const REPAIRS: usize = 32;
 pub struct Header {
     /// A mapping, or null.
     pub root: Node,
-    pub state: State,
+    pub state: HeaderState,
     /// The text between the fences.
     pub span: Span,
     /// Plain values that YAML refuses, which were read as if quoted.
@@ -19,7 +19,7 @@ pub struct Header {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum State {
+pub enum HeaderState {
     #[default]
     Absent,
     Unreadable,
@@ -54,7 +54,7 @@ pub fn read(reader: &mut Reader) -> (Header, Excerpt) {
             let found =
                 file.report(&file.line_at(open.start), Rule::InvalidYaml, "the front matter is never closed");
             reader.problems.push(found.help("end it with a line of `---`"));
-            (Header { state: State::Unreadable, ..Header::default() }, from(open.end))
+            (Header { state: HeaderState::Unreadable, ..Header::default() }, from(open.end))
         }
     }
 }
@@ -66,7 +66,7 @@ impl Header {
             Ok(header) => drop(reader.map(&header.root, "a skill's YAML")),
             Err(found) => reader.problems.push(found),
         }
-        Self { state: State::Unreadable, ..Self::default() }
+        Self { state: HeaderState::Unreadable, ..Self::default() }
     }
 }
 
@@ -79,10 +79,10 @@ fn parse_repairing(reader: &mut Reader, span: Span) -> Result<Header, Diagnostic
             Ok(document) => break document,
             Err(found) => found,
         };
-        let may_repair = found.rule == Rule::InvalidYaml && repairs.len() < REPAIRS;
-        let value = plain_value_at(&text, found.location.span.start - span.start)
-            .filter(|_| may_repair)
-            .ok_or(found)?;
+        if found.rule != Rule::InvalidYaml || repairs.len() == REPAIRS {
+            return Err(found);
+        }
+        let value = plain_value_at(&text, found.location.span.start - span.start).ok_or(found)?;
         let lines = || text[value.clone()].split('\n');
         let folded = lines().map(str::trim).collect::<Vec<_>>().join(" ");
         let mask = |line: &str| " ".repeat(indent(line)) + &"x".repeat(line.len() - indent(line));
@@ -94,7 +94,7 @@ fn parse_repairing(reader: &mut Reader, span: Span) -> Result<Header, Diagnostic
     if !repairs.is_empty() {
         unmask(&mut document.root, &repairs);
     }
-    Ok(Header { root: document.root, state: State::Read, span, repairs })
+    Ok(Header { root: document.root, state: HeaderState::Read, span, repairs })
 }
 
 fn indent(line: &str) -> usize {
@@ -142,11 +142,11 @@ fn plain_value_at(text: &str, offset: usize) -> Option<Span> {
 
 fn unmask(node: &mut Node, repairs: &[Repair]) {
     match &mut node.kind {
-        Kind::List(items) => items.iter_mut().for_each(|item| unmask(item, repairs)),
-        Kind::Map(entries) => entries.iter_mut().for_each(|entry| unmask(&mut entry.value, repairs)),
-        Kind::Scalar { .. } => {
+        NodeKind::List(items) => items.iter_mut().for_each(|item| unmask(item, repairs)),
+        NodeKind::Map(entries) => entries.iter_mut().for_each(|entry| unmask(&mut entry.value, repairs)),
+        NodeKind::Scalar { .. } => {
             if let Some(repair) = repairs.iter().find(|repair| repair.span.start == node.span.start) {
-                node.kind = Kind::Scalar { text: repair.text.clone(), plain: false };
+                node.kind = NodeKind::Scalar { text: repair.text.clone(), plain: false };
             }
         }
     }

@@ -1,13 +1,13 @@
 //! A skill, and the three file forms that it is read from.
 
+pub(crate) mod capabilities;
 pub(crate) mod discover;
 pub(crate) mod front_matter;
 pub(crate) mod hidden;
-pub(crate) mod powers;
 mod selection;
 
-pub use powers::Powers;
-pub use selection::{Pattern, Selection, Step};
+pub use capabilities::Capabilities;
+pub use selection::{Pattern, SelectionKeys, Step};
 
 use std::sync::Arc;
 
@@ -25,12 +25,12 @@ pub const MANIFEST: &str = "SKILL.md";
 pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
 /// The same for `compatibility`.
 pub(crate) const COMPATIBILITY_LENGTH: usize = 500;
-/// The keys of a YAML skill, apart from those of [`Selection`].
+/// The keys of a YAML skill, apart from those of [`SelectionKeys`].
 pub(crate) const YAML_KEYS: &[&str] = &["name", "title", "description", "prompt", "instructions", "inputs"];
 
 /// How a skill is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum SkillForm {
     /// `NAME/SKILL.md`
     Folder,
     /// `NAME.md`
@@ -39,7 +39,7 @@ pub enum Form {
     Yaml,
 }
 
-impl Form {
+impl SkillForm {
     pub(crate) const EXTENSIONS: [(&str, Self); 3] =
         [(".md", Self::Markdown), (".yaml", Self::Yaml), (".yml", Self::Yaml)];
 
@@ -73,18 +73,13 @@ impl FileEntry {
 pub struct Skill {
     /// The name that it is called by: its folder's, or its file's stem.
     pub name: SkillName,
-    /// Its name for people.
     pub title: Option<String>,
-    /// What it does and when to use it.
     pub description: String,
-    /// Its inputs, in declared order.
     pub inputs: Vec<Input>,
-    /// When to pick it, and what goes with it.
-    pub selection: Selection,
+    pub selection: SelectionKeys,
     /// Whether it is offered only when named.
     pub manual: bool,
-    /// How it is stored.
-    pub form: Form,
+    pub form: SkillForm,
     pub(crate) file: Arc<SourceFile>,
     pub(crate) header: Header,
     pub(crate) body: Template,
@@ -92,29 +87,29 @@ pub struct Skill {
 
 impl Skill {
     /// Reads as much as can be read. With any diagnostic, the skill is broken and must not run.
-    pub(crate) fn read(name: SkillName, form: Form, file: &Arc<SourceFile>) -> (Self, Vec<Diagnostic>) {
+    pub(crate) fn read(name: SkillName, form: SkillForm, file: &Arc<SourceFile>) -> (Self, Vec<Diagnostic>) {
         let mut reader = Reader::new(file);
         let (header, body) = match form {
-            Form::Yaml => read_yaml(&mut reader),
+            SkillForm::Yaml => read_yaml(&mut reader),
             _ => front_matter::read(&mut reader),
         };
         let root = &header.root;
-        let ours = if form == Form::Yaml { Some(root) } else { root.get("metadata") };
+        let ours = if form == SkillForm::Yaml { Some(root) } else { root.get("metadata") };
         let get = |key| ours.and_then(|node| node.get(key));
-        let (inputs, selection) = if form == Form::Yaml {
+        let (inputs, selection) = if form == SkillForm::Yaml {
             (
                 get("inputs").map(|node| input::read_own(&mut reader, node)),
-                Some(Selection::read(&mut reader, root)),
+                Some(SelectionKeys::read(&mut reader, root)),
             )
         } else {
             let selection = get("navyk").map(|node| {
-                reader.fields(node, "`metadata.navyk`", Selection::KEYS);
-                Selection::read(&mut reader, node)
+                reader.fields(node, "`metadata.navyk`", SelectionKeys::KEYS);
+                SelectionKeys::read(&mut reader, node)
             });
             (get("inputs").map(|node| input::read_foreign(&mut reader, node)), selection)
         };
         let (inputs, selection) = (inputs.unwrap_or_default(), selection.unwrap_or_default());
-        if form == Form::Yaml
+        if form == SkillForm::Yaml
             && reader.problems.is_empty()
             && body.text().trim().is_empty()
             && selection.chain.is_empty()
@@ -185,7 +180,7 @@ pub(crate) fn is_markdown_skill(text: &str) -> bool {
 fn read_yaml(reader: &mut Reader) -> (Header, Excerpt) {
     let file = reader.file;
     let header = Header::parse(reader, 0..file.text.len());
-    let known = [YAML_KEYS, Selection::KEYS].concat();
+    let known = [YAML_KEYS, SelectionKeys::KEYS].concat();
     reader.slips(&header.root, "a YAML skill", &known);
     let mut texts =
         ["prompt", "instructions"].into_iter().filter_map(|key| Some((key, header.root.get(key)?)));

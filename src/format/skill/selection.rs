@@ -5,7 +5,7 @@ use crate::format::yaml::{self, Node, Reader};
 
 /// When a skill is picked, and what goes with it.
 #[derive(Clone, Debug)]
-pub struct Selection {
+pub struct SelectionKeys {
     /// From 0 to 100; the higher gets the budget first.
     pub priority: u8,
     /// Texts that call for the skill.
@@ -31,16 +31,13 @@ pub struct Pattern {
     pub regex: String,
     /// From 0 to 1.
     pub confidence: f64,
-    /// Where it stands.
     pub location: Location,
 }
 
 /// A tool that a skill expects its agent to have.
 #[derive(Clone, Debug)]
 pub struct Tool {
-    /// Its name.
     pub name: String,
-    /// What it does.
     pub description: String,
     /// Its parameters, in YAML's flow style.
     pub parameters: Option<String>,
@@ -49,15 +46,13 @@ pub struct Tool {
 /// A reference to another skill.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// The skill's name.
     pub skill: String,
     /// What to tell the agent at this step.
     pub context: Option<Excerpt>,
-    /// Where the name stands.
     pub location: Location,
 }
 
-impl Default for Selection {
+impl Default for SelectionKeys {
     fn default() -> Self {
         Self {
             priority: 50,
@@ -72,7 +67,7 @@ impl Default for Selection {
     }
 }
 
-impl Selection {
+impl SelectionKeys {
     pub(crate) const KEYS: &[&str] =
         &["priority", "triggers", "tools", "constraints", "composition", "version", "category"];
 
@@ -154,7 +149,9 @@ impl Step {
 
     pub(crate) fn read(reader: &mut Reader, node: &Node) -> Option<Self> {
         let name = if node.is_map() {
-            reader.fields(node, "a step", &["skill", "context"]).then_some(())?;
+            if !reader.fields(node, "a step", &["skill", "context"]) {
+                return None;
+            }
             reader.required(node, "skill", "a step")?
         } else {
             node

@@ -1,17 +1,17 @@
 use super::*;
 use crate::format::input::InputType;
 
-fn read_as(form: Form, text: &str) -> (Skill, Vec<Diagnostic>) {
+fn read_as(form: SkillForm, text: &str) -> (Skill, Vec<Diagnostic>) {
     Skill::read(SkillName::new("s").unwrap(), form, &SourceFile::new("f", text.into()))
 }
 
 fn load(text: &str) -> Skill {
-    let (skill, problems) = read_as(Form::Folder, text);
+    let (skill, problems) = read_as(SkillForm::Folder, text);
     assert!(problems.is_empty(), "{problems:?}");
     skill
 }
 
-fn problems(form: Form, text: &str) -> Vec<(&'static str, usize, usize)> {
+fn problems(form: SkillForm, text: &str) -> Vec<(&'static str, usize, usize)> {
     let brief =
         |found: &Diagnostic| (found.rule.id(), found.location.position().0, found.location.position().1);
     read_as(form, text).1.iter().map(brief).collect()
@@ -56,7 +56,11 @@ fn repair_leaves_structure_alone() {
         "description: x\n  metadata:\n    inputs: y",
         "a: b\n  c: d",
     ] {
-        assert_eq!(problems(Form::Folder, &format!("---\n{header}\n---\n"))[0].0, "invalid-yaml", "{header}");
+        assert_eq!(
+            problems(SkillForm::Folder, &format!("---\n{header}\n---\n"))[0].0,
+            "invalid-yaml",
+            "{header}"
+        );
     }
 }
 
@@ -80,22 +84,23 @@ fn every_bad_input_is_reported_with_its_position() {
         ("unknown-key", 7, 9),
         ("invalid-tag", 9, 1),
     ];
-    assert_eq!(problems(Form::Folder, text), expected);
+    assert_eq!(problems(SkillForm::Folder, text), expected);
 }
 
 #[test]
 fn a_yaml_skill_takes_inputs_as_a_map_or_a_list() {
     for inputs in ["{a: {required: true}, b: 'array?'}", "[{name: a, required: yes}, {name: b, type: list}]"]
     {
-        let (skill, found) = read_as(Form::Yaml, &format!("inputs: {inputs}\ninstructions: Do {{{{ a }}}}"));
+        let (skill, found) =
+            read_as(SkillForm::Yaml, &format!("inputs: {inputs}\ninstructions: Do {{{{ a }}}}"));
         assert!(found.is_empty());
         let shapes: Vec<_> =
             skill.inputs.iter().map(|input| (&*input.name, input.kind.clone(), input.required)).collect();
         assert_eq!(shapes, [("a", InputType::String, true), ("b", InputType::List(vec![]), false)]);
     }
-    assert_eq!(problems(Form::Yaml, "name: x\npromt: y"), [("unknown-key", 2, 1)]);
+    assert_eq!(problems(SkillForm::Yaml, "name: x\npromt: y"), [("unknown-key", 2, 1)]);
     assert_eq!(
-        problems(Form::Yaml, "inputs: {a: bool}\nprompt: |\n  x\n   << if a >>"),
+        problems(SkillForm::Yaml, "inputs: {a: bool}\nprompt: |\n  x\n   << if a >>"),
         [("invalid-tag", 4, 4)]
     );
 }

@@ -6,6 +6,7 @@ use minijinja::ErrorKind::{OutOfFuel, UnknownFilter, UnknownFunction, UnknownMet
 use minijinja::value::ValueKind;
 use minijinja::{Environment, UndefinedBehavior};
 
+use crate::common::limits;
 use crate::format::input::{Input, InputType, Value, Values};
 
 static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
@@ -276,7 +277,7 @@ fn data(input: &Input, value: Option<&Value>) -> minijinja::Value {
 /// Renders a result as navyk renders values: bools in lower case, lists with commas, nothing as nothing.
 fn display(value: &minijinja::Value) -> Result<String, String> {
     let mut out = String::new();
-    write_value(&mut out, value, &mut crate::common::limits::YAML_NODES.clone()).map(|()| out)
+    write_value(&mut out, value, &mut limits::YAML_NODES.clone()).map(|()| out)
 }
 
 /// Sequences can be lazy and so cost no fuel; `items` is how many may still be visited.
@@ -287,11 +288,8 @@ fn write_value(out: &mut String, value: &minijinja::Value, items: &mut usize) ->
         ValueKind::String | ValueKind::Number => *out += &value.to_string(),
         ValueKind::Seq | ValueKind::Iterable => {
             for (index, item) in value.try_iter().map_err(|error| error.to_string())?.enumerate() {
-                if *items == 0 || out.len() > crate::common::limits::PROMPT {
-                    return Err(format!(
-                        "its result is {}",
-                        crate::common::limits::over(crate::common::limits::PROMPT)
-                    ));
+                if *items == 0 || out.len() > limits::PROMPT {
+                    return Err(format!("its result is {}", limits::over(limits::PROMPT)));
                 }
                 *items -= 1;
                 *out += if index == 0 { "" } else { ", " };

@@ -9,7 +9,7 @@ mod scan;
 pub use expression::Expression;
 pub use output::Output;
 pub use render::Unset;
-pub use scan::{Brackets, Keyword, candidates};
+pub use scan::{Brackets, Keyword, PossibleTag, candidates};
 
 use crate::common::{Diagnostic, Excerpt, Rule, Span, limits};
 use crate::format::input::Input;
@@ -54,7 +54,7 @@ impl Tag {
 }
 
 /// An `if` that has not been closed yet.
-enum Open {
+enum OpenBlock {
     Ours {
         span: Span,
         has_else: bool,
@@ -85,51 +85,9 @@ impl Template {
                 continue;
             }
             let escaped = text[..span.start].ends_with('\\');
-            let expression = |text: &str| Expression::parse(text, inputs);
-            let is_name = inputs.iter().any(|input| input.name == candidate.inner);
-            let kind = match (candidate.keyword().filter(|_| !is_name), open.last_mut()) {
-                (None, _) => expression(candidate.inner).map(TagKind::Value),
-                (Some(Keyword::If(condition)), _) => {
-                    let kind = expression(condition).map(TagKind::If);
-                    open.push(match kind {
-                        None => Open::Prose,
-                        Some(_) if escaped => Open::Escaped,
-                        Some(_) => Open::Ours { span: span.clone(), has_else: false },
-                    });
-                    kind
-                }
-                (Some(Keyword::Elif(condition)), Some(Open::Ours { has_else, .. })) => {
-                    match expression(condition) {
-                        Some(_) if *has_else && !escaped => {
-                            return Err(fail(span, "`elif` comes after `else`"));
-                        }
-                        condition => condition.map(TagKind::Elif),
-                    }
-                }
-                (Some(Keyword::Else), Some(Open::Ours { has_else, .. })) => {
-                    if !escaped && std::mem::replace(has_else, true) {
-                        return Err(fail(span, "this `if` already has an `else`"));
-                    }
-                    Some(TagKind::Else)
-                }
-                (Some(Keyword::End), Some(Open::Ours { .. })) => {
-                    open.pop_if(|_| !escaped);
-                    Some(TagKind::End)
-                }
-                (Some(keyword), Some(state)) => {
-                    let kind = (escaped && matches!(state, Open::Escaped)).then_some(TagKind::Escaped);
-                    open.pop_if(|_| keyword == Keyword::End);
-                    kind
-                }
-                (Some(_), None) => None,
-            };
+            let kind =
+                classify(&candidate, inputs, escaped, &mut open).map_err(|why| fail(span.clone(), &why))?;
             let Some(kind) = kind else { continue };
-            if matches!(kind, TagKind::If(_)) && open.len() > limits::DEPTH {
-                return Err(fail(
-                    span,
-                    &format!("`if` is nested deeper than the limit of {} levels", limits::DEPTH),
-                ));
-            }
             taken = span.end;
             tags.push(match kind {
                 _ if escaped => Tag { kind: TagKind::Escaped, cut: span.start - 1..span.start, span },
@@ -137,13 +95,60 @@ impl Template {
                 _ => Tag { kind, cut: with_own_line(text, &span), span },
             });
         }
-        match open.into_iter().rfind(|state| matches!(state, Open::Ours { .. })) {
-            Some(Open::Ours { span, .. }) => {
+        match open.into_iter().rfind(|state| matches!(state, OpenBlock::Ours { .. })) {
+            Some(OpenBlock::Ours { span, .. }) => {
                 Err(fail(span, "this `if` is never closed").help("end the block with `<< endif >>`"))
             }
             _ => Ok(Self { source, tags }),
         }
     }
+}
+
+/// The tag that `candidate` is, if it is one. `open` has the blocks that it stands in, and follows what it does to them.
+fn classify(
+    candidate: &PossibleTag,
+    inputs: &[Input],
+    escaped: bool,
+    open: &mut Vec<OpenBlock>,
+) -> Result<Option<TagKind>, String> {
+    let expression = |text: &str| Expression::parse(text, inputs);
+    let is_name = inputs.iter().any(|input| input.name == candidate.inner);
+    let (Some(keyword), false) = (candidate.keyword(), is_name) else {
+        return Ok(expression(candidate.inner).map(TagKind::Value));
+    };
+    Ok(match (keyword, open.last_mut()) {
+        (Keyword::If(condition), _) => {
+            let kind = expression(condition).map(TagKind::If);
+            open.push(match kind {
+                None => OpenBlock::Prose,
+                Some(_) if open.len() >= limits::DEPTH => {
+                    return Err(format!("`if` is nested deeper than the limit of {} levels", limits::DEPTH));
+                }
+                Some(_) if escaped => OpenBlock::Escaped,
+                Some(_) => OpenBlock::Ours { span: candidate.span.clone(), has_else: false },
+            });
+            kind
+        }
+        (Keyword::Elif(condition), Some(OpenBlock::Ours { has_else, .. })) => match expression(condition) {
+            Some(_) if *has_else && !escaped => return Err("`elif` comes after `else`".to_owned()),
+            condition => condition.map(TagKind::Elif),
+        },
+        (Keyword::Else, Some(OpenBlock::Ours { has_else, .. })) => {
+            if !escaped && std::mem::replace(has_else, true) {
+                return Err("this `if` already has an `else`".to_owned());
+            }
+            Some(TagKind::Else)
+        }
+        (Keyword::End, Some(OpenBlock::Ours { .. })) => {
+            open.pop_if(|_| !escaped);
+            Some(TagKind::End)
+        }
+        (keyword, block) => {
+            let is_escaped_tag = escaped && matches!(block, Some(OpenBlock::Escaped));
+            open.pop_if(|_| keyword == Keyword::End);
+            is_escaped_tag.then_some(TagKind::Escaped)
+        }
+    })
 }
 
 /// The whole line, if `span` has it to itself.

@@ -25,7 +25,7 @@ struct Conditional {
     is_undecided: bool,
 }
 
-struct Writer<'a> {
+struct OpenTemplateWriter<'a> {
     evaluator: Evaluator<'a>,
     branch: Branch,
     stack: Vec<Conditional>,
@@ -36,7 +36,7 @@ impl Template {
     pub(super) fn render_open(&self, evaluator: Evaluator, out: &mut Output) -> Result<(), Diagnostic> {
         let (text, mut at) = (self.source.text(), 0);
         let branch = Branch { is_default: true, changed: BTreeSet::new() };
-        let mut writer = Writer { evaluator, branch, stack: vec![] };
+        let mut writer = OpenTemplateWriter { evaluator, branch, stack: vec![] };
         for tag in &self.tags {
             // The words for a conditional keep the line that it had to itself.
             let cut = if matches!(tag.kind, TagKind::Escaped) { &tag.cut } else { &tag.span };
@@ -56,7 +56,7 @@ impl Template {
     }
 }
 
-impl Writer<'_> {
+impl OpenTemplateWriter<'_> {
     fn write(&mut self, tag: &Tag, out: &mut Output) -> Result<(), Fault> {
         match &tag.kind {
             TagKind::Value(expression) => match self.default_text(expression)? {

@@ -33,7 +33,7 @@ impl Output {
 
     /// Notes that what comes next did not stand beside what came before.
     pub fn seam(&mut self) {
-        self.seam = Some(self.text.len()).filter(|_| self.is_guarded);
+        self.seam = self.is_guarded.then_some(self.text.len());
     }
 
     pub fn prose(&mut self, text: &str) {

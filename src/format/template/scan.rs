@@ -11,7 +11,7 @@ pub enum Brackets {
 }
 
 #[derive(Debug)]
-pub struct Candidate<'a> {
+pub struct PossibleTag<'a> {
     pub brackets: Brackets,
     pub span: Span,
     /// The text between the brackets, trimmed.
@@ -26,7 +26,7 @@ pub enum Keyword<'a> {
     End,
 }
 
-impl<'a> Candidate<'a> {
+impl<'a> PossibleTag<'a> {
     pub fn keyword(&self) -> Option<Keyword<'a>> {
         let (word, rest) = self
             .inner
@@ -44,7 +44,7 @@ impl<'a> Candidate<'a> {
 }
 
 /// The candidates in order of their start. One may lie inside another.
-pub fn candidates(text: &str) -> impl Iterator<Item = Candidate<'_>> {
+pub fn candidates(text: &str) -> impl Iterator<Item = PossibleTag<'_>> {
     let bytes = text.as_bytes();
     memchr::memchr2_iter(b'<', b'{', bytes).filter_map(move |start| {
         let (brackets, open, close) = match bytes[start..] {
@@ -54,7 +54,7 @@ pub fn candidates(text: &str) -> impl Iterator<Item = Candidate<'_>> {
             _ => return None,
         };
         let end = start + 2 + inner_length(&bytes[start + 2..], open, close)?;
-        Some(Candidate { brackets, span: start..end + 2, inner: text[start + 2..end].trim() })
+        Some(PossibleTag { brackets, span: start..end + 2, inner: text[start + 2..end].trim() })
     })
 }
 
@@ -69,7 +69,8 @@ fn inner_length(bytes: &[u8], open: u8, close: u8) -> Option<usize> {
         match (quote, byte) {
             (_, b'\n') => return None,
             (Some(_), b'\\') if next != b'\n' => at += 1,
-            (Some(mark), _) => quote = Some(mark).filter(|_| byte != mark),
+            (Some(mark), _) if byte == mark => quote = None,
+            (Some(_), _) => {}
             (None, b'"' | b'\'') => quote = Some(byte),
             (None, _) if [byte, next] == [close; 2] => return Some(at),
             (None, _) if [byte, next] == [open; 2] => return None,

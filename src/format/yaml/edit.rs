@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use yaml_edit::{YamlFile, YamlNode};
 
-use super::{Entry, Kind, Node, block, flow};
+use super::{MapEntry, Node, NodeKind, block, flow};
 use crate::common::{SourceFile, Span, text};
 
 #[derive(Clone, Copy, Debug)]
@@ -78,19 +78,23 @@ fn is_void(root: &Node, meant: &Node, path: &[Key]) -> bool {
 /// Makes the edit in a tree.
 fn change(node: &mut Node, path: &[Key], edit: &Edit) -> Option<()> {
     if node.is_null() {
-        node.kind = if path.is_empty() { Kind::List(vec![]) } else { Kind::Map(vec![]) };
+        node.kind = if path.is_empty() { NodeKind::List(vec![]) } else { NodeKind::Map(vec![]) };
     }
     match (&mut node.kind, path, edit) {
         (kind, [], Edit::Set(value)) => *kind = value.kind.clone(),
-        (Kind::List(items), [], Edit::Append(new)) => items.extend(new.iter().cloned()),
-        (Kind::Map(entries), [Key::Name(name)], Edit::Remove) => entries.retain(|entry| entry.key != *name),
-        (Kind::List(items), [Key::Index(index)], Edit::Remove) if *index < items.len() => {
+        (NodeKind::List(items), [], Edit::Append(new)) => items.extend(new.iter().cloned()),
+        (NodeKind::Map(entries), [Key::Name(name)], Edit::Remove) => {
+            entries.retain(|entry| entry.key != *name)
+        }
+        (NodeKind::List(items), [Key::Index(index)], Edit::Remove) if *index < items.len() => {
             drop(items.remove(*index))
         }
-        (Kind::List(items), [Key::Index(index), rest @ ..], _) => change(items.get_mut(*index)?, rest, edit)?,
-        (Kind::Map(entries), [Key::Name(name), rest @ ..], _) => {
+        (NodeKind::List(items), [Key::Index(index), rest @ ..], _) => {
+            change(items.get_mut(*index)?, rest, edit)?
+        }
+        (NodeKind::Map(entries), [Key::Name(name), rest @ ..], _) => {
             if entries.iter().all(|entry| entry.key != *name) {
-                entries.push(Entry { key: (*name).to_owned(), key_span: 0..0, value: Node::default() });
+                entries.push(MapEntry { key: (*name).to_owned(), key_span: 0..0, value: Node::default() });
             }
             change(&mut entries.iter_mut().find(|entry| entry.key == *name)?.value, rest, edit)?;
         }

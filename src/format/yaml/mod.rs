@@ -9,34 +9,34 @@ pub use parse::{Document, parse, parse_as};
 pub use reader::Reader;
 pub use write::{block, flow, quote, scalar};
 
-use crate::common::Span;
+use crate::common::{Span, text};
 
 /// A YAML value and where it stands.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub span: Span,
-    pub kind: Kind,
+    pub kind: NodeKind,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum NodeKind {
     /// `plain` means neither quoted nor a block. A value that was left out is plain and empty.
     Scalar {
         text: String,
         plain: bool,
     },
     List(Vec<Node>),
-    Map(Vec<Entry>),
+    Map(Vec<MapEntry>),
 }
 
-impl Default for Kind {
+impl Default for NodeKind {
     fn default() -> Self {
         Self::Scalar { text: String::new(), plain: true }
     }
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: String,
     pub key_span: Span,
     pub value: Node,
@@ -45,29 +45,29 @@ pub struct Entry {
 impl Node {
     /// A string, to be written out.
     pub fn string(text: &str) -> Self {
-        Self { span: 0..0, kind: Kind::Scalar { text: text.to_owned(), plain: false } }
+        Self { span: 0..0, kind: NodeKind::Scalar { text: text.to_owned(), plain: false } }
     }
 
     /// A mapping, to be written out.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
         let entries =
-            entries.into_iter().map(|(key, value)| Entry { key: key.to_owned(), key_span: 0..0, value });
-        Self { span: 0..0, kind: Kind::Map(entries.collect()) }
+            entries.into_iter().map(|(key, value)| MapEntry { key: key.to_owned(), key_span: 0..0, value });
+        Self { span: 0..0, kind: NodeKind::Map(entries.collect()) }
     }
 
     /// A list, to be written out.
     pub fn list(items: impl IntoIterator<Item = Node>) -> Self {
-        Self { span: 0..0, kind: Kind::List(items.into_iter().collect()) }
+        Self { span: 0..0, kind: NodeKind::List(items.into_iter().collect()) }
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(&self.kind, Kind::Scalar { text, plain: true } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+        matches!(&self.kind, NodeKind::Scalar { text, plain: true } if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
     }
 
     /// A scalar's text, whatever type YAML would give it.
     pub fn text(&self) -> Option<&str> {
         match &self.kind {
-            Kind::Scalar { text, .. } => Some(text),
+            NodeKind::Scalar { text, .. } => Some(text),
             _ => None,
         }
     }
@@ -81,53 +81,53 @@ impl Node {
     /// A list's items; none for anything else.
     pub fn items(&self) -> &[Node] {
         match &self.kind {
-            Kind::List(items) => items,
+            NodeKind::List(items) => items,
             _ => &[],
         }
     }
 
     /// A mapping's entries; none for anything else.
-    pub fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[MapEntry] {
         match &self.kind {
-            Kind::Map(entries) => entries,
+            NodeKind::Map(entries) => entries,
             _ => &[],
         }
     }
 
     /// Whether every YAML parser takes it for a string.
     pub fn is_string(&self) -> bool {
-        matches!(&self.kind, Kind::Scalar { text, plain } if !plain || write::is_plain_string(text))
+        matches!(&self.kind, NodeKind::Scalar { text, plain } if !plain || write::is_plain_string(text))
     }
 
     /// The value with the types that YAML 1.2 gives its scalars.
     pub fn to_json(&self) -> serde_json::Value {
         match &self.kind {
             _ if self.is_null() => serde_json::Value::Null,
-            Kind::Scalar { text, plain: true } if !write::is_plain_string(text) => {
+            NodeKind::Scalar { text, plain: true } if !write::is_plain_string(text) => {
                 serde_json::from_str(&text.to_lowercase()).unwrap_or_else(|_| text.clone().into())
             }
-            Kind::Scalar { text, .. } => text.clone().into(),
-            Kind::List(items) => items.iter().map(Self::to_json).collect(),
-            Kind::Map(entries) => {
+            NodeKind::Scalar { text, .. } => text.clone().into(),
+            NodeKind::List(items) => items.iter().map(Self::to_json).collect(),
+            NodeKind::Map(entries) => {
                 entries.iter().map(|entry| (entry.key.clone(), entry.value.to_json())).collect()
             }
         }
     }
 
     pub fn is_map(&self) -> bool {
-        matches!(self.kind, Kind::Map(_))
+        matches!(self.kind, NodeKind::Map(_))
     }
 
     pub fn is_list(&self) -> bool {
-        matches!(self.kind, Kind::List(_))
+        matches!(self.kind, NodeKind::List(_))
     }
 
-    pub fn entry(&self, key: &str) -> Option<&Entry> {
+    pub fn entry(&self, key: &str) -> Option<&MapEntry> {
         self.entries().iter().find(|entry| entry.key == key)
     }
 
     /// Whether `entry` could be renamed to `key` without any other entry being, or being meant as, that key.
-    pub fn lacks_but_for(&self, entry: &Entry, key: &str) -> bool {
+    pub fn lacks_but_for(&self, entry: &MapEntry, key: &str) -> bool {
         self.entries()
             .iter()
             .all(|other| other.key == entry.key || crate::common::words::slips(&other.key, key).is_none())
@@ -156,5 +156,5 @@ pub fn comments(text: &str, root: &Node) -> Vec<(usize, String)> {
             line.match_indices('#').find(|(at, _)| !spans.iter().any(|span| span.contains(&(start + at))))?;
         Some((start + at, line[at..].trim_end().to_owned()))
     };
-    crate::common::text::lines(text).filter_map(comment).collect()
+    text::lines(text).filter_map(comment).collect()
 }

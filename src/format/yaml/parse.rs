@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput};
 
-use super::{Entry, Kind, Node};
+use super::{MapEntry, Node, NodeKind};
 use crate::common::{Diagnostic, Rule, SourceFile, Span, limits};
 
 /// So many keys are compared with each other sooner than they are hashed.
@@ -34,7 +34,7 @@ pub fn parse_as(file: &Arc<SourceFile>, offset: usize, text: &str) -> Result<Doc
         spent: Cost::default(),
         duplicates: vec![],
     };
-    let mut root = Node { span: offset..offset, kind: Kind::default() };
+    let mut root = Node { span: offset..offset, kind: NodeKind::default() };
     loop {
         match builder.next()? {
             (Event::StreamEnd { .. }, _) => return Ok(Document { root, duplicates: builder.duplicates }),
@@ -128,14 +128,14 @@ impl<'a> Builder<'a> {
         let kind = match event {
             Event::Scalar { value, style, tag, .. } => {
                 let text = if span.is_empty() && value == "~" { String::new() } else { value.into_owned() };
-                Kind::Scalar { text, plain: matches!(style, ScalarStyle::Plain { .. }) && tag.is_none() }
+                NodeKind::Scalar { text, plain: matches!(style, ScalarStyle::Plain { .. }) && tag.is_none() }
             }
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, &span, depth)?,
             _ if depth >= limits::DEPTH => return Err(self.too_deep(&span)),
-            Event::SequenceStart { .. } => Kind::List(self.children(&mut span, depth)?),
+            Event::SequenceStart { .. } => NodeKind::List(self.children(&mut span, depth)?),
             _ => {
                 let children = self.children(&mut span, depth)?;
-                Kind::Map(self.entries(children)?)
+                NodeKind::Map(self.entries(children)?)
             }
         };
         let node = Node { span, kind };
@@ -148,7 +148,7 @@ impl<'a> Builder<'a> {
         Ok(node)
     }
 
-    fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<Kind, Diagnostic> {
+    fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<NodeKind, Diagnostic> {
         let Some((node, cost)) = self.anchors.get(&anchor) else {
             return Err(self.file.report(
                 span,
@@ -178,16 +178,18 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn entries(&mut self, children: Vec<Node>) -> Result<Vec<Entry>, Diagnostic> {
+    fn entries(&mut self, children: Vec<Node>) -> Result<Vec<MapEntry>, Diagnostic> {
         let (mut own, mut merged) = (Vec::with_capacity(children.len() / 2), vec![]);
         let mut children = children.into_iter();
         while let (Some(key), Some(value)) = (children.next(), children.next()) {
             match key.kind {
-                Kind::Scalar { text, plain: true } if text == "<<" && (value.is_map() || value.is_list()) => {
+                NodeKind::Scalar { text, plain: true }
+                    if text == "<<" && (value.is_map() || value.is_list()) =>
+                {
                     let maps = std::iter::once(&value).chain(value.items());
                     merged.extend(maps.flat_map(Node::entries).cloned());
                 }
-                Kind::Scalar { text, .. } => own.push(Entry { key: text, key_span: key.span, value }),
+                NodeKind::Scalar { text, .. } => own.push(MapEntry { key: text, key_span: key.span, value }),
                 _ => {
                     let found =
                         self.file.report(&key.span, Rule::InvalidYaml, "invalid YAML: a key must be text");

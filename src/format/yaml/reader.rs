@@ -3,8 +3,8 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::{Entry, Kind, Node};
-use crate::common::{Diagnostic, Excerpt, Location, Rule, SourceFile, Span, words};
+use super::{MapEntry, Node, NodeKind};
+use crate::common::{Diagnostic, Excerpt, Location, Rule, SourceFile, Span, limits, text, words};
 
 /// In every method, `what` is the value's name in messages.
 pub struct Reader<'a> {
@@ -25,9 +25,9 @@ impl<'a> Reader<'a> {
     pub fn mismatch<T>(&mut self, node: &Node, what: &str, expected: &str) -> Option<T> {
         let actual = match &node.kind {
             _ if node.is_null() => "empty".to_owned(),
-            Kind::Scalar { text, .. } => format!("\"{}\"", words::brief(text, 40)),
-            Kind::List(_) => "a list".to_owned(),
-            Kind::Map(_) => "a mapping".to_owned(),
+            NodeKind::Scalar { text, .. } => format!("\"{}\"", words::brief(text, 40)),
+            NodeKind::List(_) => "a list".to_owned(),
+            NodeKind::Map(_) => "a mapping".to_owned(),
         };
         let found = self.file.report(&node.span, Rule::InvalidValue, format!("{what} cannot be {actual}"));
         self.problems.push(found.label(format!("expected {expected}")));
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A mapping's entries. Null is an empty mapping.
-    pub fn map<'n>(&mut self, node: &'n Node, what: &str) -> &'n [Entry] {
+    pub fn map<'n>(&mut self, node: &'n Node, what: &str) -> &'n [MapEntry] {
         if !node.is_map() && !node.is_null() {
             self.mismatch::<()>(node, what, "a mapping");
         }
@@ -69,7 +69,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn unknown_key(&mut self, map: &Node, entry: &Entry, what: &str, known: &[&str]) {
+    fn unknown_key(&mut self, map: &Node, entry: &MapEntry, what: &str, known: &[&str]) {
         let keys = known.iter().copied();
         let message = format!("unknown key `{}` in {what}", words::brief(&entry.key, 60));
         let obvious = words::near_miss(&entry.key, keys.clone()).filter(|key| map.lacks_but_for(entry, key));
@@ -127,14 +127,12 @@ impl<'a> Reader<'a> {
     }
 
     pub fn boolean(&mut self, node: &Node, what: &str) -> Option<bool> {
-        node.text()
-            .and_then(crate::common::text::boolean)
-            .or_else(|| self.mismatch(node, what, "`true` or `false`"))
+        node.text().and_then(text::boolean).or_else(|| self.mismatch(node, what, "`true` or `false`"))
     }
 
     /// A count of bytes or of skills.
     pub fn size(&mut self, node: &Node, what: &str) -> Option<usize> {
-        self.number(node, what, 0..=crate::common::limits::PROMPT)
+        self.number(node, what, 0..=limits::PROMPT)
     }
 
     pub fn number<T: FromStr + PartialOrd + std::fmt::Display>(

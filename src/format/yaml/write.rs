@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Kind, Node};
+use super::{Node, NodeKind};
 use crate::common::text;
 
 /// Whether parsers of both YAML 1.1 and 1.2 take the plain scalar `text` for a string.
@@ -52,15 +52,15 @@ pub fn scalar(text: &str) -> String {
 pub fn flow(node: &Node) -> String {
     match &node.kind {
         _ if node.is_null() => "null".to_owned(),
-        Kind::Scalar { text, plain: true }
+        NodeKind::Scalar { text, plain: true }
             if text.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
                 && !is_plain_string(text) =>
         {
             text.clone()
         }
-        Kind::Scalar { text, .. } => scalar(text),
-        Kind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
-        Kind::Map(entries) => {
+        NodeKind::Scalar { text, .. } => scalar(text),
+        NodeKind::List(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        NodeKind::Map(entries) => {
             let pairs: Vec<_> = entries
                 .iter()
                 .map(|entry| format!("{}: {}", scalar(&entry.key), flow(&entry.value)))

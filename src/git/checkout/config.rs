@@ -8,7 +8,7 @@ use crate::common::{Error, Result};
 
 /// One value of git's configuration.
 #[derive(Clone, Debug)]
-pub struct Setting {
+pub struct GitSetting {
     /// With its section and its last part in lower case.
     pub key: String,
     pub value: String,
@@ -18,8 +18,8 @@ pub struct Setting {
     pub is_local: bool,
 }
 
-impl Setting {
-    /// The arguments that make git list its configuration for [`Setting::parse_all`].
+impl GitSetting {
+    /// The arguments that make git list its configuration for [`GitSetting::parse_all`].
     pub const LIST: &[&str] = &["config", "--list", "-z", "--show-scope", "--show-origin"];
 
     /// The settings that files make. Those of the environment reach every git by themselves.
@@ -43,35 +43,36 @@ impl Setting {
 
 impl Checkout {
     /// In the order in which git reads them. There are none outside a repository.
-    pub fn config(&self) -> Result<&[Setting]> {
+    pub fn config(&self) -> Result<&[GitSetting]> {
         let read = || {
             let Some(repository) = self.repository() else { return Ok(vec![]) };
-            let listing = repository.run(Setting::LIST, "")?;
-            Ok(without_cloned(Setting::parse_all(&String::from_utf8_lossy(&listing)), &repository.top))
+            let listing = repository.run(GitSetting::LIST, "")?;
+            Ok(without_cloned(GitSetting::parse_all(&String::from_utf8_lossy(&listing)), &repository.top))
         };
         self.config.get_or_init(read).as_deref().map_err(Error::clone)
     }
 
     /// The addresses of the repository's remotes.
     pub fn remotes(&self) -> Result<Vec<&str>> {
-        let is_url = |setting: &&Setting| setting.key.starts_with("remote.") && setting.key.ends_with(".url");
+        let is_url =
+            |setting: &&GitSetting| setting.key.starts_with("remote.") && setting.key.ends_with(".url");
         Ok(self.config()?.iter().filter(is_url).map(|setting| &*setting.value).collect())
     }
 }
 
 /// Leaves out what is included from the working tree at `top`, and whatever such a file includes in turn.
-fn without_cloned(mut settings: Vec<Setting>, top: &Path) -> Vec<Setting> {
+fn without_cloned(mut settings: Vec<GitSetting>, top: &Path) -> Vec<GitSetting> {
     // Where the home folder is a repository, the user's own files lie in its working tree.
     let is_home =
         std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok()).as_deref() == Some(top);
-    let real = |setting: &Setting| dunce::canonicalize(top.join(&setting.origin)).ok();
+    let real = |setting: &GitSetting| dunce::canonicalize(top.join(&setting.origin)).ok();
     // A linked working tree shares `.git/config`, and so what that includes from the main one.
     let own_file = settings.iter().find(|setting| setting.is_local).and_then(real);
     let main_tree = own_file
         .as_deref()
         .filter(|file| file.ends_with(".git/config"))
         .and_then(|file| file.ancestors().nth(2));
-    let is_cloned = |setting: &Setting| {
+    let is_cloned = |setting: &GitSetting| {
         let Some(file) = real(setting) else { return true };
         let lies_in = |tree: &Path| file.starts_with(tree) && !file.starts_with(tree.join(".git"));
         (lies_in(top) || main_tree.is_some_and(lies_in)) && (setting.is_local || !is_home)

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use super::{Checkout, Index, Repository};
+use super::{Checkout, GitIndex, Repository};
 use crate::common::parallel::locked;
 use crate::common::{RelPath, Result};
 use crate::git::process;
@@ -60,7 +60,7 @@ impl Checkout {
             return Ok(rules);
         }
         let mut slot = locked(&self.matcher);
-        let matcher = slot.take().map_or_else(|| Matcher::start(repository, self.index()?, &[]), Ok)?;
+        let matcher = slot.take().map_or_else(|| IgnoreMatcher::start(repository, self.index()?, &[]), Ok)?;
         let (matcher, answers) = matcher.ask(repository, &questions)?;
         *slot = Some(matcher);
         for (at, answer) in places.into_iter().zip(answers) {
@@ -76,7 +76,8 @@ impl Checkout {
     /// not only this user.
     pub fn every_clone_ignores(&self, paths: &[RelPath]) -> Result<bool> {
         let Some(repository) = self.repository() else { return Ok(false) };
-        let matcher = Matcher::start(repository, self.index()?, &["-c", "core.excludesFile=/dev/null"])?;
+        let matcher =
+            IgnoreMatcher::start(repository, self.index()?, &["-c", "core.excludesFile=/dev/null"])?;
         let mut files = vec![];
         for rule in matcher.ask(repository, paths)?.1 {
             match rule.and_then(|rule| RelPath::parse(&rule.file).ok()) {
@@ -110,14 +111,14 @@ impl Checkout {
 
 /// A `git check-ignore` that stays running, so that one process answers every question of a command.
 #[derive(Debug)]
-pub struct Matcher {
+pub struct IgnoreMatcher {
     child: Child,
     answers: Option<BufReader<ChildStdout>>,
     log: Option<JoinHandle<Vec<u8>>>,
 }
 
-impl Matcher {
-    fn start(repository: &Repository, index: &Index, options: &[&str]) -> Result<Self> {
+impl IgnoreMatcher {
+    fn start(repository: &Repository, index: &GitIndex, options: &[&str]) -> Result<Self> {
         let mut git = repository.git();
         git.args(options).args(["check-ignore", "--stdin", "-z", "--verbose", "--non-matching"]);
         // Git searches its whole index for each path, so it gets that only when it has rules to read there.
@@ -176,7 +177,7 @@ impl Matcher {
     }
 }
 
-impl Drop for Matcher {
+impl Drop for IgnoreMatcher {
     fn drop(&mut self) {
         let _ = self.child.kill().and_then(|()| self.child.wait());
     }

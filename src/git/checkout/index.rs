@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::{Checkout, Repository};
-use crate::common::{Error, RelPath, Result, limits};
+use crate::common::{Error, RelPath, Result, limits, text};
 
 /// A file in git's index.
 #[derive(Debug)]
-pub struct Tracked {
+pub struct TrackedFile {
     /// From the checkout's root.
     pub path: String,
     pub kind: TrackedKind,
@@ -41,15 +41,15 @@ pub struct MergeConflict {
 }
 
 #[derive(Debug, Default)]
-pub struct Index {
+pub struct GitIndex {
     /// Sorted by path.
-    files: Vec<Tracked>,
+    files: Vec<TrackedFile>,
     conflicts: BTreeMap<RelPath, MergeConflict>,
     /// Whether a sparse checkout keeps the `.gitignore` of a folder off the disk, while the folder is there.
     pub has_hidden_rules: bool,
 }
 
-impl Index {
+impl GitIndex {
     /// Takes in a line of `git ls-files`: `TAG MODE ID STAGE`, a tab and the path.
     fn add(&mut self, line: &str, repository: &Repository) -> Option<()> {
         let (facts, path) = line.split_once('\t')?;
@@ -74,7 +74,7 @@ impl Index {
                 "160000" => TrackedKind::Repository,
                 _ => TrackedKind::File,
             };
-            self.files.push(Tracked { path: path.clone(), kind, state });
+            self.files.push(TrackedFile { path: path.clone(), kind, state });
         }
         let side = ["1", "2", "3"].iter().position(|number| *number == stage)?;
         let conflict = self.conflicts.entry(path.try_into().ok()?).or_default();
@@ -88,16 +88,16 @@ impl Index {
 
 impl Checkout {
     /// Every tracked file, sorted by path.
-    pub fn tracked(&self) -> Result<&[Tracked]> {
+    pub fn tracked(&self) -> Result<&[TrackedFile]> {
         Ok(&self.index()?.files)
     }
 
-    pub(super) fn index(&self) -> Result<&Index> {
+    pub(super) fn index(&self) -> Result<&GitIndex> {
         self.index.get_or_init(|| self.read_index()).as_ref().map_err(Error::clone)
     }
 
-    fn read_index(&self) -> Result<Index> {
-        let mut index = Index::default();
+    fn read_index(&self) -> Result<GitIndex> {
+        let mut index = GitIndex::default();
         let Some(repository) = self.repository() else { return Ok(index) };
         let mut paths = vec![repository.prefix.clone()];
         let mut above = String::new();
@@ -122,7 +122,7 @@ impl Checkout {
     }
 
     /// The tracked file at `path`, or those below the folder there.
-    pub fn tracked_in(&self, path: &RelPath) -> Result<&[Tracked]> {
+    pub fn tracked_in(&self, path: &RelPath) -> Result<&[TrackedFile]> {
         let all = self.tracked()?;
         if path.is_root() {
             return Ok(all);
@@ -141,12 +141,12 @@ impl Checkout {
     }
 
     /// Whether a commit would have the index's version of `file`, whatever is on disk.
-    pub fn is_taken_from_index(&self, file: &Tracked) -> bool {
+    pub fn is_taken_from_index(&self, file: &TrackedFile) -> bool {
         file.state != TrackedState::Plain || self.is_commit_under_way()
     }
 
     /// Whether `file` is committed, and a sparse checkout keeps it off the disk.
-    pub fn is_left_off_disk(&self, file: &Tracked) -> bool {
+    pub fn is_left_off_disk(&self, file: &TrackedFile) -> bool {
         file.state == TrackedState::Skipped && self.root.join(&file.path).symlink_metadata().is_err()
     }
 
@@ -157,7 +157,7 @@ impl Checkout {
         };
         let is_cone = self.config()?.iter().rfind(|setting| setting.key == "core.sparsecheckoutcone");
         let folder = self.path_from_top(path);
-        let pattern = match is_cone.and_then(|setting| crate::common::text::boolean(&setting.value)) {
+        let pattern = match is_cone.and_then(|setting| text::boolean(&setting.value)) {
             Some(true) => folder,
             _ => format!("/{folder} '/{folder}/**'"),
         };

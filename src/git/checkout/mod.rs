@@ -8,10 +8,10 @@ mod ignore;
 mod index;
 mod submodules;
 
-pub use config::Setting;
+pub use config::GitSetting;
 pub use index::TrackedKind;
 
-use index::Index;
+use index::GitIndex;
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -29,9 +29,9 @@ pub struct Checkout {
     /// The folder that every path starts from.
     root: PathBuf,
     repository: OnceLock<Option<Repository>>,
-    index: OnceLock<Result<Index>>,
-    config: OnceLock<Result<Vec<Setting>>>,
-    matcher: Mutex<Option<ignore::Matcher>>,
+    index: OnceLock<Result<GitIndex>>,
+    config: OnceLock<Result<Vec<GitSetting>>>,
+    matcher: Mutex<Option<ignore::IgnoreMatcher>>,
     /// For each folder that has been looked at, the repository that starts there, if one does.
     nested: Mutex<HashMap<RelPath, Option<Arc<Checkout>>>>,
 }

@@ -1,27 +1,27 @@
 //! Enters checked skills into a transaction, beside what the project already has.
 
 use super::listing::SourceListing;
-use super::{AddedSkill, Checked};
+use super::{AddedSkill, CheckedSkill};
 use crate::common::name::fold;
 use crate::common::{Network, Result, Rule, SkillName};
 use crate::config::GitPath;
-use crate::config::ai::{Entry, EntrySource};
+use crate::config::ai::{AiEntry, EntrySource};
 use crate::config::lock::Pin;
-use crate::format::skill::discover::Spot;
+use crate::format::skill::discover::SkillPath;
 use crate::format::yaml::Node;
 use crate::format::yaml::edit::{Edit, Key};
 use crate::ops::list::InputView;
 use crate::ops::transaction::Transaction;
 use crate::resolve::precedence::{self, Rank};
-use crate::resolve::{Failure, Offer};
-use crate::source::git::{Use, Want};
+use crate::resolve::{DeclaredSkill, FailedSkill};
+use crate::source::git::{FetchRequest, Verify};
 use crate::source::{Origin, bundled};
 
 pub struct EntryAdder<'a> {
     pub transaction: &'a mut Transaction,
     pub listing: &'a SourceListing,
     /// What the project has, and what has been entered so far.
-    pub offers: Vec<Offer>,
+    pub offers: Vec<DeclaredSkill>,
     /// The entries to append.
     pub new: Vec<EntrySource>,
 }
@@ -30,23 +30,30 @@ impl EntryAdder<'_> {
     /// The inner error concerns this skill alone.
     pub fn enter(
         &mut self,
-        checked: Checked,
+        checked: CheckedSkill,
         rename: Option<&SkillName>,
-    ) -> Result<Result<AddedSkill, Failure>> {
-        let Checked { spot, mut pin, skill, powers } = checked;
-        let (source, entry) = (&self.listing.source, self.listing.source.entry(&spot));
-        let existing = self.existing_entry(&spot, &entry);
+    ) -> Result<Result<AddedSkill, FailedSkill>> {
+        let CheckedSkill { skill_path, mut pin, skill, capabilities } = checked;
+        let (source, entry) = (&self.listing.source, self.listing.source.entry(&skill_path));
+        let existing = self.existing_entry(&skill_path, &entry);
         let old_offer = existing.and_then(|at| self.offers.iter().find(|offer| offer.entry == Some(at)));
         let old_name = old_offer.map(|offer| offer.name.clone());
         // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
-        let own_name = Spot::at(spot.path.clone()).map_or(spot.name.clone(), |by_path| by_path.name);
+        let own_name =
+            SkillPath::at(skill_path.path.clone()).map_or(skill_path.name.clone(), |by_path| by_path.name);
         let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
-        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&spot));
-        let offer =
-            Offer { name: name.clone(), folded: fold(&name), rank, described, entry: existing, spot: None };
+        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&skill_path));
+        let offer = DeclaredSkill {
+            name: name.clone(),
+            folded: fold(&name),
+            rank,
+            described,
+            entry: existing,
+            skill_path: None,
+        };
         let refusal = |message: String, help: &str| {
-            let found = source.location(&spot).report(Rule::DuplicateName, message).help(help);
-            Ok(Err(Failure::new(name.clone(), vec![found])))
+            let found = source.location(&skill_path).report(Rule::DuplicateName, message).help(help);
+            Ok(Err(FailedSkill::new(name.clone(), vec![found])))
         };
         let mut shadowing = match self.rivalry(&offer) {
             Ok(shadowing) => shadowing,
@@ -85,7 +92,7 @@ impl EntryAdder<'_> {
             is_new: existing.is_none() || moves || is_renamed,
             inputs: skill.inputs.iter().map(|input| InputView::of(input, &[])).collect(),
             name,
-            powers,
+            capabilities,
             shadowing,
         };
         if existing.is_none() {
@@ -96,29 +103,29 @@ impl EntryAdder<'_> {
     }
 
     /// The index of the entry that ai.yaml has for this skill already, in whatever version.
-    fn existing_entry(&self, spot: &Spot, new: &EntrySource) -> Option<usize> {
-        let is_same = |entry: &Entry| match (&entry.source, new) {
+    fn existing_entry(&self, skill_path: &SkillPath, new: &EntrySource) -> Option<usize> {
+        let is_same = |entry: &AiEntry| match (&entry.source, new) {
             (EntrySource::Git(old), EntrySource::Git(new)) => old.is_same_place(new),
             (EntrySource::Name(name), _) => {
-                *name == spot.name && self.listing.source.origin() < Origin::Import
+                *name == skill_path.name && self.listing.source.origin() < Origin::Import
             }
             (old, new) => old == new,
         };
-        self.transaction.project.files.ai.entries.iter().position(is_same)
+        self.transaction.project.settings.ai.entries.iter().position(is_same)
     }
 
     /// Whether the user has asked for another ref than the entry at `at` has.
     fn moves_ref(&self, at: usize, new: &EntrySource) -> bool {
-        self.listing.is_ref_given && self.transaction.project.files.ai.entries[at].source != *new
+        self.listing.is_ref_given && self.transaction.project.settings.ai.entries[at].source != *new
     }
 
     fn rename(&mut self, source: &GitPath, former: Option<&SkillName>, name: &SkillName) -> Result<()> {
         if let Some(former) = former {
-            self.transaction.config.remove(&[Key::Name("rename"), Key::Name(former)], 1)?;
+            self.transaction.navyk.remove(&[Key::Name("rename"), Key::Name(former)], 1)?;
             self.transaction.lock.skills.retain(|(locked, _)| locked != former);
         }
         let place = Node::map(source.fields().into_iter().filter(|(key, _)| *key != "ref"));
-        self.transaction.config.edit(&[Key::Name("rename"), Key::Name(name)], Edit::Set(place))
+        self.transaction.navyk.edit(&[Key::Name("rename"), Key::Name(name)], Edit::Set(place))
     }
 
     fn lock(&mut self, name: &SkillName, pin: &Pin, is_new_entry: bool) {
@@ -130,8 +137,8 @@ impl EntryAdder<'_> {
     }
 
     /// Which skill of `new`'s name would win, if there is another. The error is a tie.
-    fn rivalry(&self, new: &Offer) -> Result<Option<String>, String> {
-        let is_rival = |offer: &&Offer| {
+    fn rivalry(&self, new: &DeclaredSkill) -> Result<Option<String>, String> {
+        let is_rival = |offer: &&DeclaredSkill| {
             offer.folded == new.folded
                 && (offer.entry.is_none() || offer.entry != new.entry)
                 && offer.described != new.described
@@ -156,13 +163,13 @@ impl EntryAdder<'_> {
             &self.transaction.project,
             [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")],
         );
-        match (&project.files.ai.entries[at].source, new.source.reference.written()) {
+        match (&project.settings.ai.entries[at].source, new.source.reference.written()) {
             (EntrySource::Git(old), _) if !moves => {
                 return match self.transaction.lock.find(name, old) {
                     Some((_, pin)) => Ok(pin.clone()),
                     None => project
                         .fetcher
-                        .obtain_one(Want::new(old.clone(), None), Use::Files, Network::Online)
+                        .obtain_one(FetchRequest::new(old.clone(), None), Verify::AllFiles, Network::Online)
                         .map(|fetched| fetched.pin),
                 };
             }

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{AddOptions, Offered, typed_source};
+use super::{AddOptions, SourceSkill, typed_source};
 use crate::common::{Error, Result, Rule, words};
-use crate::format::skill::discover::{self, Spot};
+use crate::format::skill::discover::{self, SkillPath};
 use crate::format::skill::{Skill, skill_path};
 use crate::project::Project;
 use crate::resolve::precedence::{self, Placing, Rank};
-use crate::resolve::{Failure, Resolver};
+use crate::resolve::{FailedSkill, Resolver};
 use crate::source::Source;
 
 /// The skills in one version of one source.
@@ -17,7 +17,7 @@ pub struct SourceListing {
     /// Whether the user has named that version.
     pub is_ref_given: bool,
     /// Shallowest first.
-    spots: Vec<Spot>,
+    skill_paths: Vec<SkillPath>,
 }
 
 impl SourceListing {
@@ -34,8 +34,8 @@ impl SourceListing {
         }
         let is_ref_given = reference.is_some();
         let source = source.at(reference).map_err(Error::callers_fault)?;
-        let spots = source.skills(&path, options.path.is_some())?;
-        if spots.is_empty() {
+        let skill_paths = source.skills(&path, options.path.is_some())?;
+        if skill_paths.is_empty() {
             let place = match source.repo() {
                 Some(repo) if path.is_root() => repo.to_string(),
                 Some(repo) => format!("{path} in {repo}"),
@@ -44,21 +44,22 @@ impl SourceListing {
             return Err(Error::usage(format!("there is no skill at {place}"))
                 .hint("a skill is a folder with a SKILL.md, and an import reads only what is committed"));
         }
-        Ok(Self { source, is_ref_given, spots })
+        Ok(Self { source, is_ref_given, skill_paths })
     }
 
     /// Each skill, with what its text says if that can be read.
-    fn read_all(&self) -> Result<impl Iterator<Item = (&Spot, Option<Skill>)>> {
-        let texts = self.spots.iter().zip(self.source.texts(&self.spots)?);
-        Ok(texts
-            .map(|(spot, text)| (spot, text.map(|text| Skill::read(spot.name.clone(), spot.form, &text).0))))
+    fn read_all(&self) -> Result<impl Iterator<Item = (&SkillPath, Option<Skill>)>> {
+        let texts = self.skill_paths.iter().zip(self.source.texts(&self.skill_paths)?);
+        Ok(texts.map(|(skill_path, text)| {
+            (skill_path, text.map(|text| Skill::read(skill_path.name.clone(), skill_path.form, &text).0))
+        }))
     }
 
     /// Every skill, with its description.
-    pub fn offered(&self) -> Result<Vec<Offered>> {
-        let describe = |(spot, skill): (&Spot, Option<Skill>)| Offered {
-            name: spot.name.clone(),
-            path: spot.path.clone(),
+    pub fn offered(&self) -> Result<Vec<SourceSkill>> {
+        let describe = |(skill_path, skill): (&SkillPath, Option<Skill>)| SourceSkill {
+            name: skill_path.name.clone(),
+            path: skill_path.path.clone(),
             description: skill.map(|skill| skill.description).unwrap_or_default(),
         };
         Ok(self.read_all()?.map(describe).collect())
@@ -66,31 +67,33 @@ impl SourceListing {
 
     /// The name that all of the skills have, if they have but one.
     pub fn only_name(&self) -> Option<&str> {
-        let first = &self.spots.first()?.name;
-        self.spots.iter().all(|spot| spot.name == *first).then_some(first)
+        let first = &self.skill_paths.first()?.name;
+        self.skill_paths.iter().all(|skill_path| skill_path.name == *first).then_some(first)
     }
 
-    pub fn at(&self, indices: &[usize]) -> Vec<Spot> {
-        indices.iter().filter_map(|&at| self.spots.get(at).cloned()).collect()
+    pub fn at(&self, indices: &[usize]) -> Vec<SkillPath> {
+        indices.iter().filter_map(|&at| self.skill_paths.get(at).cloned()).collect()
     }
 
     /// The skill whose folder has this name, else whose front matter has.
-    pub fn named(&self, name: &str) -> Result<Spot> {
-        let mut found: Vec<&Spot> = self.spots.iter().filter(|spot| *spot.name == *name).collect();
+    pub fn named(&self, name: &str) -> Result<SkillPath> {
+        let mut found: Vec<&SkillPath> =
+            self.skill_paths.iter().filter(|skill_path| *skill_path.name == *name).collect();
         if found.is_empty() {
-            for (spot, skill) in self.read_all()? {
+            for (skill_path, skill) in self.read_all()? {
                 if skill.is_some_and(|skill| skill.declared_name() == Some(name)) {
-                    found.push(spot);
+                    found.push(skill_path);
                 }
             }
         }
-        match precedence::decide(found.clone(), |spot| Rank::of_path(spot)) {
+        match precedence::decide(found.clone(), |skill_path| Rank::of_path(skill_path)) {
             Some(placing) if placing.tied.is_empty() => Ok(placing.winner.clone()),
             Some(_) => Err(Error::usage(format!("several skills are called `{name}`"))
-                .details(found.iter().map(|spot| spot.path.to_string()))
+                .details(found.iter().map(|skill_path| skill_path.path.to_string()))
                 .hint("choose one with `--path`")),
             None => {
-                let hint = words::did_you_mean(name, self.spots.iter().map(|spot| &*spot.name));
+                let hint =
+                    words::did_you_mean(name, self.skill_paths.iter().map(|skill_path| &*skill_path.name));
                 Err(Error::usage(format!("the source has no skill `{name}`"))
                     .hint(hint.unwrap_or_else(|| "`--list` shows its skills".to_owned())))
             }
@@ -98,27 +101,29 @@ impl SourceListing {
     }
 
     /// The winner of each name, and the others with the reason that they are left.
-    pub fn all(&self) -> (Vec<Spot>, Vec<Failure>) {
+    pub fn all(&self) -> (Vec<SkillPath>, Vec<FailedSkill>) {
         let (mut chosen, mut skipped) = (vec![], vec![]);
-        let mut skip = |spot: &Spot, rule, why: &str, other: &Spot| {
-            let found =
-                self.source.location(spot).report(rule, format!("{} {why} {}", spot.path, other.path));
-            let found = found.help(format!("`--path {} --as NAME` imports it", spot.path));
-            skipped.push(Failure::new(spot.name.clone(), vec![found]));
+        let mut skip = |skill_path: &SkillPath, rule, why: &str, other: &SkillPath| {
+            let found = self
+                .source
+                .location(skill_path)
+                .report(rule, format!("{} {why} {}", skill_path.path, other.path));
+            let found = found.help(format!("`--path {} --as NAME` imports it", skill_path.path));
+            skipped.push(FailedSkill::new(skill_path.name.clone(), vec![found]));
         };
-        let groups = discover::by_name(self.spots.clone());
+        let groups = discover::by_name(self.skill_paths.clone());
         for Placing { winner, tied, hidden } in
             groups.filter_map(|group| precedence::decide(group, Rank::of_path))
         {
             if let Some(second) = tied.first() {
                 skip(&winner, Rule::DuplicateName, "has the same name as", second);
-                for spot in tied.iter().chain(&hidden) {
-                    skip(spot, Rule::DuplicateName, "has the same name as", &winner);
+                for skill_path in tied.iter().chain(&hidden) {
+                    skip(skill_path, Rule::DuplicateName, "has the same name as", &winner);
                 }
             } else {
-                hidden
-                    .iter()
-                    .for_each(|spot| skip(spot, Rule::Shadowed, "lies deeper than its namesake", &winner));
+                hidden.iter().for_each(|skill_path| {
+                    skip(skill_path, Rule::Shadowed, "lies deeper than its namesake", &winner)
+                });
                 chosen.push(winner);
             }
         }

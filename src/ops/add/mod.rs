@@ -9,20 +9,20 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::list::InputView;
-use super::synced::Synced;
+use super::sync_report::SyncReport;
 use super::transaction;
-use super::transaction::{Scope, Transaction};
+use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
 use crate::config::ai::EntrySource;
 use crate::config::lock::Pin;
-use crate::format::skill::discover::Spot;
-use crate::format::skill::{Powers, Skill};
+use crate::format::skill::discover::SkillPath;
+use crate::format::skill::{Capabilities, Skill};
 use crate::format::{Commit, Repo};
 use crate::project::Project;
-use crate::resolve::{Failure, Resolver};
-use crate::source::git::Use;
-use crate::source::{Fetched, Source};
-use crate::sync::Mode;
+use crate::resolve::{FailedSkill, Resolver};
+use crate::source::git::Verify;
+use crate::source::{FetchedSkill, Source};
+use crate::sync::SyncMode;
 use entries::EntryAdder;
 use listing::SourceListing;
 
@@ -42,41 +42,35 @@ pub struct AddOptions {
 }
 
 /// Which of a source's skills to add.
-pub enum Choice<'a> {
+pub enum SkillChoice<'a> {
     /// These. If one cannot be added, none is.
     Named(&'a [String]),
     /// All that can be added; the rest are counted.
     All,
     /// The only one, or else those at the indices that this returns.
-    Pick(&'a mut dyn FnMut(&[Offered]) -> Result<Vec<usize>>),
+    Pick(&'a mut dyn FnMut(&[SourceSkill]) -> Result<Vec<usize>>),
 }
 
 /// A skill that a source has.
 #[derive(Clone, Debug, Serialize)]
-pub struct Offered {
-    /// Its name.
+pub struct SourceSkill {
     pub name: SkillName,
-    /// Where it lies in the source.
     pub path: RelPath,
-    /// What it does and when to use it.
     pub description: String,
 }
 
 /// A skill that was added.
 #[derive(Clone, Debug, Serialize)]
 pub struct AddedSkill {
-    /// The name that it is called by.
     pub name: SkillName,
     /// Where it comes from, in words.
     pub source: String,
-    /// The commit that it is locked to.
     pub commit: Option<Commit>,
     /// False if ai.yaml already had it.
     pub is_new: bool,
-    /// Its inputs.
     pub inputs: Vec<InputView>,
-    /// What it brings beyond text.
-    pub powers: Powers,
+    #[serde(rename = "powers")]
+    pub capabilities: Capabilities,
     /// Which skill of this name wins, if there is another, or what it was called before.
     pub shadowing: Option<String>,
 }
@@ -90,34 +84,34 @@ pub struct Added {
     pub diagnostics: Vec<Diagnostic>,
     /// The others.
     #[serde(skip)]
-    pub skipped: Vec<Failure>,
+    pub skipped: Vec<FailedSkill>,
     /// Whether the source's URL held credentials, which were used and not saved.
     pub dropped_credentials: bool,
-    /// The sync that followed.
-    pub sync: Synced,
+    pub sync: SyncReport,
 }
 
 /// A skill that has been read and found sound.
-struct Checked {
-    spot: Spot,
+struct CheckedSkill {
+    skill_path: SkillPath,
     pin: Option<Pin>,
     skill: Skill,
-    powers: Powers,
+    capabilities: Capabilities,
 }
 
 /// The skills that a source has. Nothing is written.
-pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<Offered>> {
+pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<SourceSkill>> {
     SourceListing::new(project, options)?.offered()
 }
 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
-pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) -> Result<Added> {
+pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: SyncMode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
     let project = &transaction::readable(project, mode)?;
     let listing = SourceListing::new(project, options)?;
-    let (source, is_all) = (&*listing.source, matches!(choice, Choice::All));
-    let (spots, mut skipped) = choose(&listing, choice)?;
-    if rename.is_some() && !matches!(&spots[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
+    let (source, is_all) = (&*listing.source, matches!(choice, SkillChoice::All));
+    let (skill_paths, mut skipped) = choose(&listing, choice)?;
+    if rename.is_some()
+        && !matches!(&skill_paths[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
     {
         return Err(
             Error::usage("`--as` renames one imported skill").hint("choose it with `--skill` or `--path`")
@@ -125,9 +119,9 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
     }
 
     // The slow part comes before the project is locked.
-    let requests = spots.iter().filter_map(|spot| source.request(spot));
-    project.fetcher.prefetch(requests.collect(), Use::Files, Network::Online);
-    let checked: Vec<_> = spots.into_iter().map(|spot| check(source, spot)).collect();
+    let requests = skill_paths.iter().filter_map(|skill_path| source.request(skill_path));
+    project.fetcher.prefetch(requests.collect(), Verify::AllFiles, Network::Online);
+    let checked: Vec<_> = skill_paths.into_iter().map(|skill_path| check(source, skill_path)).collect();
 
     let mut transaction = Transaction::begin(project, mode)?;
     transaction.typed_source = source.repo().cloned();
@@ -154,35 +148,42 @@ pub fn add(project: &Project, options: &AddOptions, choice: Choice, mode: Mode) 
     }
     transaction.add_entries(&new)?;
     let names: Vec<SkillName> = skills.iter().map(|skill| skill.name.clone()).collect();
-    let sync = transaction.finish(if is_all { Scope::Batch(&names) } else { Scope::Skills(&names) })?;
+    let sync =
+        transaction.finish(if is_all { SyncScope::Batch(&names) } else { SyncScope::Skills(&names) })?;
     let dropped_credentials = source.repo().is_some_and(Repo::had_credentials);
     Ok(Added { skills, diagnostics, skipped, dropped_credentials, sync })
 }
 
 /// The chosen skills by name, and those that `--all` has to leave.
-fn choose(listing: &SourceListing, choice: Choice) -> Result<(Vec<Spot>, Vec<Failure>)> {
-    let (mut spots, skipped) = match (choice, listing.only_name()) {
-        (Choice::All, _) => listing.all(),
-        (Choice::Named(names), _) => {
+fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath>, Vec<FailedSkill>)> {
+    let (mut skill_paths, skipped) = match (choice, listing.only_name()) {
+        (SkillChoice::All, _) => listing.all(),
+        (SkillChoice::Named(names), _) => {
             (names.iter().map(|name| listing.named(name)).collect::<Result<_>>()?, vec![])
         }
-        (Choice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
-        (Choice::Pick(pick), None) => (listing.at(&pick(&listing.offered()?)?), vec![]),
+        (SkillChoice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
+        (SkillChoice::Pick(pick), None) => (listing.at(&pick(&listing.offered()?)?), vec![]),
     };
-    spots.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-    spots.dedup();
-    Ok((spots, skipped))
+    skill_paths.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
+    skill_paths.dedup();
+    Ok((skill_paths, skipped))
 }
 
-fn check(source: &dyn Source, spot: Spot) -> Result<Checked, Failure> {
-    let Fetched { form, text, home } = match source.fetch(&spot, Use::Files, Network::Online) {
-        Ok(fetched) => fetched,
-        Err(error) => return Err(Failure::new(spot.name.clone(), source.location(&spot).explain(error))),
-    };
-    let (skill, problems) = Skill::read(spot.name.clone(), form, &text);
+fn check(source: &dyn Source, skill_path: SkillPath) -> Result<CheckedSkill, FailedSkill> {
+    let FetchedSkill { form, text, files } =
+        match source.fetch(&skill_path, Verify::AllFiles, Network::Online) {
+            Ok(fetched) => fetched,
+            Err(error) => {
+                return Err(FailedSkill::new(
+                    skill_path.name.clone(),
+                    source.location(&skill_path).explain(error),
+                ));
+            }
+        };
+    let (skill, problems) = Skill::read(skill_path.name.clone(), form, &text);
     if !problems.is_empty() {
-        return Err(Failure::new(spot.name, problems));
+        return Err(FailedSkill::new(skill_path.name, problems));
     }
-    let powers = Powers::of(&skill, home.pinned_files(), home.folder(form));
-    Ok(Checked { spot, pin: home.pin().cloned(), skill, powers })
+    let capabilities = Capabilities::of(&skill, files.pinned_files(), files.folder(form));
+    Ok(CheckedSkill { skill_path, pin: files.pin().cloned(), skill, capabilities })
 }

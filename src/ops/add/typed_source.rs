@@ -4,22 +4,24 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::AddOptions;
-use crate::common::{Error, RelPath, Result, Root, fs, words};
+use crate::common::{Error, RelPath, Result, RootFolder, fs, words};
 use crate::format::Repo;
 use crate::format::skill::{MANIFEST, skill_path};
-use crate::format::web_address::{Within, split_remote};
+use crate::format::web_address::{RefAndPath, split_remote};
 use crate::project::Project;
 use crate::source::git::GitSource;
 use crate::source::{Source, bundled};
 
 /// The source, and what was typed of the version and the path in it. No host is asked yet.
-pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>, Within)> {
+pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>, RefAndPath)> {
     let text = options.source.trim();
-    if let Some((bundled, spot)) = bundled::named(text).and_then(|bundled| Some((bundled, bundled.spot()?))) {
+    if let Some((bundled, skill_path)) =
+        bundled::named(text).and_then(|bundled| Some((bundled, bundled.skill_path()?)))
+    {
         // The binary has one edition of a skill, and the catalog's repository has the others.
         let source =
             if options.reference.is_some() { git(project, Repo::catalog()) } else { Arc::new(bundled) };
-        return Ok((source, Within::Known(None, spot.path)));
+        return Ok((source, RefAndPath::Known(None, skill_path.path)));
     }
     let is_absolute = Path::new(text).is_absolute();
     let place = fs::from(&options.start, Path::new(text));
@@ -27,7 +29,7 @@ pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>
     let is_here = place.join(MANIFEST).exists() || (text.matches('/').count() != 1 && place.exists());
     if is_absolute || is_here || text.starts_with(['.', '/', '\\']) {
         let (source, path) = on_disk(project, &place, is_absolute)?;
-        return Ok((source, Within::Known(None, path)));
+        return Ok((source, RefAndPath::Known(None, path)));
     }
     if !text.contains(['/', ':']) {
         let names: Vec<&str> = bundled::all().map(|bundled| bundled.name).collect();
@@ -45,14 +47,14 @@ fn git(project: &Project, repo: Repo) -> Arc<dyn Source> {
 }
 
 fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dyn Source>, RelPath)> {
-    let real = Root::new(place)
+    let real = RootFolder::new(place)
         .map_err(|cause| Error::usage(format!("cannot read {}: {cause}", place.display())))?;
     let is_repository = |folder: &Path| {
         folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
     };
     let (root, top) = (&project.disk.root, real.ancestor(is_repository));
     let path_in =
-        |root: &Root| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
+        |root: &RootFolder| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
     if root.relative(real.path()).is_some()
         && top.as_ref().is_none_or(|top| root.path().starts_with(top.path()))
     {

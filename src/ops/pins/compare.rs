@@ -5,30 +5,29 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Move, Side};
-use crate::common::digest::Memo;
+use super::{PinMove, ProjectVersion};
+use crate::common::digest::DigestCache;
 use crate::common::{RelPath, SkillName, diff};
 use crate::config::lock::Lock;
 use crate::format::input::Input;
-use crate::format::skill::{MANIFEST, Powers, Skill};
+use crate::format::skill::{Capabilities, MANIFEST, Skill};
 use crate::format::template::{Tag, TagKind};
-use crate::resolve::Resolved;
-use crate::sync::{Action, CopyFile, SkillCopy, Version};
+use crate::resolve::ResolvedSkill;
+use crate::sync::{ChangeKind, ComparableBytes, CopyFile, SkillCopy};
 
 /// How a skill changes.
 #[derive(Clone, Debug, Serialize)]
 pub struct SkillUpdate {
-    /// The skill.
     pub name: SkillName,
-    /// Whether it comes, changes or goes.
-    pub action: Action,
+    pub action: ChangeKind,
     /// How its pin moves. A skill can also change through its base's settings alone.
     #[serde(flatten)]
-    pub pin: Option<Move>,
+    pub pin: Option<PinMove>,
     /// A line for each input that comes, changes or goes.
     pub inputs: Vec<String>,
     /// What it brings that it did not before.
-    pub powers: Powers,
+    #[serde(rename = "powers")]
+    pub capabilities: Capabilities,
     /// Its files that differ, with settings applied.
     pub files: Vec<FileChange>,
     /// How its body changes as it is written, where `files` does not show all of that: it has only the result of an expression.
@@ -40,14 +39,17 @@ pub struct SkillUpdate {
 pub struct FileChange {
     /// From the skill's folder.
     pub path: RelPath,
-    /// Whether it comes, changes or goes.
-    pub action: Action,
+    pub action: ChangeKind,
     /// Unified hunks. `None` for a binary or very large file, and empty if only its mode or line ends differ.
     pub diff: Option<String>,
 }
 
 impl FileChange {
-    pub(in crate::ops) fn new(path: RelPath, old: Option<Version>, new: Option<Version>) -> Self {
+    pub(in crate::ops) fn new(
+        path: RelPath,
+        old: Option<ComparableBytes>,
+        new: Option<ComparableBytes>,
+    ) -> Self {
         let action = action(old.as_ref(), new.as_ref());
         let [old, new] = [old, new].map(|version| version.unwrap_or(Some(vec![])));
         Self { path, action, diff: old.zip(new).and_then(|(old, new)| diff::unified(&old, &new)) }
@@ -57,7 +59,7 @@ impl FileChange {
 impl SkillUpdate {
     /// Whether it had no pin before.
     pub fn is_first_pin(&self) -> bool {
-        self.action == Action::Added && self.pin.as_ref().is_some_and(|pin| pin.from.is_none())
+        self.action == ChangeKind::Added && self.pin.as_ref().is_some_and(|pin| pin.from.is_none())
     }
 
     /// Whether there is more to it than a new commit with the same files.
@@ -66,17 +68,17 @@ impl SkillUpdate {
     }
 }
 
-fn action<T>(old: Option<T>, new: Option<T>) -> Action {
+fn action<T>(old: Option<T>, new: Option<T>) -> ChangeKind {
     match (old, new) {
-        (None, _) => Action::Added,
-        (_, None) => Action::Removed,
-        _ => Action::Updated,
+        (None, _) => ChangeKind::Added,
+        (_, None) => ChangeKind::Removed,
+        _ => ChangeKind::Updated,
     }
 }
 
 pub fn all(
-    old: Side,
-    new: Side,
+    old: ProjectVersion,
+    new: ProjectVersion,
     old_lock: &Lock,
     is_concerned: impl Fn(&SkillName) -> bool,
 ) -> Vec<SkillUpdate> {
@@ -86,13 +88,13 @@ pub fn all(
     names.filter_map(|name| one(name, old, new, old_lock)).collect()
 }
 
-fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillUpdate> {
+fn one(name: &SkillName, old: ProjectVersion, new: ProjectVersion, old_lock: &Lock) -> Option<SkillUpdate> {
     let old_pin = old_lock.get(name);
     // An import that was never locked has no earlier version.
     let before = old.1.get(name).filter(|resolved| resolved.pin().is_none() || old_pin.is_some());
     let after = new.1.get(name);
-    let copy = |(resolver, resolution): Side, resolved: Option<&Arc<Resolved>>| {
-        SkillCopy::new(resolver, resolution, resolved?, &Memo::default()).ok()
+    let copy = |(resolver, resolution): ProjectVersion, resolved: Option<&Arc<ResolvedSkill>>| {
+        SkillCopy::new(resolver, resolution, resolved?, &DigestCache::default()).ok()
     };
     let (old_copy, new_copy) = (copy(old, before), copy(new, after));
     let paths: BTreeSet<&RelPath> =
@@ -103,11 +105,13 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
         differs.then(|| FileChange::new(path.clone(), old.map(CopyFile::bytes), new.map(CopyFile::bytes)))
     };
     let files: Vec<FileChange> = paths.into_iter().filter_map(file).collect();
-    let pin = after.and_then(|resolved| Move::between(old_pin, resolved.pin()?));
-    let powers = |resolved: Option<&Arc<Resolved>>, copy: &Option<SkillCopy>| {
+    let pin = after.and_then(|resolved| PinMove::between(old_pin, resolved.pin()?));
+    let capabilities = |resolved: Option<&Arc<ResolvedSkill>>, copy: &Option<SkillCopy>| {
         let entries: Vec<_> =
             copy.iter().flat_map(|copy| &copy.files).map(|file| file.entry.clone()).collect();
-        resolved.map(|resolved| Powers::of(&resolved.skill, &entries, resolved.folder())).unwrap_or_default()
+        resolved
+            .map(|resolved| Capabilities::of(&resolved.skill, &entries, resolved.folder()))
+            .unwrap_or_default()
     };
     let [old_inputs, new_inputs] =
         [before, after].map(|resolved| resolved.map_or(&[][..], |resolved| &resolved.skill.inputs));
@@ -116,7 +120,7 @@ fn one(name: &SkillName, old: Side, new: Side, old_lock: &Lock) -> Option<SkillU
         name: name.clone(),
         action: action(before.map(drop).or(old_pin.map(drop)), after.map(drop)),
         inputs: inputs(old_inputs, new_inputs),
-        powers: powers(after, &new_copy).beyond(&powers(before, &old_copy)),
+        capabilities: capabilities(after, &new_copy).beyond(&capabilities(before, &old_copy)),
         pin,
         files,
     })
@@ -141,12 +145,16 @@ fn inputs(old: &[Input], new: &[Input]) -> Vec<String> {
         input.signature()
             + &input.default.as_ref().map(|value| format!("; default {value}")).unwrap_or_default()
     };
-    let changed =
-        new.iter().filter_map(|input| match old.iter().find(|old| old.name == input.name).map(shape) {
-            None => Some(format!("new input `{}` ({})", input.name, shape(input))),
-            Some(was) => (was != shape(input))
-                .then(|| format!("input `{}` was ({was}), is ({})", input.name, shape(input))),
-        });
+    let mut lines = vec![];
+    for input in new {
+        let (name, is) = (&input.name, shape(input));
+        match old.iter().find(|old| old.name == *name).map(shape) {
+            None => lines.push(format!("new input `{name}` ({is})")),
+            Some(was) if was != is => lines.push(format!("input `{name}` was ({was}), is ({is})")),
+            Some(_) => {}
+        }
+    }
     let gone = old.iter().filter(|input| new.iter().all(|new| new.name != input.name));
-    changed.chain(gone.map(|input| format!("input `{}` is gone", input.name))).collect()
+    lines.extend(gone.map(|input| format!("input `{}` is gone", input.name)));
+    lines
 }

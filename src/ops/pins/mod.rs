@@ -12,16 +12,15 @@ use super::transaction::Transaction;
 use crate::common::{Diagnostic, Result, Rule, SkillName, diff};
 use crate::config::ai::EntrySource;
 use crate::config::lock::{Lock, Pin};
-use crate::format::{Commit, Reference};
+use crate::format::{Commit, GitRef};
 use crate::project::Project;
-use crate::resolve::{Query, Reach, Resolution, Resolved, Resolver};
-use crate::source::git::Use;
-use crate::sync::Mode;
+use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
+use crate::source::git::Verify;
+use crate::sync::SyncMode;
 
 /// A pin that is made or moves.
 #[derive(Clone, Debug, Serialize)]
-pub struct Move {
-    /// The repository.
+pub struct PinMove {
     pub repo: String,
     /// The commit that was locked, if any.
     pub from: Option<Commit>,
@@ -33,7 +32,7 @@ pub struct Move {
     pub content_changed: bool,
 }
 
-impl Move {
+impl PinMove {
     fn between(old: Option<&Pin>, new: &Pin) -> Option<Self> {
         let has_ref_moved = old.is_some_and(|old| old.source == new.source && old.commit != new.commit);
         (old != Some(new)).then(|| Self {
@@ -41,7 +40,7 @@ impl Move {
             from: old.map(|old| old.commit.clone()),
             to: new.commit.clone(),
             moved_tag: match &new.source.reference {
-                Reference::Tag(tag) if has_ref_moved => Some(tag.clone()),
+                GitRef::Tag(tag) if has_ref_moved => Some(tag.clone()),
                 _ => None,
             },
             content_changed: old.is_none_or(|old| old.digest != new.digest),
@@ -62,7 +61,7 @@ impl Move {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct PinReport {
     /// How the base moves.
-    pub base: Option<Move>,
+    pub base: Option<PinMove>,
     /// How the bases' own navyk.yaml files change: what they allow, select and lint.
     pub base_settings: Option<String>,
     /// The skills that move, or that read differently now.
@@ -70,7 +69,7 @@ pub struct PinReport {
 }
 
 /// A version of the project, and its skills.
-pub(super) type Side<'a> = (&'a Resolver<'a>, &'a Resolution);
+pub(super) type ProjectVersion<'a> = (&'a Resolver<'a>, &'a Resolution);
 
 impl PinReport {
     pub fn is_empty(&self) -> bool {
@@ -78,11 +77,15 @@ impl PinReport {
     }
 
     /// What differs in the skills that `is_concerned` names, and in the bases' settings.
-    pub(super) fn compare(old: Side, new: Side, is_concerned: impl Fn(&SkillName) -> bool) -> Result<Self> {
-        let old_lock = old.0.project.files.sound_lock()?;
+    pub(super) fn compare(
+        old: ProjectVersion,
+        new: ProjectVersion,
+        is_concerned: impl Fn(&SkillName) -> bool,
+    ) -> Result<Self> {
+        let old_lock = old.0.project.settings.sound_lock()?;
         let settings = diff::unified(old.0.base_settings().as_bytes(), new.0.base_settings().as_bytes());
         Ok(Self {
-            base: Move::of_bases(&old_lock.bases, &new.0.base_pins()),
+            base: PinMove::of_bases(&old_lock.bases, &new.0.base_pins()),
             base_settings: settings.filter(|diff| !diff.is_empty()),
             skills: compare::all(old, new, old_lock, is_concerned),
         })
@@ -91,7 +94,7 @@ impl PinReport {
     /// What the lock of `after` brings that the lock of `before` did not have, apart from the pins in `announced`,
     /// which the command reports itself.
     pub(super) fn between(before: &Project, after: &Project, announced: &Lock) -> Result<Self> {
-        let (old_lock, new_lock) = (before.files.sound_lock()?, after.files.sound_lock()?);
+        let (old_lock, new_lock) = (before.settings.sound_lock()?, after.settings.sound_lock()?);
         let is_unseen = |name: &SkillName, pin: &Pin| {
             // A skill that is only renamed keeps its pin.
             announced.get(name) != Some(pin)
@@ -107,7 +110,7 @@ impl PinReport {
         }
         // A base that moves can change any skill, through its settings.
         let has_base_moved = is_base_unseen && !old_lock.bases.is_empty();
-        let only = (!has_base_moved).then_some(&names[..]);
+        let only = if has_base_moved { None } else { Some(&names[..]) };
         let earlier = as_locked(before, |_| true, true)?.0;
         let (old_resolver, new_resolver) = (Resolver::lenient(&earlier)?, Resolver::new(after)?);
         let (old, new) = (resolve(&old_resolver, only), resolve(&new_resolver, only));
@@ -123,8 +126,8 @@ impl PinReport {
 
 /// The declared skills, or only those of `names`.
 pub(super) fn resolve(resolver: &Resolver, names: Option<&[SkillName]>) -> Resolution {
-    let query = Query::all(Reach::Declared, Use::Files);
-    resolver.resolve(Query { among: names, ..query })
+    let query = SkillQuery::all(Reach::Declared, Verify::AllFiles);
+    resolver.resolve(SkillQuery { among: names, ..query })
 }
 
 /// The project as its lock has it, before the `repo`, `path` or `ref` was edited of each entry that `is_held`, and of
@@ -134,8 +137,8 @@ pub(super) fn as_locked(
     is_held: impl Fn(&SkillName) -> bool,
     holds_base: bool,
 ) -> Result<(Project, Vec<Diagnostic>)> {
-    let (lock, entries) = (project.files.sound_lock()?, &project.files.ai.entries);
-    let (mut files, mut warnings) = (project.files.clone(), vec![]);
+    let (lock, entries) = (project.settings.sound_lock()?, &project.settings.ai.entries);
+    let (mut files, mut warnings) = (project.settings.clone(), vec![]);
     let is_declared = |pin: &Pin| {
         entries.iter().any(|entry| matches!(&entry.source, EntrySource::Git(git) if *git == pin.source))
     };
@@ -151,10 +154,10 @@ pub(super) fn as_locked(
                 .report(Rule::StaleLock, format!("`{name}` was edited here, and stays as it is locked"));
             warnings.push(found.help(format!("`navyk update {name}` moves it, and shows what changes")));
             source.clone_from(&pin.source);
-            files.config.rename.push((name, pin.source.clone(), entry.location.clone()));
+            files.navyk.rename.push((name, pin.source.clone(), entry.location.clone()));
         }
     }
-    if let (Some((source, place)), Some(pin)) = (&mut files.config.extends, lock.bases.first())
+    if let (Some((source, place)), Some(pin)) = (&mut files.navyk.extends, lock.bases.first())
         && holds_base
         && *source != pin.source
     {
@@ -162,28 +165,28 @@ pub(super) fn as_locked(
         warnings.push(found.help("`navyk update --base` moves it, and shows what changes"));
         source.clone_from(&pin.source);
     }
-    Ok((project.with_files(files), warnings))
+    Ok((project.with_settings(files), warnings))
 }
 
 /// Pins those of `skills` that are not locked as they were resolved. Other pins stay as they are. `None` if another
 /// process or a merge has pinned them otherwise meanwhile, so that they have to be resolved again.
 pub(super) fn record<'a>(
     resolver: &Resolver,
-    skills: impl Iterator<Item = &'a Arc<Resolved>>,
+    skills: impl Iterator<Item = &'a Arc<ResolvedSkill>>,
 ) -> Result<Option<PinReport>> {
     let imports: Vec<_> = skills.filter(|resolved| resolved.pin().is_some()).collect();
     if imports.is_empty() && resolver.base_pins().is_empty() {
         return Ok(Some(PinReport::default()));
     }
-    let before = resolver.project.files.sound_lock()?;
-    let is_locked = |resolved: &&Arc<Resolved>| before.get(&resolved.skill.name) == resolved.pin();
+    let before = resolver.project.settings.sound_lock()?;
+    let is_locked = |resolved: &&Arc<ResolvedSkill>| before.get(&resolved.skill.name) == resolved.pin();
     if imports.iter().all(is_locked) && before.bases == resolver.base_pins() {
         return Ok(Some(PinReport::default()));
     }
-    let mut transaction = Transaction::begin(resolver.project, Mode::Write)?;
+    let mut transaction = Transaction::begin(resolver.project, SyncMode::Write)?;
     let now = &transaction.lock;
     let is_untouched =
-        |resolved: &&Arc<Resolved>| now.get(&resolved.skill.name) == before.get(&resolved.skill.name);
+        |resolved: &&Arc<ResolvedSkill>| now.get(&resolved.skill.name) == before.get(&resolved.skill.name);
     if now.bases != before.bases || !imports.iter().all(is_untouched) {
         return transaction.save().map(|_| None);
     }

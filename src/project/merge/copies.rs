@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::decoded;
 use crate::common::{Digest, RelPath, Result, conflict_markers};
-use crate::config::record::{RECORD, Record};
+use crate::config::record::{OwnershipRecord, RECORD};
 use crate::git::Checkout;
 
 /// The commits that are being joined. Of the last three, git has the one for the operation under way.
@@ -17,7 +17,7 @@ const STAGES: [&str; 3] = [":0", ":2", ":3"];
 pub struct MergedCopies<'a> {
     checkout: &'a Checkout,
     /// Each side's ownership record.
-    pub records: Vec<Record>,
+    pub records: Vec<OwnershipRecord>,
     /// Every file that those records list.
     recorded: HashSet<Digest>,
     /// The lines that navyk wrote in the files that have had conflicts or are gone. Git may take one skill's file for a renamed file of
@@ -43,13 +43,13 @@ impl<'a> MergedCopies<'a> {
         };
         let (mut records, mut recorded) = (vec![], HashSet::new());
         for text in versions(&[folder.join(RECORD)])?.iter().filter_map(|bytes| decoded(bytes)) {
-            records.extend(Record::parse(&text).ok());
+            records.extend(OwnershipRecord::parse(&text).ok());
             recorded.extend(digests_in(&text));
         }
         if records.is_empty() && mixed.is_empty() {
             return Ok(None);
         }
-        for (name, owned) in records.iter().flat_map(|record: &Record| &record.skills) {
+        for (name, owned) in records.iter().flat_map(|record: &OwnershipRecord| &record.skills) {
             let files = owned.files.keys().map(|file| folder.unchecked_child(name).unchecked_child(file));
             mixed.extend(files.filter(|file| !file.under(checkout.root()).exists()));
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Settled, Versions};
+use super::{MergeOutcome, MergeVersions};
 use crate::common::{Error, RelPath, Result, SourceFile, conflict_markers};
 use crate::config::lock::{Lock, Pin};
 
@@ -13,10 +13,10 @@ use crate::config::lock::{Lock, Pin};
 /// updates. It only says whose pin stays where both moved one, which goes into `settled`.
 pub fn merge(
     on_disk: Option<String>,
-    versions: Versions,
+    versions: MergeVersions,
     path: &RelPath,
     root: &Path,
-    settled: &mut Settled,
+    settled: &mut MergeOutcome,
 ) -> Result<Option<Lock>> {
     let (our_text, their_text) = (&versions.ours, &versions.theirs);
     // Where one side deleted the file, git has left the other on disk, which is no choice until it is staged.

@@ -13,16 +13,16 @@ pub use copies::MergedCopies;
 use crate::common::write_lock::FileWrite;
 use crate::common::{Error, RelPath, Result, Rule, SkillName, conflict_markers, text};
 use crate::config::Places;
-use crate::config::file_edit::Draft;
+use crate::config::file_edit::FileEdit;
 use crate::config::lock::Lock;
 use crate::git::conflicts::{clash, refuse_conflicts};
-use crate::source::local::Disk;
+use crate::source::local::LocalSource;
 
-/// Where git keeps the fields of [`Versions`].
+/// Where git keeps the fields of [`MergeVersions`].
 const VERSIONS: [&str; 4] = [":1", ":2", ":3", "AUTO_MERGE"];
 
 /// The texts that git has of an unmerged file. One that is `None` had no such file.
-struct Versions {
+struct MergeVersions {
     ancestor: Option<String>,
     ours: Option<String>,
     theirs: Option<String>,
@@ -32,7 +32,7 @@ struct Versions {
     is_staged: bool,
 }
 
-impl Versions {
+impl MergeVersions {
     /// Branches that have merged each other have two ancestors. Git then gives their own conflict as the ancestor.
     fn ancestors(&self) -> [String; 2] {
         conflict_markers::sides(self.ancestor.as_deref().unwrap_or_default())
@@ -41,7 +41,7 @@ impl Versions {
 
 /// What has been settled.
 #[derive(Debug, Default)]
-pub struct Settled {
+pub struct MergeOutcome {
     /// The files that were merged.
     pub files: Vec<RelPath>,
     /// The merged lock, if it was among them.
@@ -54,7 +54,7 @@ pub struct Settled {
     keeps_base: bool,
 }
 
-impl Settled {
+impl MergeOutcome {
     /// Git has merged the removal into the settings, so a pin that is to stay is not in the `lock` that follows from
     /// them until its entry is back. The command may be meant to remove those that it `is_about`.
     pub fn verify_kept(
@@ -79,30 +79,34 @@ impl Settled {
 
 /// Merges the unmerged among `drafts` in place, and the `lock`. Where both sides changed one thing, the error names
 /// both versions.
-pub fn settle(disk: &Disk, drafts: [&mut Draft; 2], lock: &FileWrite) -> Result<Settled> {
+pub fn settle(disk: &LocalSource, drafts: [&mut FileEdit; 2], lock: &FileWrite) -> Result<MergeOutcome> {
     let (root, checkout) = (&disk.root, &disk.checkout);
-    let (mut settled, mut clashes) = (Settled::default(), Vec::<Error>::new());
-    let versions_of = |path: &RelPath| -> Result<Option<Versions>> {
+    let (mut settled, mut clashes) = (MergeOutcome::default(), Vec::<Error>::new());
+    let versions_of = |path: &RelPath| -> Result<Option<MergeVersions>> {
         let real = root.relative(&root.resolve(path)?).unwrap_or_default();
         let Some((_, conflict)) = checkout.conflicts_in(&real)?.pop() else { return Ok(None) };
         let contents = checkout.contents(&VERSIONS.map(|version| (version, &real)))?;
         let [ancestor, ours, theirs, as_left] = [0, 1, 2, 3].map(|at| decoded(contents.get(at)?.as_deref()?));
-        Ok(Some(Versions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))
+        Ok(Some(MergeVersions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))
     };
     for draft in drafts {
         let Some(versions) = versions_of(&draft.path)? else { continue };
         match settings::merge(draft, versions) {
-            Ok(is_merged) => settled.files.extend(is_merged.then(|| draft.path.clone())),
+            Ok(true) => settled.files.push(draft.path.clone()),
+            Ok(false) => {}
             Err(error) => clashes.push(error),
         }
     }
     if let Some(versions) = versions_of(&lock.path)? {
         let on_disk = lock.before.as_deref().and_then(decoded);
         match lock::merge(on_disk, versions, &lock.path, checkout.root(), &mut settled) {
-            Ok(merged) => settled.lock = merged,
+            Ok(None) => {}
+            Ok(merged) => {
+                settled.lock = merged;
+                settled.files.push(lock.path.clone());
+            }
             Err(error) => clashes.push(error),
         }
-        settled.files.extend(settled.lock.is_some().then(|| lock.path.clone()));
     }
     clashes.extend(refuse_conflicts(checkout, &disk.places.skills).err());
     let join = |all: Error, next: Error| all.details(next.details).hints(next.hints);

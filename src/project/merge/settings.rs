@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Versions, comments};
+use super::{MergeVersions, comments};
 use crate::common::{Error, Result, Rule, Span, conflict_markers, words};
-use crate::config::file_edit::Draft;
+use crate::config::file_edit::FileEdit;
 use crate::format::yaml::edit::{self, Edit, Key};
 use crate::format::yaml::{self, Node};
 
 /// Merges the conflicts in `draft`, and says whether it had any.
-pub fn merge(draft: &mut Draft, versions: Versions) -> Result<bool> {
+pub fn merge(draft: &mut FileEdit, versions: MergeVersions) -> Result<bool> {
     let has_markers = conflict_markers::first(&draft.text).is_some();
     let is_untouched = match has_markers {
         true => versions.as_left.as_ref() == Some(&draft.text),

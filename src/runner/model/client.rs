@@ -9,13 +9,13 @@ use reqwest::{StatusCode, Url};
 use serde_json::Value;
 
 use super::reply::Reply;
-use super::{Listener, ModelEvent, ModelOptions, failed, stream};
+use super::{ModelEvent, ModelListener, ModelOptions, failed, stream};
 use crate::common::{Error, Result, limits, words};
 
 /// A longer `Retry-After` is a refusal.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
-pub struct Client<'a> {
+pub struct ChatClient<'a> {
     http: reqwest::blocking::Client,
     url: Url,
     options: &'a ModelOptions,
@@ -28,7 +28,7 @@ fn describe(error: reqwest::Error) -> String {
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
-impl<'a> Client<'a> {
+impl<'a> ChatClient<'a> {
     pub fn new(options: &'a ModelOptions) -> Result<Self> {
         let url =
             Url::parse(options.base_url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
@@ -45,7 +45,7 @@ impl<'a> Client<'a> {
         Ok(Self { http, url, options })
     }
 
-    pub fn send(&self, request: &Value, listener: Listener) -> Result<Reply> {
+    pub fn send(&self, request: &Value, listener: ModelListener) -> Result<Reply> {
         let mut attempt = 0;
         loop {
             let response = self.post(request)?;

@@ -6,21 +6,21 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::common::{Result, Root, limits, text, words};
+use crate::common::{Result, RootFolder, limits, text, words};
 use crate::format::skill::MANIFEST;
 use crate::git::Checkout;
 
-pub struct Files {
-    project: Root,
+pub struct ReadableFiles {
+    project: RootFolder,
     checkout: Checkout,
     /// The real folders of the skills in use.
-    skills: Vec<Root>,
+    skills: Vec<RootFolder>,
     read_limit: usize,
     time_limit: Duration,
 }
 
-impl Files {
-    pub fn new(project: Root, read_limit: usize, time_limit: Duration) -> Result<Self> {
+impl ReadableFiles {
+    pub fn new(project: RootFolder, read_limit: usize, time_limit: Duration) -> Result<Self> {
         let checkout = Checkout::new(project.path());
         // No file can be read unless git says whether it is ignored.
         checkout.tracked()?;
@@ -28,7 +28,7 @@ impl Files {
     }
 
     pub fn open_up(&mut self, folders: &[PathBuf]) {
-        self.skills.extend(folders.iter().filter_map(|folder| Root::new(folder).ok()));
+        self.skills.extend(folders.iter().filter_map(|folder| RootFolder::new(folder).ok()));
     }
 
     pub fn capped(&self, mut text: String) -> String {
@@ -77,7 +77,7 @@ impl Files {
 
     /// The real place of `path`, which starts from the project's root, else from the folder of a skill in use.
     fn locate(&self, path: &str) -> Result<PathBuf, String> {
-        let in_skill = |skill: &Root| {
+        let in_skill = |skill: &RootFolder| {
             dunce::canonicalize(skill.path().join(path)).ok().filter(|real| real.starts_with(skill.path()))
         };
         let in_project = dunce::canonicalize(self.project.path().join(path)).ok();
@@ -133,7 +133,9 @@ impl Files {
     ) -> Result<String, String> {
         let (start, mut out) = (Instant::now(), String::new());
         places.reverse();
-        while let Some(place) = places.pop().filter(|_| out.len() <= self.read_limit) {
+        while out.len() <= self.read_limit
+            && let Some(place) = places.pop()
+        {
             if start.elapsed() >= self.time_limit {
                 return Ok(format!(
                     "{out}[stopped at the limit of {} s; narrow the path]",

@@ -11,21 +11,19 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::common::{Error, ErrorKind, Result, Root};
+use crate::common::{Error, ErrorKind, Result, RootFolder};
 use crate::format::input::Arguments;
-use client::Client;
+use client::ChatClient;
 use tools::Tools;
 
 /// Where a model is, and how far it may go.
 #[derive(Clone)]
 pub struct ModelOptions {
-    /// The model's name at the endpoint.
     pub model: String,
     /// The URL that `/chat/completions` is added to.
     pub base_url: String,
     /// The bearer token, if the endpoint wants one.
     pub key: Option<String>,
-    /// Whether to offer tools.
     pub tools: bool,
     /// The most answers to ask for in one run.
     pub steps: usize,
@@ -50,28 +48,28 @@ pub enum ModelEvent<'a> {
     Retry(u16, Duration),
 }
 
-pub type Listener<'a> = &'a mut dyn FnMut(ModelEvent) -> Result<()>;
+pub type ModelListener<'a> = &'a mut dyn FnMut(ModelEvent) -> Result<()>;
 
 fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Agent, message)
 }
 
 /// A prompt, and the real folders of the skills in it.
-pub struct Task {
+pub struct ModelTask {
     pub prompt: String,
     pub folders: Vec<PathBuf>,
 }
 
 /// Renders the skill that a model asks for.
-pub type SkillLoader<'a> = &'a dyn Fn(&str, &Arguments) -> Result<Task>;
+pub type SkillLoader<'a> = &'a dyn Fn(&str, &Arguments) -> Result<ModelTask>;
 
 /// Sends `task` to the model, and serves its tool calls in `root` until it has answered. Returns that answer.
 pub fn ask(
-    root: &Root,
-    task: &Task,
+    root: &RootFolder,
+    task: &ModelTask,
     load_skill: SkillLoader,
     options: &ModelOptions,
-    listener: Listener,
+    listener: ModelListener,
 ) -> Result<String> {
     let tools = options.tools.then(|| Tools::new(root, &task.folders, load_skill, options)).transpose()?;
     converse(&task.prompt, tools, options, listener).map_err(|error| {
@@ -89,9 +87,9 @@ fn converse(
     prompt: &str,
     mut tools: Option<Tools>,
     options: &ModelOptions,
-    listener: Listener,
+    listener: ModelListener,
 ) -> Result<String> {
-    let client = Client::new(options)?;
+    let client = ChatClient::new(options)?;
     let mut request = json!({"model": options.model, "stream": true});
     if tools.is_some() {
         request["tools"] = Tools::definitions();

@@ -14,7 +14,7 @@ pub struct Reply {
     pub text: String,
     /// Why the model will not answer.
     pub refusal: String,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     /// DeepSeek wants this back with the turn, even if it is empty.
     reasoning: Option<String>,
     /// Gemini's thought signatures, as OpenRouter passes them on.
@@ -23,7 +23,7 @@ pub struct Reply {
 }
 
 #[derive(Debug, Default)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub arguments: String,
@@ -55,15 +55,15 @@ impl Reply {
         }
         self.extra_content = self.extra_content.take().or_else(|| extra_content(delta));
         for piece in items_of(&delta["tool_calls"]) {
-            self.add_to_calls(Call::read(piece))?;
+            self.add_to_calls(ToolCall::read(piece))?;
         }
         Ok(())
     }
 
     /// Endpoints give each call its own `index`, or all the same one, or none. So an index only says where to look.
-    fn add_to_calls(&mut self, piece: Call) -> Result<()> {
-        let has_index = |call: &Call| piece.index.is_none() || call.index == piece.index;
-        let has_id = |call: &Call| !piece.id.is_empty() && call.id == piece.id;
+    fn add_to_calls(&mut self, piece: ToolCall) -> Result<()> {
+        let has_index = |call: &ToolCall| piece.index.is_none() || call.index == piece.index;
+        let has_id = |call: &ToolCall| !piece.id.is_empty() && call.id == piece.id;
         let with_id = self.calls.iter().rposition(|call| has_index(call) && has_id(call));
         match with_id.or_else(|| self.calls.iter().rposition(has_index)) {
             Some(at) if !piece.starts_after(&self.calls[at]) => self.calls[at].extend(piece),
@@ -92,7 +92,7 @@ impl Reply {
 
     /// The turn as the next request repeats it. Strict endpoints refuse a key that they did not send.
     pub fn to_message(&self) -> Value {
-        let calls: Vec<Value> = self.calls.iter().map(Call::to_json).collect();
+        let calls: Vec<Value> = self.calls.iter().map(ToolCall::to_json).collect();
         let mut message = json!({"role": "assistant", "content": self.text, "tool_calls": calls});
         if let Some(reasoning) = &self.reasoning {
             message["reasoning_content"] = json!(reasoning);
@@ -107,7 +107,7 @@ impl Reply {
     }
 }
 
-impl Call {
+impl ToolCall {
     fn read(piece: &Value) -> Self {
         let arguments = &piece["function"]["arguments"];
         Self {

@@ -6,15 +6,15 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::reply::Reply;
-use super::{Listener, ModelEvent, failed};
-use crate::common::{Error, Result};
+use super::{ModelEvent, ModelListener, failed};
+use crate::common::{Error, Result, limits};
 
 /// What endpoints give as the `finish_reason` of a turn that the model itself ended. Any other means a cut.
 const PROPER_ENDS: [&str; 8] =
     ["stop", "tool_calls", "function_call", "eos", "eos_token", "stop_sequence", "end_turn", "tool_use"];
 
 #[derive(Default)]
-struct Assembly {
+struct ReplyBuilder {
     reply: Reply,
     is_finished: bool,
     /// A `finish_reason` that is not among the proper ones.
@@ -33,13 +33,18 @@ pub fn complaint(body: &Value) -> Option<String> {
 }
 
 /// `is_whole` means that the endpoint sent one JSON document in place of events.
-pub fn read(body: impl BufRead, is_whole: bool, patience: Duration, listener: Listener) -> Result<Reply> {
+pub fn read(
+    body: impl BufRead,
+    is_whole: bool,
+    patience: Duration,
+    listener: ModelListener,
+) -> Result<Reply> {
     let broken =
         |cause: io::Error| match cause.get_ref().and_then(|inner| inner.downcast_ref::<reqwest::Error>()) {
             Some(inner) if inner.is_timeout() => stalled(patience),
             _ => failed(format!("the answer was cut off: {cause}")),
         };
-    let (mut assembly, mut data) = (Assembly::default(), String::new());
+    let (mut assembly, mut data) = (ReplyBuilder::default(), String::new());
     for line in body.lines() {
         let line = match line {
             Err(_) if assembly.is_finished => break,
@@ -73,14 +78,14 @@ pub fn read(body: impl BufRead, is_whole: bool, patience: Duration, listener: Li
     if !assembly.is_finished && !is_whole {
         return Err(failed(format!(
             "the answer was cut off: the stream ended early, or is {}",
-            crate::common::limits::over(crate::common::limits::ANSWER)
+            limits::over(limits::ANSWER)
         )));
     }
     Ok(assembly.reply.finish())
 }
 
-impl Assembly {
-    fn take(&mut self, event: &str, listener: Listener) -> Result<()> {
+impl ReplyBuilder {
+    fn take(&mut self, event: &str, listener: ModelListener) -> Result<()> {
         let event: Value = serde_json::from_str(event)
             .map_err(|cause| failed(format!("the answer was cut off, or is not JSON: {cause}")))?;
         if let Some(cause) = complaint(&event) {

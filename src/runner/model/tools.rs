@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::files::Files;
+use super::files::ReadableFiles;
 use super::{ModelOptions, SkillLoader};
 use crate::common::json_schema::{object, text};
-use crate::common::{Result, Root};
+use crate::common::{Result, RootFolder};
 use crate::format::input::{Arguments, Raw};
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
-enum Call {
+enum ToolRequest {
     ReadFile {
         path: String,
         #[serde(default)]
@@ -34,18 +34,18 @@ enum Call {
 }
 
 pub struct Tools<'a> {
-    files: Files,
+    files: ReadableFiles,
     load_skill: SkillLoader<'a>,
 }
 
 impl<'a> Tools<'a> {
     pub fn new(
-        root: &Root,
+        root: &RootFolder,
         folders: &[PathBuf],
         load_skill: SkillLoader<'a>,
         options: &ModelOptions,
     ) -> Result<Self> {
-        let mut files = Files::new(root.clone(), options.read_limit, options.tool_time)?;
+        let mut files = ReadableFiles::new(root.clone(), options.read_limit, options.tool_time)?;
         files.open_up(folders);
         Ok(Self { files, load_skill })
     }
@@ -90,10 +90,12 @@ impl<'a> Tools<'a> {
         match serde_json::from_value(json!({"tool": name, "arguments": arguments}))
             .map_err(|cause| cause.to_string())?
         {
-            Call::ReadFile { path, offset } => self.files.read(&path, offset),
-            Call::ListFiles { path } => self.files.list(path.as_deref().unwrap_or(".")),
-            Call::Search { pattern, path } => self.files.search(&pattern, path.as_deref().unwrap_or(".")),
-            Call::LoadSkill { name, inputs } => {
+            ToolRequest::ReadFile { path, offset } => self.files.read(&path, offset),
+            ToolRequest::ListFiles { path } => self.files.list(path.as_deref().unwrap_or(".")),
+            ToolRequest::Search { pattern, path } => {
+                self.files.search(&pattern, path.as_deref().unwrap_or("."))
+            }
+            ToolRequest::LoadSkill { name, inputs } => {
                 let arguments = Arguments { named: Raw::from_json(&inputs), ..Arguments::default() };
                 let rendered = (self.load_skill)(&name, &arguments).map_err(|error| error.to_string())?;
                 self.files.open_up(&rendered.folders);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::query::{Query, are_neighbours};
+use super::terms::{SearchTerms, are_neighbours};
 use super::words::{Script, Word};
 use super::{Document, words};
 
@@ -15,7 +15,7 @@ pub const FIELDS: [&str; 3] = ["name", "description", "body"];
 const PARALLEL: usize = 128;
 
 /// A term that a document holds, and how often in each field.
-pub struct Hit {
+pub struct TermCounts {
     pub term: usize,
     pub counts: [u16; FIELDS.len()],
 }
@@ -26,7 +26,7 @@ pub fn fields<'a>(document: &Document<'a>) -> [[&'a str; 2]; FIELDS.len()] {
 }
 
 /// The hits of each document, in the order of the query's terms.
-pub fn count(query: &Query, documents: &[Document]) -> Vec<Vec<Hit>> {
+pub fn count(query: &SearchTerms, documents: &[Document]) -> Vec<Vec<TermCounts>> {
     if documents.len() < PARALLEL {
         let mut counter = Counter::new(query);
         return documents.iter().map(|document| counter.count(document)).collect();
@@ -38,7 +38,7 @@ pub fn count(query: &Query, documents: &[Document]) -> Vec<Vec<Hit>> {
 }
 
 struct Counter<'a> {
-    query: &'a Query<'a>,
+    query: &'a SearchTerms<'a>,
     /// The term of each spelling met so far, so that it is stemmed once.
     spellings: HashMap<&'a str, Option<usize>>,
     /// By term; all zero between documents.
@@ -46,11 +46,11 @@ struct Counter<'a> {
 }
 
 impl<'a> Counter<'a> {
-    fn new(query: &'a Query<'a>) -> Self {
+    fn new(query: &'a SearchTerms<'a>) -> Self {
         Self { query, spellings: HashMap::new(), counts: vec![Default::default(); query.terms.len()] }
     }
 
-    fn count(&mut self, document: &Document<'a>) -> Vec<Hit> {
+    fn count(&mut self, document: &Document<'a>) -> Vec<TermCounts> {
         for (field, texts) in fields(document).into_iter().enumerate() {
             for text in texts {
                 let mut previous = None;
@@ -62,7 +62,7 @@ impl<'a> Counter<'a> {
             }
         }
         let hits = self.counts.iter_mut().enumerate().filter(|(_, counts)| **counts != [0; FIELDS.len()]);
-        hits.map(|(term, counts)| Hit { term, counts: std::mem::take(counts) }).collect()
+        hits.map(|(term, counts)| TermCounts { term, counts: std::mem::take(counts) }).collect()
     }
 
     /// `previous` holds the term and place of the last word that was counted.

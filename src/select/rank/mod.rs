@@ -2,16 +2,16 @@
 
 mod common;
 mod count;
-mod query;
 mod reasons;
 mod score;
+mod terms;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use count::Hit;
-use query::Query;
+use count::TermCounts;
 use score::Scorer;
+use terms::SearchTerms;
 
 /// The points at which the best document scores one half: about what a word earns by being in both the name
 /// and the description.
@@ -33,7 +33,7 @@ pub struct Document<'a> {
 
 /// A document that fits a text.
 #[derive(Debug, PartialEq)]
-pub struct Fit {
+pub struct RankedDocument {
     /// Its position among the documents that were ranked.
     pub index: usize,
     /// How well it fits, from 0 to 1.
@@ -43,8 +43,8 @@ pub struct Fit {
 }
 
 /// The documents that fit `text`, best first, ties by index.
-pub fn rank(text: &str, documents: &[Document]) -> Vec<Fit> {
-    let query = Query::new(text);
+pub fn rank(text: &str, documents: &[Document]) -> Vec<RankedDocument> {
+    let query = SearchTerms::new(text);
     let telling = query.terms.iter().filter(|term| term.telling).count();
     let whole = text.trim();
     let is_named = |document: &Document| !whole.is_empty() && document.name.eq_ignore_ascii_case(whole);
@@ -64,7 +64,7 @@ pub fn rank(text: &str, documents: &[Document]) -> Vec<Fit> {
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     let best = ranked.first().map_or(0.0, |&(_, points)| points);
     // One divisor for all keeps the gaps between documents, which saturating each alone would squeeze.
-    let fit = |(index, points): (usize, f64)| Fit {
+    let fit = |(index, points): (usize, f64)| RankedDocument {
         index,
         score: points / (best + HALF),
         reasons: reasons::reasons(&query, &scorer, &documents[index], &hits[index]),
@@ -75,7 +75,7 @@ pub fn rank(text: &str, documents: &[Document]) -> Vec<Fit> {
 /// Whether `hits` are more than chance, for a text with `telling` telling words.
 ///
 /// One such word is enough in a name or a description. A body mentions much in passing and needs several.
-fn fits(query: &Query, telling: usize, hits: &[Hit]) -> bool {
+fn fits(query: &SearchTerms, telling: usize, hits: &[TermCounts]) -> bool {
     let mut in_body = 0;
     for hit in hits.iter().filter(|hit| query.terms[hit.term].telling) {
         match hit.counts {

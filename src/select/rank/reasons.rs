@@ -3,15 +3,20 @@
 use std::ops::Range;
 
 use super::Document;
-use super::count::{FIELDS, Hit};
-use super::query::Query;
+use super::count::{FIELDS, TermCounts};
 use super::score::Scorer;
+use super::terms::SearchTerms;
 
 /// The most words listed for one field.
 const LISTED: usize = 3;
 
 /// A line per field with its weightiest words, as typed. A word is listed for the first field that holds it.
-pub fn reasons(query: &Query, scorer: &Scorer, document: &Document, hits: &[Hit]) -> Vec<String> {
+pub fn reasons(
+    query: &SearchTerms,
+    scorer: &Scorer,
+    document: &Document,
+    hits: &[TermCounts],
+) -> Vec<String> {
     let line = |(field, label): (usize, &&str)| {
         let mut words: Vec<_> = hits
             .iter()

@@ -3,8 +3,8 @@
 //! Rarity is also per field: a word that every body mentions still singles out the one name that holds it.
 
 use super::Document;
-use super::count::{FIELDS, Hit, fields};
-use super::query::Query;
+use super::count::{FIELDS, TermCounts, fields};
+use super::terms::SearchTerms;
 
 /// BM25's k1 by field: the count that earns half of a term's worth. A body has to dwell on a word.
 const SATURATION: [f64; FIELDS.len()] = [1.2, 1.2, 4.0];
@@ -18,7 +18,7 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    pub fn new(query: &Query, documents: &[Document], hits: &[Vec<Hit>]) -> Self {
+    pub fn new(query: &SearchTerms, documents: &[Document], hits: &[Vec<TermCounts>]) -> Self {
         let mut holders = vec![[0.0; FIELDS.len()]; query.terms.len()];
         for hit in hits.iter().flatten() {
             for (holders, count) in holders[hit.term].iter_mut().zip(hit.counts) {
@@ -38,13 +38,13 @@ impl Scorer {
     }
 
     /// What `hit` earns `document` in one field.
-    pub fn points(&self, document: &Document, hit: &Hit, field: usize) -> f64 {
+    pub fn points(&self, document: &Document, hit: &TermCounts, field: usize) -> f64 {
         let count = f64::from(hit.counts[field]);
         let size = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * length(document, field) / self.mean_lengths[field];
         self.worth[hit.term][field] * count / (count + SATURATION[field] * size)
     }
 
-    pub fn total(&self, document: &Document, hits: &[Hit]) -> f64 {
+    pub fn total(&self, document: &Document, hits: &[TermCounts]) -> f64 {
         hits.iter().flat_map(|hit| (0..FIELDS.len()).map(|field| self.points(document, hit, field))).sum()
     }
 }

@@ -2,81 +2,81 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::fetcher::{Download, Use, Want, cached};
+use super::fetcher::{Download, FetchRequest, Verify, cached};
 use crate::cache::Cache;
 use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
 use crate::config::lock::Pin;
 use crate::config::{FOLDER, GitPath};
 use crate::format::Commit;
-use crate::format::skill::{Form, MANIFEST, discover};
-use crate::git::{Blob, Remote, Revision, Store};
+use crate::format::skill::{MANIFEST, SkillForm, discover};
+use crate::git::{Blob, CommitTree, ObjectStore, Remote};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
 const SHARED_PACK: u64 = 32 << 20;
 
-/// What is known of one want after its host has named a commit.
+/// What is known of one request after its host has named a commit.
 enum Stage {
     Cached(Box<Download>),
     Lacking(Commit, Vec<Blob>),
 }
 
-/// One result for each of `wants`, in order.
-pub fn fetch(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Download>> {
-    let mut stages = look_up(cache, remote, wants);
+/// One result for each of `requests`, in order.
+pub fn fetch(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<Download>> {
+    let mut stages = look_up(cache, remote, requests);
     let mut lacking = vec![];
     for (at, stage) in stages.iter().enumerate() {
         if let Ok(Stage::Lacking(commit, _)) = stage {
             lacking.push((at, commit.clone()));
         }
     }
-    let places: Vec<_> = lacking.iter().map(|(at, commit)| (commit, &wants[*at].source.path)).collect();
+    let places: Vec<_> = lacking.iter().map(|(at, commit)| (commit, &requests[*at].source.path)).collect();
     for (listing, (at, commit)) in remote.files(&places).into_iter().zip(lacking) {
         stages[at] =
-            listing.map(|blobs| Stage::Lacking(commit, blobs)).map_err(|error| named(wants[at], error));
+            listing.map(|blobs| Stage::Lacking(commit, blobs)).map_err(|error| named(requests[at], error));
     }
     let objects = remote.store();
-    map_within_memory(objects, wants.iter().zip(stages).collect(), |(want, stage)| match stage? {
+    map_within_memory(objects, requests.iter().zip(stages).collect(), |(request, stage)| match stage? {
         Stage::Cached(download) => Ok(*download),
         Stage::Lacking(commit, blobs) => {
-            store(cache, objects, want, commit, &blobs).map_err(|error| named(want, error))
+            store(cache, objects, request, commit, &blobs).map_err(|error| named(request, error))
         }
     })
 }
 
-/// Finds each want's commit, and then its files in the cache or its path in that commit.
-fn look_up(cache: &Cache, remote: &mut Remote, wants: &[&Want]) -> Vec<Result<Stage>> {
-    let (mut revisions, mut noted) = (BTreeMap::new(), HashSet::new());
-    let mut stage = |want: &Want| {
-        let source = &want.source;
-        let commit = match &want.commit {
+/// Finds each request's commit, and then its files in the cache or its path in that commit.
+fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<Stage>> {
+    let (mut trees, mut noted) = (BTreeMap::new(), HashSet::new());
+    let mut stage = |request: &FetchRequest| {
+        let source = &request.source;
+        let commit = match &request.commit {
             Some(commit) => commit.clone(),
             None => remote.tip(&source.reference)?.commit,
         };
-        if want.commit.is_none() && noted.insert(source.reference.clone()) {
+        if request.commit.is_none() && noted.insert(source.reference.clone()) {
             cache.note_tip(&source.repo, &source.reference, &commit);
         }
         // A ref may lead to a commit that has been fetched before.
-        if let Some(download) = cached(cache, want, &commit, Use::Files) {
+        if let Some(download) = cached(cache, request, &commit, Verify::AllFiles) {
             return Ok(Stage::Cached(Box::new(download)));
         }
-        let revision = revisions.entry(commit.clone()).or_insert_with(|| remote.revision(&commit));
-        check_path(revision.as_ref().map_err(Error::clone)?, source, &commit)?;
+        let tree = trees.entry(commit.clone()).or_insert_with(|| remote.tree_of(&commit));
+        check_path(tree.as_ref().map_err(Error::clone)?, source, &commit)?;
         Ok(Stage::Lacking(commit, vec![]))
     };
-    wants.iter().map(|want| stage(want)).collect()
+    requests.iter().map(|request| stage(request)).collect()
 }
 
 /// Says whose files have broken a rule.
-fn named(want: &Want, error: Error) -> Error {
+fn named(request: &FetchRequest, error: Error) -> Error {
     match error.rule {
-        Some(_) => Error { message: format!("cannot import {}: {}", want.source, error.message), ..error },
+        Some(_) => Error { message: format!("cannot import {}: {}", request.source, error.message), ..error },
         None => error,
     }
 }
 
 /// What a reader has touched of a pack stays in memory while any reader is open, so large packs get one at a time.
 fn map_within_memory<T: Send, U: Send>(
-    objects: &Store,
+    objects: &ObjectStore,
     items: Vec<T>,
     work: impl Fn(T) -> U + Send + Sync,
 ) -> Vec<U> {
@@ -88,18 +88,19 @@ fn map_within_memory<T: Send, U: Send>(
 }
 
 /// Refuses a path that is no skill before any of its files is downloaded.
-fn check_path(revision: &Revision, source: &GitPath, commit: &Commit) -> Result<()> {
+fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()> {
     let path = &source.path;
-    let needs_manifest = Form::of(path).1 == Form::Folder && **path != *FOLDER;
-    if revision.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
+    let needs_manifest = SkillForm::of(path).1 == SkillForm::Folder && **path != *FOLDER;
+    if tree.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
         return Ok(());
     }
-    let spots = discover::discover(revision, &RelPath::default()).spots;
-    let moved = spots
+    let skill_paths = discover::discover(tree, &RelPath::default()).skill_paths;
+    let moved = skill_paths
         .iter()
-        .find(|spot| *spot.name == *Form::of(path).0)
-        .map(|spot| format!("did you mean `{}`?", spot.path));
-    let hint = moved.or_else(|| words::did_you_mean(path, spots.iter().map(|spot| &*spot.path)));
+        .find(|skill_path| *skill_path.name == *SkillForm::of(path).0)
+        .map(|skill_path| format!("did you mean `{}`?", skill_path.path));
+    let hint =
+        moved.or_else(|| words::did_you_mean(path, skill_paths.iter().map(|skill_path| &*skill_path.path)));
     let what = if **path == *FOLDER { "folder" } else { "skill at" };
     Err(Error::breaking(
         Rule::UnknownSkill,
@@ -108,7 +109,13 @@ fn check_path(revision: &Revision, source: &GitPath, commit: &Commit) -> Result<
     .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 
-fn store(cache: &Cache, objects: &Store, want: &Want, commit: Commit, blobs: &[Blob]) -> Result<Download> {
+fn store(
+    cache: &Cache,
+    objects: &ObjectStore,
+    request: &FetchRequest,
+    commit: Commit,
+    blobs: &[Blob],
+) -> Result<Download> {
     let sizes = objects
         .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
@@ -133,8 +140,9 @@ fn store(cache: &Cache, objects: &Store, want: &Want, commit: Commit, blobs: &[B
         }
     }
     let files = map_within_memory(objects, shares, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
-    let snapshot = cache.publish(&Cache::key(&want.source.repo, &commit, &want.source.path), draft, files)?;
-    if want.digest.is_some_and(|digest| digest != snapshot.digest) {
+    let snapshot =
+        cache.publish(&Cache::key(&request.source.repo, &commit, &request.source.path), draft, files)?;
+    if request.digest.is_some_and(|digest| digest != snapshot.digest) {
         let error = Error::breaking(
             Rule::InvalidLock,
             format!("commit {} does not have the content that ai.lock pins", commit.short()),
@@ -142,7 +150,7 @@ fn store(cache: &Cache, objects: &Store, want: &Want, commit: Commit, blobs: &[B
         return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
     }
     Ok(Download {
-        pin: Pin { source: want.source.clone(), commit, digest: snapshot.digest },
+        pin: Pin { source: request.source.clone(), commit, digest: snapshot.digest },
         snapshot,
         main: None,
     })

@@ -8,44 +8,42 @@ use super::download;
 use crate::cache::{Cache, Snapshot};
 use crate::common::parallel::{self, locked};
 use crate::common::{
-    Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, limits,
+    Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, fs, limits,
 };
 use crate::config::lock::Pin;
-use crate::config::{Files, GitPath, Places};
-use crate::format::skill::{FileEntry, Form, MANIFEST};
-use crate::format::{Commit, Reference, Repo};
-use crate::git::{Checkout, Host, Remote};
+use crate::config::{GitPath, Places, SettingsFiles};
+use crate::format::skill::{FileEntry, MANIFEST, SkillForm};
+use crate::format::{Commit, GitRef, Repo};
+use crate::git::{Checkout, GitHost, Remote};
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Want {
+pub struct FetchRequest {
     pub source: GitPath,
     pub commit: Option<Commit>,
     pub digest: Option<Digest>,
 }
 
-impl Want {
+impl FetchRequest {
     /// What `pin` fixes, else whatever the source has now.
     pub fn new(source: GitPath, pin: Option<&Pin>) -> Self {
         let pin =
-            pin.filter(|pin| !matches!(&source.reference, Reference::Commit(asked) if *asked != pin.commit));
+            pin.filter(|pin| !matches!(&source.reference, GitRef::Commit(asked) if *asked != pin.commit));
         Self { digest: pin.map(|pin| pin.digest), commit: pin.map(|pin| pin.commit.clone()), source }
     }
 
     /// What the source has now. A commit that is named by its id and already pinned is not looked up again.
     pub fn newest(self) -> Self {
-        let commit = self.commit.filter(|_| matches!(self.source.reference, Reference::Commit(_)));
-        Self { source: self.source, commit, digest: None }
+        let is_fixed = matches!(self.source.reference, GitRef::Commit(_));
+        Self { commit: if is_fixed { self.commit } else { None }, digest: None, ..self }
     }
 }
 
 /// How much of a cached copy is about to be used, and so has to be checked.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Use {
-    /// The skill's own text.
-    Text,
-    /// Every file.
-    Files,
+pub enum Verify {
+    MainFile,
+    AllFiles,
 }
 
 #[derive(Clone, Debug)]
@@ -58,39 +56,34 @@ pub struct Download {
 
 impl Download {
     /// The form of the skill, and the file that describes it.
-    fn main_file(&self) -> Option<(Form, FileEntry)> {
+    fn main_file(&self) -> Option<(SkillForm, FileEntry)> {
         let named = |name: &str| self.snapshot.file(name);
         let path = &self.pin.source.path;
         named(MANIFEST)
-            .map(|file| (Form::Folder, file))
-            .or_else(|| Some((Form::of(path).1, named(path.file_name())?)))
+            .map(|file| (SkillForm::Folder, file))
+            .or_else(|| Some((SkillForm::of(path).1, named(path.file_name())?)))
     }
 
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
-    pub fn files(&self, root: &std::path::Path) -> Files {
-        Files::read(&Places::of_repository(), root, |path| {
-            let bytes = crate::common::fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
+    pub fn settings(&self, root: &std::path::Path) -> SettingsFiles {
+        SettingsFiles::read(&Places::of_repository(), root, |path| {
+            let bytes = fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
             let shown = format!("{}:{path}", self.pin.source.repo);
-            crate::common::fs::optional(bytes)
-                .transpose()
-                .map(|bytes| crate::common::fs::to_source(shown, bytes))
-                .transpose()
+            fs::optional(bytes).transpose().map(|bytes| fs::to_source(shown, bytes)).transpose()
         })
     }
 
     /// The form of the skill and its text. In messages the file is `REPO:PATH`.
-    pub fn read(&mut self) -> Result<(Form, Arc<SourceFile>), Diagnostic> {
+    pub fn read(&mut self) -> Result<(SkillForm, Arc<SourceFile>), Diagnostic> {
         let source = &self.pin.source;
         let (form, path) = self
             .main_file()
-            .map_or((Form::Folder, RelPath::fixed(MANIFEST)), |(form, file)| (form, file.path));
-        let folder = if form == Form::Folder { source.path.clone() } else { source.path.parent() };
+            .map_or((SkillForm::Folder, RelPath::fixed(MANIFEST)), |(form, file)| (form, file.path));
+        let folder = if form == SkillForm::Folder { source.path.clone() } else { source.path.parent() };
         let shown = format!("{}:{}", source.repo, folder.child(&path).unwrap_or_default());
-        let bytes = self
-            .main
-            .take()
-            .map_or_else(|| crate::common::fs::read(&path.under(&self.snapshot.folder), limits::FILE), Ok);
-        Ok((form, crate::common::fs::to_source(shown, bytes)?))
+        let bytes =
+            self.main.take().map_or_else(|| fs::read(&path.under(&self.snapshot.folder), limits::FILE), Ok);
+        Ok((form, fs::to_source(shown, bytes)?))
     }
 }
 
@@ -101,7 +94,7 @@ pub struct Fetcher {
     checkout: Arc<Checkout>,
     remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
     /// What [`Fetcher::prefetch`] got, until it is asked for.
-    prefetched: Mutex<HashMap<Want, Result<Download>>>,
+    prefetched: Mutex<HashMap<FetchRequest, Result<Download>>>,
     /// Keeps `cache prune` waiting from the first use of the cache on. It comes last, to outlive the scratch copies.
     cache_lock: Mutex<Option<File>>,
 }
@@ -135,7 +128,8 @@ impl Fetcher {
         let remote = match remotes.get(repo.identity()) {
             Some(known) => known.clone(),
             None => {
-                let host = Host::new(repo.clone(), self.cache()?.scratch()?, &self.checkout, &self.options)?;
+                let host =
+                    GitHost::new(repo.clone(), self.cache()?.scratch()?, &self.checkout, &self.options)?;
                 let remote = Arc::new(Mutex::new(Remote::new(host, self.options.allow_unlisted)));
                 remotes.entry(repo.identity().to_owned()).or_insert(remote).clone()
             }
@@ -150,72 +144,80 @@ impl Fetcher {
         locked(&self.cache_lock).take();
     }
 
-    fn may_fetch(&self, want: &Want, network: Network) -> bool {
+    fn may_fetch(&self, request: &FetchRequest, network: Network) -> bool {
         match network.min(self.options.network) {
             Network::Offline => false,
-            Network::LockedOnly => want.commit.is_some(),
+            Network::LockedOnly => request.commit.is_some(),
             Network::Online => true,
         }
     }
 
-    /// What the cache has for `want`. Where the host may not be asked, a ref means what it last did.
-    fn cached(&self, want: &Want, usage: Use, network: Network) -> Option<Download> {
-        let (cache, source) = (self.cache().ok()?, &want.source);
-        match &want.commit {
-            Some(commit) => cached(&cache, want, commit, usage),
-            None if self.may_fetch(want, network) => None,
-            None => cached(&cache, want, &cache.last_tip(&source.repo, &source.reference)?, usage),
+    /// What the cache has for `request`. Where the host may not be asked, a ref means what it last did.
+    fn cached(&self, request: &FetchRequest, verify: Verify, network: Network) -> Option<Download> {
+        let (cache, source) = (self.cache().ok()?, &request.source);
+        match &request.commit {
+            Some(commit) => cached(&cache, request, commit, verify),
+            None if self.may_fetch(request, network) => None,
+            None => cached(&cache, request, &cache.last_tip(&source.repo, &source.reference)?, verify),
         }
     }
 
-    /// One result for each of `wants`, in order. Repositories are fetched side by side.
-    pub fn obtain(&self, wants: &[Want], usage: Use, network: Network) -> Vec<Result<Download>> {
-        if wants.is_empty() {
+    /// One result for each of `requests`, in order. Repositories are fetched side by side.
+    pub fn obtain(
+        &self,
+        requests: &[FetchRequest],
+        verify: Verify,
+        network: Network,
+    ) -> Vec<Result<Download>> {
+        if requests.is_empty() {
             return vec![];
         }
         let cache = match self.cache() {
             Ok(cache) => cache,
-            Err(error) => return vec![Err(error); wants.len()],
+            Err(error) => return vec![Err(error); requests.len()],
         };
-        let look_up = |want: &Want| self.cached(want, usage, network).ok_or_else(|| not_cached(&want.source));
-        let mut results = parallel::map(wants.iter().collect(), look_up);
-        let mut by_repo = BTreeMap::<&str, Vec<(&Want, &mut Result<Download>)>>::new();
-        for (want, result) in wants
+        let look_up = |request: &FetchRequest| {
+            self.cached(request, verify, network).ok_or_else(|| not_cached(&request.source))
+        };
+        let mut results = parallel::map(requests.iter().collect(), look_up);
+        let mut by_repo = BTreeMap::<&str, Vec<(&FetchRequest, &mut Result<Download>)>>::new();
+        for (request, result) in requests
             .iter()
             .zip(&mut results)
-            .filter(|(want, result)| result.is_err() && self.may_fetch(want, network))
+            .filter(|(request, result)| result.is_err() && self.may_fetch(request, network))
         {
-            by_repo.entry(want.source.repo.identity()).or_default().push((want, result));
+            by_repo.entry(request.source.repo.identity()).or_default().push((request, result));
         }
         // A lone host may be asked again. Hundreds that all stay connected would use up the process's files.
         let is_lone = by_repo.len() == 1;
         parallel::each_waiting(by_repo.into_values().collect(), |mut group| {
-            let wants: Vec<&Want> = group.iter().map(|(want, _)| *want).collect();
-            let repo = &wants[0].source.repo;
+            let requests: Vec<&FetchRequest> = group.iter().map(|(request, _)| *request).collect();
+            let repo = &requests[0].source.repo;
             let work = |remote: &mut Remote| {
-                let fetched = download::fetch(&cache, remote, &wants);
+                let fetched = download::fetch(&cache, remote, &requests);
                 if !is_lone {
                     remote.hang_up();
                 }
                 Ok(fetched)
             };
             let fetched = self.with_remote(repo, work);
-            let fetched = fetched.unwrap_or_else(|error| vec![Err(error); wants.len()]);
+            let fetched = fetched.unwrap_or_else(|error| vec![Err(error); requests.len()]);
             group.iter_mut().zip(fetched).for_each(|((_, result), fetched)| **result = fetched);
         });
         results
     }
 
-    /// Gets `wants` together, for [`Fetcher::obtain_one`] to hand out.
-    pub fn prefetch(&self, wants: Vec<Want>, usage: Use, network: Network) {
-        let downloads = self.obtain(&wants, usage, network);
-        locked(&self.prefetched).extend(wants.into_iter().zip(downloads));
+    /// Gets `requests` together, for [`Fetcher::obtain_one`] to hand out.
+    pub fn prefetch(&self, requests: Vec<FetchRequest>, verify: Verify, network: Network) {
+        let downloads = self.obtain(&requests, verify, network);
+        locked(&self.prefetched).extend(requests.into_iter().zip(downloads));
     }
 
-    pub fn obtain_one(&self, want: Want, usage: Use, network: Network) -> Result<Download> {
-        let prefetched = locked(&self.prefetched).remove(&want);
-        let download = prefetched.or_else(|| self.obtain(std::slice::from_ref(&want), usage, network).pop());
-        download.unwrap_or_else(|| Err(not_cached(&want.source)))
+    pub fn obtain_one(&self, request: FetchRequest, verify: Verify, network: Network) -> Result<Download> {
+        let prefetched = locked(&self.prefetched).remove(&request);
+        let download =
+            prefetched.or_else(|| self.obtain(std::slice::from_ref(&request), verify, network).pop());
+        download.unwrap_or_else(|| Err(not_cached(&request.source)))
     }
 }
 
@@ -225,18 +227,23 @@ fn not_cached(what: &impl std::fmt::Display) -> Error {
         .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
-pub(super) fn cached(cache: &Cache, want: &Want, commit: &Commit, usage: Use) -> Option<Download> {
-    let (source, short) = (&want.source, commit.short());
+pub(super) fn cached(
+    cache: &Cache,
+    request: &FetchRequest,
+    commit: &Commit,
+    verify: Verify,
+) -> Option<Download> {
+    let (source, short) = (&request.source, commit.short());
     let Some(snapshot) = cache.snapshot(&Cache::key(&source.repo, commit, &source.path)) else {
         log::debug!("{source} at {short} is not in the cache");
         return None;
     };
     let pin = Pin { source: source.clone(), commit: commit.clone(), digest: snapshot.digest };
     let mut download = Download { pin, snapshot, main: None };
-    if usage == Use::Text {
+    if verify == Verify::MainFile {
         download.main = download.main_file().and_then(|(_, file)| download.snapshot.checked(&file));
     }
-    let is_pinned = want.digest.is_none_or(|digest| digest == download.pin.digest);
+    let is_pinned = request.digest.is_none_or(|digest| digest == download.pin.digest);
     if !is_pinned || (download.main.is_none() && !download.snapshot.is_intact()) {
         log::debug!("the cache's copy of {source} at {short} does not have the right digest");
         return None;

@@ -3,25 +3,25 @@
 mod download;
 mod fetcher;
 
-pub use fetcher::{Download, Fetcher, Use, Want};
+pub use fetcher::{Download, FetchRequest, Fetcher, Verify};
 
 use std::sync::Arc;
 
-use super::{Fetched, Home, Origin, Source};
+use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{Error, Network, RelPath, Result, Rule, SkillName, SourceFile, fs, limits};
 use crate::config::GitPath;
 use crate::config::ai::EntrySource;
-use crate::format::skill::discover::{self, Spot, Tree};
-use crate::format::skill::{self, Form};
-use crate::format::{Commit, Reference, Repo};
-use crate::git::{Remote, Revision};
+use crate::format::skill::discover::{self, FileTree, SkillPath};
+use crate::format::skill::{self, SkillForm};
+use crate::format::{Commit, GitRef, Repo};
+use crate::git::{CommitTree, Remote};
 
 /// One version of a repository.
 #[derive(Clone)]
 pub struct GitSource {
     pub fetcher: Arc<Fetcher>,
     /// The repository and what is fixed of its version. Each skill puts its own path into this.
-    pub version: Want,
+    pub version: FetchRequest,
     /// The base that it is inherited from.
     pub via: Option<Repo>,
 }
@@ -29,12 +29,12 @@ pub struct GitSource {
 impl GitSource {
     /// The default branch of `repo`.
     pub fn new(fetcher: &Arc<Fetcher>, repo: Repo) -> Self {
-        let root = GitPath { repo, reference: Reference::Head, path: RelPath::default() };
-        Self { fetcher: fetcher.clone(), version: Want::new(root, None), via: None }
+        let root = GitPath { repo, reference: GitRef::Head, path: RelPath::default() };
+        Self { fetcher: fetcher.clone(), version: FetchRequest::new(root, None), via: None }
     }
 
     /// The same repository, fixed at the commit that `reference` points at now.
-    pub fn fixed_at(mut self, reference: &Reference) -> Result<Self> {
+    pub fn fixed_at(mut self, reference: &GitRef) -> Result<Self> {
         let tip = self.ask(|remote, _| remote.tip(reference))?;
         (self.version.source.reference, self.version.commit) = (tip.reference, Some(tip.commit));
         Ok(self)
@@ -57,8 +57,8 @@ impl GitSource {
     }
 
     /// The skill at the root, which has no folder to be named after.
-    fn root_skill(&self) -> Result<Spot> {
-        let mut root = spot_in(&self.version.source.repo, &RelPath::default())?;
+    fn root_skill(&self) -> Result<SkillPath> {
+        let mut root = skill_in(&self.version.source.repo, &RelPath::default())?;
         if let Some(Some(text)) = self.texts(std::slice::from_ref(&root))?.pop() {
             root.name = skill::root_name(&text, &root.name).map_err(Error::content)?;
         }
@@ -67,25 +67,28 @@ impl GitSource {
 }
 
 /// The skill at `path` in `repo`, going by the names alone.
-pub fn spot_in(repo: &Repo, path: &RelPath) -> Result<Spot> {
-    let (stem, form) =
-        if path.is_root() { (repo.name().trim_end_matches(".git"), Form::Folder) } else { Form::of(path) };
+pub fn skill_in(repo: &Repo, path: &RelPath) -> Result<SkillPath> {
+    let (stem, form) = if path.is_root() {
+        (repo.name().trim_end_matches(".git"), SkillForm::Folder)
+    } else {
+        SkillForm::of(path)
+    };
     let name = SkillName::new(stem).map_err(|why| Error::breaking(Rule::InvalidName, why))?;
-    Ok(Spot { name, path: path.clone(), form, is_plain: false })
+    Ok(SkillPath { name, path: path.clone(), form, is_plain: false })
 }
 
 /// The skill at `path`, or else those below it. A skill at the root is not among them.
-fn find_skills(tree: &Revision, path: &RelPath) -> Result<Vec<Spot>> {
+fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Vec<SkillPath>> {
     let found = discover::discover(tree, path);
-    if let Ok(skill) = Spot::at(path.clone())
+    if let Ok(skill) = SkillPath::at(path.clone())
         && tree.may_have(&skill.file())
-        && (tree.has_manifest(path) || found.spots.is_empty())
+        && (tree.has_manifest(path) || found.skill_paths.is_empty())
     {
         return Ok(vec![skill]);
     }
     match found.failures.into_iter().next() {
         Some((_, error)) => Err(error),
-        None => Ok(found.spots),
+        None => Ok(found.skill_paths),
     }
 }
 
@@ -102,12 +105,12 @@ impl Source for GitSource {
         self.ask(|remote, _| remote.refs())
     }
 
-    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>> {
+    fn at(self: Arc<Self>, version: Option<GitRef>) -> Result<Arc<dyn Source>> {
         Ok(Arc::new(Arc::unwrap_or_clone(self).fixed_at(&version.unwrap_or_default())?))
     }
 
-    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<Spot>> {
-        let tree = self.ask(|remote, _| self.commit(remote).and_then(|commit| remote.revision(&commit)));
+    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>> {
+        let tree = self.ask(|remote, _| self.commit(remote).and_then(|commit| remote.tree_of(&commit)));
         let tree = tree.map_err(Error::callers_fault)?;
         if !path.is_root() || !tree.has_manifest(path) {
             return find_skills(&tree, path);
@@ -116,24 +119,27 @@ impl Source for GitSource {
         Ok([vec![self.root_skill()?], below].concat())
     }
 
-    fn fetch(&self, skill: &Spot, usage: Use, network: Network) -> Result<Fetched> {
-        let request = Want { source: self.path(&skill.path), ..self.version.clone() };
-        let mut download = self.fetcher.obtain_one(request, usage, network)?;
+    fn fetch(&self, skill: &SkillPath, verify: Verify, network: Network) -> Result<FetchedSkill> {
+        let request = FetchRequest { source: self.path(&skill.path), ..self.version.clone() };
+        let mut download = self.fetcher.obtain_one(request, verify, network)?;
         let (form, text) = download.read()?;
-        let home =
-            Home::Git { pin: Box::new(download.pin), snapshot: download.snapshot, via: self.via.clone() };
-        Ok(Fetched { form, text, home })
+        let files = SkillFiles::Git {
+            pin: Box::new(download.pin),
+            snapshot: download.snapshot,
+            via: self.via.clone(),
+        };
+        Ok(FetchedSkill { form, text, files })
     }
 
-    fn request(&self, skill: &Spot) -> Option<Want> {
-        Some(Want { source: self.path(&skill.path), ..self.version.clone() })
+    fn request(&self, skill: &SkillPath) -> Option<FetchRequest> {
+        Some(FetchRequest { source: self.path(&skill.path), ..self.version.clone() })
     }
 
     /// This is one request.
-    fn texts(&self, skills: &[Spot]) -> Result<Vec<Option<Arc<SourceFile>>>> {
+    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<SourceFile>>>> {
         self.ask(|remote, repo| {
             let commit = self.commit(remote)?;
-            let paths: Vec<RelPath> = skills.iter().map(Spot::file).collect();
+            let paths: Vec<RelPath> = skills.iter().map(SkillPath::file).collect();
             let listings = remote.files(&paths.iter().map(|path| (&commit, path)).collect::<Vec<_>>());
             let blobs: Vec<_> = listings.into_iter().map(|listing| listing.ok()?.pop()).collect();
             let objects = remote.store().open()?;
@@ -152,11 +158,11 @@ impl Source for GitSource {
         })
     }
 
-    fn entry(&self, skill: &Spot) -> EntrySource {
+    fn entry(&self, skill: &SkillPath) -> EntrySource {
         EntrySource::Git(self.path(&skill.path))
     }
 
-    fn describe(&self, skill: &Spot) -> String {
+    fn describe(&self, skill: &SkillPath) -> String {
         self.path(&skill.path).to_string()
     }
 }

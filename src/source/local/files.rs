@@ -3,7 +3,7 @@
 use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::{Disk, IgnoredSkills};
+use super::{IgnoredSkills, LocalSource};
 use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
 use crate::config::record::RECORD;
 use crate::format::skill::MANIFEST;
@@ -17,22 +17,22 @@ pub struct LocalFile {
     pub metadata: Metadata,
 }
 
-impl Disk {
+impl LocalSource {
     /// The files of the skill in the real folder `folder`, with links followed, sorted by path.
     /// Ignored files stay behind. Of a skill that is ignored itself, only dot files such as `.env` do.
     pub fn files(&self, folder: &Path) -> Result<Vec<LocalFile>> {
         let inside = self.root.relative(folder).unwrap_or_default();
         self.checkout.require_on_disk(&inside)?;
         crate::git::conflicts::refuse_conflicts(&self.checkout, &inside)?;
-        let mut walk = Walk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
+        let mut walk = FolderWalk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
         walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walk.files)
     }
 }
 
-struct Walk<'a> {
-    disk: &'a Disk,
+struct FolderWalk<'a> {
+    disk: &'a LocalSource,
     /// Whether git ignores the skill itself.
     is_personal: bool,
     files: Vec<LocalFile>,
@@ -40,7 +40,7 @@ struct Walk<'a> {
     visited: usize,
 }
 
-impl Walk<'_> {
+impl FolderWalk<'_> {
     /// What belongs to the skill in the last of the `open` folders, with its path from the project's root.
     fn entries(&mut self, open: &[PathBuf]) -> Result<Vec<(DirEntry, RelPath)>> {
         let (Some(skill), Some(folder)) = (open.first(), open.last()) else { return Ok(vec![]) };

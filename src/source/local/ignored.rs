@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Disk;
+use super::LocalSource;
 use crate::common::{Error, RelPath, Result, Rule};
 
 /// Which skills that git ignores are seen.
@@ -17,7 +17,7 @@ pub enum IgnoredSkills {
     Shown,
 }
 
-impl Disk {
+impl LocalSource {
     /// The part of `path` that git can be asked about: the first link on the way, else all of it.
     fn first_link(&self, path: &RelPath) -> RelPath {
         let links = path.ancestors().filter(|above| above.under(self.root.path()).is_symlink());

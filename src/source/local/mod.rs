@@ -10,23 +10,24 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::git::Use;
-use super::{Fetched, Home, Origin, Source};
+use super::git::Verify;
+use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::parallel::locked;
 use crate::common::{
-    Diagnostic, Error, IoContext, Location, Network, RelPath, Result, Root, Rule, SourceFile, limits, text,
+    Diagnostic, Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, SourceFile, limits,
+    text,
 };
 use crate::config::ai::EntrySource;
-use crate::config::{Files, Places};
-use crate::format::Reference;
-use crate::format::skill::discover::{self, EntryKind, Spot, Tree};
-use crate::format::skill::{self, Form, MANIFEST};
+use crate::config::{Places, SettingsFiles};
+use crate::format::GitRef;
+use crate::format::skill::discover::{self, EntryKind, FileTree, SkillPath};
+use crate::format::skill::{self, MANIFEST, SkillForm};
 use crate::git::Checkout;
 
 /// The files below a root, for the length of one command.
 #[derive(Debug)]
-pub struct Disk {
-    pub root: Root,
+pub struct LocalSource {
+    pub root: RootFolder,
     pub places: Places,
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
@@ -35,12 +36,12 @@ pub struct Disk {
     pub ignored_skills: IgnoredSkills,
 }
 
-impl Disk {
-    pub fn new(root: Root, places: Places) -> Self {
+impl LocalSource {
+    pub fn new(root: RootFolder, places: Places) -> Self {
         Self::in_checkout(Arc::new(Checkout::new(root.path())), root, places)
     }
 
-    pub fn in_checkout(checkout: Arc<Checkout>, root: Root, places: Places) -> Self {
+    pub fn in_checkout(checkout: Arc<Checkout>, root: RootFolder, places: Places) -> Self {
         let (parents, signatures) = Default::default();
         Self { root, places, parents, signatures, checkout, ignored_skills: IgnoredSkills::Personal }
     }
@@ -54,8 +55,8 @@ impl Disk {
     }
 
     /// Reads ai.yaml, navyk.yaml and the lock. Relative repositories start from `root`.
-    pub fn settings(&self, root: &Path) -> Files {
-        Files::read(&self.places, root, |path| self.load(path))
+    pub fn settings(&self, root: &Path) -> SettingsFiles {
+        SettingsFiles::read(&self.places, root, |path| self.load(path))
     }
 
     /// Whether the path of a `files` trigger is there. Many skills ask for the same one.
@@ -99,12 +100,13 @@ impl Disk {
     }
 
     /// The skills called `name` directly in `folder`. This costs no scan.
-    pub fn direct(&self, folder: &RelPath, name: &str) -> Vec<Spot> {
-        let extensions = std::iter::once("").chain(Form::EXTENSIONS.map(|(extension, _)| extension));
+    pub fn direct(&self, folder: &RelPath, name: &str) -> Vec<SkillPath> {
+        let extensions = std::iter::once("").chain(SkillForm::EXTENSIONS.map(|(extension, _)| extension));
         let probe = |extension: &str| {
             let path = folder.child(&format!("{name}{extension}")).ok()?;
             let kind = kind_of(fs::symlink_metadata(path.under(self.root.path())).ok()?.file_type());
-            discover::identify(self, &path, kind).filter(|spot| *spot.name == *name && self.is_spelled(&path))
+            discover::identify(self, &path, kind)
+                .filter(|skill_path| *skill_path.name == *name && self.is_spelled(&path))
         };
         extensions.filter_map(probe).collect()
     }
@@ -118,21 +120,21 @@ impl Disk {
     }
 
     /// The skill that `source.path` names.
-    pub fn spot(&self, path: &RelPath) -> Result<Spot> {
+    pub fn skill_path(&self, path: &RelPath) -> Result<SkillPath> {
         let real = self.real(path)?;
-        let mut spot = if path.is_root() {
+        let mut skill_path = if path.is_root() {
             let file = self.load(&RelPath::fixed(MANIFEST)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name =
                 skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
-            name.map(|name| Spot { name, path: path.clone(), form: Form::Folder, is_plain: false })
+            name.map(|name| SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain: false })
         } else {
-            Spot::at(path.clone())
+            SkillPath::at(path.clone())
         }
         .map_err(|why| Error::breaking(Rule::InvalidName, why))?;
         if self.has_manifest(path) {
-            spot.form = Form::Folder;
-        } else if spot.form == Form::Folder || !real.is_file() {
+            skill_path.form = SkillForm::Folder;
+        } else if skill_path.form == SkillForm::Folder || !real.is_file() {
             self.checkout.require_submodules(std::slice::from_ref(path))?;
             self.require_on_disk(path)?;
             let problem = if real.is_dir() {
@@ -145,24 +147,24 @@ impl Disk {
             return Err(Error::breaking(Rule::UnknownSkill, format!("`{path}` {problem}"))
                 .hint("name a skill's folder, from the project's root"));
         }
-        Ok(spot)
+        Ok(skill_path)
     }
 
     /// The real place of a skill's folder or single file, and its text.
-    pub fn read(&self, spot: &Spot) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
-        let shown = spot.file().to_string();
-        let (real, file) = self.locate(spot).map_err(|error| Location::path(&shown).blame(error))?;
+    pub fn read(&self, skill_path: &SkillPath) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
+        let shown = skill_path.file().to_string();
+        let (real, file) = self.locate(skill_path).map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
     }
 
     /// The real places of a skill and of its main file, if they may be read.
-    fn locate(&self, spot: &Spot) -> Result<(PathBuf, PathBuf)> {
-        let (place, main) = (self.place(&spot.path)?, spot.file());
-        if spot.is_plain && place == spot.path.under(self.root.path()) {
+    fn locate(&self, skill_path: &SkillPath) -> Result<(PathBuf, PathBuf)> {
+        let (place, main) = (self.place(&skill_path.path)?, skill_path.file());
+        if skill_path.is_plain && place == skill_path.path.under(self.root.path()) {
             return Ok((place.clone(), place.join(MANIFEST)));
         }
         let file = self.follow(&main)?;
-        if !spot.is_plain && spot.path.parent() != self.places.skills {
+        if !skill_path.is_plain && skill_path.path.parent() != self.places.skills {
             self.refuse_if_ignored(&main)?;
         }
         match crate::common::fs::optional(fs::metadata(&file)).doing("read", &file)? {
@@ -170,18 +172,18 @@ impl Disk {
             Some(metadata) if !metadata.is_file() => {
                 Err(Error::breaking(Rule::UnsafePath, format!("{main} is not a regular file")))
             }
-            Some(_) if spot.form == Form::Folder => Ok((self.real(&spot.path)?, file)),
+            Some(_) if skill_path.form == SkillForm::Folder => Ok((self.real(&skill_path.path)?, file)),
             Some(_) => Ok((place, file)),
         }
     }
 }
 
-impl Source for Disk {
+impl Source for LocalSource {
     fn origin(&self) -> Origin {
         Origin::Local
     }
 
-    fn at(self: Arc<Self>, version: Option<Reference>) -> Result<Arc<dyn Source>> {
+    fn at(self: Arc<Self>, version: Option<GitRef>) -> Result<Arc<dyn Source>> {
         if version.is_some() {
             Err(Error::usage("a folder of this project has no `--ref`"))
         } else {
@@ -189,23 +191,27 @@ impl Source for Disk {
         }
     }
 
-    fn skills(&self, path: &RelPath, _: bool) -> Result<Vec<Spot>> {
-        match self.spot(path) {
+    fn skills(&self, path: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
+        match self.skill_path(path) {
             Ok(skill) => Ok(vec![skill]),
-            Err(_) => Ok(discover::discover(self, path).spots),
+            Err(_) => Ok(discover::discover(self, path).skill_paths),
         }
     }
 
-    fn fetch(&self, skill: &Spot, _: Use, _: Network) -> Result<Fetched> {
+    fn fetch(&self, skill: &SkillPath, _: Verify, _: Network) -> Result<FetchedSkill> {
         let (real, text) = self.read(skill)?;
-        Ok(Fetched { form: skill.form, text, home: Home::Local { path: skill.path.clone(), real } })
+        Ok(FetchedSkill {
+            form: skill.form,
+            text,
+            files: SkillFiles::Local { path: skill.path.clone(), real },
+        })
     }
 
-    fn entry(&self, skill: &Spot) -> EntrySource {
+    fn entry(&self, skill: &SkillPath) -> EntrySource {
         EntrySource::Path(skill.path.clone())
     }
 
-    fn describe(&self, skill: &Spot) -> String {
+    fn describe(&self, skill: &SkillPath) -> String {
         skill.path.to_string()
     }
 }
@@ -218,7 +224,7 @@ fn kind_of(kind: fs::FileType) -> EntryKind {
     }
 }
 
-impl Tree for Disk {
+impl FileTree for LocalSource {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
         let real = self.root.resolve(folder)?;
         let entries = crate::common::fs::optional(fs::read_dir(&real))
@@ -255,6 +261,6 @@ impl Tree for Disk {
     }
 
     fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
-        Disk::ignored(self, paths)
+        LocalSource::ignored(self, paths)
     }
 }

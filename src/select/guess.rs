@@ -4,30 +4,30 @@ use std::cmp::Reverse;
 
 use crate::common::name::fold;
 use crate::common::{Error, words};
-use crate::resolve::{Resolution, Resolved, Resolver, Standing};
+use crate::resolve::{Availability, Resolution, ResolvedSkill, Resolver};
 
 /// A route, or a skill that is available.
-struct Name<'a> {
+struct KnownName<'a> {
     name: &'a str,
-    resolved: Option<&'a Resolved>,
+    resolved: Option<&'a ResolvedSkill>,
 }
 
 /// The clear winner among the routes and the `known` skills. The error lists the close or the nearest ones.
 pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<String, Error> {
-    let skills = known.skills.iter().filter(|resolved| resolved.standing != Standing::Unlisted);
+    let skills = known.skills.iter().filter(|resolved| resolved.availability != Availability::NotAdded);
     let others = known
         .failures
         .iter()
         .map(|failure| &*failure.name)
-        .chain(resolver.choices.routes.keys().map(String::as_str));
-    let mut names: Vec<Name> = others.map(|name| Name { name, resolved: None }).collect();
-    names.extend(skills.map(|resolved| Name { name: &resolved.skill.name, resolved: Some(resolved) }));
+        .chain(resolver.shared.routes.keys().map(String::as_str));
+    let mut names: Vec<KnownName> = others.map(|name| KnownName { name, resolved: None }).collect();
+    names.extend(skills.map(|resolved| KnownName { name: &resolved.skill.name, resolved: Some(resolved) }));
     names.sort_by_key(|name| name.name);
     names.dedup_by_key(|name| name.name);
     let word = fold(typed).replace('ё', "е");
     let yes = |holds: bool| f64::from(u8::from(holds));
     // Each test gives a strength, and the first test that anything passes decides.
-    let tests: [&dyn Fn(&Name) -> f64; 5] = [
+    let tests: [&dyn Fn(&KnownName) -> f64; 5] = [
         &|name| words::slips(typed, name.name).map_or(0.0, |slips| 0.25_f64.powi(slips as i32)),
         &|name| yes(fold(name.name).starts_with(&word)),
         &|name| {
@@ -39,13 +39,13 @@ pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<Str
         &|name| name.resolved.map_or(0.0, |resolved| mentions(resolved, &word)),
     ];
     for test in tests {
-        let mut close: Vec<(f64, &Name)> = names.iter().map(|name| (test(name), name)).collect();
+        let mut close: Vec<(f64, &KnownName)> = names.iter().map(|name| (test(name), name)).collect();
         let best = close.iter().map(|(strength, _)| *strength).fold(0.0, f64::max);
         close.retain(|(strength, _)| *strength > best / 2.0);
         close.sort_by_key(|(_, name)| {
             Reverse(name.resolved.map_or(50, |resolved| resolved.skill.selection.priority))
         });
-        let describe = |(_, name): &(f64, &Name)| match name.resolved {
+        let describe = |(_, name): &(f64, &KnownName)| match name.resolved {
             Some(resolved) => format!("~{}: {}", name.name, words::brief(&resolved.skill.description, 90)),
             None => format!("~{}", name.name),
         };
@@ -65,7 +65,7 @@ pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<Str
 }
 
 /// How often the skill's trigger phrases have `word`. They hold stems, and Chinese has no spaces.
-fn mentions(resolved: &Resolved, word: &str) -> f64 {
+fn mentions(resolved: &ResolvedSkill, word: &str) -> f64 {
     let is_unspaced = word.chars().count() > 1 && word.chars().all(|c| c >= '\u{2e80}');
     let stands_for = |part: &&str| {
         *part == word
@@ -75,13 +75,8 @@ fn mentions(resolved: &Resolved, word: &str) -> f64 {
     let count = |regex: &str| {
         fold(regex).replace('ё', "е").split(|c: char| !c.is_alphanumeric()).filter(stands_for).count()
     };
-    let is_long_enough = is_unspaced || word.chars().count() >= 4;
-    resolved
-        .skill
-        .selection
-        .patterns
-        .iter()
-        .filter(|_| is_long_enough)
-        .map(|pattern| count(&pattern.regex) as f64)
-        .sum()
+    if !is_unspaced && word.chars().count() < 4 {
+        return 0.0;
+    }
+    resolved.skill.selection.patterns.iter().map(|pattern| count(&pattern.regex) as f64).sum()
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{FileEntry, Skill, hidden};
-use crate::common::{Excerpt, Span, limits, words};
+use crate::common::{Excerpt, Span, fs, limits, words};
 use crate::format::yaml;
 
 const SCRIPTS: &[&str] =
@@ -21,7 +21,7 @@ const LINE: usize = 2000;
 
 /// What a reviewer should know of a skill before trusting it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Powers {
+pub struct Capabilities {
     /// Files that are executable, or named like scripts.
     pub scripts: Vec<String>,
     /// Tools that an agent may use without asking.
@@ -36,12 +36,11 @@ pub struct Powers {
     pub lfs_pointers: Vec<String>,
 }
 
-impl Powers {
+impl Capabilities {
     /// `files` lie in `folder`, if the skill has one.
     pub(crate) fn of(skill: &Skill, files: &[FileEntry], folder: Option<&Path>) -> Self {
         let is_pointer = |file: &&FileEntry| {
-            let bytes = folder
-                .and_then(|folder| crate::common::fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
+            let bytes = folder.and_then(|folder| fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
             bytes.is_some_and(|bytes| bytes.starts_with(LFS_POINTER))
         };
         let hidden = |(at, character, _): (usize, char, _)| {
@@ -118,18 +117,10 @@ pub fn shell_lines(body: &str) -> impl Iterator<Item = Span> {
             return Some(at - 3..at + 1 + after.find("```").map_or(0, |end| end + 3));
         }
         let length = after.strip_prefix('`')?.find('`').filter(|&length| length > 0)?;
-        let in_code = || {
-            before
-                .bytes()
-                .rev()
-                .take(LINE)
-                .take_while(|&byte| byte != b'\n')
-                .filter(|&byte| byte == b'`')
-                .count()
-                % 2
-                == 1
-        };
-        (before.ends_with(char::is_whitespace) && !after[1..].starts_with(char::is_whitespace) || !in_code())
-            .then_some(at..at + length + 3)
+        let line = before.bytes().rev().take(LINE).take_while(|&byte| byte != b'\n');
+        let is_in_code = || line.filter(|&byte| byte == b'`').count() % 2 == 1;
+        let stands_apart =
+            before.ends_with(char::is_whitespace) && !after[1..].starts_with(char::is_whitespace);
+        if stands_apart || !is_in_code() { Some(at..at + length + 3) } else { None }
     })
 }

@@ -6,25 +6,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::copy::{CopyFile, SkillCopy};
-use super::plan::{Destination, SkillPlan};
-use super::{Conflict, Policy};
-use crate::common::digest::{self, Memo};
+use super::plan::{AgentFolder, SkillPlan};
+use super::{CopyConflict, SyncPolicy};
+use crate::common::digest::{self, DigestCache};
 use crate::common::fs::optional;
 use crate::common::{Digest, IoContext, RelPath, Result, SkillName, diff, limits};
-use crate::config::record::{Owned, RECORD, Record};
+use crate::config::record::{OwnershipRecord, RECORD, RecordedSkill};
 use crate::format::skill::MANIFEST;
 use crate::project::merge::MergedCopies;
 
-/// What the surveys of one sync share.
-pub struct Context<'a> {
-    pub policy: &'a Policy<'a>,
-    pub memo: &'a Memo,
+/// What the comparisons of one sync share.
+pub struct SyncContext<'a> {
+    pub policy: &'a SyncPolicy<'a>,
+    pub digests: &'a DigestCache,
     /// The real places of the local skills.
     pub sources: &'a BTreeSet<PathBuf>,
 }
 
 /// What is at a file's place.
-enum Present {
+enum OnDisk {
     Nothing,
     File(Metadata),
     Folder,
@@ -33,7 +33,7 @@ enum Present {
 }
 
 /// A file that is there, at a path that navyk wrote or wants to write.
-struct Found<'a> {
+struct FoundFile<'a> {
     path: &'a RelPath,
     place: &'a Path,
     metadata: Metadata,
@@ -42,27 +42,27 @@ struct Found<'a> {
     recorded: Vec<Digest>,
 }
 
-pub struct Survey<'a> {
-    pub destination: &'a Destination,
+pub struct CopyComparer<'a> {
+    pub agent_folder: &'a AgentFolder,
     /// The record, and the one that an interrupted sync was working towards.
-    pub records: &'a [Record],
+    pub records: &'a [OwnershipRecord],
     /// Set while a merge has conflicts in the folder.
     pub merged: Option<&'a MergedCopies<'a>>,
-    pub context: &'a Context<'a>,
+    pub context: &'a SyncContext<'a>,
 }
 
-impl Survey<'_> {
+impl CopyComparer<'_> {
     pub fn skill(&self, name: &SkillName, copy: Option<&Arc<SkillCopy>>) -> Result<SkillPlan> {
-        let folder = self.destination.real.join(&**name);
+        let folder = self.agent_folder.real.join(&**name);
         let records = self.records.iter().chain(self.merged.into_iter().flat_map(|merged| &merged.records));
-        let owned: Vec<&Owned> = records.filter_map(|record| record.skills.get(name)).collect();
+        let owned: Vec<&RecordedSkill> = records.filter_map(|record| record.skills.get(name)).collect();
         // A digest that the record has already stays, which spares reading the file.
         let digest = |file: &CopyFile| {
             let is_recorded =
                 owned.iter().any(|owned| owned.files.get(&file.entry.path) == Some(&file.entry.digest));
             if is_recorded { file.entry.digest } else { file.record_digest() }
         };
-        let describe = |copy: &Arc<SkillCopy>| Owned {
+        let describe = |copy: &Arc<SkillCopy>| RecordedSkill {
             bundled: copy.bundled,
             local: copy.local_folder.is_some(),
             files: copy.files.iter().map(|file| (file.entry.path.clone(), digest(file))).collect(),
@@ -85,21 +85,15 @@ impl Survey<'_> {
                 (true, plan.after.iter().flat_map(|after| after.files.keys().cloned()).collect());
             return Ok(plan);
         };
-        let source = copy.and_then(|copy| copy.local_folder.as_deref());
-        if source.is_some_and(|source| {
+        let is_source = |source: &Path| {
             source == folder
                 || (metadata.is_symlink() && dunce::canonicalize(&folder).is_ok_and(|real| real == source))
-        }) {
+        };
+        let mut later_sources = self.context.sources.range(folder.clone()..);
+        if copy.and_then(|copy| copy.local_folder.as_deref()).is_some_and(is_source) {
             // The agent already reads the skill itself.
             (plan.after, plan.is_source) = (None, true);
-        } else if copy.is_none()
-            && self
-                .context
-                .sources
-                .range(folder.clone()..)
-                .next()
-                .is_some_and(|source| source.starts_with(&folder))
-        {
+        } else if copy.is_none() && later_sources.next().is_some_and(|source| source.starts_with(&folder)) {
             // What was a copy has become someone's source. It leaves the record, and stays.
         } else if metadata.is_dir() {
             self.files(&mut plan, &folder, &owned)?;
@@ -112,7 +106,7 @@ impl Survey<'_> {
         Ok(plan)
     }
 
-    fn files(&self, plan: &mut SkillPlan, folder: &Path, owned: &[&Owned]) -> Result<()> {
+    fn files(&self, plan: &mut SkillPlan, folder: &Path, owned: &[&RecordedSkill]) -> Result<()> {
         let copy = plan.copy.clone();
         let paths: BTreeSet<RelPath> =
             owned.iter().copied().chain(&plan.after).flat_map(|owned| owned.files.keys().cloned()).collect();
@@ -124,17 +118,17 @@ impl Survey<'_> {
         for path in paths {
             let (wanted, place) = (copy.as_ref().and_then(|copy| copy.file(&path)), path.under(folder));
             match inspect(folder, &path, &place, &mut real_folders)? {
-                Present::File(metadata) => {
+                OnDisk::File(metadata) => {
                     let recorded = owned.iter().filter_map(|owned| owned.files.get(&path).copied()).collect();
-                    self.file(plan, &Found { path: &path, place: &place, metadata, wanted, recorded })?;
+                    self.file(plan, &FoundFile { path: &path, place: &place, metadata, wanted, recorded })?;
                 }
                 _ if wanted.is_none() => {}
-                Present::Nothing => plan.writes.push(path),
+                OnDisk::Nothing => plan.writes.push(path),
                 // The folder goes with the files that navyk has in it.
-                Present::Folder if has_owned(&path) && holds_only(&path, folder, &is_owned) => {
+                OnDisk::Folder if has_owned(&path) && holds_only(&path, folder, &is_owned) => {
                     plan.writes.push(path)
                 }
-                Present::Folder | Present::Other => plan.conflicts.push(self.foreign(&plan.name, &path)),
+                OnDisk::Folder | OnDisk::Other => plan.conflicts.push(self.foreign(&plan.name, &path)),
             }
         }
         // A folder that no record lists is navyk's if it holds what navyk would write, and else someone's own skill.
@@ -145,10 +139,13 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn file(&self, plan: &mut SkillPlan, found: &Found) -> Result<()> {
-        let Found { path, place, .. } = *found;
-        let digest =
-            self.context.memo.digest(place, &found.metadata, Digest::of_file_with_lf).doing("read", place)?;
+    fn file(&self, plan: &mut SkillPlan, found: &FoundFile) -> Result<()> {
+        let FoundFile { path, place, .. } = *found;
+        let digest = self
+            .context
+            .digests
+            .digest(place, &found.metadata, Digest::of_file_with_lf)
+            .doing("read", place)?;
         // Of a record and a pending one, the one that has this version is right.
         if found.recorded.len() > 1
             && found.recorded.contains(&digest)
@@ -179,7 +176,7 @@ impl Survey<'_> {
 
     /// Whether a file that says what it should is written again all the same, for its mode or its line ends.
     /// Those depend on the checkout, so they never count in a check.
-    fn needs_refresh(&self, plan: &mut SkillPlan, found: &Found, wanted: &CopyFile) -> Result<bool> {
+    fn needs_refresh(&self, plan: &mut SkillPlan, found: &FoundFile, wanted: &CopyFile) -> Result<bool> {
         let is_recorded =
             found.recorded.contains(&wanted.entry.digest) || found.recorded.contains(&wanted.record_digest());
         if self.context.policy.is_check {
@@ -199,7 +196,7 @@ impl Survey<'_> {
     }
 
     /// Hashes the file afresh, since it is about to be destroyed.
-    fn is_unedited(&self, name: &SkillName, found: &Found) -> Result<bool> {
+    fn is_unedited(&self, name: &SkillName, found: &FoundFile) -> Result<bool> {
         let spellings = Digest::of_each_spelling_of(found.place).doing("read", found.place)?;
         if spellings.iter().any(|digest| found.recorded.contains(digest)) {
             return Ok(true);
@@ -215,12 +212,17 @@ impl Survey<'_> {
         else {
             return Ok(false);
         };
-        merged.is_mix_of_copies(&self.destination.path_of(name, found.path), &bytes)
+        merged.is_mix_of_copies(&self.agent_folder.path_of(name, found.path), &bytes)
     }
 
     /// The files that git tracks in a copy, and that are not the skill's. Running a skill may leave untracked ones.
-    fn intruders(&self, plan: &SkillPlan, folder: &Path, owned: &[&Owned]) -> Result<Vec<Conflict>> {
-        let inside = self.destination.inside.unchecked_child(&plan.name);
+    fn intruders(
+        &self,
+        plan: &SkillPlan,
+        folder: &Path,
+        owned: &[&RecordedSkill],
+    ) -> Result<Vec<CopyConflict>> {
+        let inside = self.agent_folder.inside.unchecked_child(&plan.name);
         let mut conflicts = vec![];
         for file in self.context.policy.earlier.disk.checkout.tracked_in(&inside)? {
             let name = file.path.get(inside.len() + 1..).unwrap_or_default();
@@ -228,8 +230,8 @@ impl Survey<'_> {
                 owned.iter().copied().chain(&plan.after).any(|owned| owned.files.contains_key(&path))
             });
             if !is_known && fs::symlink_metadata(folder.join(name)).is_ok() {
-                let path = format!("{}/{}/{name}", self.destination.label, plan.name);
-                conflicts.push(Conflict {
+                let path = format!("{}/{}/{name}", self.agent_folder.label, plan.name);
+                conflicts.push(CopyConflict {
                     name: plan.name.clone(),
                     message: format!("{path} is committed, and is no file of the skill"),
                     diff: None,
@@ -242,12 +244,12 @@ impl Survey<'_> {
     }
 
     fn shown(&self, name: &SkillName, path: &RelPath) -> String {
-        format!("{}/{name}/{path}", self.destination.label).trim_end_matches("/.").to_owned()
+        format!("{}/{name}/{path}", self.agent_folder.label).trim_end_matches("/.").to_owned()
     }
 
-    fn foreign(&self, name: &SkillName, path: &RelPath) -> Conflict {
+    fn foreign(&self, name: &SkillName, path: &RelPath) -> CopyConflict {
         let path = self.shown(name, path);
-        Conflict {
+        CopyConflict {
             name: name.clone(),
             message: format!("{path} is in the way, and navyk did not write it"),
             diff: None,
@@ -256,7 +258,7 @@ impl Survey<'_> {
         }
     }
 
-    fn edited(&self, plan: &SkillPlan, found: &Found) -> Result<Conflict> {
+    fn edited(&self, plan: &SkillPlan, found: &FoundFile) -> Result<CopyConflict> {
         let is_original = |file: &&CopyFile| {
             [file.entry.digest, file.record_digest()].iter().any(|digest| found.recorded.contains(digest))
         };
@@ -266,13 +268,13 @@ impl Survey<'_> {
         let ours = original.map_or(Some(vec![]), CopyFile::bytes);
         // A record that came with a clone may list a file of the user's that git ignores.
         let checkout = &self.context.policy.earlier.disk.checkout;
-        let is_private = checkout.ignores(&self.destination.path_of(&plan.name, found.path))?
-            && !checkout.ignores(&self.destination.inside.join(RECORD))?;
-        let theirs = crate::common::fs::read(found.place, limits::FILE).ok().filter(|_| !is_private);
+        let is_private = checkout.ignores(&self.agent_folder.path_of(&plan.name, found.path))?
+            && !checkout.ignores(&self.agent_folder.inside.join(RECORD))?;
+        let theirs = if is_private { None } else { crate::common::fs::read(found.place, limits::FILE).ok() };
         let keep =
             plan.copy.as_ref().map_or("move it to .sourcecraft/skills/ to keep it", |copy| &copy.edit_hint);
         let path = self.shown(&plan.name, found.path);
-        Ok(Conflict {
+        Ok(CopyConflict {
             name: plan.name.clone(),
             message: format!("{path} was edited after navyk wrote it"),
             diff: ours.zip(theirs).and_then(|(ours, theirs)| diff::unified(&ours, &theirs)),
@@ -299,15 +301,15 @@ fn inspect(
     path: &RelPath,
     place: &Path,
     real_folders: &mut BTreeMap<RelPath, bool>,
-) -> Result<Present> {
+) -> Result<OnDisk> {
     let is_real = |parent: &RelPath| !parent.ancestors().any(|above| above.under(folder).is_symlink());
     if !*real_folders.entry(path.parent()).or_insert_with_key(is_real) {
-        return Ok(Present::Other);
+        return Ok(OnDisk::Other);
     }
     Ok(match optional(fs::symlink_metadata(place)).doing("read", place)? {
-        None => Present::Nothing,
-        Some(metadata) if metadata.is_dir() => Present::Folder,
-        Some(metadata) if metadata.is_file() => Present::File(metadata),
-        Some(_) => Present::Other,
+        None => OnDisk::Nothing,
+        Some(metadata) if metadata.is_dir() => OnDisk::Folder,
+        Some(metadata) if metadata.is_file() => OnDisk::File(metadata),
+        Some(_) => OnDisk::Other,
     })
 }

@@ -16,7 +16,7 @@ const REACH: usize = 2;
 const LEAD: f64 = 2.0;
 const LEAD_WORDS: f64 = 10.0;
 
-pub struct Term {
+pub struct SearchTerm {
     pub weight: f64,
     /// Where the word first stands in the text; a pair has no span.
     pub span: Option<Range<usize>>,
@@ -24,19 +24,19 @@ pub struct Term {
     pub telling: bool,
 }
 
-pub struct Query<'a> {
+pub struct SearchTerms<'a> {
     pub text: &'a str,
     /// In the order of their first appearance.
-    pub terms: Vec<Term>,
+    pub terms: Vec<SearchTerm>,
     stems: HashMap<String, usize>,
     pairs: HashMap<(usize, usize), usize>,
-    openings: Openings,
+    openings: WordStarts,
 }
 
-impl<'a> Query<'a> {
+impl<'a> SearchTerms<'a> {
     pub fn new(text: &'a str) -> Self {
         let (stems, pairs) = Default::default();
-        let mut query = Self { text, terms: Vec::new(), stems, pairs, openings: Openings::new() };
+        let mut query = Self { text, terms: Vec::new(), stems, pairs, openings: WordStarts::new() };
         let mut previous = None;
         let mut seen = 0.0;
         words::split(text, |word| {
@@ -67,7 +67,11 @@ impl<'a> Query<'a> {
         let lone_letter = folded.chars().count() == 1;
         let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(self.text, word);
         let term = *self.stems.entry(stem).or_insert_with(|| {
-            self.terms.push(Term { weight, span: Some(word.start..word.start + word.text.len()), telling });
+            self.terms.push(SearchTerm {
+                weight,
+                span: Some(word.start..word.start + word.text.len()),
+                telling,
+            });
             self.terms.len() - 1
         });
         self.terms[term].telling |= telling;
@@ -76,7 +80,7 @@ impl<'a> Query<'a> {
 
     fn add_pair(&mut self, first: usize, second: usize) {
         self.pairs.entry((first, second)).or_insert_with(|| {
-            self.terms.push(Term { weight: self.terms[first].weight, span: None, telling: false });
+            self.terms.push(SearchTerm { weight: self.terms[first].weight, span: None, telling: false });
             self.terms.len() - 1
         });
     }
@@ -117,9 +121,9 @@ fn is_proper_name(text: &str, word: Word) -> bool {
 /// The first three letters that a word may have if it is to share a stem with the query.
 ///
 /// A letter is known by its five low bits, which are the same in both cases of English and Russian.
-struct Openings(Vec<bool>);
+struct WordStarts(Vec<bool>);
 
-impl Openings {
+impl WordStarts {
     const LETTERS: usize = 3;
     const BITS: usize = 5;
 
@@ -156,16 +160,16 @@ mod tests {
         let forms =
             [("tries", "Try"), ("use", "using"), ("go", "GOING"), ("елка", "Ёлки"), ("счет", "счёта")];
         for (typed, written) in forms {
-            let query = Query::new(typed);
+            let query = SearchTerms::new(typed);
             assert!(query.openings.admit(written), "{written}");
             assert_eq!(query.word(written), Some(0), "{written}");
         }
-        assert!(!Query::new("release").openings.admit("report"));
+        assert!(!SearchTerms::new("release").openings.admit("report"));
     }
 
     #[test]
     fn a_pair_spans_one_stop_word() {
-        let query = Query::new("prune the roses and then the hedge");
+        let query = SearchTerms::new("prune the roses and then the hedge");
         let [prune, roses, hedge] = ["prune", "roses", "hedge"].map(|word| query.word(word).unwrap());
         assert!(query.pair(prune, roses).is_some());
         assert!(query.pair(roses, prune).is_none());
@@ -176,7 +180,7 @@ mod tests {
     fn a_long_text_is_read_at_both_ends() {
         let filler = "filler ".repeat(END);
         let text = format!("opening {filler} middle {filler} closing");
-        let query = Query::new(&text);
+        let query = SearchTerms::new(&text);
         assert_eq!(
             ["opening", "middle", "closing"].map(|word| query.word(word).is_some()),
             [true, false, true]

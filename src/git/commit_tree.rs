@@ -2,11 +2,11 @@
 
 use git2::Oid;
 
-use super::objects::{Blob, Objects};
+use super::objects::{Blob, ObjectReader};
 use crate::common::{Error, RelPath, Result, Rule, limits};
 use crate::format::Commit;
 use crate::format::skill::MANIFEST;
-use crate::format::skill::discover::{EntryKind, Tree};
+use crate::format::skill::discover::{EntryKind, FileTree};
 
 const EXECUTABLE: i32 = 0o100755;
 const LINK: i32 = 0o120000;
@@ -14,20 +14,20 @@ const FOLDER: i32 = 0o040000;
 const SUBMODULE: i32 = 0o160000;
 
 /// One commit's trees. Its blobs may be missing.
-pub struct Revision {
-    objects: Objects,
+pub struct CommitTree {
+    objects: ObjectReader,
     root: Oid,
 }
 
 /// An entry of a tree, and the path without links that leads to it.
-struct Target {
+struct FoundEntry {
     path: RelPath,
     id: Oid,
     mode: i32,
 }
 
 /// The state of listing one skill's files.
-struct Walk<'a> {
+struct TreeWalk<'a> {
     blobs: Vec<Blob>,
     missing: &'a mut Vec<Oid>,
     /// The folders being listed, outermost first.
@@ -35,8 +35,8 @@ struct Walk<'a> {
     visited: usize,
 }
 
-impl Revision {
-    pub(super) fn new(objects: Objects, commit: &Commit) -> Result<Self> {
+impl CommitTree {
+    pub(super) fn new(objects: ObjectReader, commit: &Commit) -> Result<Self> {
         Ok(Self { root: objects.root(commit)?, objects })
     }
 
@@ -57,10 +57,10 @@ impl Revision {
     }
 
     /// Follows the links in `path`. `None` if that needs a link's blob, which is added to `missing`.
-    fn follow(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Option<Target>> {
+    fn follow(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Option<FoundEntry>> {
         let mut path = path.clone();
         'links: for _ in 0..limits::DEPTH {
-            let mut here = Target { path: RelPath::default(), id: self.root, mode: FOLDER };
+            let mut here = FoundEntry { path: RelPath::default(), id: self.root, mode: FOLDER };
             let parts: Vec<&str> = path.parts().collect();
             for (index, part) in parts.iter().enumerate() {
                 let (id, mode) = self
@@ -76,19 +76,15 @@ impl Revision {
                         self.objects.read(&link, |bytes| String::from_utf8_lossy(bytes).into_owned())?;
                     let rest = parts[index + 1..].join("/");
                     let followed = here.path.follow(&target).and_then(|target| target.follow(&rest));
-                    path = followed.map_err(|why| {
-                        Error::breaking(
-                            Rule::UnsafePath,
-                            format!("the link `{}` is refused: {why}", link.path),
-                        )
-                    })?;
+                    path = followed
+                        .map_err(|why| refusal(format!("the link `{}` is refused: {why}", link.path)))?;
                     continue 'links;
                 }
-                here = Target { path: next, id, mode };
+                here = FoundEntry { path: next, id, mode };
             }
             return Ok(Some(here));
         }
-        Err(Error::breaking(Rule::UnsafePath, format!("the links at `{path}` go round in a circle")))
+        Err(refusal(format!("the links at `{path}` go round in a circle")))
     }
 
     /// Lists the file at `path`, or all below the folder there, with links replaced by their targets.
@@ -100,71 +96,63 @@ impl Revision {
         } else {
             RelPath::default().child(path.file_name())
         };
-        let mut walk = Walk { blobs: vec![], missing, open: vec![], visited: 0 };
+        let mut walk = TreeWalk { blobs: vec![], missing, open: vec![], visited: 0 };
         self.walk(&target, name.map_err(Error::content)?, &mut walk)?;
         Ok(walk.blobs)
     }
 
-    fn walk(&self, target: &Target, path: RelPath, walk: &mut Walk) -> Result<()> {
+    fn walk(&self, target: &FoundEntry, path: RelPath, walk: &mut TreeWalk) -> Result<()> {
         walk.visited += 1;
-        if walk.visited > 10 * limits::FOLDER_FILES
-            || (target.mode != FOLDER && walk.blobs.len() == limits::FOLDER_FILES)
-        {
-            return Err(Error::breaking(
-                Rule::TooLarge,
-                format!("it has more than the limit of {} files", limits::FOLDER_FILES),
-            ));
+        let too_large = |why: String| Err(Error::breaking(Rule::TooLarge, why));
+        let is_full = target.mode != FOLDER && walk.blobs.len() == limits::FOLDER_FILES;
+        if is_full || walk.visited > 10 * limits::FOLDER_FILES {
+            return too_large(format!("it has more than the limit of {} files", limits::FOLDER_FILES));
         }
         match target.mode {
-            SUBMODULE => Err(Error::breaking(
-                Rule::UnsafePath,
-                format!("`{}` is a submodule, which navyk does not fetch", target.path),
-            )),
-            LINK => match self.follow(&target.path, walk.missing).map_err(|error| match error.rule {
-                None => Error::breaking(
-                    Rule::UnsafePath,
-                    format!("the link `{}` leads nowhere: {}", target.path, error.message),
-                ),
-                Some(_) => error,
-            })? {
-                Some(target) => self.walk(&target, path, walk),
-                None => Ok(()),
+            SUBMODULE => {
+                Err(refusal(format!("`{}` is a submodule, which navyk does not fetch", target.path)))
+            }
+            LINK => match self.follow(&target.path, walk.missing) {
+                Ok(Some(target)) => self.walk(&target, path, walk),
+                Ok(None) => Ok(()),
+                Err(error) if error.rule.is_some() => Err(error),
+                Err(error) => {
+                    Err(refusal(format!("the link `{}` leads nowhere: {}", target.path, error.message)))
+                }
             },
             FOLDER if walk.open.contains(&target.id) => {
-                Err(Error::breaking(Rule::UnsafePath, format!("`{path}` links to a folder that holds it")))
+                Err(refusal(format!("`{path}` links to a folder that holds it")))
             }
-            FOLDER if walk.open.len() == limits::DEPTH => Err(Error::breaking(
-                Rule::TooLarge,
-                format!("its folders are nested deeper than the limit of {} levels", limits::DEPTH),
-            )),
-            FOLDER => {
-                walk.open.push(target.id);
-                for entry in &*self.objects.tree(target.id)? {
-                    let refuse = |why| {
-                        Error::breaking(
-                            Rule::UnsafePath,
-                            format!("a file in `{}` is refused: {why}", target.path),
-                        )
-                    };
-                    let name =
-                        entry.name.as_deref().ok_or_else(|| refuse("its name is not UTF-8".to_owned()))?;
-                    let child = Target {
-                        path: target.path.child(name).map_err(refuse)?,
-                        id: entry.id,
-                        mode: entry.mode,
-                    };
-                    self.walk(&child, path.child(name).map_err(refuse)?, walk)?;
-                }
-                walk.open.pop();
-                Ok(())
+            FOLDER if walk.open.len() == limits::DEPTH => {
+                too_large(format!("its folders are nested deeper than the limit of {} levels", limits::DEPTH))
             }
+            FOLDER => self.walk_folder(target, &path, walk),
             mode => {
-                walk.missing.extend(Some(target.id).filter(|&id| !self.objects.has(id)));
+                if !self.objects.has(target.id) {
+                    walk.missing.push(target.id);
+                }
                 walk.blobs.push(Blob { path, executable: mode == EXECUTABLE, id: target.id });
                 Ok(())
             }
         }
     }
+
+    fn walk_folder(&self, folder: &FoundEntry, path: &RelPath, walk: &mut TreeWalk) -> Result<()> {
+        let refuse = |why| refusal(format!("a file in `{}` is refused: {why}", folder.path));
+        walk.open.push(folder.id);
+        for entry in &*self.objects.tree(folder.id)? {
+            let name = entry.name.as_deref().ok_or_else(|| refuse("its name is not UTF-8".to_owned()))?;
+            let child =
+                FoundEntry { path: folder.path.child(name).map_err(refuse)?, id: entry.id, mode: entry.mode };
+            self.walk(&child, path.child(name).map_err(refuse)?, walk)?;
+        }
+        walk.open.pop();
+        Ok(())
+    }
+}
+
+fn refusal(message: String) -> Error {
+    Error::breaking(Rule::UnsafePath, message)
 }
 
 fn kind(mode: i32) -> EntryKind {
@@ -175,7 +163,7 @@ fn kind(mode: i32) -> EntryKind {
     }
 }
 
-impl Tree for Revision {
+impl FileTree for CommitTree {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
         let Some((id, FOLDER)) = self.entry(folder) else { return Ok(vec![]) };
         let tree = self.objects.tree(id)?;

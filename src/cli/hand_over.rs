@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{Global, ask, output};
+use super::{GlobalArgs, ask, output};
 use crate::common::{Error, Result, escape, limits, words};
 use crate::config::agents::Agent;
 use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
@@ -14,7 +14,7 @@ use crate::project::Project;
 
 #[derive(Args)]
 #[command(next_help_heading = "Running it")]
-pub struct Outlet {
+pub struct HandOverArgs {
     /// Hand the prompt to this installed agent
     #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), conflicts_with_all = ["model", "json"])]
     agent: Option<&'static Agent>,
@@ -44,19 +44,19 @@ pub struct Outlet {
     retries: u32,
 }
 
-pub enum Destination {
+pub enum PromptTarget {
     Stdout,
     Agent(&'static Agent, bool),
     Model(ModelOptions),
 }
 
-impl Outlet {
+impl HandOverArgs {
     /// Fails before anything is asked or locked if the call cannot work.
-    pub fn destination(&self) -> Result<Destination> {
+    pub fn destination(&self) -> Result<PromptTarget> {
         let Some(model) = &self.model else {
             return Ok(self
                 .agent
-                .map_or(Destination::Stdout, |agent| Destination::Agent(agent, self.headless)));
+                .map_or(PromptTarget::Stdout, |agent| PromptTarget::Agent(agent, self.headless)));
         };
         let variable = |name| {
             std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
@@ -65,7 +65,7 @@ impl Outlet {
             Error::environment("OPENAI_BASE_URL is not set, and navyk has no default endpoint")
                 .hint("set it to a URL such as http://localhost:8080/v1")
         };
-        Ok(Destination::Model(ModelOptions {
+        Ok(PromptTarget::Model(ModelOptions {
             model: model.clone(),
             base_url: variable("OPENAI_BASE_URL").ok_or_else(unset)?,
             key: variable("OPENAI_API_KEY"),
@@ -79,13 +79,13 @@ impl Outlet {
     }
 }
 
-impl Destination {
+impl PromptTarget {
     /// Whether piped stdin belongs to the task, since nobody is there to be asked for one.
     pub fn takes_piped_task(&self) -> bool {
         matches!(self, Self::Model(_) | Self::Agent(_, true))
     }
 
-    pub fn send(self, global: &Global, project: &Project, rendered: &Rendered) -> Result<()> {
+    pub fn send(self, global: &GlobalArgs, project: &Project, rendered: &Rendered) -> Result<()> {
         if let Some(typed) = &rendered.guessed_from {
             let (name, question) = (&rendered.name, format!("Run `{}` for `~{typed}`?", rendered.name));
             match self {
@@ -108,7 +108,12 @@ impl Destination {
     }
 }
 
-fn ask_model(global: &Global, project: &Project, rendered: &Rendered, options: &ModelOptions) -> Result<()> {
+fn ask_model(
+    global: &GlobalArgs,
+    project: &Project,
+    rendered: &Rendered,
+    options: &ModelOptions,
+) -> Result<()> {
     // Only the end of a turn tells an answer from talk before a tool call, and a program that reads stdout
     // must get the answer alone. A person at a terminal would rather not wait.
     let is_terminal = std::io::stdout().is_terminal();
@@ -182,7 +187,7 @@ impl TurnPrinter {
 }
 
 /// Whatever happens, the user's prompt goes through.
-pub fn hook(global: &Global) {
+pub fn hook(global: &GlobalArgs) {
     let event = super::run::text_or_stdin(global, "-").unwrap_or_default();
     if let Some(answer) = ops::hook(&event, &global.directory, global.options()) {
         let _ = output::print(&format!("{answer}\n"));

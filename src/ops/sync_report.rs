@@ -4,28 +4,28 @@ use serde::Serialize;
 
 use super::pins::PinReport;
 use crate::common::{Diagnostic, Error, RelPath, Result, Rule, Severity, SkillName};
-use crate::resolve::{Failure, Resolution};
-use crate::sync::{Change, Conflict, LeftOut, Plan};
+use crate::resolve::{FailedSkill, Resolution};
+use crate::sync::{CopyChange, CopyConflict, SyncPlan, UncommittableFile};
 
 /// What a sync did, or as a check would do.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Synced {
+pub struct SyncReport {
     /// The folders that the project's agents read. None if no agents are set.
     pub folders: Vec<&'static str>,
     /// How many skills each of them should hold.
     pub skills: usize,
     /// The copies that differed.
-    pub changes: Vec<Change>,
+    pub changes: Vec<CopyChange>,
     /// What kept copies from being written.
-    pub conflicts: Vec<Conflict>,
+    pub conflicts: Vec<CopyConflict>,
     /// Skills that lie in an agent's folder themselves, so that their settings cannot be written there.
     pub unapplied: Vec<SkillName>,
     /// Local skills that git ignores, and that were therefore not copied.
     pub ignored_skills: Vec<SkillName>,
     /// Files that clones need, and that git would leave out of a commit.
-    pub left_out: Vec<LeftOut>,
+    pub left_out: Vec<UncommittableFile>,
     /// Files of copies that git would alter on their way into a clone.
-    pub altered: Vec<LeftOut>,
+    pub altered: Vec<UncommittableFile>,
     /// The folders that a check passed over, since no clone has them.
     pub unchecked: Vec<&'static str>,
     /// The files in which a merge was settled.
@@ -36,19 +36,18 @@ pub struct Synced {
     pub lock_changed: bool,
     /// The pins that were made or moved, beyond those that the command itself reports.
     pub pins: PinReport,
-    /// Every problem that was met.
     pub diagnostics: Vec<Diagnostic>,
     /// The skills that those problems kept out.
     #[serde(skip)]
-    pub skipped: Vec<Failure>,
+    pub skipped: Vec<FailedSkill>,
 }
 
-impl Synced {
-    pub(super) fn new(folders: Vec<&'static str>, resolution: &Resolution, plan: Option<&Plan>) -> Self {
+impl SyncReport {
+    pub(super) fn new(folders: Vec<&'static str>, resolution: &Resolution, plan: Option<&SyncPlan>) -> Self {
         let mut synced = Self { folders, skipped: resolution.failures.clone(), ..Self::default() };
         if let Some(plan) = plan {
             (synced.skills, synced.changes, synced.conflicts) =
-                (plan.skills, plan.changes(), plan.conflicts.clone());
+                (plan.skills(), plan.changes(), plan.conflicts.clone());
             (synced.left_out, synced.unchecked) = (plan.left_out.clone(), plan.unchecked.clone());
             (synced.unapplied, synced.ignored_skills) = (plan.unapplied(), resolution.ignored.clone());
             synced.altered.clone_from(&plan.altered);
@@ -77,7 +76,7 @@ impl Synced {
         if let Some(failure) = self.skipped.iter().find(|failure| names.contains(&failure.name)) {
             return Err(Error::from(failure.clone()).hint("nothing was changed"));
         }
-        let conflicts: Vec<&Conflict> =
+        let conflicts: Vec<&CopyConflict> =
             self.conflicts.iter().filter(|conflict| names.contains(&conflict.name)).collect();
         let Some(first) = conflicts.first() else { return Ok(()) };
         let details = conflicts.iter().flat_map(|conflict| {

@@ -21,38 +21,38 @@ use crate::common::limits;
 const OFFSET_DELTA: u8 = 6;
 const ID_DELTA: u8 = 7;
 
-/// Where some bytes lie in the spool's file.
+/// Where some bytes lie in the file.
 #[derive(Clone, Copy)]
-struct Extent {
+struct ByteRange {
     start: u64,
     length: usize,
 }
 
 /// The two names that an entry of a pack has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Name {
+enum PackName {
     Offset(u64),
     Id(Oid),
 }
 
 /// An inflated entry.
-struct Entry {
+struct PackEntry {
     offset: u64,
     /// The entry that this one is a change to.
-    base: Option<Name>,
-    extent: Extent,
+    original: Option<PackName>,
+    extent: ByteRange,
 }
 
-pub struct Spool {
+pub struct UnpackedBlobs {
     file: NamedTempFile,
-    blobs: HashMap<Name, Extent>,
+    blobs: HashMap<PackName, ByteRange>,
     /// Of the file.
     pub length: u64,
 }
 
 /// Hands out parts of the file, to both threads.
 #[derive(Default)]
-struct Space {
+struct SpaceBudget {
     used: AtomicU64,
     /// How much of that is blobs, and how much is deltas.
     by_kind: [AtomicU64; 2],
@@ -60,19 +60,19 @@ struct Space {
     limit: u64,
 }
 
-impl Space {
-    fn reserve(&self, length: u64, is_delta: bool) -> io::Result<Extent> {
+impl SpaceBudget {
+    fn reserve(&self, length: u64, is_delta: bool) -> io::Result<ByteRange> {
         let add_to = |sum: &AtomicU64| sum.fetch_add(length, Ordering::Relaxed);
         if length > limits::FOLDER_BYTES as u64
             || add_to(&self.by_kind[usize::from(is_delta)]) + length > self.limit
         {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        Ok(Extent { start: add_to(&self.used), length: length as usize })
+        Ok(ByteRange { start: add_to(&self.used), length: length as usize })
     }
 }
 
-impl Spool {
+impl UnpackedBlobs {
     /// Unpacks `pack` in `folder`, and tells `progress` each new percentage. A blob that no skill could hold, or
     /// more than `limit` bytes of them, fail with `FileTooLarge` before they are read.
     pub fn receive(
@@ -82,26 +82,31 @@ impl Spool {
         progress: impl Fn(u64),
     ) -> io::Result<Self> {
         let file = NamedTempFile::new_in(folder)?;
-        let (space, (sender, entries)) = (Space { limit, ..Space::default() }, mpsc::channel());
+        let (space, (sender, entries)) = (SpaceBudget { limit, ..SpaceBudget::default() }, mpsc::channel());
         let blobs = thread::scope(|scope| {
             let namer =
                 thread::Builder::new().spawn_scoped(scope, || name(entries, file.reopen()?, &space))?;
-            inflate(Counted { reader: pack, offset: 0 }, file.as_file(), &space, sender, progress)?;
+            inflate(CountingReader { reader: pack, offset: 0 }, file.as_file(), &space, sender, progress)?;
             namer.join().map_err(|_| io::ErrorKind::Other)?
         })?;
         Ok(Self { file, blobs, length: space.used.into_inner() })
     }
 
+    #[cfg(any(test, fuzzing))]
+    pub fn ids(&self) -> impl Iterator<Item = Oid> {
+        self.blobs.keys().filter_map(|name| if let PackName::Id(id) = name { Some(*id) } else { None })
+    }
+
     pub fn size(&self, id: Oid) -> Option<usize> {
-        self.blobs.get(&Name::Id(id)).map(|extent| extent.length)
+        self.blobs.get(&PackName::Id(id)).map(|extent| extent.length)
     }
 
     pub fn read(&self, id: Oid) -> Option<io::Result<Vec<u8>>> {
-        self.blobs.get(&Name::Id(id)).map(|extent| extent.read(&File::open(self.file.path())?))
+        self.blobs.get(&PackName::Id(id)).map(|extent| extent.read(&File::open(self.file.path())?))
     }
 }
 
-impl Extent {
+impl ByteRange {
     fn read(self, mut file: &File) -> io::Result<Vec<u8>> {
         let mut bytes = vec![0; self.length];
         file.seek(SeekFrom::Start(self.start))?;
@@ -115,10 +120,10 @@ fn damaged() -> io::Error {
 
 /// Writes each entry to `file`, and passes it on.
 fn inflate(
-    mut pack: Counted<impl BufRead>,
+    mut pack: CountingReader<impl BufRead>,
     file: &File,
-    space: &Space,
-    entries: mpsc::Sender<Entry>,
+    space: &SpaceBudget,
+    entries: mpsc::Sender<PackEntry>,
     progress: impl Fn(u64),
 ) -> io::Result<()> {
     let [b'P', b'A', b'C', b'K', 0, 0, 0, 2, count @ ..] = bytes::<12>(&mut pack)? else {
@@ -128,12 +133,16 @@ fn inflate(
     for done in 0..count {
         let (offset, [first]) = (pack.offset, bytes(&mut pack)?);
         let high = if first & 0x80 == 0 { 0 } else { number(&mut pack)? };
-        let base = match first >> 4 & 7 {
-            OFFSET_DELTA => Some(Name::Offset(offset.checked_sub(distance(&mut pack)?).ok_or_else(damaged)?)),
-            ID_DELTA => Some(Name::Id(Oid::from_bytes(&bytes::<20>(&mut pack)?).map_err(io::Error::other)?)),
+        let original = match first >> 4 & 7 {
+            OFFSET_DELTA => {
+                Some(PackName::Offset(offset.checked_sub(distance(&mut pack)?).ok_or_else(damaged)?))
+            }
+            ID_DELTA => {
+                Some(PackName::Id(Oid::from_bytes(&bytes::<20>(&mut pack)?).map_err(io::Error::other)?))
+            }
             _ => None,
         };
-        let extent = space.reserve(high.saturating_mul(16) | u64::from(first & 15), base.is_some())?;
+        let extent = space.reserve(high.saturating_mul(16) | u64::from(first & 15), original.is_some())?;
         file.seek(SeekFrom::Start(extent.start))?;
         let mut content = ZlibDecoder::new(&mut pack);
         let length = io::copy(&mut (&mut content).take(extent.length as u64), &mut file)?;
@@ -142,7 +151,7 @@ fn inflate(
         }
         file.flush()?;
         // The other thread has stopped, and has the reason.
-        if entries.send(Entry { offset, base, extent }).is_err() {
+        if entries.send(PackEntry { offset, original, extent }).is_err() {
             break;
         }
         if (done + 1) * 100 / count > done * 100 / count {
@@ -154,28 +163,33 @@ fn inflate(
 
 /// Applies the deltas, and finds each blob's id. A blob is known only by the hash of what arrived, so a damaged
 /// one is never taken for one that was wanted.
-fn name(entries: mpsc::Receiver<Entry>, mut file: File, space: &Space) -> io::Result<HashMap<Name, Extent>> {
-    let (mut blobs, mut waiting) = (HashMap::<Name, Extent>::new(), HashMap::<Name, Vec<Entry>>::new());
+fn name(
+    entries: mpsc::Receiver<PackEntry>,
+    mut file: File,
+    space: &SpaceBudget,
+) -> io::Result<HashMap<PackName, ByteRange>> {
+    let (mut blobs, mut waiting) =
+        (HashMap::<PackName, ByteRange>::new(), HashMap::<PackName, Vec<PackEntry>>::new());
     for entry in entries {
         let mut ready = vec![entry];
         while let Some(entry) = ready.pop() {
-            let (content, extent) = match entry.base.map(|base| (base, blobs.get(&base))) {
+            let (content, extent) = match entry.original.map(|original| (original, blobs.get(&original))) {
                 None => (entry.extent.read(&file)?, entry.extent),
-                Some((_, Some(base))) => {
-                    let (content, extent) = patch(&base.read(&file)?, &entry.extent.read(&file)?, space)?;
+                Some((_, Some(original))) => {
+                    let (content, extent) = patch(&original.read(&file)?, &entry.extent.read(&file)?, space)?;
                     file.seek(SeekFrom::Start(extent.start))?;
                     file.write_all(&content)?;
                     (content, extent)
                 }
-                Some((base, None)) => {
-                    waiting.entry(base).or_default().push(entry);
+                Some((original, None)) => {
+                    waiting.entry(original).or_default().push(entry);
                     continue;
                 }
             };
             // The other thread may have passed the limit, and need not wait for a large blob's hash.
             space.reserve(0, false)?;
             let id = Oid::hash_object(ObjectType::Blob, &content).map_err(io::Error::other)?;
-            for name in [Name::Offset(entry.offset), Name::Id(id)] {
+            for name in [PackName::Offset(entry.offset), PackName::Id(id)] {
                 blobs.insert(name, extent);
                 ready.extend(waiting.remove(&name).unwrap_or_default());
             }
@@ -185,7 +199,7 @@ fn name(entries: mpsc::Receiver<Entry>, mut file: File, space: &Space) -> io::Re
 }
 
 /// What `delta` makes of `base`, and the space for it.
-fn patch(base: &[u8], mut delta: &[u8], space: &Space) -> io::Result<(Vec<u8>, Extent)> {
+fn patch(original: &[u8], mut delta: &[u8], space: &SpaceBudget) -> io::Result<(Vec<u8>, ByteRange)> {
     let (_base_length, extent) = (number(&mut delta)?, space.reserve(number(&mut delta)?, false)?);
     let mut content = Vec::with_capacity(extent.length);
     while let Some(&step) = delta.split_off_first() {
@@ -199,7 +213,7 @@ fn patch(base: &[u8], mut delta: &[u8], space: &Space) -> io::Result<(Vec<u8>, E
             }
             let fields = u64::from_le_bytes(fields);
             let (start, length) = (fields as u32 as usize, (fields >> 32) as usize);
-            base.get(start..).and_then(|rest| rest.get(..if length == 0 { 1 << 16 } else { length }))
+            original.get(start..).and_then(|rest| rest.get(..if length == 0 { 1 << 16 } else { length }))
         };
         content
             .extend(piece.filter(|piece| piece.len() <= extent.length - content.len()).ok_or_else(damaged)?);
@@ -240,18 +254,18 @@ fn distance(reader: &mut impl Read) -> io::Result<u64> {
 }
 
 /// A reader that knows how far it has come.
-struct Counted<R> {
+struct CountingReader<R> {
     reader: R,
     offset: u64,
 }
 
-impl<R: BufRead> Read for Counted<R> {
+impl<R: BufRead> Read for CountingReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buffer).inspect(|&length| self.offset += length as u64)
     }
 }
 
-impl<R: BufRead> BufRead for Counted<R> {
+impl<R: BufRead> BufRead for CountingReader<R> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         self.reader.fill_buf()
     }
@@ -291,8 +305,9 @@ mod tests {
 
     fn receive(pack: &[u8], limit: usize) -> io::Result<Vec<Option<Vec<u8>>>> {
         let folder = tempfile::tempdir().unwrap();
-        let spool = Spool::receive(pack, folder.path(), limit as u64, |_| {})?;
-        let read = |text: &Vec<u8>| spool.read(Oid::hash_object(ObjectType::Blob, text).unwrap()).transpose();
+        let unpacked = UnpackedBlobs::receive(pack, folder.path(), limit as u64, |_| {})?;
+        let read =
+            |text: &Vec<u8>| unpacked.read(Oid::hash_object(ObjectType::Blob, text).unwrap()).transpose();
         TEXTS.iter().map(read).collect()
     }
 
@@ -316,8 +331,8 @@ mod tests {
         let delta = entry(&[&[0x76], id(b"abc").as_bytes()].concat(), &[3, 3, 0x90, 2, 1, b'!']);
         let pack = [&b"PACK\0\0\0\x02\0\0\0\x02"[..], &delta, &entry(&[0x33], b"abc")].concat();
         let folder = tempfile::tempdir().unwrap();
-        let spool = Spool::receive(&*pack, folder.path(), 100, |_| {}).unwrap();
-        assert_eq!(spool.read(id(b"ab!")).unwrap().unwrap(), b"ab!");
+        let unpacked = UnpackedBlobs::receive(&*pack, folder.path(), 100, |_| {}).unwrap();
+        assert_eq!(unpacked.read(id(b"ab!")).unwrap().unwrap(), b"ab!");
     }
 
     proptest::proptest! {
@@ -340,7 +355,7 @@ mod tests {
 
         #[test]
         fn any_delta_gives_its_stated_length_or_an_error(length in 0..4_u8, steps in proptest::collection::vec(proptest::sample::select(&[0, 1, 2, 0x90, 0x91, 0xff]), 0..6)) {
-            let patched = patch(b"abc", &[&[3, length], &*steps].concat(), &Space { limit: 9, ..Space::default() });
+            let patched = patch(b"abc", &[&[3, length], &*steps].concat(), &SpaceBudget { limit: 9, ..SpaceBudget::default() });
             proptest::prop_assert!(patched.ok().is_none_or(|(content, _)| content.len() == usize::from(length)));
         }
     }

@@ -3,7 +3,7 @@
 use crate::format::input::{Arguments, Binding, Input, Raw};
 
 #[derive(Debug, PartialEq)]
-pub struct Line<'a> {
+pub struct SkillCall<'a> {
     pub name: &'a str,
     /// As typed, with their quotes.
     words: Vec<&'a str>,
@@ -11,7 +11,7 @@ pub struct Line<'a> {
     rest: &'a str,
 }
 
-impl<'a> Line<'a> {
+impl<'a> SkillCall<'a> {
     /// `None` unless `text` starts with one of `marks` and a name. A path such as `~/notes.txt` has none.
     pub fn parse(text: &'a str, marks: &[char]) -> Option<Self> {
         let text = text.trim_start().strip_prefix(marks)?;
@@ -95,12 +95,14 @@ mod tests {
         for text in
             ["~/notes.txt", "~", "~ review", "~5 items", "~~gone~~", "see ~review", "~user/file", "/review"]
         {
-            assert_eq!(Line::parse(text, &['~']), None, "{text}");
+            assert_eq!(SkillCall::parse(text, &['~']), None, "{text}");
         }
-        let line = Line::parse(" ~ревью a  \"b c\" k=\"d e\" 5\" f\nmore\n", &['~']).unwrap();
+        let line = SkillCall::parse(" ~ревью a  \"b c\" k=\"d e\" 5\" f\nmore\n", &['~']).unwrap();
         assert_eq!(
             line,
-            Line { name: "ревью", words: vec!["a", "\"b c\"", "k=\"d e\"", "5\"", "f"], rest: "more" }
+            SkillCall {
+                name: "ревью", words: vec!["a", "\"b c\"", "k=\"d e\"", "5\"", "f"], rest: "more"
+            }
         );
     }
 }
