@@ -1,7 +1,7 @@
 //! What other crates do with a project.
 
 use crate::common::{Diagnostic, Result};
-use crate::format::input::Arguments;
+use crate::format::Arguments;
 use crate::ops::{self, Listing, Reach, Rendered};
 use crate::project::Project;
 

@@ -22,10 +22,10 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use tempfile::TempDir;
 
-use crate::common::digest::{self, DigestCache};
-use crate::common::{Digest, Error, IoContext, Options, RelPath, Result, file_lock, limits};
-use crate::format::skill::{FileEntry, MANIFEST};
-use crate::format::{Commit, GitRef, Repo};
+use crate::common::{
+    Digest, DigestCache, Error, IoContext, Options, RelPath, Result, digest, file_lock, limits,
+};
+use crate::format::{Commit, FileEntry, GitRef, MANIFEST, Repo};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -193,33 +193,31 @@ impl Cache {
         let mut pruned = Pruned::default();
         for name in ["skills", "tips", "stamps", "tmp"] {
             let folder = self.0.join(name);
-            for entry in crate::common::fs::optional(fs::read_dir(&folder))
-                .doing("read", &folder)?
-                .into_iter()
-                .flatten()
-                .flatten()
-            {
+            // No command is running, so what lies in `tmp` was left by one that was killed.
+            let limit = if name == "tmp" { Duration::ZERO } else { unused };
+            for entry in crate::common::fs::entries(&folder)? {
                 let path = entry.path();
                 let witness = if name == "skills" { path.join("manifest") } else { path.clone() };
-                // No command is running, so what lies in `tmp` was left by one that was killed.
-                let limit = if name == "tmp" { Duration::ZERO } else { unused };
-                if fs::metadata(&witness).map_or(true, |metadata| age(&metadata) >= limit)
-                    && !kept.iter().any(|key| entry.file_name() == **key)
-                {
-                    let files = ignore::WalkBuilder::new(&path).standard_filters(false).build().flatten();
-                    pruned.bytes += files
-                        .filter_map(|file| file.metadata().ok())
-                        .filter(fs::Metadata::is_file)
-                        .map(|file| file.len())
-                        .sum::<u64>();
-                    pruned.skills += usize::from(name == "skills");
-                    // A full disk has no room for a bin. Without its manifest a snapshot is out of sight too.
-                    let _ = fs::remove_file(&witness);
-                    crate::common::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
+                let is_fresh = fs::metadata(&witness).is_ok_and(|metadata| age(&metadata) < limit);
+                if is_fresh || kept.iter().any(|key| entry.file_name() == **key) {
+                    continue;
                 }
+                pruned.bytes += size_of(&path);
+                pruned.skills += usize::from(name == "skills");
+                // A full disk has no room for a bin. Without its manifest a snapshot is out of sight too.
+                let _ = fs::remove_file(&witness);
+                crate::common::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
             }
         }
         Ok(pruned)
+    }
+}
+
+/// The bytes in the file or below the folder at `path`.
+fn size_of(path: &Path) -> u64 {
+    match path.symlink_metadata() {
+        Ok(metadata) if !metadata.is_dir() => metadata.len(),
+        _ => fs::read_dir(path).into_iter().flatten().flatten().map(|entry| size_of(&entry.path())).sum(),
     }
 }
 

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::common::digest::DigestCache;
-use crate::common::{Digest, limits};
-use crate::format::skill::FileEntry;
+use crate::common::{Digest, DigestCache, limits};
+use crate::format::FileEntry;
 
 /// Where the path starts in a line of the manifest: after `sha256:HEX 644 `.
 const PATH_COLUMN: usize = 76;

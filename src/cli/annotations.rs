@@ -48,11 +48,8 @@ pub fn sarif<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) -
         let (place, path) = (&found.location, hosted_path(found, project));
         let ((line, column), (end_line, end_column)) =
             (place.position(), place.file.position(place.span.end));
-        let uri = format!(
-            "{}{}",
-            if path.starts_with('/') { "file://" } else { "" },
-            utf8_percent_encode(&path, escape::URI_PATH)
-        );
+        let scheme = if path.starts_with('/') { "file://" } else { "" };
+        let uri = format!("{scheme}{}", utf8_percent_encode(&path, escape::URI_PATH));
         json!({
             "ruleId": found.rule.id(),
             "level": found.severity,
@@ -80,11 +77,8 @@ pub fn github<'a>(all: impl Iterator<Item = &'a Diagnostic>, project: &Project) 
         let level = if found.severity == Severity::Note { "notice" } else { found.severity.word() };
         let file = data(&hosted_path(found, project)).replace(':', "%3A").replace(',', "%2C");
         let (line, column) = found.location.position();
-        format!(
-            "::{level} file={file},line={line},col={column},title={}::{}\n",
-            found.rule.id(),
-            data(&text(found))
-        )
+        let (title, text) = (found.rule.id(), data(&text(found)));
+        format!("::{level} file={file},line={line},col={column},title={title}::{text}\n")
     };
     all.map(command).collect()
 }

@@ -9,7 +9,7 @@ use dialoguer::{Confirm, MultiSelect, Select};
 use signal_hook::consts::SIGINT;
 
 use crate::common::{Error, Result, escape, words};
-use crate::format::input::{Input, InputType, Raw};
+use crate::format::{Input, InputType, Raw};
 
 /// Columns that a question leaves for its marks and its answer.
 const ANSWER_ROOM: usize = 20;

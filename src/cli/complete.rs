@@ -4,10 +4,11 @@ use clap::{Args, CommandFactory};
 use clap_complete::env::{CompleteEnv, Shells};
 use clap_complete::{ArgValueCandidates, CompletionCandidate};
 
+use super::output::plain;
 use super::{Cli, output};
-use crate::common::{Error, Network, Options, Result, Rule, escape, words};
-use crate::config::agents::Agent;
-use crate::format::input::Input;
+use crate::common::{Error, Network, Options, Result, Rule, words};
+use crate::config::Agent;
+use crate::format::Input;
 use crate::ops::{self, NameKind};
 use crate::project::Project;
 
@@ -21,11 +22,8 @@ pub fn answer_if_asked() {
 
 /// The words on the line that is being completed.
 fn typed() -> Vec<String> {
-    std::env::args_os()
-        .map(|word| word.to_string_lossy().into_owned())
-        .skip_while(|word| word != "--")
-        .skip(2)
-        .collect()
+    let arguments = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    arguments.skip_while(|word| word != "--").skip(2).collect()
 }
 
 fn project() -> Result<Project> {
@@ -37,9 +35,7 @@ fn project() -> Result<Project> {
 /// Shells insert a candidate as it is, so one with a character that they would act on is left out.
 fn candidate(word: String, about: &str) -> Option<CompletionCandidate> {
     let is_inert = word.chars().all(|c| c.is_alphanumeric() || "-_.=/+@".contains(c));
-    is_inert.then(|| {
-        CompletionCandidate::new(word).help(Some(escape::line(&words::brief(about, 70)).into_owned().into()))
-    })
+    is_inert.then(|| CompletionCandidate::new(word).help(Some(plain(&words::brief(about, 70)).into())))
 }
 
 /// Completes an argument with the names of one `kind`.

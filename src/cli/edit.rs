@@ -4,11 +4,12 @@ use clap::{ArgGroup, Args};
 use clap_complete::ArgValueCandidates;
 use console::style;
 
+use super::output::{bold, plain};
 use super::run::{pair, text_or_stdin};
 use super::sync::{ForceArg, UnlistedArg, aftermath};
 use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, escape, words};
-use crate::format::input::Raw;
+use crate::format::Raw;
 use crate::ops::{self, AddOptions, AddedSkill, Edited, NameKind, SettingsChange, SkillChoice, SourceSkill};
 
 #[derive(Args)]
@@ -46,12 +47,8 @@ pub struct Add {
 
 fn print_offered(global: &GlobalArgs, offered: &[SourceSkill]) -> Result<()> {
     let row = |skill: &SourceSkill| {
-        let (name, path) = (style(escape::line(&skill.name)).bold(), style(escape::line(&skill.path)).dim());
-        vec![
-            name.to_string(),
-            path.to_string(),
-            escape::line(&words::brief(&skill.description, 100)).into_owned(),
-        ]
+        let path = style(escape::line(&skill.path)).dim().to_string();
+        vec![bold(&skill.name), path, plain(&words::brief(&skill.description, 100))]
     };
     if global.json {
         output::json(&serde_json::json!({"skills": offered}))
@@ -66,13 +63,15 @@ fn announce(skill: &AddedSkill) {
         return output::status("Present", &format!("{}{commit}", skill.name));
     }
     output::status("Added", &format!("{} from {}{commit}", skill.name, skill.source));
-    let inputs: Vec<String> = skill
-        .inputs
-        .iter()
-        .map(|input| {
-            format!("{} ({}{})", input.name, input.kind, if input.required { ", required" } else { "" })
-        })
-        .collect();
+    let mut inputs = vec![];
+    for input in &skill.inputs {
+        inputs.push(format!(
+            "{} ({}{})",
+            input.name,
+            input.kind,
+            if input.required { ", required" } else { "" }
+        ));
+    }
     if !inputs.is_empty() {
         output::status("", &format!("inputs: {}", inputs.join(", ")));
     }
@@ -100,12 +99,8 @@ impl Add {
             }
             let room = console::Term::stderr().size().1.saturating_sub(8).into();
             let label = |skill: &SourceSkill| {
-                console::truncate_str(
-                    &escape::line(&format!("{}: {}", skill.path, words::brief(&skill.description, room))),
-                    room,
-                    "…",
-                )
-                .into_owned()
+                let label = plain(&format!("{}: {}", skill.path, words::brief(&skill.description, room)));
+                console::truncate_str(&label, room, "…").into_owned()
             };
             let chosen = ask::several("Skills to add", &offered.iter().map(label).collect::<Vec<_>>())?;
             if chosen.is_empty() { Err(Error::usage("no skill was chosen")) } else { Ok(chosen) }
@@ -125,10 +120,8 @@ impl Add {
         let (hidden, others): (Vec<_>, Vec<_>) =
             added.diagnostics.iter().partition(|found| found.rule == crate::common::rule::Rule::Shadowed);
         for found in hidden.into_iter().take(5).chain(others) {
-            output::status(
-                "Skipped",
-                &if found.location.file.text.is_empty() { found.summary() } else { found.to_string() },
-            );
+            let why = if found.location.file.text.is_empty() { found.summary() } else { found.to_string() };
+            output::status("Skipped", &why);
         }
         report::skipped(&added.skipped);
         if global.json { output::json(&added) } else { Ok(()) }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use console::style;
 
+use super::output::{bold, plain};
 use super::{GlobalArgs, output, report};
-use crate::common::{Error, Result, escape, words};
+use crate::common::{Error, Result, words};
 use crate::ops::{self, FleetRepository, FleetSkill, Origin};
 
 #[derive(Args)]
@@ -25,16 +26,12 @@ pub struct Fleet {
 type Holders<'a> = BTreeMap<&'a str, bool>;
 
 fn version(held: &FleetSkill) -> String {
-    match (&held.commit, held.origin) {
-        (Some(commit), _) => format!(
-            "{}{}",
-            commit.short(),
-            held.reference.as_ref().map(|reference| format!(" ({reference})")).unwrap_or_default()
-        ),
-        (None, Origin::Import) => "not locked".to_owned(),
-        (None, origin) => {
-            held.digest.map_or(origin.to_string(), |digest| format!("{origin} {}", digest.short()))
-        }
+    match (&held.commit, &held.reference, held.digest) {
+        (Some(commit), Some(reference), _) => format!("{} ({reference})", commit.short()),
+        (Some(commit), None, _) => commit.short().to_owned(),
+        _ if held.origin == Origin::Import => "not locked".to_owned(),
+        (.., Some(digest)) => format!("{} {}", held.origin, digest.short()),
+        (.., None) => held.origin.to_string(),
     }
 }
 
@@ -42,10 +39,8 @@ fn version(held: &FleetSkill) -> String {
 fn holders(members: &Holders, all: &[FleetRepository]) -> String {
     let named = |every: bool| {
         let chosen = members.iter().filter(|(_, customised)| every || **customised);
-        chosen
-            .map(|(path, customised)| format!("{path}{}", if *customised { "*" } else { "" }))
-            .collect::<Vec<_>>()
-            .join(", ")
+        let marked = chosen.map(|(path, customised)| format!("{path}{}", if *customised { "*" } else { "" }));
+        marked.collect::<Vec<_>>().join(", ")
     };
     let others: Vec<&str> =
         all.iter().map(|member| &*member.path).filter(|path| !members.contains_key(path)).collect();
@@ -74,12 +69,12 @@ fn table(all: &[FleetRepository]) -> Vec<Vec<String>> {
     let mut rows = vec![titles.map(|title| style(title).dim().to_string()).to_vec()];
     for ((is_skill, name, .., outdated), pins) in contents {
         let row = |name: &str, version: &str, members: &Holders| {
-            let mut version = escape::line(version).into_owned();
+            let mut version = plain(version);
             if outdated == Some(true) {
                 version += &format!(" {}", style("outdated").yellow());
             }
-            let names = escape::line(&holders(members, all)).into_owned();
-            vec![style(escape::line(name)).bold().to_string(), version, members.len().to_string(), names]
+            let names = plain(&holders(members, all));
+            vec![bold(name), version, members.len().to_string(), names]
         };
         let mut name = if is_skill { name.clone() } else { format!("base {name}") };
         if pins.len() > 1 {

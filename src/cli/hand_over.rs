@@ -8,7 +8,7 @@ use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, ask, output};
 use crate::common::{Error, Result, escape, limits, words};
-use crate::config::agents::Agent;
+use crate::config::Agent;
 use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
 use crate::project::Project;
 

@@ -70,11 +70,9 @@ impl Lint {
             Format::Sarif => output::json(&annotations::sarif(shown, &project))?,
             Format::Github => output::print(&annotations::github(shown, &project))?,
         }
-        linted
-            .diagnostics
-            .iter()
-            .filter(|found| found.rule == Rule::UncheckedImport)
-            .for_each(|found| output::status("Unchecked", &found.to_string()));
+        for found in linted.diagnostics.iter().filter(|found| found.rule == Rule::UncheckedImport) {
+            output::status("Unchecked", &found.to_string());
+        }
         let summary = self.summary(&linted);
         match linted.error(self.strict) {
             Some(error) => return Err(Error { message: format!("checked {summary}"), ..error }),
@@ -84,17 +82,15 @@ impl Lint {
     }
 
     fn summary(&self, linted: &LintReport) -> String {
-        let counts = [Severity::Error, Severity::Warning, Severity::Note]
-            .map(|severity| (linted.count(severity), severity));
-        let mut parts: Vec<String> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, severity)| words::count(*count, severity.word()))
-            .collect();
-        match parts.last_mut() {
-            Some(last) if counts[2].0 > 0 && !self.notes => *last += " (see --notes)",
-            Some(_) => {}
-            None => parts.push("no problems".to_owned()),
+        let mut parts = vec![];
+        for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+            let hint = if severity == Severity::Note && !self.notes { " (see --notes)" } else { "" };
+            if let count @ 1.. = linted.count(severity) {
+                parts.push(words::count(count, severity.word()) + hint);
+            }
+        }
+        if parts.is_empty() {
+            parts.push("no problems".to_owned());
         }
         let fixable = linted.diagnostics.iter().filter(|found| found.fix.is_some()).count();
         if fixable > 0 && !self.fix {

@@ -3,6 +3,7 @@
 use clap::Args;
 use console::style;
 
+use super::output::{bold, plain};
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Result, Rule, escape, words};
 use crate::ops::{self, InputView, NameKind, Origin, Reach, SkillView};
@@ -29,8 +30,8 @@ fn row(skill: &SkillView) -> Vec<String> {
         (None, Origin::Catalog) if !skill.available => "catalog, not added".to_owned(),
         (None, origin) => origin.to_string(),
     };
-    let description = escape::line(&words::brief(&skill.description, 100)).into_owned();
-    vec![style(escape::line(&skill.name)).bold().to_string(), style(origin).dim().to_string(), description]
+    let description = plain(&words::brief(&skill.description, 100));
+    vec![bold(&skill.name), style(origin).dim().to_string(), description]
 }
 
 impl List {
@@ -67,7 +68,7 @@ pub fn input_row(input: &InputView) -> Vec<String> {
     }
     let about = words::brief(&input.description, 300);
     let text = format!("{}{}{about}", facts.join(", "), if about.is_empty() { "" } else { ". " });
-    vec![format!("  {}", style(escape::line(&input.name)).bold()), escape::line(&text).into_owned()]
+    vec![format!("  {}", bold(&input.name)), plain(&text)]
 }
 
 impl Show {
@@ -79,21 +80,10 @@ impl Show {
         }
         let view = &shown.view;
         let title = view.title.as_ref().map(|title| format!(": {}", escape::line(title))).unwrap_or_default();
-        let mut text = format!(
-            "{}{title}\n{}\n\n",
-            style(escape::line(&view.name)).bold(),
-            escape::block(&view.description)
-        );
+        let mut text = format!("{}{title}\n{}\n\n", bold(&view.name), escape::block(&view.description));
+        let remark = if view.available { "" } else { ", not added" };
         let facts = [
-            (
-                "origin",
-                format!(
-                    "{}, {}{}",
-                    view.origin,
-                    view.source,
-                    if view.available { "" } else { ", not added" }
-                ),
-            ),
+            ("origin", format!("{}, {}{remark}", view.origin, view.source)),
             ("folder", shown.dir.as_ref().map(|dir| dir.display().to_string()).unwrap_or_default()),
             ("hides", view.shadows.join("; ")),
             ("requires", shown.requires.join(", ")),

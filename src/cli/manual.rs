@@ -56,26 +56,19 @@ impl Man {
                 );
                 text += "\n| Exit code | Meaning |\n|---|---|\n";
                 text.extend(codes.map(|(code, meaning)| format!("| {code} | {meaning} |\n")));
-                text.extend(
-                    pages(&top, 100)
-                        .iter()
-                        .map(|(name, help)| format!("\n## {name}\n\n```text\n{help}```\n")),
-                );
+                for (name, help) in pages(&top, 100) {
+                    text += &format!("\n## {name}\n\n```text\n{help}```\n");
+                }
                 output::print(&text)
             }
             Format::Roff => {
                 let (man, mut page) =
                     (clap_mangen::Man::new(top.clone().override_usage("navyk [OPTIONS] <COMMAND>")), vec![]);
-                let sections = [
-                    clap_mangen::Man::render_title,
-                    clap_mangen::Man::render_name_section,
-                    clap_mangen::Man::render_synopsis_section,
-                    clap_mangen::Man::render_options_section,
-                ];
-                sections
-                    .iter()
-                    .try_for_each(|render| render(&man, &mut page))
-                    .map_err(|cause| Error::environment(cause.to_string()))?;
+                let head = man.render_title(&mut page).and(man.render_name_section(&mut page));
+                let head = head
+                    .and(man.render_synopsis_section(&mut page))
+                    .and(man.render_options_section(&mut page));
+                head.map_err(|cause| Error::environment(cause.to_string()))?;
                 let mut rest = clap_mangen::roff::Roff::new();
                 rest.control("SH", ["COMMANDS"]);
                 // `man` indents these by seven of its eighty columns.

@@ -47,6 +47,15 @@ pub fn note(text: &str) {
     log(&format!("{}: {}\n", console::style("note").for_stderr().cyan().bold(), escape::line(text)));
 }
 
+/// Untrusted `text` as a table's cell.
+pub fn plain(text: &str) -> String {
+    escape::line(text).into_owned()
+}
+
+pub fn bold(text: &str) -> String {
+    console::style(escape::line(text)).bold().to_string()
+}
+
 /// The width of the terminal that stdout is, if it is one.
 pub fn width() -> Option<usize> {
     console::Term::stdout().size_checked().map(|(_, columns)| columns.into())

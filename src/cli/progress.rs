@@ -7,9 +7,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::common::escape;
 use crate::common::options::ProgressListener;
-use crate::common::parallel::locked;
+use crate::common::{escape, locked};
 
 /// A fetch that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);

@@ -80,15 +80,12 @@ pub fn warnings<'a>(all: impl IntoIterator<Item = &'a Diagnostic>) {
 pub fn skipped(failures: &[FailedSkill]) {
     let mut reasons = BTreeMap::<&str, Vec<&str>>::new();
     for failure in failures {
-        reasons
-            .entry(failure.diagnostics.first().map_or("", |found| found.rule.id()))
-            .or_default()
-            .push(&failure.name);
+        let rule = failure.diagnostics.first().map_or("", |found| found.rule.id());
+        reasons.entry(rule).or_default().push(&failure.name);
     }
-    let reasons: Vec<_> = reasons
-        .iter()
-        .map(|(rule, names)| format!("{} {rule} ({})", names.len(), words::list(names, "and")))
-        .collect();
+    let describe =
+        |(rule, names): (&str, Vec<&str>)| format!("{} {rule} ({})", names.len(), words::list(names, "and"));
+    let reasons: Vec<String> = reasons.into_iter().map(describe).collect();
     if !failures.is_empty() {
         output::note(&format!("skipped {}: {}", words::count(failures.len(), "skill"), reasons.join("; ")));
     }
@@ -111,36 +108,35 @@ pub fn diff(hunks: &str, coloured: bool) -> String {
 
 pub fn conflict(conflict: &CopyConflict, severity: &str) {
     let lead = style(severity).for_stderr().bold();
+    let lead = if severity == "error" { lead.red() } else { lead.yellow() };
     let hunks = diff(conflict.diff.as_deref().unwrap_or_default(), console::colors_enabled_stderr());
-    let help = style("help").for_stderr().cyan().bold();
     output::log(&format!(
-        "{}: {}\n{hunks}  = {help}: {}\n\n",
-        if severity == "error" { lead.red() } else { lead.yellow() },
+        "{lead}: {}\n{hunks}{}\n",
         escape::line(&conflict.message),
-        escape::line(&conflict.help)
+        help_line(&conflict.help)
     ));
+}
+
+fn help_line(text: &str) -> String {
+    format!(
+        "  = {}: {}\n",
+        style("help").for_stderr().cyan().bold(),
+        escape::line(&escape::credentials(text))
+    )
 }
 
 pub fn error(error: &Error) {
     diagnostics(&error.diagnostics);
     let safe = |text: &str| escape::line(&escape::credentials(text)).into_owned();
-    let mut text = format!(
-        "{}: {}\n",
-        style("error").for_stderr().red().bold(),
-        style(safe(&error.message)).for_stderr().bold()
-    );
-    for detail in &error.details {
-        text += &format!("  {}\n", safe(detail));
-    }
-    let mut advice = None;
+    let message = style(safe(&error.message)).for_stderr().bold();
+    let mut text = format!("{}: {message}\n", style("error").for_stderr().red().bold());
+    text.extend(error.details.iter().map(|detail| format!("  {}\n", safe(detail))));
     if let Some(Cause::Missing(names)) = error.cause.as_deref()
         && !names.is_empty()
     {
         let flags: Vec<String> = names.iter().map(|name| format!("-i {name}=VALUE")).collect();
-        advice = Some(format!("add `{}`", flags.join(" ")));
+        text += &help_line(&format!("add `{}`", flags.join(" ")));
     }
-    for hint in advice.iter().chain(&error.hints) {
-        text += &format!("  = {}: {}\n", style("help").for_stderr().cyan().bold(), safe(hint));
-    }
+    text.extend(error.hints.iter().map(|hint| help_line(hint)));
     output::log(&text);
 }

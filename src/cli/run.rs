@@ -10,7 +10,7 @@ use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, fs, limits, text};
-use crate::format::input::{Arguments, Raw};
+use crate::format::{Arguments, Raw};
 use crate::ops::{self, Ask, NameKind};
 
 /// How long a pipe that nobody asked for may stay silent. Some programs leave stdin open and never write to it.

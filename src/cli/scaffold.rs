@@ -5,7 +5,7 @@ use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, output};
 use crate::common::{RelPath, Result};
-use crate::config::agents::Agent;
+use crate::config::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
 
 #[derive(Args)]

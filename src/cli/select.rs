@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use console::style;
 
+use super::output::{bold, plain};
 use super::run::{read_text, text_or_stdin};
 use super::{GlobalArgs, complete, output, report, sync};
 use crate::common::{Result, escape, words};
@@ -27,11 +28,7 @@ impl Detect {
         let found = ops::detect(&global.project()?, self.add)?;
         let row = |stack: &ops::DetectedStack| {
             let names: Vec<&str> = stack.skills.iter().map(|name| &**name).collect();
-            vec![
-                style(&stack.signature).bold().to_string(),
-                format!("{} bytes", stack.bytes),
-                names.join(", "),
-            ]
+            vec![bold(&stack.signature), format!("{} bytes", stack.bytes), names.join(", ")]
         };
         if global.json {
             output::json(&found)?
@@ -83,19 +80,12 @@ impl Match {
             return output::json(&found);
         }
         let row = |found: &ops::Match| {
-            vec![
-                format!("{:.2}", found.score),
-                style(escape::line(&found.name)).bold().to_string(),
-                escape::line(&found.reasons.join("; ")).into_owned(),
-            ]
+            vec![format!("{:.2}", found.score), bold(&found.name), plain(&found.reasons.join("; "))]
         };
         let trial = |trial: &TriggerResult| {
             let kind = trial.confidence.map_or("file".to_owned(), |confidence| format!("+{confidence}"));
-            vec![
-                if trial.fired { style("fires").green() } else { style("silent").dim() }.to_string(),
-                kind,
-                escape::line(&trial.trigger).into_owned(),
-            ]
+            let state = if trial.fired { style("fires").green() } else { style("silent").dim() };
+            vec![state.to_string(), kind, plain(&trial.trigger)]
         };
         if found.matches.is_empty() {
             output::note("no skill matches");
@@ -169,11 +159,7 @@ impl Prompt {
         let largest = kept.first().map_or(1, |spending| spending.bytes);
         let bar = |spending: &&BudgetShare| {
             let bar = "█".repeat((spending.bytes * 30).div_ceil(largest));
-            vec![
-                escape::line(&spending.name).into_owned(),
-                format!("{:>6}", spending.bytes),
-                style(bar).cyan().to_string(),
-            ]
+            vec![plain(&spending.name), format!("{:>6}", spending.bytes), style(bar).cyan().to_string()]
         };
         let SystemPrompt { used, budget, left, estimated_tokens, .. } = built;
         let mut text = format!(

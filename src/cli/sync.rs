@@ -7,7 +7,7 @@ use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, output, report};
 use crate::common::{Error, Options, RelPath, Result, words};
-use crate::config::agents::Agent;
+use crate::config::Agent;
 use crate::ops::{self, ChangeKind, CopyChange, SyncMode, SyncReport};
 use crate::project::Project;
 
@@ -52,14 +52,10 @@ impl UnlistedArg {
 
 /// A line for each rule that keeps files from reaching a clone as they are, and what to do about those.
 fn left_out(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
+    let (force, unset) = ("commit them with `git add --force`", "give them `-text -ident` in .gitattributes");
     let kinds = [
-        (&synced.left_out, "ignores", "", "clones will lack them; commit them with `git add --force`"),
-        (
-            &synced.altered,
-            "alters",
-            "the attribute ",
-            "clones will differ; give them `-text -ident` in .gitattributes",
-        ),
+        (&synced.left_out, "ignores", "", format!("clones will lack them; {force}")),
+        (&synced.altered, "alters", "the attribute ", format!("clones will differ; {unset}")),
     ];
     let (mut lines, mut advice) = (vec![], vec![]);
     for (files, verb, cause, remedy) in kinds.into_iter().filter(|(files, ..)| !files.is_empty()) {
@@ -183,14 +179,9 @@ fn differences(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
     lines.extend(synced.changes.iter().map(drift));
     let (of_git, mut advice) = left_out(synced);
     if !lines.is_empty() {
-        let is_in_hook = std::env::var_os("GIT_INDEX_FILE").is_some();
-        advice.insert(
-            0,
-            format!(
-                "run `navyk sync`{}",
-                if is_in_hook { ", and stage its files with `git add`" } else { "" }
-            ),
-        );
+        let staging =
+            std::env::var_os("GIT_INDEX_FILE").map_or("", |_| ", and stage its files with `git add`");
+        advice.insert(0, format!("run `navyk sync`{staging}"));
     }
     ([lines, of_git].concat(), advice)
 }
@@ -222,14 +213,8 @@ impl Cache {
             Self::Dir => output::print_exactly(&format!("{}\n", ops::cache_dir(&project)?.display())),
             Self::Prune { days, all } => {
                 let pruned = ops::cache_prune(&project, if all { None } else { Some(days) })?;
-                output::status(
-                    "Removed",
-                    &format!(
-                        "{}, {}",
-                        words::count(pruned.skills, "cached skill"),
-                        indicatif::HumanBytes(pruned.bytes)
-                    ),
-                );
+                let skills = words::count(pruned.skills, "cached skill");
+                output::status("Removed", &format!("{skills}, {}", indicatif::HumanBytes(pruned.bytes)));
                 if global.json { output::json(&pruned) } else { Ok(()) }
             }
         }

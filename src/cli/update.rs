@@ -78,11 +78,8 @@ fn file_line(skill: &SkillUpdate, file: &FileChange) -> String {
 fn human(report: &PinReport, coloured: bool) -> String {
     let bold = |text: &str| style(escape::line(text).into_owned()).bold().force_styling(coloured);
     let part = |title: &str, diff: &str| {
-        format!(
-            "{}\n{}",
-            style(escape::line(title)).yellow().force_styling(coloured),
-            report::diff(diff, coloured)
-        )
+        let title = style(escape::line(title)).yellow().force_styling(coloured);
+        format!("{title}\n{}", report::diff(diff, coloured))
     };
     let mut out = String::new();
     if let Some(base) = &report.base {
@@ -124,16 +121,10 @@ fn markdown(updated: &Updated) -> String {
         let plain = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
         let summary: Vec<String> =
             facts(skill).into_iter().chain(skill.files.iter().map(|file| file_line(skill, file))).collect();
-        out += &format!(
-            "### `{}`\n\n{}",
-            skill.name.chars().map(plain).collect::<String>(),
-            fenced("text", &summary.join("\n"))
-        );
-        for (file, diff) in skill
-            .files
-            .iter()
-            .filter_map(|file| Some((file, file.diff.as_ref().filter(|diff| !diff.is_empty())?)))
-        {
+        let name: String = skill.name.chars().map(plain).collect();
+        out += &format!("### `{name}`\n\n{}", fenced("text", &summary.join("\n")));
+        for file in &skill.files {
+            let Some(diff) = file.diff.as_ref().filter(|diff| !diff.is_empty()) else { continue };
             out += &fenced("diff", &format!("--- a/{0}\n+++ b/{0}\n{diff}", file.path));
         }
         out.extend(skill.template.iter().map(|diff| format!("{AS_WRITTEN}:\n\n{}", fenced("diff", diff))));

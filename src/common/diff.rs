@@ -27,11 +27,6 @@ fn readable(bytes: &[u8]) -> Option<String> {
 pub fn unified(old: &[u8], new: &[u8]) -> Option<String> {
     let (old, new) = (readable(old)?, readable(new)?);
     // Past the timeout the diff is still right, only longer than it could be.
-    Some(
-        TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_lines(&old, &new)
-            .unified_diff()
-            .to_string(),
-    )
+    let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(&old, &new);
+    Some(diff.unified_diff().to_string())
 }

@@ -31,6 +31,11 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
+/// What is in `folder`, if that is there.
+pub fn entries(folder: &Path) -> Result<impl Iterator<Item = fs::DirEntry> + use<>> {
+    Ok(optional(fs::read_dir(folder)).doing("read", folder)?.into_iter().flatten().flatten())
+}
+
 /// `path` as it is reached from `start`, spelled as typed where `start` is the working folder.
 pub fn from(start: &Path, path: &Path) -> PathBuf {
     if start == Path::new(".") { path.to_path_buf() } else { start.join(path) }
@@ -56,6 +61,11 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     read_up_to(file.take(end), usize::try_from(metadata.len()).unwrap_or(usize::MAX), limit)
 }
 
+/// The text of the file at `path`, which messages call `shown`, if it is there.
+pub fn read_source(path: &Path, shown: String) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
+    optional(read(path, limits::FILE)).transpose().map(|bytes| to_source(shown, bytes)).transpose()
+}
+
 /// Turns the outcome of reading a file, called `shown` in messages, into its text.
 pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<Arc<SourceFile>, Diagnostic> {
     let bytes = match bytes {
@@ -69,12 +79,9 @@ pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<A
             return Err(Location::path(&shown).report(rule, format!("cannot read {shown}: {cause}")));
         }
     };
+    let has_mark = encoding_rs::Encoding::for_bom(bytes.as_ref()).is_some();
     match text::decode(bytes.as_ref()) {
-        Ok(text) => Ok(SourceFile::decoded(
-            shown,
-            text.into_owned(),
-            encoding_rs::Encoding::for_bom(bytes.as_ref()).is_some(),
-        )),
+        Ok(text) => Ok(SourceFile::decoded(shown, text.into_owned(), has_mark)),
         Err(start) => {
             let file = SourceFile::new(shown, start + "\u{fffd}");
             let bad = file.text.len() - '\u{fffd}'.len_utf8()..file.text.len();

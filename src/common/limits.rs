@@ -51,3 +51,8 @@ pub fn over(bytes: usize) -> String {
 pub fn folder_too_large() -> Error {
     Error::breaking(Rule::TooLarge, format!("it is {}", over(FOLDER_BYTES)))
 }
+
+/// The refusal to write a file past [`FILE`].
+pub fn file_too_large(path: &str) -> Error {
+    Error::content(format!("{path} would be {}", over(FILE)))
+}

@@ -69,25 +69,28 @@ impl Options {
         let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         let text = |name| variable(name).map(|value| value.to_string_lossy().into_owned());
         let invalid = |name: &str, expected: &str| Error::usage(format!("{name} must be {expected}"));
-        let offline = text("NAVYK_OFFLINE").map_or(Some(false), |value| text::boolean(&value));
-        let seconds = text("NAVYK_GIT_TIMEOUT")
-            .map_or(Some(60), |value| value.parse::<u16>().ok().filter(|&seconds| seconds > 0));
+        let network = match text("NAVYK_OFFLINE").map_or(Some(false), |value| text::boolean(&value)) {
+            Some(true) => Network::Offline,
+            Some(false) => Network::Online,
+            None => return Err(invalid("NAVYK_OFFLINE", "1 or 0")),
+        };
+        let seconds = text("NAVYK_GIT_TIMEOUT").map_or(Ok(60), |value| value.parse::<u16>());
+        let Ok(seconds @ 1..) = seconds else {
+            return Err(invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"));
+        };
+        let usual = if cfg!(windows) {
+            dirs::config_dir()
+        } else {
+            dirs::home_dir().map(|home| home.join(".config"))
+        };
         let settings =
-            match variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()) {
-                None if cfg!(windows) => dirs::config_dir(),
-                None => dirs::home_dir().map(|home| home.join(".config")),
-                folder => folder,
-            };
+            variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()).or(usual);
         Ok(Self {
             cache: match variable("NAVYK_CACHE_DIR") {
                 Some(folder) => std::path::absolute(folder).ok(),
                 None => dirs::cache_dir().map(|folder| folder.join("navyk")),
             },
-            network: if offline.ok_or_else(|| invalid("NAVYK_OFFLINE", "1 or 0"))? {
-                Network::Offline
-            } else {
-                Network::Online
-            },
+            network,
             locked: false,
             allow: text("NAVYK_ALLOW"),
             trust: std::env::split_paths(&variable("NAVYK_TRUST").unwrap_or_default())
@@ -95,9 +98,7 @@ impl Options {
                 .collect(),
             settings: settings.map(|folder| folder.join("navyk")),
             allow_unlisted: false,
-            patience: Duration::from_secs(
-                seconds.ok_or_else(|| invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"))?.into(),
-            ),
+            patience: Duration::from_secs(seconds.into()),
             watcher: Arc::new(NoProgress),
         })
     }

@@ -110,11 +110,7 @@ impl WriteLock {
     pub fn verify(&self, writes: &[FileWrite]) -> Result<()> {
         for write in writes.iter().filter(|write| write.is_change()) {
             if write.after.as_ref().is_some_and(|bytes| bytes.len() > limits::FILE) {
-                return Err(Error::content(format!(
-                    "{} would be {}",
-                    write.path,
-                    limits::over(limits::FILE)
-                )));
+                return Err(limits::file_too_large(&write.path));
             }
             if content(&self.root.resolve(&write.path)?)? != write.before {
                 let message =

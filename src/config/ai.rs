@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use super::{GitPath, read_path, written_path};
 use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, words};
-use crate::format::input::SavedDefault;
-use crate::format::skill::{SkillForm, skill_path};
-use crate::format::yaml::{Node, Reader};
+use crate::format::skill::parse_skill_path;
+use crate::format::{Node, Reader, SavedDefault, SkillForm};
 
 #[derive(Clone, Debug, Default)]
 pub struct AiFile {
@@ -68,13 +67,12 @@ impl AiEntry {
 }
 
 impl AiFile {
-    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Self {
+    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Self {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         reader.fields(&root, "ai.yaml", &["skills"]);
         let items = root.get("skills").map(|node| reader.list(node, "`skills`")).unwrap_or_default();
-        let mut entries: Vec<AiEntry> =
-            items.iter().map(|item| read_entry(file, item, root_folder)).collect();
+        let mut entries: Vec<AiEntry> = items.iter().map(|item| read_entry(file, item, start)).collect();
         let mut problems = vec![];
         for found in reader.problems {
             let at = items.partition_point(|item| item.span.end <= found.location.span.start);
@@ -98,21 +96,21 @@ impl AiFile {
     }
 }
 
-fn read_entry(file: &Arc<SourceFile>, node: &Node, root_folder: &Path) -> AiEntry {
+fn read_entry(file: &Arc<SourceFile>, node: &Node, start: &Path) -> AiEntry {
     let mut reader = Reader::new(file);
     if !node.is_map() {
         reader.mismatch::<()>(node, "an entry of `skills`", "a mapping with `source`");
     } else if reader.fields(node, "an entry of `skills`", &["source", "settings"]) {
         reader.required(node, "source", "the entry");
     }
-    let source = node.get("source").and_then(|source| read_source(&mut reader, source, root_folder));
+    let source = node.get("source").and_then(|source| read_source(&mut reader, source, start));
     let settings = node.get("settings");
     if let Some(settings) = settings {
         reader.fields(settings, "`settings`", &["instructions", "inputs"]);
     }
     let setting = |key| settings.and_then(|settings| settings.get(key));
     let naming = naming_node(node);
-    let guess = || SkillName::new(SkillForm::of(&skill_path(naming?.text()?).ok()?).0).ok();
+    let guess = || SkillName::new(SkillForm::of(&parse_skill_path(naming?.text()?).ok()?).0).ok();
     AiEntry {
         source: source.unwrap_or_else(|| EntrySource::Broken(guess())),
         location: reader.locate(&naming.unwrap_or(node).span),
@@ -134,7 +132,7 @@ fn naming_node(entry: &Node) -> Option<&Node> {
         .or(Some(source).filter(|node| node.text().is_some()))
 }
 
-fn read_source(reader: &mut Reader, node: &Node, root_folder: &Path) -> Option<EntrySource> {
+fn read_source(reader: &mut Reader, node: &Node, start: &Path) -> Option<EntrySource> {
     if !node.is_map() {
         return reader.mismatch(node, "`source`", "a mapping with `name`, `path`, or `repo` and `path`");
     }
@@ -150,7 +148,7 @@ fn read_source(reader: &mut Reader, node: &Node, root_folder: &Path) -> Option<E
         }
         (None, Some(path), None, None) => return read_path(reader, path).map(EntrySource::Path),
         (None, Some(_), Some(_), _) => {
-            return GitPath::read(reader, node, "`source`", root_folder, None).map(EntrySource::Git);
+            return GitPath::read(reader, node, "`source`", start, None).map(EntrySource::Git);
         }
         (Some(_), ..) => (
             "`name` stands alone in a source",

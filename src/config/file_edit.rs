@@ -5,10 +5,9 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use similar::{Algorithm, DiffTag};
 
-use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, RootFolder, SourceFile, limits, text};
-use crate::format::yaml::Node;
-use crate::format::yaml::edit::{self, Edit, Key};
+use crate::common::{Error, FileWrite, RelPath, Result, RootFolder, SourceFile, limits, text};
+use crate::format::yaml::edit;
+use crate::format::{Edit, Key, Node};
 
 #[derive(Clone, Debug)]
 pub struct FileEdit {
@@ -64,7 +63,7 @@ impl FileEdit {
         self.text = edited
             .ok_or_else(|| refusal().hint("make the change by hand; a YAML anchor may be in the way"))?;
         if self.text.len() > limits::FILE {
-            return Err(Error::content(format!("{} would be {}", self.path, limits::over(limits::FILE))));
+            return Err(limits::file_too_large(&self.path));
         }
         Ok(())
     }

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use super::{FOLDER, GitPath};
 use crate::common::{Diagnostic, Digest, Error, RelPath, Rule, SkillName, SourceFile, limits};
-use crate::format::Commit;
-use crate::format::yaml::{self, Node, Reader};
+use crate::format::{Commit, Node, Reader, yaml};
 
 const VERSION: &str = "1";
 const PREAMBLE: &str = "# Written by navyk. Commit this file, and move its pins with `navyk update`.\n";
@@ -32,7 +31,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Result<Self, Vec<Diagnostic>> {
+    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Result<Self, Vec<Diagnostic>> {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         if reader.problems.iter().any(|found| found.rule == Rule::MergeConflict) {
@@ -41,11 +40,8 @@ impl Lock {
         if let Some(version) =
             reader.required(&root, "version", "ai.lock").filter(|node| node.text() != Some(VERSION))
         {
-            let found = file.report(
-                &version.span,
-                Rule::InvalidLock,
-                "ai.lock has a format that this navyk does not know",
-            );
+            let message = "ai.lock has a format that this navyk does not know";
+            let found = file.report(&version.span, Rule::InvalidLock, message);
             return Err(vec![found.label(format!("expected {VERSION}")).help("upgrade navyk")]);
         }
         reader.fields(&root, "ai.lock", &["version", "bases", "skills"]);
@@ -54,7 +50,7 @@ impl Lock {
         let (bases, skills) = (items("bases"), items("skills"));
         let mut base_pins: Vec<Pin> = vec![];
         for node in bases {
-            let Some(pin) = read_pin(&mut reader, node, root_folder, Some(RelPath::fixed(FOLDER))) else {
+            let Some(pin) = read_pin(&mut reader, node, start, Some(RelPath::fixed(FOLDER))) else {
                 continue;
             };
             if base_pins.iter().any(|known| known.source.repo == pin.source.repo) {
@@ -67,7 +63,7 @@ impl Lock {
             let name = reader
                 .required(node, "name", "a pin")
                 .and_then(|name| reader.parsed(name, "`name`", Rule::InvalidLock, SkillName::new));
-            let Some((name, pin)) = name.zip(read_pin(&mut reader, node, root_folder, None)) else {
+            let Some((name, pin)) = name.zip(read_pin(&mut reader, node, start, None)) else {
                 continue;
             };
             if !names.insert(name.clone()) {
@@ -112,21 +108,18 @@ impl Lock {
     }
 
     /// The content of its file. A lock with nothing in it is no file, and one that navyk could not read is refused.
-    pub fn to_bytes(&self, root_folder: &Path) -> Result<Option<Vec<u8>>, Error> {
+    pub fn to_bytes(&self, start: &Path) -> Result<Option<Vec<u8>>, Error> {
         if *self == Self::default() {
             return Ok(None);
         }
         let text = self.to_text();
         let is_large = text.len() > limits::MIB;
         if text.len() > limits::FILE
-            || (is_large && Self::read(&SourceFile::new("", text.clone()), root_folder).is_err())
+            || (is_large && Self::read(&SourceFile::new("", text.clone()), start).is_err())
         {
             let message = format!("ai.lock would be past its limits with {} pins", self.skills.len());
-            return Err(Error::content(message).hint(format!(
-                "import fewer skills; it may have {} MiB and {} YAML nodes",
-                limits::FILE / limits::MIB,
-                limits::YAML_NODES
-            )));
+            let most = format!("{} MiB and {} YAML nodes", limits::FILE / limits::MIB, limits::YAML_NODES);
+            return Err(Error::content(message).hint(format!("import fewer skills; it may have {most}")));
         }
         Ok(Some(text.into_bytes()))
     }
@@ -138,13 +131,12 @@ impl Lock {
                 [("commit", Node::string(&pin.commit)), ("digest", Node::string(&pin.digest.to_string()))];
             Node::map(name.map(|name| ("name", Node::string(name))).into_iter().chain(source).chain(exact))
         };
-        let bases = (!self.bases.is_empty())
-            .then(|| ("bases", Node::list(self.bases.iter().map(|pin| node(None, pin)))));
-        let skills = ("skills", Node::list(self.skills.iter().map(|(name, pin)| node(Some(name), pin))));
-        format!(
-            "{PREAMBLE}version: {VERSION}\n{}",
-            yaml::block(&Node::map(bases.into_iter().chain([skills])))
-        )
+        let mut lists =
+            vec![("skills", Node::list(self.skills.iter().map(|(name, pin)| node(Some(name), pin))))];
+        if !self.bases.is_empty() {
+            lists.insert(0, ("bases", Node::list(self.bases.iter().map(|pin| node(None, pin)))));
+        }
+        format!("{PREAMBLE}version: {VERSION}\n{}", yaml::block(&Node::map(lists)))
     }
 }
 
@@ -153,12 +145,12 @@ fn pinned_twice(file: &Arc<SourceFile>, node: &Node, what: &str) -> Diagnostic {
         .help("delete the pin that is not wanted, then run `navyk sync`")
 }
 
-fn read_pin(reader: &mut Reader, node: &Node, root_folder: &Path, path: Option<RelPath>) -> Option<Pin> {
+fn read_pin(reader: &mut Reader, node: &Node, start: &Path, path: Option<RelPath>) -> Option<Pin> {
     if !node.is_map() {
         return reader.mismatch(node, "a pin", "a mapping");
     }
     reader.fields(node, "a pin", &["name", "repo", "ref", "path", "commit", "digest"]);
-    let source = GitPath::read(reader, node, "a pin", root_folder, path);
+    let source = GitPath::read(reader, node, "a pin", start, path);
     let commit = reader.required(node, "commit", "a pin")?;
     let digest = reader.required(node, "digest", "a pin")?;
     Some(Pin {

@@ -10,17 +10,22 @@ mod places;
 pub mod record;
 pub mod schema;
 
+pub use agents::Agent;
+pub use ai::{AiEntry, AiFile, EntrySource};
+pub use file_edit::FileEdit;
 pub use files::{SettingsFiles, verify_settings};
+pub use lock::{Lock, Pin};
+pub use navyk::NavykFile;
 pub use places::Places;
+pub use record::{OwnershipRecord, RECORD};
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{RelPath, Rule, SourceFile, conflict_markers};
-use crate::format::skill::{MANIFEST, skill_path};
-use crate::format::yaml::{self, Node, Reader};
-use crate::format::{GitRef, Repo};
+use crate::format::skill::parse_skill_path;
+use crate::format::{GitRef, MANIFEST, Node, Reader, Repo, yaml};
 
 /// Where a repository keeps its settings.
 pub const FOLDER: &str = ".sourcecraft";
@@ -35,17 +40,17 @@ pub struct GitPath {
 }
 
 impl GitPath {
-    /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `root_folder`.
+    /// Reads `repo`, `ref` and `path` from a mapping. Relative repositories start from `start`.
     pub(crate) fn read(
         reader: &mut Reader,
         node: &Node,
         what: &str,
-        root_folder: &Path,
+        start: &Path,
         path: Option<RelPath>,
     ) -> Option<Self> {
         let repo = reader.required(node, "repo", what);
         let repo = repo.and_then(|repo| {
-            reader.parsed(repo, "`repo`", Rule::InvalidSource, |text| Repo::parse(text, root_folder))
+            reader.parsed(repo, "`repo`", Rule::InvalidSource, |text| Repo::parse(text, start))
         });
         let reference =
             node.get("ref").map(|node| reader.parsed(node, "`ref`", Rule::InvalidSource, GitRef::parse));
@@ -56,12 +61,9 @@ impl GitPath {
 
     /// The keys that say this, in the order that navyk writes them.
     pub(crate) fn fields(&self) -> Vec<(&'static str, Node)> {
-        let fields = [
-            ("repo", Some(self.repo.to_string())),
-            ("path", Some(written_path(&self.path))),
-            ("ref", self.reference.written()),
-        ];
-        fields.into_iter().filter_map(|(key, text)| Some((key, Node::string(&text?)))).collect()
+        let mut fields = vec![("repo", self.repo.to_string()), ("path", written_path(&self.path))];
+        fields.extend(self.reference.written().map(|written| ("ref", written)));
+        fields.into_iter().map(|(key, text)| (key, Node::string(&text))).collect()
     }
 
     /// Whether both are the same skill, in whatever version.
@@ -76,13 +78,17 @@ impl fmt::Display for GitPath {
     }
 }
 
-/// `path` in a form that [`skill_path`] reads back, even where it starts or ends with a space.
+/// `path` in a form that [`parse_skill_path`] reads back, even where it starts or ends with a space.
 pub fn written_path(path: &RelPath) -> String {
-    if skill_path(path).as_ref() == Ok(path) { path.to_string() } else { format!("./{path}/{MANIFEST}") }
+    if parse_skill_path(path).as_ref() == Ok(path) {
+        path.to_string()
+    } else {
+        format!("./{path}/{MANIFEST}")
+    }
 }
 
 fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
-    reader.parsed(node, "`path`", Rule::UnsafePath, skill_path)
+    reader.parsed(node, "`path`", Rule::UnsafePath, parse_skill_path)
 }
 
 /// Parses a whole file; what is wrong with it goes to the reader.

@@ -11,10 +11,8 @@ use crate::common::{
     Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, SourceFile, limits, words,
 };
 use crate::config::agents::Agent;
-use crate::format::input::SavedDefault;
-use crate::format::skill::Step;
-use crate::format::yaml::{MapEntry, Node, Reader};
-use crate::format::{Repo, RepoPrefix};
+use crate::format::yaml::MapEntry;
+use crate::format::{Node, Reader, Repo, RepoPrefix, SavedDefault, Step};
 
 pub const KEYS: &[&str] = &[
     "agents",
@@ -118,7 +116,7 @@ impl SharedSettings {
 }
 
 impl NavykFile {
-    pub fn read(file: &Arc<SourceFile>, root_folder: &Path) -> Self {
+    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Self {
         let reader = &mut Reader::new(file);
         let root = super::parse(reader);
         reader.fields(&root, "navyk.yaml", KEYS);
@@ -139,12 +137,12 @@ impl NavykFile {
                 .iter()
                 .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))
                 .collect(),
-            allow: root.get("allow").map(|node| read_allow(reader, node, root_folder)),
+            allow: root.get("allow").map(|node| read_allow(reader, node, start)),
             extends: root.get("extends").and_then(|node| {
-                let source = read_git(reader, node, "`extends`", &["repo", "ref"], root_folder)?;
+                let source = read_git(reader, node, "`extends`", &["repo", "ref"], start)?;
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
-            rename: rename.filter_map(|entry| read_rename(reader, entry, root_folder)).collect(),
+            rename: rename.filter_map(|entry| read_rename(reader, entry, start)).collect(),
             shared: SharedSettings {
                 budget: root
                     .get("budget")
@@ -185,45 +183,35 @@ where
     number.or_else(|| reader.number(node, what, T::default()..=most))
 }
 
-fn read_allow(reader: &mut Reader, node: &Node, root_folder: &Path) -> AllowList {
+fn read_allow(reader: &mut Reader, node: &Node, start: &Path) -> AllowList {
     let items = reader.one_or_many(node, "`allow`").iter();
     let prefixes = items.filter_map(|item| {
         if item.is_null() {
             return reader.mismatch(item, "a prefix", "text");
         }
-        reader.parsed(item, "a prefix", Rule::InvalidValue, |text| RepoPrefix::parse(text, root_folder))
+        reader.parsed(item, "a prefix", Rule::InvalidValue, |text| RepoPrefix::parse(text, start))
     });
     AllowList { prefixes: prefixes.collect(), origin: reader.file.path.clone() }
 }
 
-fn read_git(
-    reader: &mut Reader,
-    node: &Node,
-    what: &str,
-    keys: &[&str],
-    root_folder: &Path,
-) -> Option<GitPath> {
+fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], start: &Path) -> Option<GitPath> {
     if node.is_null() {
         return reader.mismatch(node, what, "a mapping");
     }
     let fixed_path = if keys.contains(&"path") { None } else { Some(RelPath::fixed(FOLDER)) };
-    if reader.fields(node, what, keys) {
-        GitPath::read(reader, node, what, root_folder, fixed_path)
-    } else {
-        None
-    }
+    if reader.fields(node, what, keys) { GitPath::read(reader, node, what, start, fixed_path) } else { None }
 }
 
 fn read_rename(
     reader: &mut Reader,
     entry: &MapEntry,
-    root_folder: &Path,
+    start: &Path,
 ) -> Option<(SkillName, GitPath, Location)> {
     let location = reader.locate(&entry.key_span);
     let name = SkillName::new(&entry.key)
         .map_err(|why| reader.problems.push(location.report(Rule::InvalidValue, why)))
         .ok();
-    let source = read_git(reader, &entry.value, "an entry of `rename`", &["repo", "path"], root_folder);
+    let source = read_git(reader, &entry.value, "an entry of `rename`", &["repo", "path"], start);
     Some((name?, source?, location))
 }
 
@@ -252,11 +240,8 @@ fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<Route> {
             Step::read_all(reader, Some(steps), "`steps`")
         }
         _ => {
-            let found = reader.file.report(
-                &entry.key_span,
-                Rule::InvalidValue,
-                format!("the route `{}` leads nowhere or two ways", entry.key),
-            );
+            let message = format!("the route `{}` leads nowhere or two ways", entry.key);
+            let found = reader.file.report(&entry.key_span, Rule::InvalidValue, message);
             reader.problems.push(found.help("give it either `skill` or `steps`"));
             return None;
         }
@@ -270,11 +255,8 @@ fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<Route> {
 fn read_severity(reader: &mut Reader, entry: &MapEntry) -> Option<(Rule, Option<Severity>)> {
     let Some(rule) = Rule::from_id(&entry.key) else {
         let ids = Rule::ALL.iter().map(|rule| rule.id());
-        let found = reader.file.report(
-            &entry.key_span,
-            Rule::UnknownKey,
-            format!("there is no rule `{}`", entry.key),
-        );
+        let message = format!("there is no rule `{}`", entry.key);
+        let found = reader.file.report(&entry.key_span, Rule::UnknownKey, message);
         let found = found.fix(words::near_miss(&entry.key, ids.clone()).map(str::to_owned));
         reader.problems.push(found.help(
             words::did_you_mean(&entry.key, ids).unwrap_or("`navyk lint --explain` lists them".into()),

@@ -19,8 +19,8 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// Reads `org/name`, `github:org/name`, a git URL, or a path, which starts from the folder `root_folder`.
-    pub(crate) fn parse(text: &str, root_folder: &Path) -> Result<Self, String> {
+    /// Reads `org/name`, `github:org/name`, a git URL, or a path, which starts from the folder `start`.
+    pub(crate) fn parse(text: &str, start: &Path) -> Result<Self, String> {
         let text = text.trim();
         // In an address that cannot be read, anything before an `@` may be a secret.
         let shown = text.rsplit_once('@').map_or(text.into(), |(_, rest)| format!("…@{rest}"));
@@ -29,7 +29,7 @@ impl Repo {
             return Err(refuse("it starts with `-` or holds a control character"));
         }
         if is_path(text) {
-            let address = tidy(&root_folder.join(text)).to_string_lossy().into_owned();
+            let address = tidy(&start.join(text)).to_string_lossy().into_owned();
             return Ok(Self { written: text.to_owned(), identity: path_identity(&address), address });
         }
         let hosted = |host: &str, name: &str| {
@@ -54,11 +54,7 @@ impl Repo {
 
     /// The same repository, written `org/name` if it is on SourceCraft, which reads no other form.
     pub(crate) fn shortened(self) -> Self {
-        let name = self
-            .written
-            .strip_prefix(SOURCECRAFT)
-            .and_then(|path| path.strip_prefix('/'))
-            .map(without_suffix);
+        let name = self.written.strip_prefix(&format!("{SOURCECRAFT}/")).map(without_suffix);
         let means_it = |name: &&str| is_short(name) && Self::parse(name, Path::new("")).as_ref() == Ok(&self);
         Self { written: name.filter(means_it).unwrap_or(&self.written).to_owned(), ..self }
     }
@@ -145,12 +141,12 @@ pub struct RepoPrefix {
 }
 
 impl RepoPrefix {
-    pub fn parse(text: &str, root_folder: &Path) -> Result<Self, String> {
+    pub fn parse(text: &str, start: &Path) -> Result<Self, String> {
         let text = text.trim();
         let first = text.split('/').next().unwrap_or_default();
         let url = match text.strip_prefix("github:") {
             _ if text.is_empty() => return Err("an entry of `allow` is empty".to_owned()),
-            _ if is_path(text) => format!("file://{}", tidy(&root_folder.join(text)).display()),
+            _ if is_path(text) => format!("file://{}", tidy(&start.join(text)).display()),
             Some(rest) => format!("https://github.com/{rest}"),
             None if first.contains(':') => text.to_owned(),
             None if first.contains('.') => format!("https://{text}"),

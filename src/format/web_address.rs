@@ -1,7 +1,7 @@
 //! Splits a short name, a repository's URL or the address of one of its pages into the repository, the ref and the path.
 
 use super::GitRef;
-use super::skill::skill_path;
+use super::skill::parse_skill_path;
 use crate::common::{Error, RelPath, Result};
 
 /// What an address says beyond the repository.
@@ -46,7 +46,9 @@ pub fn split_remote(text: &str) -> Result<(String, RefAndPath), String> {
     }
     let is_short = !text.strip_prefix("github:").unwrap_or(text).contains(':');
     match text.match_indices('/').nth(1).filter(|_| is_short) {
-        Some((at, _)) => Ok((text[..at].to_owned(), RefAndPath::Known(None, skill_path(&text[at + 1..])?))),
+        Some((at, _)) => {
+            Ok((text[..at].to_owned(), RefAndPath::Known(None, parse_skill_path(&text[at + 1..])?)))
+        }
         None => Ok((text.to_owned(), RefAndPath::Known(None, RelPath::default()))),
     }
 }
@@ -159,7 +161,7 @@ fn decode(text: &str) -> String {
 
 fn known(reference: Option<String>, path: &str) -> Result<RefAndPath, String> {
     let reference = reference.as_deref().map(GitRef::parse).transpose()?;
-    Ok(RefAndPath::Known(reference, skill_path(path.trim_start_matches('/'))?))
+    Ok(RefAndPath::Known(reference, parse_skill_path(path.trim_start_matches('/'))?))
 }
 
 /// Splits `joined` after the longest branch or tag among `refs` that it starts with, else after its first part.
@@ -171,7 +173,7 @@ fn split(joined: &str, refs: &[String]) -> Result<(GitRef, RelPath), String> {
         ["heads", "tags"].iter().any(|kind| refs.contains(&format!("refs/{kind}/{}", &joined[..*end])))
     };
     let (reference, path) = joined.split_at(ends().rfind(is_ref).or(ends().next()).unwrap_or_default());
-    Ok((GitRef::parse(reference)?, skill_path(path.trim_start_matches('/'))?))
+    Ok((GitRef::parse(reference)?, parse_skill_path(path.trim_start_matches('/'))?))
 }
 
 #[cfg(test)]

@@ -4,9 +4,8 @@ use git2::Oid;
 
 use super::objects::{Blob, ObjectReader};
 use crate::common::{Error, RelPath, Result, Rule, limits};
-use crate::format::Commit;
-use crate::format::skill::MANIFEST;
-use crate::format::skill::discover::{EntryKind, FileTree};
+use crate::format::skill::discover::EntryKind;
+use crate::format::{Commit, FileTree, MANIFEST};
 
 const EXECUTABLE: i32 = 0o100755;
 const LINK: i32 = 0o120000;

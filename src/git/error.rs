@@ -21,15 +21,8 @@ const PHRASES: &[(GitErrorKind, &[&str])] = &[
     (GitErrorKind::NoSuchRef, &["couldn't find remote ref"]),
     (GitErrorKind::OnlyWholeRefs, &["unadvertised object", "dumb http transport"]),
     (GitErrorKind::NoSuchObject, &["not our ref", "remote error: want "]),
-    (
-        GitErrorKind::NeedsCredentials,
-        &[
-            "could not read Username",
-            "could not read Password",
-            "Permission denied",
-            "Host key verification failed",
-        ],
-    ),
+    (GitErrorKind::NeedsCredentials, &["could not read Username", "could not read Password"]),
+    (GitErrorKind::NeedsCredentials, &["Permission denied", "Host key verification failed"]),
     (GitErrorKind::BrokeOff, &["early EOF", "index-pack", "hung up", "bad pack header", "RPC failed"]),
     (GitErrorKind::BrokeOff, &["unexpected disconnect", "expected 'packfile'", "protocol error"]),
 ];

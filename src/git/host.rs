@@ -147,14 +147,9 @@ impl GitHost {
 
     /// `wanted` has a refspec or an object id on each line. False if the host made it fetch everything instead.
     fn fetch(&mut self, options: &[&'static str], wanted: &str) -> GitResult<bool> {
-        let line = |options: &[&'static str]| {
-            [
-                &["fetch", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--stdin"],
-                options,
-                &[REMOTE],
-            ]
-            .concat()
-        };
+        let fetch =
+            ["fetch", "--progress", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--stdin"];
+        let line = |options: &[&'static str]| [&fetch, options, &[REMOTE]].concat();
         if self.is_whole {
             return Ok(false);
         }
@@ -196,10 +191,8 @@ impl GitHost {
             return Ok(refs.into_iter().map(|(name, target)| (name, target.id)).collect());
         }
         let listing = self.run(&["ls-remote", REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"], "")?;
-        let pairs = listing
-            .lines()
-            .filter_map(|line| line.split_once('\t'))
-            .filter(|(_, name)| !name.ends_with("^{}"));
+        let pairs =
+            listing.lines().filter(|line| !line.ends_with("^{}")).filter_map(|line| line.split_once('\t'));
         Ok(pairs.map(|(id, name)| (name.to_owned(), id.to_owned())).collect())
     }
 
@@ -219,10 +212,8 @@ impl GitHost {
             Ok(false) => self.refs()?.remove(name),
             Ok(true) => {
                 let path = self.git.folder.join("FETCH_HEAD");
-                fs::read(&path)
-                    .doing("read", &path)?
-                    .get(..40)
-                    .map(|id| String::from_utf8_lossy(id).into_owned())
+                let bytes = fs::read(&path).doing("read", &path)?;
+                bytes.get(..40).map(|id| String::from_utf8_lossy(id).into_owned())
             }
         };
         let commit = id.map(|id| self.store.open()?.commit(&id)).transpose()?;
@@ -292,12 +283,8 @@ impl GitHost {
         let (watcher, name) = (self.git.watcher.clone(), self.repo().to_string());
         let progress = |percent| watcher.progress(&name, &format!("Receiving files: {percent}%"));
         let limit = limits::FOLDER_BYTES as u64 * skills as u64;
-        if self
-            .repo()
-            .folder()
-            .and_then(|folder| size_on_disk(folder, blobs))
-            .is_some_and(|size| size > limit)
-        {
+        let size = self.repo().folder().and_then(|folder| size_on_disk(folder, blobs));
+        if size.is_some_and(|size| size > limit) {
             return Err(limits::folder_too_large());
         }
         let ask = |host: &mut HttpSession, store: &ObjectStore| {

@@ -8,8 +8,7 @@ use std::sync::{Arc, Mutex};
 use git2::{Indexer, Odb, OdbLookupFlags, Oid, Repository};
 
 use super::unpack::UnpackedBlobs;
-use crate::common::parallel::locked;
-use crate::common::{Error, RelPath, Result};
+use crate::common::{Error, RelPath, Result, locked};
 use crate::format::Commit;
 
 /// The folders of packs in a scratch repository: git's own, and one that git does not see.

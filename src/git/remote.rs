@@ -6,7 +6,7 @@ use super::commit_tree::CommitTree;
 use super::host::GitHost;
 use super::objects::{Blob, ObjectStore};
 use crate::common::{Error, RelPath, Result, Rule, words};
-use crate::format::{Commit, GitRef};
+use crate::format::{Commit, GitRef, Repo};
 
 /// Each link that leads to another link outside the skill costs one more round.
 const ROUNDS: usize = 8;
@@ -82,32 +82,7 @@ impl Remote {
         }
         let names: Vec<String> =
             self.refs()?.iter().filter_map(|name| GitRef::parse(name).ok()?.written()).collect();
-        // Git takes any page that is not an error for an empty list.
-        if names.is_empty() && !self.host.repo().is_local() {
-            let error = Error::environment(format!("{} lists no branch and no tag", self.host.repo()));
-            return Err(
-                error.hint("the repository is empty, or its address leads to a web page, such as a sign-in")
-            );
-        }
-        let Some(written) = reference.written() else {
-            return Err(Error::breaking(
-                Rule::UnknownRef,
-                format!("{} has no default branch", self.host.repo()),
-            )
-            .hint("commit to it, or name a `ref`"));
-        };
-        let listed = || {
-            format!(
-                "it has {}",
-                if names.is_empty() { "none".to_owned() } else { words::list(&names, "and") }
-            )
-        };
-        let hint = words::did_you_mean(&written, names.iter().map(String::as_str)).unwrap_or_else(listed);
-        Err(Error::breaking(
-            Rule::UnknownRef,
-            format!("{} has no branch, tag or commit `{written}`", self.host.repo()),
-        )
-        .hint(hint))
+        Err(no_such_ref(self.host.repo(), reference, &names))
     }
 
     /// Hosts serve the commits of forks and pull requests by their ids, as if they were the repository's own.
@@ -137,10 +112,8 @@ impl Remote {
 
     /// Fetches the files at each of `places`, all in one request, and lists them.
     pub fn files(&mut self, places: &[(&Commit, &RelPath)]) -> Vec<Result<Vec<Blob>>> {
-        let (mut failure, mut rounds) = (
-            Error::breaking(Rule::UnsafePath, format!("its links lead through more than {ROUNDS} others")),
-            0,
-        );
+        let too_deep = format!("its links lead through more than {ROUNDS} others");
+        let (mut failure, mut rounds) = (Error::breaking(Rule::UnsafePath, too_deep), 0);
         loop {
             let mut trees = BTreeMap::new();
             let mut missing = HashSet::new();
@@ -168,4 +141,21 @@ impl Remote {
             }
         }
     }
+}
+
+/// `names` are the refs that `repo` has.
+fn no_such_ref(repo: &Repo, reference: &GitRef, names: &[String]) -> Error {
+    // Git takes any page that is not an error for an empty list.
+    if names.is_empty() && !repo.is_local() {
+        let hint = "the repository is empty, or its address leads to a web page, such as a sign-in";
+        return Error::environment(format!("{repo} lists no branch and no tag")).hint(hint);
+    }
+    let Some(written) = reference.written() else {
+        return Error::breaking(Rule::UnknownRef, format!("{repo} has no default branch"))
+            .hint("commit to it, or name a `ref`");
+    };
+    let listed = if names.is_empty() { "none".to_owned() } else { words::list(names, "and") };
+    let hint =
+        words::did_you_mean(&written, names.iter().map(String::as_str)).unwrap_or(format!("it has {listed}"));
+    Error::breaking(Rule::UnknownRef, format!("{repo} has no branch, tag or commit `{written}`")).hint(hint)
 }

@@ -15,27 +15,18 @@ pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
     if lines > BODY_LINES {
         let start = body.text().len() - body.text().trim_start().len();
-        let report = skill.file.report(
-            &at(start),
-            Rule::LongBody,
-            format!("the body has {lines} lines, and {BODY_LINES} is the advised limit"),
-        );
+        let message = format!("the body has {lines} lines, and {BODY_LINES} is the advised limit");
+        let report = skill.file.report(&at(start), Rule::LongBody, message);
         found.push(report.help("move reference material to files that the body links to"));
     }
     if let Some(budget) = skill.selection.max_budget.filter(|&budget| text.len() > budget) {
-        let report = skill.file.report(
-            &at(0),
-            Rule::OverBudget,
-            format!("the body has {} bytes, and `max_budget` is {budget}", text.len()),
-        );
+        let message = format!("the body has {} bytes, and `max_budget` is {budget}", text.len());
+        let report = skill.file.report(&at(0), Rule::OverBudget, message);
         found.push(report.help("shorten it, or raise `max_budget`"));
     }
     for (span, target) in subject.body.links(|target| is_missing(subject, target)) {
-        let report = skill.file.report(
-            &body.locate(span.clone()),
-            Rule::BrokenLink,
-            format!("the skill has no `{}`", words::brief(target, 100)),
-        );
+        let message = format!("the skill has no `{}`", words::brief(target, 100));
+        let report = skill.file.report(&body.locate(span.clone()), Rule::BrokenLink, message);
         found.push(report.help("add the file, or correct the path"));
     }
     hidden_characters(&skill.file, found);
@@ -48,12 +39,10 @@ fn is_missing(subject: &LintedSkill, target: &str) -> bool {
     let path = target.split(['#', '?']).next().unwrap_or_default();
     let first = path.split('/').next().unwrap_or_default();
     let is_address = first.contains([':', '@']) || first.starts_with("www.") || path.starts_with(['/', '~']);
-    let is_placeholder = path.contains(['{', '<', '$', '*', '[', '…'])
-        || path.contains("...")
-        || path.contains("path/to")
-        || !(path.starts_with('.')
-            || path.ends_with('/')
-            || path.rsplit('/').next().is_some_and(|name| name.contains('.')));
+    let is_pattern =
+        path.contains(['{', '<', '$', '*', '[', '…']) || path.contains("...") || path.contains("path/to");
+    let has_extension = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
+    let is_placeholder = is_pattern || !(path.starts_with('.') || path.ends_with('/') || has_extension);
     if is_address || is_placeholder {
         return false;
     }
@@ -63,11 +52,8 @@ fn is_missing(subject: &LintedSkill, target: &str) -> bool {
 
 pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
     for span in capabilities::shell_lines(text.text()).take(limits::PROBLEMS) {
-        let report = text.file.report(
-            &text.locate(span),
-            Rule::ShellLine,
-            "some agents run this as they load the skill, without asking",
-        );
+        let message = "some agents run this as they load the skill, without asking";
+        let report = text.file.report(&text.locate(span), Rule::ShellLine, message);
         found.push(report.help("tell the agent to run the command instead"));
     }
 }

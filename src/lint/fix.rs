@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::common::{Diagnostic, RootFolder, Span};
-use crate::config::file_edit::FileEdit;
+use crate::config::FileEdit;
 
 /// An edit for each file below `root` that still reads as it did, with the number of corrections in it.
 pub fn edits(root: &RootFolder, found: &[Diagnostic]) -> Vec<(FileEdit, usize)> {

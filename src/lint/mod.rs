@@ -12,9 +12,8 @@ mod target;
 use std::path::PathBuf;
 
 use crate::common::{Diagnostic, Rule};
-use crate::format::skill::Skill;
-use crate::format::skill::discover::SkillPath;
-use crate::source::local::LocalSource;
+use crate::format::{Skill, SkillPath};
+use crate::source::LocalSource;
 
 use markdown::Markdown;
 pub use target::LintTarget;
@@ -52,10 +51,10 @@ impl<'a> LintedSkill<'a> {
 }
 
 /// Reads and checks a skill that no resolver has read.
-fn check_unread(disk: &LocalSource, skill_path: &SkillPath) -> Vec<Diagnostic> {
-    match disk.read(skill_path) {
+fn check_unread(disk: &LocalSource, located: &SkillPath) -> Vec<Diagnostic> {
+    match disk.read(located) {
         Ok((real, file)) => {
-            let (skill, problems) = Skill::read(skill_path.name.clone(), skill_path.form, &file);
+            let (skill, problems) = Skill::read(located.name.clone(), located.form, &file);
             [problems, LintedSkill::new(&skill, &real, disk).check()].concat()
         }
         Err(found) => vec![found],

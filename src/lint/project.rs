@@ -2,15 +2,12 @@
 
 use super::{LintedSkill, check_unread, content, secrets, tags};
 use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
-use crate::config::ai::{AiEntry, EntrySource};
-use crate::config::{GitPath, SettingsFiles};
-use crate::format::skill::{MANIFEST, Step};
-use crate::format::{Repo, yaml};
+use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
+use crate::format::{MANIFEST, Repo, Step, yaml};
 use crate::project::{Project, as_committed};
 use crate::prompt::{self, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver};
-use crate::source::local::LocalSource;
-use crate::source::{Origin, bundled};
+use crate::source::{LocalSource, Origin, bundled};
 use crate::sync;
 
 /// The bundled skills that SourceCraft has editions of.
@@ -46,7 +43,7 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let mut found: Vec<Diagnostic> = resolver.problems.iter().chain(resolution.problems()).cloned().collect();
     found.extend(project.settings.problems().cloned());
     found.extend(resolution.strays.iter().map(|path| stray(&project.disk, path)));
-    found.extend(resolution.unread.iter().flat_map(|skill_path| check_unread(&project.disk, skill_path)));
+    found.extend(resolution.unread.iter().flat_map(|skill| check_unread(&project.disk, skill)));
     let partial = resolution.failures.iter().filter_map(|failure| failure.partial.as_deref());
     let count = resolution.skills.len() + partial.clone().count() + resolution.unread.len();
     found.extend(partial.clone().flat_map(|resolved| resolved.warnings.clone()));
@@ -133,24 +130,29 @@ fn check_entry(
             check_bundled(source.path.file_name())
         }
         (EntrySource::Git(GitPath { repo, path, .. }), Some(written)) => {
-            let report = |rule, message: &str| file.report(&written.span, rule, message);
+            let mut report = |rule, message: &str, help: &str| {
+                found.push(file.report(&written.span, rule, message).help(help))
+            };
             if !repo.is_short() {
-                found.push(
-                    report(Rule::NonportableSource, "SourceCraft imports only from `org/repo`")
-                        .help("mirror the repository there"),
+                report(
+                    Rule::NonportableSource,
+                    "SourceCraft imports only from `org/repo`",
+                    "mirror the repository there",
                 );
             }
             if repo.had_credentials() {
-                found.push(
-                    report(Rule::Secret, "the URL holds credentials")
-                        .help("revoke them, and use a git credential helper"),
+                report(
+                    Rule::Secret,
+                    "the URL holds credentials",
+                    "revoke them, and use a git credential helper",
                 );
             }
             let mut own = project.disk.checkout.remotes()?.into_iter().chain(["."]);
             if own.any(|address| Repo::parse(address, project.root()).is_ok_and(|own| own == *repo)) {
-                found.push(
-                    report(Rule::SelfImport, "this is the repository itself")
-                        .help(format!("write `source: {{path: {path}}}`")),
+                report(
+                    Rule::SelfImport,
+                    "this is the repository itself",
+                    &format!("write `source: {{path: {path}}}`"),
                 );
             }
         }
@@ -178,12 +180,8 @@ fn check_steps(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Dia
     let lookup = resolver.lookup(resolution);
     let mut check = |name: &str, steps: &[Step], plan: Result<PromptPlan>| {
         // A plan stops at its first problem, so each step is also tried alone.
-        found.extend(
-            steps
-                .iter()
-                .filter_map(|step| prompt::find(step, &lookup).err())
-                .flat_map(|error| error.diagnostics),
-        );
+        let errors = steps.iter().filter_map(|step| prompt::find(step, &lookup).err());
+        found.extend(errors.flat_map(|error| error.diagnostics));
         found.extend(plan.map_or_else(|error| error.diagnostics, |plan| plan.warnings(name)));
     };
     for resolved in &resolution.skills {
@@ -216,12 +214,7 @@ fn check_names(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Dia
     }
     let offers = resolver.offers();
     let mut known: Vec<&str> = bundled::all().map(|bundled| bundled.name).collect();
-    known.extend(
-        offers
-            .iter()
-            .map(|offer| &*offer.name)
-            .chain(resolution.failures.iter().map(|failure| &*failure.name)),
-    );
+    known.extend(offers.iter().map(|offer| &*offer.name).chain(resolution.names()));
     for (name, place) in named.into_iter().filter(|(name, _)| !known.contains(name)) {
         let help = words::did_you_mean(name, known.iter().copied()).unwrap_or_else(|| "remove it".to_owned());
         found.push(place.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(help));
@@ -240,11 +233,9 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
         found.with_severity(if project.options.locked { Severity::Error } else { Severity::Warning })
     };
     // An import that failed is not waiting to be locked.
-    let reported: Vec<Location> = found
-        .iter()
-        .filter(|found| found.rule != Rule::Unavailable && found.severity == Severity::Error)
-        .map(|found| found.location.clone())
-        .collect();
+    let errors =
+        found.iter().filter(|found| found.rule != Rule::Unavailable && found.severity == Severity::Error);
+    let reported: Vec<Location> = errors.map(|found| found.location.clone()).collect();
     for (name, import) in resolver.imports_in_use(Network::Offline).0 {
         if !import.is_locked && !reported.iter().any(|place| place.is(&import.location)) {
             found.push(stale(&import.location, format!("`{name}` is not locked")));

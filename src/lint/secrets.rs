@@ -37,11 +37,8 @@ pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
     for hit in PREFIXES.iter().flat_map(|prefixes| prefixes.find_iter(&file.text)) {
         let (_, least, what) = KINDS[hit.pattern()];
         let rest = file.text[hit.end()..].trim_start_matches(' ');
-        let length = rest
-            .bytes()
-            .take(256)
-            .take_while(|byte| byte.is_ascii_alphanumeric() || b"-_+/".contains(byte))
-            .count();
+        let is_token = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_+/".contains(byte);
+        let length = rest.bytes().take(256).take_while(is_token).count();
         let token = &rest[..length];
         let is_random = token.contains(|c: char| c.is_ascii_uppercase())
             && (token.contains(|c: char| c.is_ascii_digit()) || !token.contains(['-', '_', '/']));
@@ -52,11 +49,8 @@ pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
             && starts_word
             && !FILLERS.iter().any(|filler| token.to_ascii_lowercase().contains(filler))
         {
-            let report = file.report(
-                &(hit.start()..hit.end() + length),
-                Rule::Secret,
-                format!("this looks like {what}"),
-            );
+            let message = format!("this looks like {what}");
+            let report = file.report(&(hit.start()..hit.end() + length), Rule::Secret, message);
             found.push(report.help("revoke it, and refer to an environment variable instead"));
         }
     }

@@ -5,10 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::LintedSkill;
 use crate::common::{Diagnostic, Rule, name, words};
 use crate::format::skill::front_matter::HeaderState;
-use crate::format::skill::{
-    COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, SelectionKeys, Skill, SkillForm, YAML_KEYS,
-};
-use crate::format::yaml::{self, Node};
+use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, SelectionKeys, YAML_KEYS};
+use crate::format::{Node, Skill, SkillForm, yaml};
 
 /// The specification's keys, then those that Claude Code, Cursor and Copilot read.
 const KEYS: &[&str] = &[
@@ -85,11 +83,8 @@ fn check_name(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
         let owner = if skill.form == SkillForm::Folder { "folder" } else { "file" };
         let report =
             file.report(&node.span, Rule::NameMismatch, format!("the name `{shown}` is not the {owner}'s"));
-        found.push(
-            report
-                .label(format!("expected `{}`", skill.name))
-                .help(format!("change the name, or rename the {owner}")),
-        );
+        let help = format!("change the name, or rename the {owner}");
+        found.push(report.label(format!("expected `{}`", skill.name)).help(help));
     }
 }
 
@@ -119,11 +114,9 @@ fn check_texts(skill: &Skill, found: &mut Vec<Diagnostic>) {
         let rest = file.slice(&(node.span.end..file.line_at(node.span.end).end)).trim_end();
         // People put a space after the `#` of a real comment.
         if rest.strip_prefix(" #").is_some_and(|after| after.starts_with(char::is_alphanumeric)) {
-            let report = file.report(
-                &(node.span.start..node.span.end + rest.len()),
-                Rule::CutDescription,
-                "YAML ends this description at the `#`",
-            );
+            let message = "YAML ends this description at the `#`";
+            let report =
+                file.report(&(node.span.start..node.span.end + rest.len()), Rule::CutDescription, message);
             found.push(report.help("quote it").fix(Some(yaml::quote(&format!("{text}{rest}")))));
         }
     }

@@ -3,9 +3,8 @@
 use super::LintedSkill;
 use super::markdown::{Markdown, MarkdownContext};
 use crate::common::{Diagnostic, Rule, Span, limits, words};
-use crate::format::input::{Input, InputType};
-use crate::format::skill::Skill;
-use crate::format::template::{self, Brackets, Keyword, Tag, TagKind, Template};
+use crate::format::template::{self, Brackets, Keyword, Tag, TagKind};
+use crate::format::{Input, InputType, Skill, Template};
 
 struct TaggedText<'a> {
     template: &'a Template,
@@ -17,12 +16,8 @@ struct TaggedText<'a> {
 
 pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let skill = subject.skill;
-    let text = TaggedText {
-        template: &skill.body,
-        markdown: &subject.body,
-        inputs: &skill.inputs,
-        is_native: subject.is_native,
-    };
+    let (markdown, is_native) = (&subject.body, subject.is_native);
+    let text = TaggedText { template: &skill.body, markdown, inputs: &skill.inputs, is_native };
     // Where an `if` is not closed, no tag has been found.
     if !skill.inputs.is_empty()
         && skill.body.tags.is_empty()
@@ -62,13 +57,8 @@ pub fn check_instructions(skill: &Skill, template: &Template, found: &mut Vec<Di
                 || found.location.file() != skill.file.path
         });
     }
-    TaggedText {
-        template,
-        markdown: &Markdown::new(template.source.text()),
-        inputs: &skill.inputs,
-        is_native: true,
-    }
-    .check(found);
+    let markdown = &Markdown::new(template.source.text());
+    TaggedText { template, markdown, inputs: &skill.inputs, is_native: true }.check(found);
 }
 
 fn uses(template: &Template, input: usize) -> bool {
@@ -96,11 +86,8 @@ impl TaggedText<'_> {
             kind => matches!(kind, TagKind::Escaped),
         };
         if let Some(tag) = self.template.tags.iter().find(|tag| !is_documented(tag)) {
-            let report = self.report(
-                tag.span.clone(),
-                Rule::NonportableTag,
-                "SourceCraft documents only `{{ name }}`",
-            );
+            let message = "SourceCraft documents only `{{ name }}`";
+            let report = self.report(tag.span.clone(), Rule::NonportableTag, message);
             found.push(report.help("use plain `{{ name }}` tags if the skill must also run in its chat"));
         }
         [self.unknown_tags(found), self.placeholders(found)].concat()
@@ -108,11 +95,8 @@ impl TaggedText<'_> {
 
     fn comparisons(&self, found: &mut Vec<Diagnostic>) {
         for (tag, expression) in self.template.tags.iter().filter_map(|tag| Some((tag, tag.expression()?))) {
-            for (input, value) in expression
-                .comparisons()
-                .into_iter()
-                .filter_map(|(at, value)| Some((self.inputs.get(at)?, value)))
-            {
+            for (at, value) in expression.comparisons() {
+                let Some(input) = self.inputs.get(at) else { continue };
                 let help = match &input.kind {
                     InputType::Choice(options) if !value.is_empty() && !options.contains(&value) => {
                         words::did_you_mean(&value, options.iter().map(String::as_str))
@@ -122,14 +106,8 @@ impl TaggedText<'_> {
                     InputType::Number => "it is a number: drop the quotes".to_owned(),
                     _ => continue,
                 };
-                found.push(
-                    self.report(
-                        tag.span.clone(),
-                        Rule::UnknownOption,
-                        format!("`{}` is never \"{value}\"", input.name),
-                    )
-                    .help(help),
-                );
+                let message = format!("`{}` is never \"{value}\"", input.name);
+                found.push(self.report(tag.span.clone(), Rule::UnknownOption, message).help(help));
             }
         }
     }
@@ -176,11 +154,8 @@ impl TaggedText<'_> {
                     ),
                 };
                 meant.extend(self.inputs.iter().position(|input| Some(&*input.name) == near));
-                found.push(
-                    self.report(candidate.span, Rule::UnknownTag, message)
-                        .label("this stays as text")
-                        .help(help),
-                );
+                let report = self.report(candidate.span, Rule::UnknownTag, message);
+                found.push(report.label("this stays as text").help(help));
             }
         }
         meant
@@ -223,11 +198,8 @@ impl TaggedText<'_> {
                 break;
             }
             meant.push(index);
-            let report = self.report(
-                span.clone(),
-                Rule::WrongPlaceholder,
-                format!("`{}` is not filled in", &text[span]),
-            );
+            let message = format!("`{}` is not filled in", &text[span.clone()]);
+            let report = self.report(span, Rule::WrongPlaceholder, message);
             let (tag, is_placed) = (format!("{{{{ {name} }}}}"), !report.location.span.is_empty());
             found.push(match condition {
                 Some(_) => report.help(format!("write `<< if {name} >>` … `<< endif >>`")),

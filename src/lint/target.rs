@@ -4,14 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::check_unread;
 use crate::common::{Diagnostic, Error, Location, RelPath, Result, RootFolder, Rule, parallel};
-use crate::config::ai::AiFile;
-use crate::config::navyk::NavykFile;
-use crate::config::{FOLDER, Places};
-use crate::format::skill::discover::{self, FileTree, SkillPath};
-use crate::format::skill::skill_path;
+use crate::config::{AiFile, FOLDER, NavykFile, Places};
+use crate::format::skill::{discover, parse_skill_path};
+use crate::format::{FileTree, SkillPath};
 use crate::project::Project;
 use crate::resolve::precedence::{self, Placing, Rank};
-use crate::source::local::{IgnoredSkills, LocalSource};
+use crate::source::LocalSource;
+use crate::source::local::IgnoredSkills;
 
 pub enum LintTarget {
     Project(Project),
@@ -57,12 +56,13 @@ impl LintTarget {
                 .unwrap_or(real.clone())
         };
         let is_in_project = project.disk.root.relative(start).is_some_and(|path| !path.is_root());
-        let root = match () {
-            () if owner.root().join(".git").exists() || owner.root() != start => owner.disk.root.clone(),
-            () if is_in_project => project.disk.root.clone(),
-            () => above(),
+        let is_owned = owner.root().join(".git").exists() || owner.root() != start;
+        let root = match (is_owned, is_in_project) {
+            (true, _) => owner.disk.root.clone(),
+            (_, true) => project.disk.root.clone(),
+            _ => above(),
         };
-        let path = skill_path(&inside(&root)?).map_err(Error::usage)?;
+        let path = parse_skill_path(&inside(&root)?).map_err(Error::usage)?;
         Ok(Self::Skills(root, path))
     }
 
@@ -87,12 +87,12 @@ impl LintTarget {
         match self {
             Self::Project(project) => super::project::check(project),
             Self::Settings(project, path) => {
-                let (mut settings, root_folder) = (project.settings.clone(), root.path());
+                let (mut settings, start) = (project.settings.clone(), root.path());
                 match project.disk.load(path) {
                     Ok(Some(file)) if path.file_name().starts_with("navyk") => {
-                        settings.navyk = NavykFile::read(&file, root_folder)
+                        settings.navyk = NavykFile::read(&file, start)
                     }
-                    Ok(Some(file)) => settings.ai = AiFile::read(&file, root_folder),
+                    Ok(Some(file)) => settings.ai = AiFile::read(&file, start),
                     Ok(None) => {}
                     Err(found) => return Ok((vec![found], 0)),
                 }
@@ -100,11 +100,10 @@ impl LintTarget {
                 found.retain(|found| found.location.file.path == **path);
                 Ok((found, 0))
             }
-            Self::Skills(root, path) => check_skills(
-                &LocalSource::new(root.clone(), Places::of_repository())
-                    .with_ignored_skills(IgnoredSkills::Shown),
-                path,
-            ),
+            Self::Skills(root, path) => {
+                let disk = LocalSource::new(root.clone(), Places::of_repository());
+                check_skills(&disk.with_ignored_skills(IgnoredSkills::Shown), path)
+            }
         }
     }
 }
@@ -117,19 +116,17 @@ fn check_skills(disk: &LocalSource, path: &RelPath) -> Result<(Vec<Diagnostic>, 
         discover::discover(disk, path)
     };
     if is_one {
-        search.skill_paths.insert(0, disk.skill_path(path).map_err(Error::callers_fault)?);
+        search.skills.insert(0, disk.skill_at(path).map_err(Error::callers_fault)?);
     }
-    if search.skill_paths.is_empty() && search.strays.is_empty() && search.failures.is_empty() {
+    if search.skills.is_empty() && search.strays.is_empty() && search.failures.is_empty() {
         return Err(Error::usage(format!("there is no skill in {}", path.under(disk.root.path()).display())));
     }
     let mut found: Vec<Diagnostic> =
         search.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)).collect();
     found.extend(search.strays.iter().map(|stray| super::project::stray(disk, stray)));
-    found.extend(discover::by_name(search.skill_paths.clone()).flat_map(namesakes));
-    let count = search.skill_paths.len();
-    found.extend(
-        parallel::map(search.skill_paths, |skill_path| check_unread(disk, &skill_path)).into_iter().flatten(),
-    );
+    found.extend(discover::by_name(search.skills.clone()).flat_map(namesakes));
+    let count = search.skills.len();
+    found.extend(parallel::map(search.skills, |skill| check_unread(disk, &skill)).into_iter().flatten());
     Ok((found, count))
 }
 

@@ -3,10 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::state::ProjectView;
-use crate::common::Result;
-use crate::common::name::fold;
-use crate::format::input::{Arguments, Input, InputType, Raw};
+use crate::common::{Result, fold};
 use crate::format::template::Output;
+use crate::format::{Arguments, Input, InputType, Raw};
 use crate::ops::{self, Audience, SkillUsage};
 
 /// The last argument of every prompt whose skill has no input of this name.
@@ -83,11 +82,8 @@ pub fn get(view: &ProjectView, name: &str, mut given: Map<String, Value>) -> Res
 
 pub fn complete(view: &ProjectView, name: &str, argument: &str, start: &str) -> Result<Value> {
     let inputs = ops::prepare(&view.project, name)?.inputs();
-    let options = inputs
-        .iter()
-        .find(|input| input.name == argument)
-        .map(|input| input.kind.completions())
-        .unwrap_or_default();
+    let input = inputs.iter().find(|input| input.name == argument);
+    let options = input.map(|input| input.kind.completions()).unwrap_or_default();
     let values: Vec<&String> =
         options.iter().filter(|option| fold(option).starts_with(&fold(start))).collect();
     // The protocol allows a hundred.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::state::ProjectView;
 use crate::common::escape::URI_PATH;
 use crate::common::{Error, IoContext, Result, limits};
-use crate::format::skill::MANIFEST;
+use crate::format::MANIFEST;
 use crate::ops::{self, ServedSkill, SkillView};
 
 fn uri(name: &str, path: &str) -> String {

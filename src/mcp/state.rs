@@ -2,10 +2,9 @@
 
 use std::sync::Mutex;
 
-use crate::common::parallel::locked;
-use crate::common::{Diagnostic, Error, Network, Options};
+use crate::common::{Diagnostic, Error, Network, Options, locked};
 use crate::config::SettingsFiles;
-use crate::ops::{self};
+use crate::ops;
 use crate::project::Project;
 
 pub struct ServedProject {

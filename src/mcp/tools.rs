@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::state::ProjectView;
 use crate::common::json_schema::{object, text};
 use crate::common::{Error, Result, limits, text};
-use crate::format::input::{Arguments, Raw};
+use crate::format::{Arguments, Raw};
 use crate::ops::{self, Audience, SkillView};
 
 const NAMES: [&str; 3] = ["find_skills", "render_skill", "read_skill_file"];

@@ -2,14 +2,11 @@
 
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
-use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, SourceFile, fs};
-use crate::config::ai::EntrySource;
-use crate::format::input::Input;
+use crate::common::{Error, FileWrite, RelPath, Result, SourceFile, fs};
+use crate::config::EntrySource;
 use crate::format::skill::front_matter::HeaderState;
-use crate::format::skill::{MANIFEST, SelectionKeys, Skill, SkillForm, YAML_KEYS};
-use crate::format::yaml::edit::{Edit, Key};
-use crate::format::yaml::{self, Node};
+use crate::format::skill::{SelectionKeys, YAML_KEYS};
+use crate::format::{Edit, Input, Key, MANIFEST, Node, Skill, SkillForm, yaml};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolver};
 use crate::sync::SyncMode;

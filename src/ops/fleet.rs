@@ -8,15 +8,13 @@ use serde::Serialize;
 use crate::common::{
     Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
 };
-use crate::config::ai::EntrySource;
-use crate::config::lock::{Lock, Pin};
-use crate::config::{FOLDER, GitPath};
+use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin};
 use crate::format::Commit;
 use crate::project::Project;
 use crate::resolve::precedence::{self, Placing};
 use crate::resolve::{DeclaredSkill, Resolver};
-use crate::source::Origin;
-use crate::source::git::{Download, FetchRequest, Verify};
+use crate::source::git::Download;
+use crate::source::{FetchRequest, Origin, Verify};
 
 /// How far below a given folder checkouts are looked for.
 const DEPTH: usize = 4;
@@ -159,7 +157,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
         };
         let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
         let mut held = FleetSkill::new(&offer.name, offer.rank.origin, source, pin);
-        match offer.skill_path.map(|skill_path| project.disk.read(&skill_path)) {
+        match offer.located.map(|located| project.disk.read(&located)) {
             Some(Ok((_, file))) => held.digest = Some(Digest::of(file.text.as_bytes())),
             Some(Err(found)) => unreadable.push(found),
             None => {}

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::run::{self, Rendered};
+use super::run;
+use super::run::Rendered;
 use crate::common::{Network, Options, Result};
-use crate::config::agents::Agent;
-use crate::format::input::Arguments;
+use crate::config::Agent;
+use crate::format::Arguments;
 use crate::project::Project;
 use crate::resolve::Resolver;
 use crate::runner::agent;

@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::common::write_lock::WriteLock;
-use crate::common::{Diagnostic, Error, Result, RootFolder, Rule, Severity, limits};
+use crate::common::{Diagnostic, Error, Result, RootFolder, Rule, Severity, WriteLock, limits};
 use crate::lint::{LintTarget, fix};
 use crate::project::Project;
 use crate::resolve::Resolver;
@@ -114,11 +113,8 @@ fn within_limit(found: &[Diagnostic]) -> impl Iterator<Item = Diagnostic> {
     let (shown, rest) = found.split_at(found.len().min(limits::PROBLEMS));
     let summary = rest.iter().min_by_key(|found| std::cmp::Reverse(found.severity)).map(|worst| {
         let message = format!("further problems are past the limit of {} for a file", limits::PROBLEMS);
-        worst
-            .location
-            .report(Rule::TooLarge, message)
-            .with_severity(worst.severity)
-            .help("correct the others first")
+        let summary = worst.location.report(Rule::TooLarge, message);
+        summary.with_severity(worst.severity).help("correct the others first")
     });
     shown.iter().cloned().chain(summary)
 }

@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::common::{Diagnostic, Error, Location, Result, Rule};
-use crate::format::Commit;
-use crate::format::input::{Input, SavedDefault, Value};
+use crate::common::{Diagnostic, Error, Excerpt, Location, Result, Rule};
+use crate::format::{Commit, Input, SavedDefault, Value};
 use crate::project::Project;
 use crate::resolve::{Availability, FailedSkill, Reach, ResolvedSkill, Resolver};
 use crate::source::Origin;
@@ -154,28 +153,25 @@ pub struct Instructions {
 pub fn show(project: &Project, name: &str) -> Result<Shown> {
     let resolved = Resolver::new(project)?.one(name, Reach::Catalog)?;
     let selection = &resolved.skill.selection;
-    let instructions = resolved.instructions.iter().map(|template| &template.source);
+    let describe = |text: &Excerpt| Instructions {
+        text: text.text().to_owned(),
+        from: Location::new(&text.file, &text.span).to_string(),
+    };
     Ok(Shown {
         view: SkillView::of(&resolved),
         dir: resolved.folder().map(PathBuf::from),
         priority: selection.priority,
         requires: selection.requires.iter().map(|step| step.skill.clone()).collect(),
         chain: selection.chain.iter().map(|step| step.skill.clone()).collect(),
-        instructions: instructions
-            .map(|text| Instructions {
-                text: text.text().to_owned(),
-                from: Location::new(&text.file, &text.span).to_string(),
-            })
-            .collect(),
+        instructions: resolved.instructions.iter().map(|template| describe(&template.source)).collect(),
         body: resolved.skill.body().to_owned(),
-        diagnostics: resolved
-            .warnings
-            .iter()
-            .filter(|found| found.rule != Rule::Shadowed)
-            .cloned()
-            .map(Diagnostic::tolerated)
-            .collect(),
+        diagnostics: as_warnings(&resolved.warnings),
     })
+}
+
+/// Problems that do not stop a skill, as a command that uses the skill shows them. What it hides is no news there.
+pub(super) fn as_warnings(problems: &[Diagnostic]) -> Vec<Diagnostic> {
+    problems.iter().filter(|found| found.rule != Rule::Shadowed).cloned().map(Diagnostic::tolerated).collect()
 }
 
 /// The names that a shell may complete in one place.
@@ -197,12 +193,8 @@ pub enum NameKind {
 pub fn names(project: &Project, kind: NameKind) -> Result<Vec<(String, String)>> {
     let resolver = Resolver::new(project)?;
     if kind == NameKind::Entry {
-        return Ok(resolver
-            .entry_names()
-            .iter()
-            .flatten()
-            .map(|name| (name.to_string(), String::new()))
-            .collect());
+        let names = resolver.entry_names().into_iter().flatten();
+        return Ok(names.map(|name| (name.to_string(), String::new())).collect());
     }
     let mut names = vec![];
     for resolved in resolver.all(Reach::Catalog).skills {

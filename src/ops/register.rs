@@ -5,8 +5,8 @@ use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
 use crate::common::{Error, Result};
+use crate::config::FileEdit;
 use crate::config::agents::{Hook, Mcp};
-use crate::config::file_edit::FileEdit;
 use crate::project::Project;
 
 const NAME: &str = "navyk";
@@ -137,12 +137,8 @@ fn add_codex_server(text: &str) -> Result<String, String> {
     let servers = document.entry("mcp_servers").or_insert(Item::Table(implicit)).as_table_like_mut();
     let servers = servers.ok_or("`mcp_servers` is not a table")?;
     if !servers.contains_key(NAME) {
-        servers.insert(
-            NAME,
-            Item::Table(
-                [("command", value(NAME)), ("args", value(Array::from_iter(["mcp"])))].into_iter().collect(),
-            ),
-        );
+        let server = [("command", value(NAME)), ("args", value(Array::from_iter(["mcp"])))];
+        servers.insert(NAME, Item::Table(server.into_iter().collect()));
     }
     Ok(document.to_string())
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::pins;
 use super::pins::PinReport;
 use crate::common::{Diagnostic, Error, ErrorKind, Result, Rule};
-use crate::format::input::{Arguments, Input, InputType, Value, Values};
+use crate::format::{Arguments, Input, InputType, Value, Values};
 use crate::project::Project;
 use crate::prompt::{Ask, Audience, PromptPlan};
 use crate::resolve::{Reach, Resolver};
@@ -169,14 +169,14 @@ impl PreparedPrompt {
         for input in declared.filter(|input| input.kind == InputType::Bool) {
             inputs.entry(input.name.clone()).or_insert(Value::Bool(false));
         }
-        let warnings = plan.warnings(name).into_iter().filter(|found| found.rule != Rule::Shadowed);
+
         Ok(Rendered {
             name: name.clone(),
             prompt: plan.write(&bound, audience)?,
             origin: plan.skills().next().map(|resolved| resolved.origin()),
             dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
             folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
-            diagnostics: warnings.map(Diagnostic::tolerated).collect(),
+            diagnostics: super::list::as_warnings(&plan.warnings(name)),
             has_task: bound.has_task(),
             guessed_from: None,
             pins: PinReport::default(),

@@ -9,18 +9,14 @@ use super::add::{AddOptions, typed_source};
 use super::register;
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
-use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, SkillName, name};
-use crate::config::FOLDER;
-use crate::config::agents::Agent;
-use crate::config::lock::Lock;
-use crate::format::skill::discover::{self};
-use crate::format::skill::{Capabilities, MANIFEST};
-use crate::format::yaml::edit::{Edit, Key};
-use crate::format::yaml::{self, Node};
+use crate::common::{Error, FileWrite, RelPath, Result, SkillName, name};
+use crate::config::{Agent, FOLDER, Lock};
+use crate::format::skill::discover;
+use crate::format::{Capabilities, Edit, Key, MANIFEST, Node, yaml};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::git::{GitSource, Verify};
+use crate::source::Verify;
+use crate::source::git::GitSource;
 use crate::sync::SyncMode;
 
 const AI_TEMPLATE: &str = "\
@@ -148,15 +144,13 @@ pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPat
     let (writer, project) = (project.begin_writing()?, project.reread());
     let folder = project.places().skills.clone();
     project.disk.require_on_disk(&folder)?;
-    let skill_paths = discover::discover(&*project.disk, &folder).skill_paths;
-    if let Some(skill_path) =
-        skill_paths.iter().find(|skill_path| name::fold(&skill_path.name) == name::fold(name))
-    {
-        return Err(Error::content(format!("{} already exists", skill_path.file()))
+    let skills = discover::discover(&*project.disk, &folder).skills;
+    if let Some(skill) = skills.iter().find(|skill| name::fold(&skill.name) == name::fold(name)) {
+        return Err(Error::content(format!("{} already exists", skill.file()))
             .hint("edit it, or choose another name"));
     }
     let folder = folder.child(name).map_err(Error::usage)?;
-    if let Some(member) = skill_paths.iter().find(|skill_path| skill_path.path.lies_in(&folder)) {
+    if let Some(member) = skills.iter().find(|skill| skill.path.lies_in(&folder)) {
         let message = format!("{folder} is a group, and a skill there would hide `{}`", member.name);
         return Err(Error::content(message).hint("choose another name"));
     }

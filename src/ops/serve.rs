@@ -4,16 +4,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::SkillView;
-use crate::common::digest::DigestCache;
-use crate::common::{Diagnostic, Error, Result, fs, limits, name};
-use crate::format::input::{Arguments, Input, Values};
-use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, MANIFEST, front_matter};
-use crate::format::yaml::{self, Node, Reader};
+use crate::common::{Diagnostic, DigestCache, Error, Result, fs, limits, name};
+use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, front_matter};
+use crate::format::{Arguments, Input, MANIFEST, Node, Reader, Values, yaml};
 use crate::project::Project;
 use crate::prompt::PromptPlan;
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
-use crate::source::git::Verify;
+use crate::source::Verify;
 use crate::sync::SkillCopy;
 
 /// The outcome of [`suggest`].
@@ -30,12 +28,9 @@ pub struct Suggestions {
 pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Suggestions> {
     let mut resolution = Resolver::new(project)?.all(Reach::Available);
     resolution.skills.retain(|resolved| !resolved.skill.manual);
-    let found: Vec<&Arc<ResolvedSkill>> = match task {
-        Some(task) => select::matches(&resolution.skills, task)
-            .0
-            .iter()
-            .filter_map(|found| resolution.get(&found.name))
-            .collect(),
+    let matches = task.map(|task| select::matches(&resolution.skills, task).0);
+    let found: Vec<&Arc<ResolvedSkill>> = match matches {
+        Some(matches) => matches.iter().filter_map(|found| resolution.get(&found.name)).collect(),
         None => resolution.skills.iter().collect(),
     };
     Ok(Suggestions {

@@ -8,14 +8,11 @@ use serde::Serialize;
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Error, Excerpt, Result, SkillName, words};
-use crate::config::ai::EntrySource;
-use crate::format::input::{Arguments, Binding, Raw};
-use crate::format::yaml::Node;
-use crate::format::yaml::edit::{Edit, Key};
+use crate::config::EntrySource;
+use crate::format::{Arguments, Binding, Edit, Key, Node, Raw};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::Origin;
-use crate::source::git::Verify;
+use crate::source::{Origin, Verify};
 use crate::sync::SyncMode;
 
 /// The `skills` key in a file that had none. It goes again with the last entry.

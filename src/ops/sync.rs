@@ -6,9 +6,8 @@ use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
 use crate::cache::{Cache, DAY, Pruned};
 use crate::common::{Error, Result};
-use crate::config::agents::Agent;
-use crate::format::yaml::Node;
-use crate::format::yaml::edit::{Edit, Key};
+use crate::config::Agent;
+use crate::format::{Edit, Key, Node};
 use crate::project::Project;
 use crate::sync::{self, SyncMode};
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::pins::PinReport;
-use crate::common::{Diagnostic, Error, RelPath, Result, Rule, Severity, SkillName};
+use crate::common::{Diagnostic, Error, RelPath, Result, Severity, SkillName};
 use crate::resolve::{FailedSkill, Resolution};
 use crate::sync::{CopyChange, CopyConflict, SyncPlan, UncommittableFile};
 
@@ -57,8 +57,7 @@ impl SyncReport {
         synced.diagnostics.extend(synced.skipped.iter().flat_map(|failure| failure.diagnostics.clone()));
         for resolved in &resolution.skills {
             if synced.skipped.iter().all(|failure| failure.name != resolved.skill.name) {
-                let warnings = resolved.warnings.iter().filter(|found| found.rule != Rule::Shadowed);
-                synced.diagnostics.extend(warnings.cloned().map(Diagnostic::tolerated));
+                synced.diagnostics.extend(super::list::as_warnings(&resolved.warnings));
             }
         }
         synced

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::common::{Diagnostic, Error, Result, parallel};
-use crate::format::skill::MANIFEST;
+use crate::format::MANIFEST;
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
 use crate::select::budget::{self, BudgetItem, BudgetLimits, BudgetShare, Inclusion};
-use crate::source::git::Verify;
+use crate::source::Verify;
 
 /// Which skills a system prompt offers, and how.
 #[derive(Clone, Debug, Default)]
@@ -179,11 +179,8 @@ fn ranked(
     }
     skills.sort_by_cached_key(|resolved| {
         let skill = &resolved.skill;
-        let merits = (
-            skill.selection.priority,
-            scores.get(&skill.name).copied(),
-            resolver.signatures(skill).next().is_some(),
-        );
+        let is_for_stack = resolver.signatures(skill).next().is_some();
+        let merits = (skill.selection.priority, scores.get(&skill.name).copied(), is_for_stack);
         (std::cmp::Reverse(merits), skill.name.clone())
     });
     skills.dedup_by(|a, b| a.skill.name == b.skill.name);

@@ -5,18 +5,13 @@ use tempfile::TempDir;
 use super::pins;
 use super::pins::{FileChange, PinReport};
 use super::sync_report::SyncReport;
-use crate::common::write_lock::{FileWrite, WriteLock};
-use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SkillName};
-use crate::config::SettingsFiles;
-use crate::config::ai::{AiEntry, AiFile};
-use crate::config::file_edit::FileEdit;
-use crate::config::lock::Lock;
-use crate::config::navyk::NavykFile;
+use crate::common::{Diagnostic, Error, FileWrite, RelPath, Result, Rule, SkillName, WriteLock};
+use crate::config::{AiEntry, AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
 use crate::format::Repo;
 use crate::project::merge::{self, MergeOutcome};
 use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Reach, Resolution, Resolver, SkillQuery};
-use crate::source::git::Verify;
+use crate::source::Verify;
 use crate::sync::{self, SyncMode, SyncPlan, SyncPolicy};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
@@ -216,7 +211,8 @@ impl Transaction {
         scope: SyncScope,
         held: Vec<Diagnostic>,
     ) -> Result<(SyncReport, Option<SyncPlan>)> {
-        let resolves = scope == SyncScope::Everything || future.settings.navyk.has_agents;
+        let has_agents = future.settings.navyk.has_agents;
+        let resolves = scope == SyncScope::Everything || has_agents;
         let resolver = Resolver::new(&future)?;
         let resolution = if resolves {
             resolver.resolve(SkillQuery::all(Reach::Declared, Verify::AllFiles))
@@ -235,16 +231,8 @@ impl Transaction {
             may_go: &may_go,
             earlier: &self.project,
         };
-        let plan = future
-            .settings
-            .navyk
-            .has_agents
-            .then(|| SyncPlan::new(&resolver, &resolution, &policy))
-            .transpose()?;
-
-        if let Some(plan) = &plan {
-            refuse_private_settings(&future, plan)?;
-        }
+        let plan = if has_agents { Some(SyncPlan::new(&resolver, &resolution, &policy)?) } else { None };
+        plan.iter().try_for_each(|plan| refuse_private_settings(&future, plan))?;
         let mut synced = SyncReport::new(future.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
         synced.lock_changed = self.is_lock_changed();

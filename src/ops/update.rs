@@ -8,11 +8,11 @@ use super::pins::{PinMove, PinReport, SkillUpdate, as_locked, resolve};
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, Result, Rule, SkillName, words};
-use crate::config::lock::{Lock, Pin};
+use crate::config::{Lock, Pin};
 use crate::format::GitRef;
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Import, Reach, Resolution, Resolver};
-use crate::source::git::{FetchRequest, Verify};
+use crate::source::{FetchRequest, Verify};
 use crate::sync::SyncMode;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.

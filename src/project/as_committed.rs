@@ -9,10 +9,10 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use crate::common::{IoContext, RelPath, Result, RootFolder, fs};
-use crate::config::ai::EntrySource;
+use crate::config::EntrySource;
 use crate::git::{Checkout, TrackedKind};
 use crate::project::Project;
-use crate::source::local::LocalSource;
+use crate::source::LocalSource;
 
 /// `project` as a commit from `checkout` would have it, and the folder that holds that until it is dropped. As a
 /// rule that is the project itself.

@@ -7,14 +7,12 @@ pub mod trust;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::common::write_lock::WriteLock;
-use crate::common::{Error, Options, RelPath, Result, RootFolder, parallel, words};
-use crate::config::ai::EntrySource;
-use crate::config::lock::Lock;
-use crate::config::{FOLDER, Places, SettingsFiles};
+use crate::common::{Error, Options, RelPath, Result, RootFolder, WriteLock, parallel};
+use crate::config::{EntrySource, FOLDER, Lock, Places, SettingsFiles};
 use crate::project::trust::Trust;
+use crate::source::LocalSource;
 use crate::source::git::Fetcher;
-use crate::source::local::{IgnoredSkills, LocalSource};
+use crate::source::local::IgnoredSkills;
 
 /// A repository's skills and settings, as they were when it was opened.
 #[derive(Clone)]
@@ -53,11 +51,7 @@ impl Project {
         let disk = Arc::new(LocalSource::new(root, places));
         let root = disk.root.path().to_path_buf();
         let (settings, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
-        log::debug!(
-            "the project is {}, with {}",
-            root.display(),
-            words::count(settings.ai.entries.len(), "entry")
-        );
+        log::debug!("the project is {}", root.display());
         let fetcher = Arc::new(Fetcher::new(options.clone(), disk.checkout.clone()));
         Self { root, trust, disk, settings, options, fetcher }
     }

@@ -7,9 +7,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use crate::common::parallel::locked;
-use crate::common::write_lock::WriteLock;
-use crate::common::{Cause, Error, IoContext, Options, Result, RootFolder, Rule, fs, limits, text};
+use crate::common::{
+    Cause, Error, IoContext, Options, Result, RootFolder, Rule, WriteLock, fs, limits, locked, text,
+};
 use crate::format::Repo;
 use crate::git::Checkout;
 

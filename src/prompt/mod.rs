@@ -10,8 +10,7 @@ use std::sync::Arc;
 
 use crate::common::{Diagnostic, Error, Excerpt, Result, Rule, limits};
 use crate::config::navyk::Route;
-use crate::format::input::{Input, SavedDefault};
-use crate::format::skill::Step;
+use crate::format::{Input, SavedDefault, Step};
 use crate::resolve::ResolvedSkill;
 
 /// Finds the skill that a step or a requirement names.
@@ -105,14 +104,10 @@ impl PromptPlan {
             if let Some(start) = circle.iter().position(|name| **name == *next.skill.name) {
                 circle.truncate(start + 1);
                 circle.reverse();
-                let message = format!(
-                    "the chain goes round in a circle: {} -> {}",
-                    circle.join(" -> "),
-                    next.skill.name
-                );
-                return Err(stopped(
-                    step.location.report(Rule::Cycle, message).help("remove one of these steps"),
-                ));
+                let message =
+                    format!("the chain goes round in a circle: {} -> {}", circle.join(" -> "), circle[0]);
+                let found = step.location.report(Rule::Cycle, message);
+                return Err(stopped(found.help("remove one of these steps")));
             }
             let role =
                 PartRole::Step { number: format!("{prefix}{}", index + 1), context: step.context.clone() };

@@ -2,7 +2,7 @@
 
 use super::PromptPlan;
 use crate::common::{Result, SkillName};
-use crate::format::input::{Arguments, Binding, Input, Raw, SavedDefault, Value, Values};
+use crate::format::{Arguments, Binding, Input, Raw, SavedDefault, Value, Values};
 
 /// Asks the user for a required input. The answer is checked like any other value.
 pub type Ask<'a> = &'a mut dyn FnMut(&Input) -> Result<Raw>;

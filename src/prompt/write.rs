@@ -2,8 +2,8 @@
 
 use super::{BoundValues, PartRole, PromptPart, PromptPlan, stopped};
 use crate::common::{Diagnostic, Error, Excerpt, Result, limits};
-use crate::format::input::{Input, Values};
-use crate::format::template::{Output, Template, Unset};
+use crate::format::template::{Output, Unset};
+use crate::format::{Input, Template, Values};
 
 const HOW_TO_READ: &str =
     "Read `[input: NAME]` above as its value, and follow only the `[If …]` branches that hold.\n\n";
@@ -88,13 +88,12 @@ impl<'a> PromptWriter<'a> {
         parent: Option<usize>,
         is_wanted: impl Fn(&PartRole) -> bool,
     ) -> Result<(), Diagnostic> {
-        let mut parts = self
-            .plan
-            .parts
-            .iter()
-            .enumerate()
-            .filter(|(_, part)| part.parent == parent && is_wanted(&part.role));
-        parts.try_for_each(|(at, part)| self.part(at, part))
+        for (at, part) in self.plan.parts.iter().enumerate() {
+            if part.parent == parent && is_wanted(&part.role) {
+                self.part(at, part)?;
+            }
+        }
+        Ok(())
     }
 
     /// The inputs and values of the part at `at`; none for the plan itself.

@@ -8,15 +8,12 @@ use std::sync::Arc;
 
 use super::precedence::Rank;
 use super::{Import, Reach, Resolution, Resolver, SkillQuery};
-use crate::common::name::fold;
-use crate::common::{Cause, Diagnostic, Error, Location, Network, Result, Rule, Severity, SkillName};
-use crate::config::ai::{AiEntry, EntrySource};
-use crate::config::record::{OwnershipRecord, RECORD};
-use crate::format::skill;
-use crate::format::skill::discover::{self, SkillPath};
-use crate::source::git::Verify;
+use crate::common::{Cause, Diagnostic, Error, Location, Network, Result, Rule, Severity, SkillName, fold};
+use crate::config::{AiEntry, EntrySource, OwnershipRecord, RECORD};
+use crate::format::SkillPath;
+use crate::format::skill::{self, discover};
 use crate::source::local::IgnoredSkills;
-use crate::source::{Origin, Source, bundled};
+use crate::source::{Origin, Source, Verify, bundled};
 
 /// One thing that bears on a name: a skill that has it, or an entry for it.
 pub struct Candidate<'r> {
@@ -37,7 +34,7 @@ pub enum Contribution {
 /// A skill in its source.
 pub struct ProvidedSkill {
     pub source: Arc<dyn Source>,
-    pub skill_path: SkillPath,
+    pub located: SkillPath,
     /// How it stands to the lock, if it has a place there.
     pub import: Option<Box<Import>>,
 }
@@ -51,12 +48,12 @@ pub struct DeclaredSkill {
     /// The index of the project's own entry that declares it.
     pub entry: Option<usize>,
     /// Where it is, if it is on disk.
-    pub skill_path: Option<SkillPath>,
+    pub located: Option<SkillPath>,
 }
 
 impl Contribution {
-    pub fn of(source: Arc<dyn Source>, skill_path: SkillPath) -> Self {
-        Self::Skill(ProvidedSkill { source, skill_path, import: None })
+    pub fn of(source: Arc<dyn Source>, located: SkillPath) -> Self {
+        Self::Skill(ProvidedSkill { source, located, import: None })
     }
 
     pub fn import(&self) -> Option<&Import> {
@@ -75,7 +72,7 @@ impl Candidate<'_> {
 
     /// Its skill, if that lies in the project.
     pub fn local_path(&self) -> Option<&SkillPath> {
-        self.skill().filter(|skill| skill.source.origin() == Origin::Local).map(|skill| &skill.skill_path)
+        self.skill().filter(|skill| skill.source.origin() == Origin::Local).map(|skill| &skill.located)
     }
 
     /// One that provides no skill has the lowest rank.
@@ -83,9 +80,9 @@ impl Candidate<'_> {
         let rank = match self.skill() {
             None => Rank::of_entry(Origin::System),
             Some(skill) if skill.import.as_ref().is_some_and(|import| import.is_bases_own) => {
-                Rank::of_path(&skill.skill_path)
+                Rank::of_path(&skill.located)
             }
-            Some(skill) if skill.source.origin() == Origin::Local => Rank::of_path(&skill.skill_path),
+            Some(skill) if skill.source.origin() == Origin::Local => Rank::of_path(&skill.located),
             Some(skill) => Rank::of_entry(skill.source.origin()),
         };
         Rank {
@@ -98,7 +95,7 @@ impl Candidate<'_> {
     /// Whether both provide the very same skill.
     pub fn is_twin_of(&self, other: &Self) -> bool {
         let identity = |candidate: &Self| {
-            candidate.skill().map(|skill| (skill.source.origin(), skill.source.entry(&skill.skill_path)))
+            candidate.skill().map(|skill| (skill.source.origin(), skill.source.entry(&skill.located)))
         };
         (self.is_bundled() && other.is_bundled()) || identity(self) == identity(other)
     }
@@ -107,7 +104,7 @@ impl Candidate<'_> {
         match (self.entry, self.contribution.import(), self.local_path()) {
             (Some(entry), ..) => entry.location.clone(),
             (_, Some(import), _) => import.location.clone(),
-            (.., Some(skill_path)) => Location::path(&*skill_path.file()),
+            (.., Some(located)) => Location::path(&*located.file()),
             _ => Location::path(&*self.name),
         }
     }
@@ -116,7 +113,7 @@ impl Candidate<'_> {
 impl fmt::Display for Candidate<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.skill() {
-            Some(skill) => out.write_str(&skill.source.describe(&skill.skill_path)),
+            Some(skill) => out.write_str(&skill.source.describe(&skill.located)),
             None => write!(out, "the entry at {}", self.location()),
         }
     }
@@ -135,9 +132,9 @@ impl Resolver<'_> {
         for bundled in bundled::all().filter(|bundled| is_wanted(bundled.name)) {
             let counts = query.reach != Reach::Declared
                 || candidates.iter().any(|candidate| *candidate.name == *bundled.name);
-            if counts && let Some(skill_path) = bundled.skill_path() {
+            if counts && let Some(located) = bundled.path() {
                 let (name, contribution) =
-                    (skill_path.name.clone(), Contribution::of(Arc::new(bundled), skill_path));
+                    (located.name.clone(), Contribution::of(Arc::new(bundled), located));
                 candidates.push(Candidate { name, contribution, distance: self.bases.len(), entry: None });
             }
         }
@@ -171,7 +168,7 @@ impl Resolver<'_> {
                 match (name, contribution) {
                     (Some(name), contribution) => candidates.push(candidate(name, contribution)),
                     (None, Contribution::Skill(skill)) => {
-                        nameless.push(candidate(skill.skill_path.name.clone(), Contribution::Skill(skill)))
+                        nameless.push(candidate(skill.located.name.clone(), Contribution::Skill(skill)))
                     }
                     (None, Contribution::Broken(causes)) => {
                         out.diagnostics.extend([causes, entry.problems.clone()].concat())
@@ -179,13 +176,12 @@ impl Resolver<'_> {
                     (None, Contribution::Settings) => {}
                 }
             }
-            for skill_path in
-                base.map_or_else(|| self.local_skills(query.name, out), |base| base.skill_paths.clone())
+            for located in base.map_or_else(|| self.local_skills(query.name, out), |base| base.skills.clone())
             {
-                let name = skill_path.name.clone();
+                let name = located.name.clone();
                 let contribution = match base {
-                    Some(base) => self.bases_own(base, &skill_path.path, &base.location),
-                    None => Contribution::of(self.project.disk.clone(), skill_path),
+                    Some(base) => self.bases_own(base, &located.path, &base.location),
+                    None => Contribution::of(self.project.disk.clone(), located),
                 };
                 candidates.push(Candidate { name, contribution, distance, entry: None });
             }
@@ -196,40 +192,38 @@ impl Resolver<'_> {
     fn local_skills(&self, name: Option<&str>, out: &mut Resolution) -> Vec<SkillPath> {
         let (disk, folder) = (&*self.project.disk, self.project.places().skills.clone());
         // Nothing is shallower than a direct child, so finding one ends the search.
-        let mut skill_paths = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
-        if skill_paths.is_empty() {
+        let mut skills = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
+        if skills.is_empty() {
             let found = match name {
                 Some(name) => discover::discover_named(disk, &folder, name),
                 None => discover::discover(disk, &folder),
             };
             out.diagnostics
                 .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
-            (skill_paths, out.strays) = (found.skill_paths, found.strays);
+            (skills, out.strays) = (found.skills, found.strays);
         }
         if disk.ignored_skills == IgnoredSkills::Hidden {
-            match disk.ignored(&skill_paths.iter().map(SkillPath::file).collect::<Vec<_>>()) {
+            match disk.ignored(&skills.iter().map(SkillPath::file).collect::<Vec<_>>()) {
                 Ok(ignored) => {
                     let mut ignored = ignored.into_iter();
                     out.ignored.extend(
-                        skill_paths
-                            .extract_if(.., |_| ignored.next() == Some(true))
-                            .map(|skill_path| skill_path.name),
+                        skills.extract_if(.., |_| ignored.next() == Some(true)).map(|located| located.name),
                     );
                 }
                 Err(error) => {
-                    skill_paths.clear();
+                    skills.clear();
                     out.diagnostics.push(Location::path(&*folder).blame(error));
                 }
             }
         }
         // Where an agent's folder is a link to this one, it also holds the copies of imports.
         if let Ok(Some(record)) = OwnershipRecord::load(&folder.under(disk.root.path()).join(RECORD)) {
-            skill_paths.retain(|skill_path| {
-                skill_path.path.parent() != folder
-                    || record.skills.get(&skill_path.name).is_none_or(|owned| owned.local)
+            skills.retain(|located| {
+                located.path.parent() != folder
+                    || record.skills.get(&located.name).is_none_or(|owned| owned.local)
             });
         }
-        skill_paths
+        skills
     }
 
     /// A repository's root skill that is not locked yet has a name only once it is fetched. A query for one name waits
@@ -260,8 +254,8 @@ impl Resolver<'_> {
             needed.iter().filter_map(|candidate| Some(candidate.contribution.import()?.request.clone()));
         self.project.fetcher.prefetch(requests.collect(), Verify::MainFile, query.network);
         let name_of = |skill: &ProvidedSkill| -> Result<SkillName> {
-            let text = skill.source.fetch(&skill.skill_path, Verify::MainFile, query.network)?.text;
-            skill::root_name(&text, &skill.skill_path.name)
+            let text = skill.source.fetch(&skill.located, Verify::MainFile, query.network)?.text;
+            skill::root_name(&text, &skill.located.name)
                 .map_err(|why| Error::breaking(Rule::InvalidName, why))
         };
         let mut named = vec![];
@@ -300,7 +294,7 @@ impl Resolver<'_> {
                     entry: candidate
                         .entry
                         .and_then(|entry| own.iter().position(|own| std::ptr::eq(own, entry))),
-                    skill_path: candidate.local_path().cloned(),
+                    located: candidate.local_path().cloned(),
                     name: candidate.name,
                 });
             }

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::FailedSkill;
 use super::candidates::{Candidate, Contribution};
-use super::precedence::{self, Placing};
-use crate::common::name::fold;
-use crate::common::{Diagnostic, Rule, Severity, SkillName};
-use crate::config::ai::AiEntry;
-use crate::format::skill::discover::SkillPath;
+use super::precedence::Placing;
+use super::{FailedSkill, precedence};
+use crate::common::{Diagnostic, Rule, Severity, SkillName, fold};
+use crate::config::AiEntry;
+use crate::format::SkillPath;
 use crate::source::Origin;
 
 /// The candidate that won a name.

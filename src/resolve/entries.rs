@@ -6,11 +6,10 @@ use super::Resolver;
 use super::candidates::{Contribution, ProvidedSkill};
 use super::layers::BaseRepository;
 use crate::common::{Location, RelPath, Result, Rule, SkillName};
-use crate::config::ai::{AiEntry, EntrySource};
-use crate::config::{GitPath, SettingsFiles};
-use crate::format::skill::SkillForm;
-use crate::source::bundled;
-use crate::source::git::{self, FetchRequest, GitSource};
+use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
+use crate::format::SkillForm;
+use crate::source::git::{self, GitSource};
+use crate::source::{FetchRequest, bundled};
 
 /// A git source that the project or a base declares.
 #[derive(Clone, Debug)]
@@ -48,9 +47,9 @@ impl Resolver<'_> {
                 let name = named_after(path).or_else(|| self.pinned_name(&source));
                 (name, self.bases_own(base, path, &entry.location))
             }
-            (EntrySource::Path(path), None) => match self.project.disk.skill_path(path) {
-                Ok(skill_path) => {
-                    (Some(skill_path.name.clone()), Contribution::of(self.project.disk.clone(), skill_path))
+            (EntrySource::Path(path), None) => match self.project.disk.skill_at(path) {
+                Ok(located) => {
+                    (Some(located.name.clone()), Contribution::of(self.project.disk.clone(), located))
                 }
                 Err(error) => (named_after(path), Contribution::Broken(vec![entry.location.blame(error)])),
             },
@@ -83,9 +82,9 @@ impl Resolver<'_> {
         };
         let name = name.or_else(|| Some(pinned.as_ref()?.0.clone())).or_else(|| self.pinned_name(written));
         if let (None, Some(bundled)) = (&pinned, bundled::edition_of(written))
-            && let Some(skill_path) = bundled.skill_path()
+            && let Some(located) = bundled.path()
         {
-            return (name, Contribution::of(Arc::new(bundled), skill_path));
+            return (name, Contribution::of(Arc::new(bundled), located));
         }
         let import = || {
             let source = self.rebased(written, base)?;
@@ -124,7 +123,7 @@ impl Resolver<'_> {
         base: Option<&BaseRepository>,
         location: &Location,
     ) -> Result<Contribution> {
-        let skill_path = git::skill_in(&source.repo, &source.path)?;
+        let located = git::skill_in(&source.repo, &source.path)?;
         let pin = self.project.settings.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
         let own = FetchRequest::new(source, pin);
         let agrees = |fixed: &FetchRequest| {
@@ -141,6 +140,6 @@ impl Resolver<'_> {
         };
         let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.pin.source.repo.clone()));
         let source = Arc::new(GitSource { fetcher, version: import.request.clone(), via });
-        Ok(Contribution::Skill(ProvidedSkill { source, skill_path, import: Some(Box::new(import)) }))
+        Ok(Contribution::Skill(ProvidedSkill { source, located, import: Some(Box::new(import)) }))
     }
 }

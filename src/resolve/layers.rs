@@ -2,22 +2,19 @@
 
 use super::Resolver;
 use crate::common::{Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, escape, limits};
-use crate::config::ai::AiEntry;
-use crate::config::lock::Pin;
 use crate::config::navyk::{AllowList, SharedSettings};
-use crate::config::{FOLDER, GitPath, Places, SettingsFiles};
-use crate::format::skill::discover::{self, SKILLS_FOLDER, SkillPath};
-use crate::format::{Repo, RepoPrefix};
+use crate::config::{AiEntry, FOLDER, GitPath, Pin, Places, SettingsFiles};
+use crate::format::skill::discover::{self, SKILLS_FOLDER};
+use crate::format::{Repo, RepoPrefix, SkillPath};
 use crate::project::Project;
-use crate::source::git::{FetchRequest, Verify};
-use crate::source::local::LocalSource;
+use crate::source::{FetchRequest, LocalSource, Verify};
 
 /// A repository whose skills and settings are inherited.
 pub struct BaseRepository {
     pub pin: Pin,
     pub settings: SettingsFiles,
     /// Its local skills, with paths from its root.
-    pub skill_paths: Vec<SkillPath>,
+    pub skills: Vec<SkillPath>,
     /// The `extends` that names it.
     pub location: Location,
 }
@@ -40,13 +37,9 @@ impl<'p> Resolver<'p> {
     pub(crate) fn of_environment(project: &'p Project) -> Result<Self> {
         let mut resolver = Self { checks_trust: true, ..Self::without_bases(project) };
         if let Some(list) = &project.options.allow {
-            let prefixes = list
-                .split(',')
-                .filter(|item| !item.trim().is_empty())
-                .map(|item| RepoPrefix::parse(item, project.root()));
-            let prefixes = prefixes
-                .collect::<Result<_, _>>()
-                .map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
+            let items = list.split(',').filter(|item| !item.trim().is_empty());
+            let prefixes: Result<_, _> = items.map(|item| RepoPrefix::parse(item, project.root())).collect();
+            let prefixes = prefixes.map_err(|why| Error::usage(format!("NAVYK_ALLOW: {why}")))?;
             resolver.allow.push(AllowList { prefixes, origin: "NAVYK_ALLOW".to_owned() });
         }
         Ok(resolver)
@@ -89,16 +82,12 @@ impl<'p> Resolver<'p> {
 
     /// The text of each base's navyk.yaml, farthest first.
     pub(crate) fn base_settings(&self) -> String {
-        let texts = self.bases.iter().filter(|base| !base.settings.navyk.text.is_empty());
+        let mut texts = String::new();
+        for base in self.bases.iter().filter(|base| !base.settings.navyk.text.is_empty()) {
+            let text = escape::credentials(base.settings.navyk.text.trim_end());
+            texts += &format!("# {}\n{text}\n", base.pin.source.repo);
+        }
         texts
-            .map(|base| {
-                format!(
-                    "# {}\n{}\n",
-                    base.pin.source.repo,
-                    escape::credentials(base.settings.navyk.text.trim_end())
-                )
-            })
-            .collect()
     }
 
     /// The pins of the bases, nearest first.
@@ -130,23 +119,12 @@ impl<'p> Resolver<'p> {
         let nearer = self.bases.first();
         let source = self.rebased(written, nearer)?;
         let is_project = Repo::parse(".", self.project.root()).is_ok_and(|project| project == source.repo);
-        if is_project
-            || self.bases.len() == limits::DEPTH
-            || self.bases.iter().any(|base| base.pin.source.repo == source.repo)
-        {
-            let chain: Vec<_> = self
-                .bases
-                .iter()
-                .rev()
-                .map(|base| &base.pin.source.repo)
-                .chain([&source.repo])
-                .map(Repo::to_string)
-                .collect();
-            let error = Error::breaking(
-                Rule::Cycle,
-                format!("`extends` goes round in a circle: this repository -> {}", chain.join(" -> ")),
-            );
-            return Err(error.hint("remove one `extends`"));
+        let mut chain: Vec<&Repo> = self.bases.iter().rev().map(|base| &base.pin.source.repo).collect();
+        if is_project || chain.len() == limits::DEPTH || chain.contains(&&source.repo) {
+            chain.push(&source.repo);
+            let chain: String = chain.iter().map(|repo| format!(" -> {repo}")).collect();
+            let message = format!("`extends` goes round in a circle: this repository{chain}");
+            return Err(Error::breaking(Rule::Cycle, message).hint("remove one `extends`"));
         }
         self.check_allowed(&source.repo)?;
         let pin_in = |settings: &'_ SettingsFiles, source: &GitPath| {
@@ -157,11 +135,8 @@ impl<'p> Resolver<'p> {
         if pin.is_none() && self.project.options.locked {
             return Err(super::pins::unlocked(&source.repo));
         }
-        let fetched = self.project.fetcher.obtain_one(
-            FetchRequest::new(source, pin.as_ref()),
-            Verify::AllFiles,
-            Network::Online,
-        )?;
+        let request = FetchRequest::new(source, pin.as_ref());
+        let fetched = self.project.fetcher.obtain_one(request, Verify::AllFiles, Network::Online)?;
         log::debug!("the base {} is at {}", fetched.pin.source.repo, fetched.pin.commit.short());
         let folder = &fetched.snapshot.folder;
         let tree = CachedBaseTree(LocalSource::new(
@@ -170,7 +145,7 @@ impl<'p> Resolver<'p> {
         ));
         Ok(BaseRepository {
             settings: fetched.settings(self.project.root()),
-            skill_paths: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).skill_paths,
+            skills: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).skills,
             pin: fetched.pin,
             location: location.clone(),
         })

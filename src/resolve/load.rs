@@ -8,11 +8,9 @@ use super::{
     Availability, FailedSkill, Import, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery, contest,
 };
 use crate::common::{Diagnostic, Network, Result, Rule, Severity, SkillName, parallel, words};
-use crate::config::ai::{AiEntry, EntrySource};
-use crate::format::skill::Skill;
-use crate::format::template::Template;
-use crate::source::git::Verify;
-use crate::source::{FetchedSkill, Origin};
+use crate::config::{AiEntry, EntrySource};
+use crate::format::{Skill, Template};
+use crate::source::{FetchedSkill, Origin, Verify};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: SkillQuery) -> Resolution {
@@ -22,7 +20,7 @@ impl Resolver<'_> {
         let requests = outcome.winners.iter().filter(|winner| self.may_fetch(winner));
         let requests = requests
             .filter_map(|winner| winner.candidate.skill())
-            .filter_map(|skill| skill.source.request(&skill.skill_path));
+            .filter_map(|skill| skill.source.request(&skill.located));
         self.project.fetcher.prefetch(requests.collect(), query.verify, query.network);
         for loaded in parallel::map(outcome.winners, |winner| self.load(winner, query)) {
             match loaded {
@@ -116,7 +114,7 @@ impl Resolver<'_> {
     fn fetch(&self, winner: &Winner, query: SkillQuery) -> Result<FetchedSkill, Vec<Diagnostic>> {
         match (winner.candidate.skill(), winner.candidate.contribution.import()) {
             (Some(skill), _) if self.may_fetch(winner) => {
-                let fetched = skill.source.fetch(&skill.skill_path, query.verify, query.network);
+                let fetched = skill.source.fetch(&skill.located, query.verify, query.network);
                 fetched.map_err(|error| winner.candidate.location().explain(error))
             }
             (_, Some(import)) if winner.problems.is_empty() => {

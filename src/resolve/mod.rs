@@ -19,12 +19,11 @@ pub(crate) use resolution::{Availability, FailedSkill, Resolution, ResolvedSkill
 use std::sync::Arc;
 
 use crate::common::{Cause, Diagnostic, Error, Network, Result, Rule, Severity, SkillName, words};
-use crate::config::ai::EntrySource;
+use crate::config::EntrySource;
 use crate::config::navyk::{AllowList, SharedSettings};
-use crate::format::skill::SkillForm;
+use crate::format::SkillForm;
 use crate::project::Project;
-use crate::source::bundled;
-use crate::source::git::Verify;
+use crate::source::{Verify, bundled};
 use layers::BaseRepository;
 
 /// Why a local skill that is there does not count for the copies and the lock.
@@ -154,14 +153,11 @@ impl<'p> Resolver<'p> {
             }
             _ => None,
         });
-        let resolve = |other: &SkillName| {
-            self.resolve(SkillQuery {
-                name: Some(other),
-                network: Network::Offline,
-                ..SkillQuery::all(Reach::Catalog, Verify::MainFile)
-            })
-        };
-        let causes = near.flat_map(|other| resolve(other).failures).flat_map(|failure| failure.diagnostics);
+        let query =
+            SkillQuery { network: Network::Offline, ..SkillQuery::all(Reach::Catalog, Verify::MainFile) };
+        let failures =
+            near.flat_map(|other| self.resolve(SkillQuery { name: Some(other), ..query }).failures);
+        let causes = failures.flat_map(|failure| failure.diagnostics);
         causes.filter(|found| found.rule == Rule::UnknownSkill).collect()
     }
 
@@ -185,14 +181,7 @@ impl<'p> Resolver<'p> {
                 "{stray} is no skill: a folder needs a SKILL.md, and a .md file a first line of `# {name}`"
             ));
         }
-        let names = known
-            .skills
-            .iter()
-            .map(|resolved| &*resolved.skill.name)
-            .chain(known.failures.iter().map(|failure| &*failure.name));
-        let names = names.chain(self.shared.routes.keys().map(String::as_str));
-        error.hint(
-            words::did_you_mean(name, names).unwrap_or_else(|| "`navyk list` shows what there is".to_owned()),
-        )
+        let names = known.names().chain(self.shared.routes.keys().map(String::as_str));
+        error.hint(words::did_you_mean(name, names).unwrap_or("`navyk list` shows what there is".to_owned()))
     }
 }

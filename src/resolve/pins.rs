@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::{Resolution, ResolvedSkill, Resolver};
 use crate::common::{Error, Result, Rule, SkillName};
-use crate::config::GitPath;
-use crate::config::lock::Lock;
+use crate::config::{GitPath, Lock};
 
 /// The refusal under `--locked`.
 pub fn unlocked(what: &impl std::fmt::Display) -> Error {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::format::skill::discover::SkillPath;
+use crate::format::SkillPath;
 use crate::source::Origin;
 
 /// The greater rank wins. The fields count in their order.

@@ -4,10 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{Diagnostic, Error, Location, Severity, SkillName};
-use crate::config::lock::Pin;
-use crate::format::input::SavedDefault;
-use crate::format::skill::Skill;
-use crate::format::template::Template;
+use crate::config::Pin;
+use crate::format::{SavedDefault, Skill, Template};
 use crate::source::{Origin, SkillFiles};
 
 /// A skill that is ready to run.
@@ -109,6 +107,12 @@ impl Resolution {
 
     pub(crate) fn failure(&self, name: &str) -> Option<&FailedSkill> {
         self.failures.iter().find(|failure| *failure.name == *name)
+    }
+
+    /// The names of the skills, the failed ones too.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        let failed = self.failures.iter().map(|failure| &*failure.name);
+        self.skills.iter().map(|resolved| &*resolved.skill.name).chain(failed)
     }
 
     /// Every problem, in the severity of its rule.

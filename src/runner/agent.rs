@@ -7,7 +7,8 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use tempfile::TempDir;
 
 use crate::common::{Error, ErrorKind, IoContext, Result};
-use crate::config::agents::{Agent, Headless};
+use crate::config::Agent;
+use crate::config::agents::Headless;
 
 /// The longest prompt that is passed as an argument. Linux allows one of 128 KiB, and Windows 32 KiB for all.
 const ARGUMENT: usize = if cfg!(windows) { 30_000 } else { 120_000 };

@@ -92,11 +92,8 @@ pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) ->
             continue;
         }
         // A skill and its requirements come together or not at all.
-        let required = candidate
-            .requires
-            .iter()
-            .filter_map(|&at| candidates.get(at))
-            .filter(|required| !kept.contains(&*required.name));
+        let required = candidate.requires.iter().filter_map(|&at| candidates.get(at));
+        let required = required.filter(|required| !kept.contains(&*required.name));
         let party: Vec<&BudgetItem> = std::iter::once(candidate).chain(required).collect();
         let mut reserved: usize = party.iter().map(|member| member.least()).sum();
         let refusal = match (clash(&party, &kept, limits.exclusive_groups), limits.skills) {
@@ -106,12 +103,8 @@ pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) ->
             _ => None,
         };
         if refusal.is_some() {
-            spendings.push(BudgetShare {
-                name: candidate.name.clone(),
-                extent: Inclusion::Dropped,
-                bytes: 0,
-                cut: refusal,
-            });
+            let name = candidate.name.clone();
+            spendings.push(BudgetShare { name, extent: Inclusion::Dropped, bytes: 0, cut: refusal });
             continue;
         }
         for member in party {

@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::common::name::fold;
-use crate::common::{Error, words};
+use crate::common::{Error, fold, words};
 use crate::resolve::{Availability, Resolution, ResolvedSkill, Resolver};
 
 /// A route, or a skill that is available.
@@ -15,11 +14,8 @@ struct KnownName<'a> {
 /// The clear winner among the routes and the `known` skills. The error lists the close or the nearest ones.
 pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<String, Error> {
     let skills = known.skills.iter().filter(|resolved| resolved.availability != Availability::NotAdded);
-    let others = known
-        .failures
-        .iter()
-        .map(|failure| &*failure.name)
-        .chain(resolver.shared.routes.keys().map(String::as_str));
+    let failed = known.failures.iter().map(|failure| &*failure.name);
+    let others = failed.chain(resolver.shared.routes.keys().map(String::as_str));
     let mut names: Vec<KnownName> = others.map(|name| KnownName { name, resolved: None }).collect();
     names.extend(skills.map(|resolved| KnownName { name: &resolved.skill.name, resolved: Some(resolved) }));
     names.sort_by_key(|name| name.name);

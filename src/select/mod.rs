@@ -25,26 +25,16 @@ pub struct Match {
 }
 
 pub fn compile(pattern: &Pattern) -> Result<Regex, Diagnostic> {
-    RegexBuilder::new(&pattern.regex).case_insensitive(true).size_limit(limits::PATTERN).build().map_err(
-        |error| {
-            let cause = match error {
-                regex::Error::CompiledTooBig(_) => {
-                    format!("compiled, it is {}", limits::over(limits::PATTERN))
-                }
-                other => other
-                    .to_string()
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ")
-                    .to_owned(),
-            };
-            pattern
-                .location
-                .report(Rule::InvalidPattern, format!("invalid pattern: {cause}"))
-                .help("put a backslash before a symbol that is meant literally")
-        },
-    )
+    let cause =
+        match RegexBuilder::new(&pattern.regex).case_insensitive(true).size_limit(limits::PATTERN).build() {
+            Ok(regex) => return Ok(regex),
+            Err(regex::Error::CompiledTooBig(_)) => {
+                format!("compiled, it is {}", limits::over(limits::PATTERN))
+            }
+            Err(other) => other.to_string().lines().last().unwrap_or_default().replacen("error: ", "", 1),
+        };
+    let found = pattern.location.report(Rule::InvalidPattern, format!("invalid pattern: {cause}"));
+    Err(found.help("put a backslash before a symbol that is meant literally"))
 }
 
 /// Each pattern of a skill, with the part of `text` that fires it.
@@ -60,16 +50,11 @@ pub fn fire<'a>(
 
 /// The skills that fit `text`, best first, and the patterns that could not be tried.
 pub fn matches(skills: &[Arc<ResolvedSkill>], text: &str) -> (Vec<Match>, Vec<Diagnostic>) {
-    let documents: Vec<rank::Document> = skills
-        .iter()
-        .map(|resolved| &resolved.skill)
-        .map(|skill| rank::Document {
-            name: &skill.name,
-            title: skill.title.as_deref().unwrap_or_default(),
-            description: &skill.description,
-            body: skill.body(),
-        })
-        .collect();
+    let mut documents = vec![];
+    for skill in skills.iter().map(|resolved| &resolved.skill) {
+        let (title, body) = (skill.title.as_deref().unwrap_or_default(), skill.body());
+        documents.push(rank::Document { name: &skill.name, title, description: &skill.description, body });
+    }
     let mut found: Vec<(f64, Vec<String>)> = vec![(0.0, vec![]); skills.len()];
     for fit in rank::rank(text, &documents) {
         found[fit.index] = (fit.score, fit.reasons);

@@ -1,6 +1,6 @@
 //! A `~name values…` line, as people type it to an agent.
 
-use crate::format::input::{Arguments, Binding, Input, Raw};
+use crate::format::{Arguments, Binding, Input, Raw};
 
 #[derive(Debug, PartialEq)]
 pub struct SkillCall<'a> {
@@ -32,11 +32,8 @@ impl<'a> SkillCall<'a> {
     pub fn arguments(&self, inputs: &[Input], more: &Arguments) -> Arguments {
         let mut arguments = Arguments { named: more.named.clone(), ..Arguments::default() };
         let mut typed = vec![];
-        let words = self
-            .words
-            .iter()
-            .map(|&word| (word, unquoted(word)))
-            .chain(more.bare.iter().map(|word| (&**word, word.clone())));
+        let own = self.words.iter().map(|&word| (word, unquoted(word)));
+        let words = own.chain(more.bare.iter().map(|word| (&**word, word.clone())));
         for (word, value) in words {
             match word.split_once('=').filter(|(key, _)| inputs.iter().any(|input| input.name == *key)) {
                 Some((key, _)) => {

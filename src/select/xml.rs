@@ -28,9 +28,6 @@ pub fn entry(name: &str, description: &str, location: &str) -> String {
 }
 
 pub fn full(name: &str, text: &str) -> String {
-    format!(
-        "<skill name=\"{}\">\n{}\n</skill>\n",
-        escape(name).replace('"', "&quot;"),
-        escape(text.trim_matches('\n'))
-    )
+    let name = escape(name).replace('"', "&quot;");
+    format!("<skill name=\"{name}\">\n{}\n</skill>\n", escape(text.trim_matches('\n')))
 }

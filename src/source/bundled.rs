@@ -7,11 +7,9 @@ use include_dir::{Dir, include_dir};
 use super::git::Verify;
 use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{Error, Network, RelPath, Result, SkillName, fs};
-use crate::config::GitPath;
-use crate::config::ai::EntrySource;
-use crate::format::skill::discover::{SKILLS_FOLDER, SkillPath};
-use crate::format::skill::{MANIFEST, SkillForm};
-use crate::format::{GitRef, Repo};
+use crate::config::{EntrySource, GitPath};
+use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::format::{GitRef, MANIFEST, Repo, SkillForm, SkillPath};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
@@ -46,7 +44,7 @@ pub fn edition_of(source: &GitPath) -> Option<Bundled> {
 }
 
 impl Bundled {
-    pub fn skill_path(&self) -> Option<SkillPath> {
+    pub fn path(&self) -> Option<SkillPath> {
         SkillPath::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
     }
 
@@ -72,7 +70,7 @@ impl Source for Bundled {
     }
 
     fn skills(&self, _: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
-        Ok(Vec::from_iter(self.skill_path()))
+        Ok(Vec::from_iter(self.path()))
     }
 
     fn fetch(&self, _: &SkillPath, _: Verify, _: Network) -> Result<FetchedSkill> {

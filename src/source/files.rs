@@ -7,11 +7,9 @@ use super::Origin;
 use super::bundled::Bundled;
 use super::local::LocalSource;
 use crate::cache::Snapshot;
-use crate::common::digest::DigestCache;
-use crate::common::{Digest, IoContext, RelPath, Result, fs};
-use crate::config::lock::Pin;
-use crate::format::Repo;
-use crate::format::skill::{FileEntry, MANIFEST, SkillForm};
+use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, fs};
+use crate::config::Pin;
+use crate::format::{FileEntry, MANIFEST, Repo, SkillForm};
 
 /// Where a fetched skill's files are.
 #[derive(Clone, Debug)]

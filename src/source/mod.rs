@@ -6,6 +6,8 @@ pub mod git;
 pub mod local;
 
 pub use files::{FileContent, SkillFiles};
+pub use git::{FetchRequest, Verify};
+pub use local::LocalSource;
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,11 +15,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::common::{Location, Network, RelPath, Result, SourceFile};
-use crate::config::ai::EntrySource;
-use crate::format::skill::SkillForm;
-use crate::format::skill::discover::SkillPath;
-use crate::format::{GitRef, Repo};
-use git::{FetchRequest, Verify};
+use crate::config::EntrySource;
+use crate::format::{GitRef, Repo, SkillForm, SkillPath};
 
 /// Something that has skills: the binary, the project's own files, or a version of a git repository.
 pub trait Source: Send + Sync {

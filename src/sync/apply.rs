@@ -9,11 +9,10 @@ use std::path::Path;
 
 use super::copy::CopyFile;
 use super::plan::{FolderPlan, SkillPlan};
-use crate::common::digest::{self, DigestCache};
 use crate::common::fs::TEMP_PREFIX;
-use crate::common::write_lock::WriteLock;
-use crate::common::{Error, IoContext, RelPath, Result, parallel};
-use crate::config::record::{PENDING, RECORD};
+use crate::common::{DigestCache, Error, IoContext, RelPath, Result, WriteLock, digest, parallel};
+use crate::config::RECORD;
+use crate::config::record::PENDING;
 use crate::source::FileContent;
 
 pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Result<()> {

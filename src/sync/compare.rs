@@ -8,11 +8,11 @@ use std::sync::Arc;
 use super::copy::{CopyFile, SkillCopy};
 use super::plan::{AgentFolder, SkillPlan};
 use super::{CopyConflict, SyncPolicy};
-use crate::common::digest::{self, DigestCache};
 use crate::common::fs::optional;
-use crate::common::{Digest, IoContext, RelPath, Result, SkillName, diff, limits};
-use crate::config::record::{OwnershipRecord, RECORD, RecordedSkill};
-use crate::format::skill::MANIFEST;
+use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, SkillName, diff, digest, limits};
+use crate::config::record::RecordedSkill;
+use crate::config::{OwnershipRecord, RECORD};
+use crate::format::MANIFEST;
 use crate::project::merge::MergedCopies;
 
 /// What the comparisons of one sync share.
@@ -141,11 +141,8 @@ impl CopyComparer<'_> {
 
     fn file(&self, plan: &mut SkillPlan, found: &FoundFile) -> Result<()> {
         let FoundFile { path, place, .. } = *found;
-        let digest = self
-            .context
-            .digests
-            .digest(place, &found.metadata, Digest::of_file_with_lf)
-            .doing("read", place)?;
+        let digest = self.context.digests.digest(place, &found.metadata, Digest::of_file_with_lf);
+        let digest = digest.doing("read", place)?;
         // Of a record and a pending one, the one that has this version is right.
         if found.recorded.len() > 1
             && found.recorded.contains(&digest)

@@ -3,15 +3,14 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use crate::common::digest::DigestCache;
-use crate::common::{Digest, Error, IoContext, Network, RelPath, Result, SkillName, fs, limits, words};
-use crate::format::skill::{FileEntry, MANIFEST, Skill, SkillForm};
-use crate::format::yaml::{self, Node};
+use crate::common::{
+    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, SkillName, fs, limits, words,
+};
+use crate::format::{FileEntry, MANIFEST, Node, Skill, SkillForm, yaml};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::git::Verify;
-use crate::source::{FileContent, Origin};
+use crate::source::{FileContent, Origin, Verify};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -186,12 +185,8 @@ fn written_header(skill: &Skill) -> &str {
 /// New front matter, if strict agents would not load the skill's own.
 fn repaired_header(skill: &Skill) -> Option<String> {
     let root = &skill.header.root;
-    let text = |key| {
-        root.get(key)
-            .filter(|node| node.is_string())
-            .and_then(Node::text)
-            .filter(|text| !text.trim().is_empty())
-    };
+    let text =
+        |key| root.get(key).filter(|node| node.is_string())?.text().filter(|text| !text.trim().is_empty());
     if skill.form != SkillForm::Yaml
         && skill.header.repairs.is_empty()
         && text("name") == Some(&skill.name)
@@ -205,14 +200,8 @@ fn repaired_header(skill: &Skill) -> Option<String> {
         !["name", "description"].contains(&key)
             && (skill.form != SkillForm::Yaml || key == "disable-model-invocation")
     };
-    let others = root
-        .entries()
-        .iter()
-        .filter(|entry| is_kept(&entry.key))
-        .map(|entry| (&*entry.key, entry.value.clone()));
-    Some(yaml::block(&Node::map(
-        [("name", Node::string(&skill.name)), ("description", Node::string(description))]
-            .into_iter()
-            .chain(others),
-    )))
+    let mut entries = vec![("name", Node::string(&skill.name)), ("description", Node::string(description))];
+    let others = root.entries().iter().filter(|entry| is_kept(&entry.key));
+    entries.extend(others.map(|entry| (&*entry.key, entry.value.clone())));
+    Some(yaml::block(&Node::map(entries)))
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::copy::SkillCopy;
 use super::plan::{AgentFolder, FolderPlan};
 use crate::common::{RelPath, Result};
-use crate::config::record::RECORD;
+use crate::config::RECORD;
 use crate::git::Checkout;
 use crate::project::Project;
 

@@ -17,10 +17,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::common::digest::DigestCache;
-use crate::common::write_lock::WriteLock;
-use crate::common::{RelPath, Result, SkillName, fs, limits, parallel};
-use crate::config::record::RECORD;
+use crate::common::{DigestCache, RelPath, Result, SkillName, WriteLock, fs, limits, parallel};
+use crate::config::RECORD;
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolution, Resolver};
 use compare::SyncContext;
@@ -119,10 +117,8 @@ pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
 /// The real places of the local skills, the hidden and disabled ones too.
 fn local_sources(project: &Project, resolution: &Resolution) -> BTreeSet<PathBuf> {
     let read = resolution.skills.iter().filter_map(|resolved| Some(resolved.files.local()?.1.to_path_buf()));
-    read.chain(
-        resolution.unread.iter().filter_map(|skill_path| project.disk.root.resolve(&skill_path.path).ok()),
-    )
-    .collect()
+    read.chain(resolution.unread.iter().filter_map(|skill| project.disk.root.resolve(&skill.path).ok()))
+        .collect()
 }
 
 impl SyncPlan {
@@ -230,17 +226,11 @@ impl SyncPlan {
             self.folders.iter().map(|folder| folder.paths(|skill, _| skill.writes.iter())).collect();
         let ask = || ignored::left_out_of_written(project, self.folders.iter().zip(&written), &self.copies);
         // Git can be asked while the files are written, unless a skill brings ignore rules of its own.
-        let mut changed = self
-            .folders
-            .iter()
-            .flat_map(|folder| &folder.skills)
-            .flat_map(|skill| skill.writes.iter().chain(&skill.removals));
-        let (applied, left_out) =
-            if written.iter().all(Vec::is_empty) || changed.any(|path| path.file_name() == ".gitignore") {
-                (apply(), ask())
-            } else {
-                parallel::both(apply, ask)
-            };
+        let skills = self.folders.iter().flat_map(|folder| &folder.skills);
+        let changed: Vec<&RelPath> =
+            skills.flat_map(|skill| skill.writes.iter().chain(&skill.removals)).collect();
+        let may_overlap = !changed.is_empty() && changed.iter().all(|path| path.file_name() != ".gitignore");
+        let (applied, left_out) = if may_overlap { parallel::both(apply, ask) } else { (apply(), ask()) };
         self.digests.save();
         applied?;
         Ok([left_out?, ignored::altered_of_written(&project.disk.checkout, &written.concat())?])

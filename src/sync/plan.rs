@@ -8,9 +8,10 @@ use super::compare::{CopyComparer, SyncContext};
 use super::copy::SkillCopy;
 use super::{ChangeKind, CopyChange, CopyConflict};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
-use crate::config::record::{OwnershipRecord, PENDING, RECORD, RecordedSkill};
+use crate::config::record::{PENDING, RecordedSkill};
+use crate::config::{OwnershipRecord, RECORD};
 use crate::project::merge::MergedCopies;
-use crate::source::local::LocalSource;
+use crate::source::LocalSource;
 
 /// A folder that agents read skills from.
 pub struct AgentFolder {

@@ -5,16 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{Diagnostic, Excerpt, RelPath, SkillName, SourceFile, escape};
-use crate::config::ai::AiFile;
-use crate::config::lock::Lock;
-use crate::config::navyk::NavykFile;
-use crate::config::record::OwnershipRecord;
-use crate::format::input::{Arguments, Binding, Input, Raw};
-use crate::format::skill::{Capabilities, Skill, SkillForm};
-use crate::format::template::{Output, Template, Unset};
-use crate::format::yaml::edit::{self, Edit, Key};
-use crate::format::yaml::{self, Node};
-use crate::format::{GitRef, Repo, RepoPrefix};
+use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
+use crate::format::template::{Output, Unset};
+use crate::format::yaml::{self, edit};
+use crate::format::{
+    Arguments, Binding, Capabilities, Edit, GitRef, Input, Key, Node, Raw, Repo, RepoPrefix, Skill,
+    SkillForm, Template,
+};
 use crate::git::packets;
 use crate::git::unpack::UnpackedBlobs;
 use crate::select::skill_call::SkillCall;
@@ -25,7 +22,7 @@ fn file(text: &str) -> Arc<SourceFile> {
     SourceFile::new("f", text.to_owned())
 }
 
-fn root_folder() -> &'static Path {
+fn start() -> &'static Path {
     Path::new("/app")
 }
 
@@ -43,13 +40,8 @@ fn assert_placed<'a>(problems: impl IntoIterator<Item = &'a Diagnostic>) {
 }
 
 fn assert_inside(path: &RelPath) {
-    assert!(
-        path.under(root_folder())
-            .strip_prefix(root_folder())
-            .unwrap()
-            .iter()
-            .all(|part| part != ".." && part != ".git")
-    );
+    let place = path.under(start());
+    assert!(place.strip_prefix(start()).unwrap().iter().all(|part| part != ".." && part != ".git"));
 }
 
 /// A skill's file, as Markdown and as YAML. The body is the end of the file, unchanged.
@@ -94,20 +86,20 @@ pub fn tags(text: &str) {
 pub fn sources(text: &str) {
     let pasted = crate::format::web_address::split_remote(text).map(|(repo, _)| repo);
     for repo in
-        [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, root_folder()))
+        [Ok(text), pasted.as_deref()].into_iter().flatten().flat_map(|text| Repo::parse(text, start()))
     {
         let stored = repo.clone().shortened().to_string();
-        let again = Repo::parse(&stored, root_folder()).unwrap();
+        let again = Repo::parse(&stored, start()).unwrap();
         assert!(again == repo && !stored.starts_with('-'), "{stored}");
         assert!(again.is_local() || !again.had_credentials(), "{stored}");
     }
-    let _ = RepoPrefix::parse(text, root_folder()).map(|prefix| prefix.covers(&Repo::catalog()));
+    let _ = RepoPrefix::parse(text, start()).map(|prefix| prefix.covers(&Repo::catalog()));
     if let Ok(reference) = GitRef::parse(text) {
         assert_eq!(GitRef::parse(&reference.written().unwrap_or_default()), Ok(reference));
     }
-    if let Ok(path) = crate::format::skill::skill_path(text) {
+    if let Ok(path) = crate::format::skill::parse_skill_path(text) {
         assert_inside(&path);
-        assert_eq!(crate::format::skill::skill_path(&crate::config::written_path(&path)), Ok(path));
+        assert_eq!(crate::format::skill::parse_skill_path(&crate::config::written_path(&path)), Ok(path));
     }
     assert_eq!(escape::credentials(text).len(), text.len());
 }
@@ -124,10 +116,10 @@ pub fn line(text: &str) {
 
 /// ai.lock. One that opens is the same after it has been written again.
 pub fn lock(text: &str) {
-    match Lock::read(&file(text), root_folder()) {
+    match Lock::read(&file(text), start()) {
         Ok(lock) => {
             lock.skills.iter().for_each(|(_, pin)| assert_inside(&pin.source.path));
-            assert_eq!(Lock::read(&file(&lock.to_text()), root_folder()).unwrap(), lock);
+            assert_eq!(Lock::read(&file(&lock.to_text()), start()).unwrap(), lock);
         }
         Err(problems) => assert_placed(&problems),
     }
@@ -171,14 +163,14 @@ pub fn packets(answer: &[u8]) {
 /// ai.yaml and navyk.yaml. An entry that is appended to a sound ai.yaml is one more entry.
 pub fn settings(text: &str) {
     let file = file(text);
-    let ai = AiFile::read(&file, root_folder());
+    let ai = AiFile::read(&file, start());
     assert_placed(ai.problems.iter().chain(ai.entries.iter().flat_map(|entry| &entry.problems)));
-    assert_placed(&NavykFile::read(&file, root_folder()).problems);
+    assert_placed(&NavykFile::read(&file, start()).problems);
     if ai.problems.is_empty() {
         let (skills, first) = (Key::Name("skills"), Key::Index(0));
         let entry = Node::map([("source", Node::map([("name", Node::string("new"))]))]);
         if let Some(edited) = edit::apply(&file.text, &[skills], &Edit::Append(vec![entry.clone()])) {
-            assert_eq!(AiFile::read(&self::file(&edited), root_folder()).entries.len(), ai.entries.len() + 1);
+            assert_eq!(AiFile::read(&self::file(&edited), start()).entries.len(), ai.entries.len() + 1);
         }
         edit::apply(&file.text, &[skills, first, Key::Name("settings")], &Edit::Set(entry));
         edit::apply(&file.text, &[skills, first], &Edit::Remove);

@@ -77,7 +77,7 @@ pub fn navyk_schema() -> Value {
     let mut reference = optional(as_typed(scalars::reference()));
     // Git would take a negative number for an option.
     reference["minimum"] = json!(0);
-    let root_folder = json!({"repo": scalars::repo(), "ref": reference});
+    let start = json!({"repo": scalars::repo(), "ref": reference});
     let import = json!({"repo": scalars::repo(), "path": as_typed(scalars::path("As in ai.yaml"))});
     let mut rename = table("Other names for imports", object(import, &["repo", "path"]));
     rename["propertyNames"] = scalars::name("The name to use");
@@ -92,7 +92,7 @@ pub fn navyk_schema() -> Value {
     let properties = json!({
         "agents": one_or_many("Whose folders `sync` fills", agent.clone(), agent),
         "allow": one_or_many("Git imports must lie under one of these", prefix.clone(), prefix),
-        "extends": optional(object(root_folder, &["repo"])),
+        "extends": optional(object(start, &["repo"])),
         "rename": rename,
         "budget": size("Bytes of `prompt` output"),
         "max_skills": size("Skills in `prompt` output"),

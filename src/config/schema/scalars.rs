@@ -82,12 +82,8 @@ pub fn count(description: &str, most: usize) -> Value {
     let mut forms = vec![digits.clone(), format!("[0-9]{{1,{}}}", digits.len() - 1)];
     // A number as long as `most` is less if the first digit in which they differ is.
     for (at, digit) in digits.bytes().enumerate().filter(|(_, digit)| *digit > b'0') {
-        forms.push(format!(
-            "{}[0-{}][0-9]{{{}}}",
-            &digits[..at],
-            char::from(digit - 1),
-            digits.len() - at - 1
-        ));
+        let (same, lower, rest) = (&digits[..at], char::from(digit - 1), digits.len() - at - 1);
+        forms.push(format!("{same}[0-{lower}][0-9]{{{rest}}}"));
     }
     let pattern = one_of(&[&format!(r"\+?0*({})", forms.join("|"))]);
     json!({"type": ["integer", "string"], "description": description, "minimum": 0, "maximum": most, "pattern": pattern})

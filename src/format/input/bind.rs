@@ -122,11 +122,8 @@ impl<'a> Binding<'a> {
         let rest = binding.take_required(&arguments.bare);
         binding.bare_required = arguments.bare.len() - rest.len();
         let rest = if binding.take_options(rest) { String::new() } else { rest.join(" ") };
-        let parts: Vec<&str> = [Some(&*rest), arguments.task.as_deref()]
-            .into_iter()
-            .flatten()
-            .filter(|part| !part.is_empty())
-            .collect();
+        let mut parts = vec![&*rest, arguments.task.as_deref().unwrap_or_default()];
+        parts.retain(|part| !part.is_empty());
         binding.task = Some(parts.join("\n\n")).filter(|task| !task.is_empty());
         binding
     }

@@ -10,8 +10,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::common::name::fold;
-use crate::common::{Diagnostic, Location, Rule, Span, text, words};
+use crate::common::{Diagnostic, Location, Rule, Span, fold, text, words};
 use crate::format::yaml;
 
 /// What an input takes.
@@ -214,11 +213,8 @@ impl Raw {
                 |items| Self::Items(items.iter().map(text).collect()),
             )
         };
-        values
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| (name.clone(), raw(value)))
-            .collect()
+        let given = values.iter().filter(|(_, value)| !value.is_null());
+        given.map(|(name, value)| (name.clone(), raw(value))).collect()
     }
 
     /// Reads a scalar, or a list of scalars.

@@ -56,6 +56,7 @@ impl Capabilities {
                 node.flat_map(|node| if node.is_list() { node.items() } else { std::slice::from_ref(node) });
             items.map(|item| item.text().map_or_else(|| yaml::flow(item), str::to_owned)).collect()
         };
+        let texts = skill.texts().map(Excerpt::text);
         Self {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
             lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),
@@ -65,11 +66,7 @@ impl Capabilities {
                 .collect(),
             allowed_tools: values("allowed-tools"),
             hooks: values("hooks"),
-            shell_lines: skill
-                .texts()
-                .map(Excerpt::text)
-                .flat_map(|text| shell_lines(text).map(|span| text[span].to_owned()))
-                .collect(),
+            shell_lines: texts.flat_map(|text| shell_lines(text).map(|span| text[span].to_owned())).collect(),
         }
     }
 
@@ -94,17 +91,13 @@ impl Capabilities {
             ("hidden characters", &self.hidden_characters),
             ("Git LFS pointers, without their content", &self.lfs_pointers),
         ];
-        let brief = |items: &[String]| {
-            items.iter().take(6).map(|item| words::brief(item, 100)).collect::<Vec<_>>().join(", ")
-        };
-        let rest = |items: &[String]| {
-            if items.len() > 6 { format!(" and {} more", items.len() - 6) } else { String::new() }
-        };
-        kinds
-            .iter()
-            .filter(|(_, items)| !items.is_empty())
-            .map(|(kind, items)| format!("{kind}: {}{}", brief(items), rest(items)))
-            .collect()
+        let mut lines = vec![];
+        for (kind, items) in kinds.into_iter().filter(|(_, items)| !items.is_empty()) {
+            let shown: Vec<String> = items.iter().take(6).map(|item| words::brief(item, 100)).collect();
+            let rest = if items.len() > 6 { format!(" and {} more", items.len() - 6) } else { String::new() };
+            lines.push(format!("{kind}: {}{rest}", shown.join(", ")));
+        }
+        lines
     }
 }
 

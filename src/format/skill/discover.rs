@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use super::{MANIFEST, SkillForm};
-use crate::common::name::fold;
-use crate::common::{Error, RelPath, Result, Rule, SkillName, limits};
+use crate::common::{Error, RelPath, Result, Rule, SkillName, fold, limits};
 
 /// Where a repository keeps its own skills.
 pub const SKILLS_FOLDER: &str = ".sourcecraft/skills";
@@ -58,7 +57,7 @@ pub struct SkillPath {
 #[derive(Debug, Default)]
 pub struct Discovery {
     /// Shallowest first, then by path.
-    pub skill_paths: Vec<SkillPath>,
+    pub skills: Vec<SkillPath>,
     /// What lies directly in a skills folder, and neither is a skill nor holds one.
     pub strays: Vec<RelPath>,
     /// Folders that could not be searched.
@@ -97,13 +96,13 @@ pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option
     if kind == EntryKind::Folder || !tree.is_skills_folder(&path.parent()) {
         return None;
     }
-    let skill_path = SkillPath::at(path.clone()).ok()?;
-    let is_skill = match skill_path.form {
+    let skill = SkillPath::at(path.clone()).ok()?;
+    let is_skill = match skill.form {
         SkillForm::Folder => false,
         SkillForm::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
         SkillForm::Yaml => !is_furniture(path),
     };
-    is_skill.then_some(skill_path)
+    is_skill.then_some(skill)
 }
 
 pub fn is_repositorys_skills_folder(folder: &RelPath) -> bool {
@@ -142,7 +141,7 @@ fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discover
             found.failures.push((folder.clone(), error));
             vec![]
         });
-        if let Err(error) = spent.add(&folder, &listing, found.skill_paths.len()) {
+        if let Err(error) = spent.add(&folder, &listing, found.skills.len()) {
             found.failures.push((start.clone(), error));
             break;
         }
@@ -155,9 +154,9 @@ fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discover
                 continue;
             }
             match (identify(tree, &path, kind), only) {
-                (Some(skill_path), Some(name)) if fold(&skill_path.name) != name => {}
-                (Some(skill_path), _) if folder == *start => found.skill_paths.push(skill_path),
-                (Some(skill_path), _) => entries.push(FolderEntry::Skill(skill_path)),
+                (Some(skill), Some(name)) if fold(&skill.name) != name => {}
+                (Some(skill), _) if folder == *start => found.skills.push(skill),
+                (Some(skill), _) => entries.push(FolderEntry::Skill(skill)),
                 (None, Some(_)) if kind == EntryKind::Folder => groups.push_back(path),
                 (None, None) if kind == EntryKind::Folder || is_stray(&path) => {
                     entries.push(FolderEntry::Other(path, kind))
@@ -170,7 +169,7 @@ fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discover
         }
         for entry in entries {
             match entry {
-                FolderEntry::Skill(skill_path) => found.skill_paths.push(skill_path),
+                FolderEntry::Skill(skill) => found.skills.push(skill),
                 FolderEntry::Other(path, kind) => {
                     if is_stray(&path) {
                         found.strays.push(path.clone());
@@ -182,22 +181,22 @@ fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discover
             }
         }
     }
-    let Discovery { skill_paths, strays, .. } = &mut found;
-    strays.retain(|stray| !skill_paths.iter().rev().any(|skill_path| skill_path.path.lies_in(stray)));
+    let Discovery { skills, strays, .. } = &mut found;
+    strays.retain(|stray| !skills.iter().rev().any(|skill| skill.path.lies_in(stray)));
     found
 }
 
 /// Where git ignores `start` as a whole, the user has pointed at all of it.
 fn drop_ignored(tree: &impl FileTree, start: &RelPath, entries: &mut Vec<FolderEntry>) -> Result<()> {
     let path = |entry: &FolderEntry| match entry {
-        FolderEntry::Skill(skill_path) => skill_path.file(),
+        FolderEntry::Skill(skill) => skill.file(),
         FolderEntry::Other(path, _) => path.clone(),
     };
     let ignored = tree.ignored(&entries.iter().map(path).collect::<Vec<_>>()).inspect_err(|_| {
         // Such a skill keeps its name, and reading it asks again.
         for entry in entries.iter_mut() {
-            if let FolderEntry::Skill(skill_path) = entry {
-                skill_path.is_plain = false;
+            if let FolderEntry::Skill(skill) = entry {
+                skill.is_plain = false;
             }
         }
     })?;
@@ -234,10 +233,10 @@ impl SearchCost {
 }
 
 /// Groups skills whose names would share a folder. In each group the shallowest comes first.
-pub fn by_name(skill_paths: Vec<SkillPath>) -> impl Iterator<Item = Vec<SkillPath>> {
+pub fn by_name(skills: Vec<SkillPath>) -> impl Iterator<Item = Vec<SkillPath>> {
     let mut groups = BTreeMap::<String, Vec<SkillPath>>::new();
-    for skill_path in skill_paths {
-        groups.entry(fold(&skill_path.name)).or_default().push(skill_path);
+    for skill in skills {
+        groups.entry(fold(&skill.name)).or_default().push(skill);
     }
     groups.into_values()
 }

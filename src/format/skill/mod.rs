@@ -160,7 +160,7 @@ impl Skill {
 }
 
 /// A skill's path. One that ends in SKILL.md means the folder.
-pub fn skill_path(text: &str) -> Result<RelPath, String> {
+pub fn parse_skill_path(text: &str) -> Result<RelPath, String> {
     RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
 }
 

@@ -114,11 +114,8 @@ impl<'a> Builder<'a> {
         } else {
             return Ok(());
         };
-        Err(self.file.report(
-            span,
-            Rule::TooLarge,
-            format!("with its aliases expanded, the YAML is {excess}"),
-        ))
+        let message = format!("with its aliases expanded, the YAML is {excess}");
+        Err(self.file.report(span, Rule::TooLarge, message))
     }
 
     fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node, Diagnostic> {
@@ -150,11 +147,8 @@ impl<'a> Builder<'a> {
 
     fn alias(&mut self, anchor: usize, span: &Span, depth: usize) -> Result<NodeKind, Diagnostic> {
         let Some((node, cost)) = self.anchors.get(&anchor) else {
-            return Err(self.file.report(
-                span,
-                Rule::InvalidYaml,
-                "invalid YAML: an alias inside its own anchor",
-            ));
+            let message = "invalid YAML: an alias inside its own anchor";
+            return Err(self.file.report(span, Rule::InvalidYaml, message));
         };
         if depth + height(node) > limits::DEPTH {
             return Err(self.too_deep(span));
@@ -206,11 +200,8 @@ impl<'a> Builder<'a> {
         let mut seen = HashSet::new();
         let first: Vec<bool> = own.iter().map(|entry| seen.insert(&entry.key)).collect();
         for (entry, _) in own.iter().zip(&first).take(written).filter(|(_, first)| !**first) {
-            let found = self.file.report(
-                &entry.key_span,
-                Rule::DuplicateKey,
-                format!("`{}` is set twice", entry.key),
-            );
+            let message = format!("`{}` is set twice", entry.key);
+            let found = self.file.report(&entry.key_span, Rule::DuplicateKey, message);
             self.duplicates.push(found.help("keep one, or merge the two"));
         }
         let mut first = first.into_iter();

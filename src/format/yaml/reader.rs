@@ -119,11 +119,8 @@ impl<'a> Reader<'a> {
     /// One text or a list of them.
     pub fn texts(&mut self, node: &Node, what: &str) -> Vec<String> {
         let items = self.one_or_many(node, what);
-        items
-            .iter()
-            .filter_map(|item| self.text(item, &format!("an item of {what}")))
-            .map(str::to_owned)
-            .collect()
+        let what = format!("an item of {what}");
+        items.iter().filter_map(|item| self.text(item, &what)).map(str::to_owned).collect()
     }
 
     pub fn boolean(&mut self, node: &Node, what: &str) -> Option<bool> {

@@ -9,15 +9,12 @@ use crate::common::text;
 pub fn is_plain_string(text: &str) -> bool {
     let digits = text.trim_start_matches(['+', '-']);
     let numeric = |c: char| c.is_ascii_digit() || "_:-+".contains(c);
+    let has_number_prefix =
+        ["0x", "0o", "0b", ".inf", ".nan"].iter().any(|start| digits.to_lowercase().starts_with(start));
+    let date = digits.split(['T', 't', ' ', '.']).next().unwrap_or_default();
+    let is_date = date.len() > 3 && date.chars().all(numeric);
     let is_number = digits.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-        && (digits.replace('_', "").parse::<f64>().is_ok()
-            || ["0x", "0o", "0b", ".inf", ".nan"]
-                .iter()
-                .any(|start| digits.to_lowercase().starts_with(start))
-            || digits
-                .split(['T', 't', ' ', '.'])
-                .next()
-                .is_some_and(|start| start.len() > 3 && start.chars().all(numeric)));
+        && (digits.replace('_', "").parse::<f64>().is_ok() || has_number_prefix || is_date);
     let is_word = ["", "~", "null", "y", "n", "=", "<<"].iter().any(|word| word.eq_ignore_ascii_case(text));
     !is_number && !is_word && text::boolean(text).is_none()
 }

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::{Checkout, GitIndex, Repository};
-use crate::common::parallel::locked;
-use crate::common::{RelPath, Result};
+use crate::common::{RelPath, Result, locked};
 use crate::git::process;
 
 /// No pipe holds less. Up to this many bytes of questions can be written while git's answers wait unread.

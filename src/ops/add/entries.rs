@@ -2,20 +2,17 @@
 
 use super::listing::SourceListing;
 use super::{AddedSkill, CheckedSkill};
-use crate::common::name::fold;
-use crate::common::{Network, Result, Rule, SkillName};
-use crate::config::GitPath;
-use crate::config::ai::{AiEntry, EntrySource};
-use crate::config::lock::Pin;
-use crate::format::skill::discover::SkillPath;
-use crate::format::yaml::Node;
-use crate::format::yaml::edit::{Edit, Key};
+use crate::common::{Network, Result, Rule, SkillName, fold};
+use crate::config::{AiEntry, EntrySource, GitPath, Pin};
+use crate::format::{Edit, Key, Node, SkillPath};
 use crate::ops::list::InputView;
 use crate::ops::transaction::Transaction;
 use crate::resolve::precedence::{self, Rank};
 use crate::resolve::{DeclaredSkill, FailedSkill};
-use crate::source::git::{FetchRequest, Verify};
-use crate::source::{Origin, bundled};
+use crate::source::{FetchRequest, Origin, Verify, bundled};
+
+const TAKEN: &str = "import it under another name with `--as NAME`, or remove the other";
+const ONE_CHANGE: &str = "change the name or the ref, not both";
 
 pub struct EntryAdder<'a> {
     pub transaction: &'a mut Transaction,
@@ -33,55 +30,43 @@ impl EntryAdder<'_> {
         checked: CheckedSkill,
         rename: Option<&SkillName>,
     ) -> Result<Result<AddedSkill, FailedSkill>> {
-        let CheckedSkill { skill_path, mut pin, skill, capabilities } = checked;
-        let (source, entry) = (&self.listing.source, self.listing.source.entry(&skill_path));
-        let existing = self.existing_entry(&skill_path, &entry);
+        let CheckedSkill { located, mut pin, skill, capabilities } = checked;
+        let (source, entry) = (&self.listing.source, self.listing.source.entry(&located));
+        let existing = self.existing_entry(&located, &entry);
         let old_offer = existing.and_then(|at| self.offers.iter().find(|offer| offer.entry == Some(at)));
         let old_name = old_offer.map(|offer| offer.name.clone());
         // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
         let own_name =
-            SkillPath::at(skill_path.path.clone()).map_or(skill_path.name.clone(), |by_path| by_path.name);
+            SkillPath::at(located.path.clone()).map_or(located.name.clone(), |by_path| by_path.name);
         let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
-        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&skill_path));
-        let offer = DeclaredSkill {
-            name: name.clone(),
-            folded: fold(&name),
-            rank,
-            described,
-            entry: existing,
-            skill_path: None,
-        };
+        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&located));
+        let offer =
+            DeclaredSkill { folded: fold(&name), name, rank, described, entry: existing, located: None };
+        let name = &offer.name;
         let refusal = |message: String, help: &str| {
-            let found = source.location(&skill_path).report(Rule::DuplicateName, message).help(help);
+            let found = source.location(&located).report(Rule::DuplicateName, message).help(help);
             Ok(Err(FailedSkill::new(name.clone(), vec![found])))
         };
-        let mut shadowing = match self.rivalry(&offer) {
-            Ok(shadowing) => shadowing,
-            Err(taken) => {
-                return refusal(taken, "import it under another name with `--as NAME`, or remove the other");
-            }
-        };
         let moves = existing.is_some_and(|at| self.moves_ref(at, &entry));
-        let former = old_name.as_ref().filter(|old| **old != name);
-        if let Some(former) = former {
-            if moves {
+        let former = old_name.as_ref().filter(|old| *old != name);
+        let shadowing = match (self.rivalry(&offer), former) {
+            (Err(taken), _) => return refusal(taken, TAKEN),
+            (_, Some(former)) if moves => {
                 let known = format!("{} is already imported as `{former}`", offer.described);
-                return refusal(
-                    format!("{known}, and a skill is imported in one version"),
-                    "change the name or the ref, not both",
-                );
+                return refusal(format!("{known}, and a skill is imported in one version"), ONE_CHANGE);
             }
-            shadowing = Some(format!("it was called `{former}`"));
-        }
+            (_, Some(former)) => Some(format!("it was called `{former}`")),
+            (Ok(shadowing), None) => shadowing,
+        };
         if let (Some(at), Some(new)) = (existing, &pin) {
             pin = Some(self.repin(at, old_name.as_ref(), new, moves)?);
         }
         let is_renamed = rename.is_some() && rename != old_name.as_ref();
         if let Some(pin) = &pin {
             if is_renamed {
-                self.rename(&pin.source, former, &name)?;
+                self.rename(&pin.source, former, name)?;
             }
-            self.lock(&name, pin, existing.is_none());
+            self.lock(name, pin, existing.is_none());
         }
         let added = AddedSkill {
             source: match rank.origin {
@@ -91,7 +76,7 @@ impl EntryAdder<'_> {
             commit: pin.map(|pin| pin.commit),
             is_new: existing.is_none() || moves || is_renamed,
             inputs: skill.inputs.iter().map(|input| InputView::of(input, &[])).collect(),
-            name,
+            name: name.clone(),
             capabilities,
             shadowing,
         };
@@ -103,11 +88,11 @@ impl EntryAdder<'_> {
     }
 
     /// The index of the entry that ai.yaml has for this skill already, in whatever version.
-    fn existing_entry(&self, skill_path: &SkillPath, new: &EntrySource) -> Option<usize> {
+    fn existing_entry(&self, located: &SkillPath, new: &EntrySource) -> Option<usize> {
         let is_same = |entry: &AiEntry| match (&entry.source, new) {
             (EntrySource::Git(old), EntrySource::Git(new)) => old.is_same_place(new),
             (EntrySource::Name(name), _) => {
-                *name == skill_path.name && self.listing.source.origin() < Origin::Import
+                *name == located.name && self.listing.source.origin() < Origin::Import
             }
             (old, new) => old == new,
         };
@@ -159,19 +144,15 @@ impl EntryAdder<'_> {
 
     /// The pin of the existing entry at `at`. That is `new` if its ref `moves`; otherwise only `update` moves it.
     fn repin(&mut self, at: usize, name: Option<&SkillName>, new: &Pin, moves: bool) -> Result<Pin> {
-        let (project, path) = (
-            &self.transaction.project,
-            [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")],
-        );
+        let project = &self.transaction.project;
+        let path = [Key::Name("skills"), Key::Index(at), Key::Name("source"), Key::Name("ref")];
         match (&project.settings.ai.entries[at].source, new.source.reference.written()) {
             (EntrySource::Git(old), _) if !moves => {
-                return match self.transaction.lock.find(name, old) {
-                    Some((_, pin)) => Ok(pin.clone()),
-                    None => project
-                        .fetcher
-                        .obtain_one(FetchRequest::new(old.clone(), None), Verify::AllFiles, Network::Online)
-                        .map(|fetched| fetched.pin),
-                };
+                if let Some((_, pin)) = self.transaction.lock.find(name, old) {
+                    return Ok(pin.clone());
+                }
+                let request = FetchRequest::new(old.clone(), None);
+                return Ok(project.fetcher.obtain_one(request, Verify::AllFiles, Network::Online)?.pin);
             }
             (_, Some(written)) => self.transaction.ai.edit(&path, Edit::Set(Node::string(&written)))?,
             (_, None) => self.transaction.ai.remove(&path, 0).map(drop)?,

@@ -13,15 +13,11 @@ use super::sync_report::SyncReport;
 use super::transaction;
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
-use crate::config::ai::EntrySource;
-use crate::config::lock::Pin;
-use crate::format::skill::discover::SkillPath;
-use crate::format::skill::{Capabilities, Skill};
-use crate::format::{Commit, Repo};
+use crate::config::{EntrySource, Pin};
+use crate::format::{Capabilities, Commit, Repo, Skill, SkillPath};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
-use crate::source::git::Verify;
-use crate::source::{FetchedSkill, Source};
+use crate::source::{FetchedSkill, Source, Verify};
 use crate::sync::SyncMode;
 use entries::EntryAdder;
 use listing::SourceListing;
@@ -92,7 +88,7 @@ pub struct Added {
 
 /// A skill that has been read and found sound.
 struct CheckedSkill {
-    skill_path: SkillPath,
+    located: SkillPath,
     pin: Option<Pin>,
     skill: Skill,
     capabilities: Capabilities,
@@ -109,9 +105,8 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     let project = &transaction::readable(project, mode)?;
     let listing = SourceListing::new(project, options)?;
     let (source, is_all) = (&*listing.source, matches!(choice, SkillChoice::All));
-    let (skill_paths, mut skipped) = choose(&listing, choice)?;
-    if rename.is_some()
-        && !matches!(&skill_paths[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
+    let (chosen, mut skipped) = choose(&listing, choice)?;
+    if rename.is_some() && !matches!(&chosen[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
     {
         return Err(
             Error::usage("`--as` renames one imported skill").hint("choose it with `--skill` or `--path`")
@@ -119,9 +114,9 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     }
 
     // The slow part comes before the project is locked.
-    let requests = skill_paths.iter().filter_map(|skill_path| source.request(skill_path));
+    let requests = chosen.iter().filter_map(|located| source.request(located));
     project.fetcher.prefetch(requests.collect(), Verify::AllFiles, Network::Online);
-    let checked: Vec<_> = skill_paths.into_iter().map(|skill_path| check(source, skill_path)).collect();
+    let checked: Vec<_> = chosen.into_iter().map(|located| check(source, located)).collect();
 
     let mut transaction = Transaction::begin(project, mode)?;
     transaction.typed_source = source.repo().cloned();
@@ -156,7 +151,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
 
 /// The chosen skills by name, and those that `--all` has to leave.
 fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath>, Vec<FailedSkill>)> {
-    let (mut skill_paths, skipped) = match (choice, listing.only_name()) {
+    let (mut chosen, skipped) = match (choice, listing.only_name()) {
         (SkillChoice::All, _) => listing.all(),
         (SkillChoice::Named(names), _) => {
             (names.iter().map(|name| listing.named(name)).collect::<Result<_>>()?, vec![])
@@ -164,26 +159,22 @@ fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath
         (SkillChoice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
         (SkillChoice::Pick(pick), None) => (listing.at(&pick(&listing.offered()?)?), vec![]),
     };
-    skill_paths.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-    skill_paths.dedup();
-    Ok((skill_paths, skipped))
+    chosen.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
+    chosen.dedup();
+    Ok((chosen, skipped))
 }
 
-fn check(source: &dyn Source, skill_path: SkillPath) -> Result<CheckedSkill, FailedSkill> {
-    let FetchedSkill { form, text, files } =
-        match source.fetch(&skill_path, Verify::AllFiles, Network::Online) {
-            Ok(fetched) => fetched,
-            Err(error) => {
-                return Err(FailedSkill::new(
-                    skill_path.name.clone(),
-                    source.location(&skill_path).explain(error),
-                ));
-            }
-        };
-    let (skill, problems) = Skill::read(skill_path.name.clone(), form, &text);
+fn check(source: &dyn Source, located: SkillPath) -> Result<CheckedSkill, FailedSkill> {
+    let FetchedSkill { form, text, files } = match source.fetch(&located, Verify::AllFiles, Network::Online) {
+        Ok(fetched) => fetched,
+        Err(error) => {
+            return Err(FailedSkill::new(located.name.clone(), source.location(&located).explain(error)));
+        }
+    };
+    let (skill, problems) = Skill::read(located.name.clone(), form, &text);
     if !problems.is_empty() {
-        return Err(FailedSkill::new(skill_path.name, problems));
+        return Err(FailedSkill::new(located.name, problems));
     }
     let capabilities = Capabilities::of(&skill, files.pinned_files(), files.folder(form));
-    Ok(CheckedSkill { skill_path, pin: files.pin().cloned(), skill, capabilities })
+    Ok(CheckedSkill { located, pin: files.pin().cloned(), skill, capabilities })
 }

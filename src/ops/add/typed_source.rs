@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::AddOptions;
 use crate::common::{Error, RelPath, Result, RootFolder, fs, words};
-use crate::format::Repo;
-use crate::format::skill::{MANIFEST, skill_path};
+use crate::format::skill::parse_skill_path;
 use crate::format::web_address::{RefAndPath, split_remote};
+use crate::format::{MANIFEST, Repo};
 use crate::project::Project;
 use crate::source::git::GitSource;
 use crate::source::{Source, bundled};
@@ -15,13 +15,12 @@ use crate::source::{Source, bundled};
 /// The source, and what was typed of the version and the path in it. No host is asked yet.
 pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>, RefAndPath)> {
     let text = options.source.trim();
-    if let Some((bundled, skill_path)) =
-        bundled::named(text).and_then(|bundled| Some((bundled, bundled.skill_path()?)))
+    if let Some((bundled, skill)) = bundled::named(text).and_then(|bundled| Some((bundled, bundled.path()?)))
     {
         // The binary has one edition of a skill, and the catalog's repository has the others.
         let source =
             if options.reference.is_some() { git(project, Repo::catalog()) } else { Arc::new(bundled) };
-        return Ok((source, RefAndPath::Known(None, skill_path.path)));
+        return Ok((source, RefAndPath::Known(None, skill.path)));
     }
     let is_absolute = Path::new(text).is_absolute();
     let place = fs::from(&options.start, Path::new(text));
@@ -53,8 +52,9 @@ fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dy
         folder.join(".git").exists() || (folder.join("HEAD").is_file() && folder.join("objects").is_dir())
     };
     let (root, top) = (&project.disk.root, real.ancestor(is_repository));
-    let path_in =
-        |root: &RootFolder| skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage);
+    let path_in = |root: &RootFolder| {
+        parse_skill_path(&root.relative(real.path()).unwrap_or_default()).map_err(Error::usage)
+    };
     if root.relative(real.path()).is_some()
         && top.as_ref().is_none_or(|top| root.path().starts_with(top.path()))
     {

@@ -6,12 +6,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{PinMove, ProjectVersion};
-use crate::common::digest::DigestCache;
-use crate::common::{RelPath, SkillName, diff};
-use crate::config::lock::Lock;
-use crate::format::input::Input;
-use crate::format::skill::{Capabilities, MANIFEST, Skill};
+use crate::common::{DigestCache, RelPath, SkillName, diff};
+use crate::config::Lock;
 use crate::format::template::{Tag, TagKind};
+use crate::format::{Capabilities, Input, MANIFEST, Skill};
 use crate::resolve::ResolvedSkill;
 use crate::sync::{ChangeKind, ComparableBytes, CopyFile, SkillCopy};
 

@@ -10,12 +10,11 @@ use serde::Serialize;
 
 use super::transaction::Transaction;
 use crate::common::{Diagnostic, Result, Rule, SkillName, diff};
-use crate::config::ai::EntrySource;
-use crate::config::lock::{Lock, Pin};
+use crate::config::{EntrySource, Lock, Pin};
 use crate::format::{Commit, GitRef};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::git::Verify;
+use crate::source::Verify;
 use crate::sync::SyncMode;
 
 /// A pin that is made or moves.

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::settings::identity;
 use crate::common::{Span, text};
-use crate::format::yaml::{self, Node, edit};
+use crate::format::Node;
+use crate::format::yaml::{self, edit};
 
 /// `merged` without the comments that their side deleted, and with those that it wrote. Each of these goes above the
 /// entry that it stood in or before, or else to the end.

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::decoded;
 use crate::common::{Digest, RelPath, Result, conflict_markers};
-use crate::config::record::{OwnershipRecord, RECORD};
+use crate::config::{OwnershipRecord, RECORD};
 use crate::git::Checkout;
 
 /// The commits that are being joined. Of the last three, git has the one for the operation under way.
@@ -35,11 +35,8 @@ impl<'a> MergedCopies<'a> {
             checkout.conflicts_in(folder)?.into_iter().map(|(path, _)| path.clone()).collect();
         let versions = |paths: &[RelPath]| -> Result<Vec<Vec<u8>>> {
             let of_file = |path| COMMITS.iter().chain(&STAGES).map(move |version| (*version, path));
-            Ok(checkout
-                .contents(&paths.iter().flat_map(of_file).collect::<Vec<_>>())?
-                .into_iter()
-                .flatten()
-                .collect())
+            let wanted: Vec<_> = paths.iter().flat_map(of_file).collect();
+            Ok(checkout.contents(&wanted)?.into_iter().flatten().collect())
         };
         let (mut records, mut recorded) = (vec![], HashSet::new());
         for text in versions(&[folder.join(RECORD)])?.iter().filter_map(|bytes| decoded(bytes)) {

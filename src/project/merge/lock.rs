@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{MergeOutcome, MergeVersions};
 use crate::common::{Error, RelPath, Result, SourceFile, conflict_markers};
-use crate::config::lock::{Lock, Pin};
+use crate::config::{Lock, Pin};
 
 /// The merge of git's `versions`, unless the lock `on_disk` has been settled already.
 ///

@@ -10,13 +10,10 @@ mod settings;
 
 pub use copies::MergedCopies;
 
-use crate::common::write_lock::FileWrite;
-use crate::common::{Error, RelPath, Result, Rule, SkillName, conflict_markers, text};
-use crate::config::Places;
-use crate::config::file_edit::FileEdit;
-use crate::config::lock::Lock;
+use crate::common::{Error, FileWrite, RelPath, Result, Rule, SkillName, conflict_markers, text};
+use crate::config::{FileEdit, Lock, Places};
 use crate::git::conflicts::{clash, refuse_conflicts};
-use crate::source::local::LocalSource;
+use crate::source::LocalSource;
 
 /// Where git keeps the fields of [`MergeVersions`].
 const VERSIONS: [&str; 4] = [":1", ":2", ":3", "AUTO_MERGE"];

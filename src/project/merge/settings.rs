@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use super::{MergeVersions, comments};
 use crate::common::{Error, Result, Rule, Span, conflict_markers, words};
-use crate::config::file_edit::FileEdit;
-use crate::format::yaml::edit::{self, Edit, Key};
-use crate::format::yaml::{self, Node};
+use crate::config::FileEdit;
+use crate::format::yaml::{self, edit};
+use crate::format::{Edit, Key, Node};
 
 /// Merges the conflicts in `draft`, and says whether it had any.
 pub fn merge(draft: &mut FileEdit, versions: MergeVersions) -> Result<bool> {

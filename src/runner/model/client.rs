@@ -52,16 +52,10 @@ impl<'a> ChatClient<'a> {
             let status = response.status();
             log::debug!("{} answered {status}", self.url.origin().ascii_serialization());
             if status.is_success() {
-                let is_whole = response
-                    .headers()
-                    .get(CONTENT_TYPE)
-                    .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
-                return stream::read(
-                    BufReader::new(response.take(limits::ANSWER as u64)),
-                    is_whole,
-                    self.options.patience,
-                    listener,
-                );
+                let kind = response.headers().get(CONTENT_TYPE);
+                let is_whole = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+                let body = BufReader::new(response.take(limits::ANSWER as u64));
+                return stream::read(body, is_whole, self.options.patience, listener);
             }
             let pause = retry_after(&response).unwrap_or(Duration::from_millis(500 << attempt.min(6)));
             if attempt == self.options.retries
@@ -77,21 +71,15 @@ impl<'a> ChatClient<'a> {
     }
 
     fn post(&self, request: &Value) -> Result<Response> {
-        let post = self
-            .http
-            .post(self.url.clone())
-            .header(CONTENT_TYPE, "application/json")
-            .body(request.to_string());
-        self.options.key.iter().fold(post, |post, key| post.bearer_auth(key)).send().map_err(|error| {
-            match error {
-                _ if error.is_timeout() && !error.is_connect() => stream::stalled(self.options.patience),
-                _ if error.is_builder() => Error::usage("OPENAI_API_KEY cannot be sent in a header"),
-                _ => Error::environment(format!(
-                    "cannot reach {}: {}",
-                    self.url.origin().ascii_serialization(),
-                    describe(error)
-                )),
-            }
+        let mut post = self.http.post(self.url.clone()).header(CONTENT_TYPE, "application/json");
+        if let Some(key) = &self.options.key {
+            post = post.bearer_auth(key);
+        }
+        let origin = self.url.origin().ascii_serialization();
+        post.body(request.to_string()).send().map_err(|error| match error {
+            _ if error.is_timeout() && !error.is_connect() => stream::stalled(self.options.patience),
+            _ if error.is_builder() => Error::usage("OPENAI_API_KEY cannot be sent in a header"),
+            _ => Error::environment(format!("cannot reach {origin}: {}", describe(error))),
         })
     }
 }
@@ -107,14 +95,10 @@ fn retry_after(response: &Response) -> Option<Duration> {
 fn refusal(response: Response) -> Error {
     let (status, mut body) = (response.status(), vec![]);
     let _ = response.take(1 << 16).read_to_end(&mut body);
-    let cause = serde_json::from_slice(&body)
-        .ok()
-        .and_then(|body| stream::complaint(&body))
-        .unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
-    let (message, details) = (
-        format!("the endpoint answered {status}"),
-        Some(words::brief(&cause, 1 << 16)).filter(|cause| !cause.is_empty()),
-    );
+    let complaint = serde_json::from_slice(&body).ok().and_then(|body| stream::complaint(&body));
+    let cause = complaint.unwrap_or_else(|| String::from_utf8_lossy(&body).into_owned());
+    let message = format!("the endpoint answered {status}");
+    let details = Some(words::brief(&cause, 1 << 16)).filter(|cause| !cause.is_empty());
     match status.as_u16() {
         401 | 403 => Error::environment(message).hint("check OPENAI_API_KEY"),
         300..=399 | 404 => Error::environment(message)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::common::{Result, RootFolder, limits, text, words};
-use crate::format::skill::MANIFEST;
+use crate::format::MANIFEST;
 use crate::git::Checkout;
 
 pub struct ReadableFiles {
@@ -115,12 +115,9 @@ impl ReadableFiles {
         if text.contains('\0') {
             return Err(format!("`{path}` is not text"));
         } else if is_cut {
-            let _ = write!(
-                text,
-                "\n[cut at the limit of {} bytes; continue with offset {}]",
-                self.read_limit,
-                offset.saturating_add(bytes.len() as u64)
-            );
+            let next = offset.saturating_add(bytes.len() as u64);
+            text +=
+                &format!("\n[cut at the limit of {} bytes; continue with offset {next}]", self.read_limit);
         }
         Ok(text)
     }

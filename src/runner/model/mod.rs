@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::common::{Error, ErrorKind, Result, RootFolder};
-use crate::format::input::Arguments;
+use crate::format::Arguments;
 use client::ChatClient;
 use tools::Tools;
 

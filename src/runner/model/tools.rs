@@ -9,7 +9,7 @@ use super::files::ReadableFiles;
 use super::{ModelOptions, SkillLoader};
 use crate::common::json_schema::{object, text};
 use crate::common::{Result, RootFolder};
-use crate::format::input::{Arguments, Raw};
+use crate::format::{Arguments, Raw};
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
@@ -59,24 +59,18 @@ impl<'a> Tools<'a> {
             text("A folder or file, from the repository's root or in a skill's folder; the root if left out");
         let offset = json!({"type": "integer", "description": "The byte to start at"});
         let inputs = json!({"type": "object", "description": "The skill's inputs, by name"});
+        let file =
+            json!({"path": text("From the repository's root, or in a skill's folder"), "offset": offset});
+        let search = json!({"pattern": text("A regular expression"), "path": place});
+        let skill = json!({"name": text("The skill's name"), "inputs": inputs});
         json!([
-            tool(
-                "read_file",
-                "Reads a text file.",
-                json!({"path": text("From the repository's root, or in a skill's folder"), "offset": offset}),
-                &["path"]
-            ),
+            tool("read_file", "Reads a text file.", file, &["path"]),
             tool("list_files", "Lists a folder. Subfolders end in `/`.", json!({"path": place}), &[]),
-            tool(
-                "search",
-                "Finds lines that match a regular expression.",
-                json!({"pattern": text("A regular expression"), "path": place}),
-                &["pattern"]
-            ),
+            tool("search", "Finds lines that match a regular expression.", search, &["pattern"]),
             tool(
                 "load_skill",
                 "Gets the instructions of another skill of this repository.",
-                json!({"name": text("The skill's name"), "inputs": inputs}),
+                skill,
                 &["name"]
             ),
         ])

@@ -11,9 +11,6 @@ use super::{Document, words};
 /// The title counts as part of the name.
 pub const FIELDS: [&str; 3] = ["name", "description", "body"];
 
-/// Fewer documents than this are counted sooner than threads start.
-const PARALLEL: usize = 128;
-
 /// A term that a document holds, and how often in each field.
 pub struct TermCounts {
     pub term: usize,
@@ -27,10 +24,6 @@ pub fn fields<'a>(document: &Document<'a>) -> [[&'a str; 2]; FIELDS.len()] {
 
 /// The hits of each document, in the order of the query's terms.
 pub fn count(query: &SearchTerms, documents: &[Document]) -> Vec<Vec<TermCounts>> {
-    if documents.len() < PARALLEL {
-        let mut counter = Counter::new(query);
-        return documents.iter().map(|document| counter.count(document)).collect();
-    }
     // Every share stems its vocabulary anew, so there are only enough of them to even out the load.
     let share = documents.len().div_ceil(4 * rayon::current_num_threads());
     let documents = documents.par_iter().with_min_len(share);

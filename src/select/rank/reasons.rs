@@ -18,13 +18,12 @@ pub fn reasons(
     hits: &[TermCounts],
 ) -> Vec<String> {
     let line = |(field, label): (usize, &&str)| {
-        let mut words: Vec<_> = hits
-            .iter()
-            .filter(|hit| hit.counts.iter().position(|&count| count > 0) == Some(field))
-            .filter_map(|hit| {
-                Some((scorer.points(document, hit, field), query.terms[hit.term].span.clone()?))
-            })
-            .collect();
+        let in_field =
+            hits.iter().filter(|hit| hit.counts.iter().position(|&count| count > 0) == Some(field));
+        let weigh = |hit: &TermCounts| {
+            Some((scorer.points(document, hit, field), query.terms[hit.term].span.clone()?))
+        };
+        let mut words: Vec<_> = in_field.filter_map(weigh).collect();
         words.sort_by(|a, b| b.0.total_cmp(&a.0));
         let spans = words.into_iter().take(LISTED).map(|(_, span)| span).collect();
         let words: Vec<_> = join_overlaps(spans).into_iter().map(|span| &query.text[span]).collect();

@@ -28,11 +28,9 @@ impl Scorer {
         let total = documents.len() as f64;
         let rarity = |holders: f64| ((total + 1.0) / (holders + 0.5)).ln();
         // Relative to a term that one document holds, so that scores do not grow with the collection.
-        let worth = query
-            .terms
-            .iter()
-            .zip(holders)
-            .map(|(term, holders)| holders.map(|holders| term.weight * rarity(holders) / rarity(1.0)));
+        let terms = query.terms.iter().zip(holders);
+        let worth =
+            terms.map(|(term, holders)| holders.map(|holders| term.weight * rarity(holders) / rarity(1.0)));
         let mean = |field| documents.iter().map(|document| length(document, field)).sum::<f64>() / total;
         Self { worth: worth.collect(), mean_lengths: std::array::from_fn(|field| mean(field).max(1.0)) }
     }

@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::fetcher::{Download, FetchRequest, Verify, cached};
 use crate::cache::Cache;
 use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
-use crate::config::lock::Pin;
-use crate::config::{FOLDER, GitPath};
-use crate::format::Commit;
-use crate::format::skill::{MANIFEST, SkillForm, discover};
+use crate::config::{FOLDER, GitPath, Pin};
+use crate::format::skill::discover;
+use crate::format::{Commit, MANIFEST, SkillForm};
 use crate::git::{Blob, CommitTree, ObjectStore, Remote};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
@@ -94,19 +93,16 @@ fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()
     if tree.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
         return Ok(());
     }
-    let skill_paths = discover::discover(tree, &RelPath::default()).skill_paths;
-    let moved = skill_paths
+    let skills = discover::discover(tree, &RelPath::default()).skills;
+    let moved = skills
         .iter()
-        .find(|skill_path| *skill_path.name == *SkillForm::of(path).0)
-        .map(|skill_path| format!("did you mean `{}`?", skill_path.path));
-    let hint =
-        moved.or_else(|| words::did_you_mean(path, skill_paths.iter().map(|skill_path| &*skill_path.path)));
+        .find(|skill| *skill.name == *SkillForm::of(path).0)
+        .map(|skill| format!("did you mean `{}`?", skill.path));
+    let hint = moved.or_else(|| words::did_you_mean(path, skills.iter().map(|skill| &*skill.path)));
     let what = if **path == *FOLDER { "folder" } else { "skill at" };
-    Err(Error::breaking(
-        Rule::UnknownSkill,
-        format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short()),
-    )
-    .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
+    let message = format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short());
+    Err(Error::breaking(Rule::UnknownSkill, message)
+        .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 
 fn store(
@@ -143,10 +139,8 @@ fn store(
     let snapshot =
         cache.publish(&Cache::key(&request.source.repo, &commit, &request.source.path), draft, files)?;
     if request.digest.is_some_and(|digest| digest != snapshot.digest) {
-        let error = Error::breaking(
-            Rule::InvalidLock,
-            format!("commit {} does not have the content that ai.lock pins", commit.short()),
-        );
+        let message = format!("commit {} does not have the content that ai.lock pins", commit.short());
+        let error = Error::breaking(Rule::InvalidLock, message);
         return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
     }
     Ok(Download {

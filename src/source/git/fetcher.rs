@@ -6,14 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use super::download;
 use crate::cache::{Cache, Snapshot};
-use crate::common::parallel::{self, locked};
 use crate::common::{
     Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, fs, limits,
+    locked, parallel,
 };
-use crate::config::lock::Pin;
-use crate::config::{GitPath, Places, SettingsFiles};
-use crate::format::skill::{FileEntry, MANIFEST, SkillForm};
-use crate::format::{Commit, GitRef, Repo};
+use crate::config::{GitPath, Pin, Places, SettingsFiles};
+use crate::format::{Commit, FileEntry, GitRef, MANIFEST, Repo, SkillForm};
 use crate::git::{Checkout, GitHost, Remote};
 
 /// A git source, and as much as is fixed of its content.
@@ -67,9 +65,10 @@ impl Download {
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
     pub fn settings(&self, root: &std::path::Path) -> SettingsFiles {
         SettingsFiles::read(&Places::of_repository(), root, |path| {
-            let bytes = fs::read(&self.snapshot.folder.join(path.file_name()), limits::FILE);
-            let shown = format!("{}:{path}", self.pin.source.repo);
-            fs::optional(bytes).transpose().map(|bytes| fs::to_source(shown, bytes)).transpose()
+            fs::read_source(
+                &self.snapshot.folder.join(path.file_name()),
+                format!("{}:{path}", self.pin.source.repo),
+            )
         })
     }
 

@@ -9,11 +9,9 @@ use std::sync::Arc;
 
 use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{Error, Network, RelPath, Result, Rule, SkillName, SourceFile, fs, limits};
-use crate::config::GitPath;
-use crate::config::ai::EntrySource;
-use crate::format::skill::discover::{self, FileTree, SkillPath};
-use crate::format::skill::{self, SkillForm};
-use crate::format::{Commit, GitRef, Repo};
+use crate::config::{EntrySource, GitPath};
+use crate::format::skill::{self, discover};
+use crate::format::{Commit, FileTree, GitRef, Repo, SkillForm, SkillPath};
 use crate::git::{CommitTree, Remote};
 
 /// One version of a repository.
@@ -82,13 +80,13 @@ fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Vec<SkillPath>> {
     let found = discover::discover(tree, path);
     if let Ok(skill) = SkillPath::at(path.clone())
         && tree.may_have(&skill.file())
-        && (tree.has_manifest(path) || found.skill_paths.is_empty())
+        && (tree.has_manifest(path) || found.skills.is_empty())
     {
         return Ok(vec![skill]);
     }
     match found.failures.into_iter().next() {
         Some((_, error)) => Err(error),
-        None => Ok(found.skill_paths),
+        None => Ok(found.skills),
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{IgnoredSkills, LocalSource};
 use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
-use crate::config::record::RECORD;
-use crate::format::skill::MANIFEST;
+use crate::config::RECORD;
+use crate::format::MANIFEST;
 
 /// A file in a local skill's folder.
 #[derive(Debug)]
@@ -65,10 +65,8 @@ impl FolderWalk<'_> {
             if rule.is_some() && (!takes_all || path.file_name().starts_with('.')) {
                 continue;
             } else if entry.file_name().to_str().is_none() {
-                return Err(Error::breaking(
-                    Rule::UnsafePath,
-                    format!("{path} has a name that is not portable"),
-                ));
+                let message = format!("{path} has a name that is not portable");
+                return Err(Error::breaking(Rule::UnsafePath, message));
             }
             kept.push((entry, path));
         }

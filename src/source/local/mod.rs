@@ -12,16 +12,14 @@ use std::sync::{Arc, Mutex};
 
 use super::git::Verify;
 use super::{FetchedSkill, Origin, SkillFiles, Source};
-use crate::common::parallel::locked;
 use crate::common::{
     Diagnostic, Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, SourceFile, limits,
-    text,
+    locked,
 };
-use crate::config::ai::EntrySource;
-use crate::config::{Places, SettingsFiles};
-use crate::format::GitRef;
-use crate::format::skill::discover::{self, EntryKind, FileTree, SkillPath};
-use crate::format::skill::{self, MANIFEST, SkillForm};
+use crate::config::{EntrySource, Places, SettingsFiles};
+use crate::format::skill;
+use crate::format::skill::discover::{self, EntryKind};
+use crate::format::{FileTree, GitRef, MANIFEST, SkillForm, SkillPath};
 use crate::git::Checkout;
 
 /// The files below a root, for the length of one command.
@@ -77,11 +75,7 @@ impl LocalSource {
     /// Reads a file of the project, if it is there.
     pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
         let real = self.follow(path).map_err(|error| Location::path(&**path).blame(error))?;
-        let bytes = crate::common::fs::read(&real, limits::FILE);
-        crate::common::fs::optional(bytes)
-            .transpose()
-            .map(|bytes| crate::common::fs::to_source(path.to_string(), bytes))
-            .transpose()
+        crate::common::fs::read_source(&real, path.to_string())
     }
 
     /// `path` in the real place of its parent.
@@ -106,7 +100,7 @@ impl LocalSource {
             let path = folder.child(&format!("{name}{extension}")).ok()?;
             let kind = kind_of(fs::symlink_metadata(path.under(self.root.path())).ok()?.file_type());
             discover::identify(self, &path, kind)
-                .filter(|skill_path| *skill_path.name == *name && self.is_spelled(&path))
+                .filter(|skill| *skill.name == *name && self.is_spelled(&path))
         };
         extensions.filter_map(probe).collect()
     }
@@ -120,9 +114,9 @@ impl LocalSource {
     }
 
     /// The skill that `source.path` names.
-    pub fn skill_path(&self, path: &RelPath) -> Result<SkillPath> {
+    pub fn skill_at(&self, path: &RelPath) -> Result<SkillPath> {
         let real = self.real(path)?;
-        let mut skill_path = if path.is_root() {
+        let mut skill = if path.is_root() {
             let file = self.load(&RelPath::fixed(MANIFEST)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name =
@@ -133,8 +127,8 @@ impl LocalSource {
         }
         .map_err(|why| Error::breaking(Rule::InvalidName, why))?;
         if self.has_manifest(path) {
-            skill_path.form = SkillForm::Folder;
-        } else if skill_path.form == SkillForm::Folder || !real.is_file() {
+            skill.form = SkillForm::Folder;
+        } else if skill.form == SkillForm::Folder || !real.is_file() {
             self.checkout.require_submodules(std::slice::from_ref(path))?;
             self.require_on_disk(path)?;
             let problem = if real.is_dir() {
@@ -147,24 +141,24 @@ impl LocalSource {
             return Err(Error::breaking(Rule::UnknownSkill, format!("`{path}` {problem}"))
                 .hint("name a skill's folder, from the project's root"));
         }
-        Ok(skill_path)
+        Ok(skill)
     }
 
     /// The real place of a skill's folder or single file, and its text.
-    pub fn read(&self, skill_path: &SkillPath) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
-        let shown = skill_path.file().to_string();
-        let (real, file) = self.locate(skill_path).map_err(|error| Location::path(&shown).blame(error))?;
+    pub fn read(&self, skill: &SkillPath) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
+        let shown = skill.file().to_string();
+        let (real, file) = self.locate(skill).map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
     }
 
     /// The real places of a skill and of its main file, if they may be read.
-    fn locate(&self, skill_path: &SkillPath) -> Result<(PathBuf, PathBuf)> {
-        let (place, main) = (self.place(&skill_path.path)?, skill_path.file());
-        if skill_path.is_plain && place == skill_path.path.under(self.root.path()) {
+    fn locate(&self, skill: &SkillPath) -> Result<(PathBuf, PathBuf)> {
+        let (place, main) = (self.place(&skill.path)?, skill.file());
+        if skill.is_plain && place == skill.path.under(self.root.path()) {
             return Ok((place.clone(), place.join(MANIFEST)));
         }
         let file = self.follow(&main)?;
-        if !skill_path.is_plain && skill_path.path.parent() != self.places.skills {
+        if !skill.is_plain && skill.path.parent() != self.places.skills {
             self.refuse_if_ignored(&main)?;
         }
         match crate::common::fs::optional(fs::metadata(&file)).doing("read", &file)? {
@@ -172,7 +166,7 @@ impl LocalSource {
             Some(metadata) if !metadata.is_file() => {
                 Err(Error::breaking(Rule::UnsafePath, format!("{main} is not a regular file")))
             }
-            Some(_) if skill_path.form == SkillForm::Folder => Ok((self.real(&skill_path.path)?, file)),
+            Some(_) if skill.form == SkillForm::Folder => Ok((self.real(&skill.path)?, file)),
             Some(_) => Ok((place, file)),
         }
     }
@@ -192,9 +186,9 @@ impl Source for LocalSource {
     }
 
     fn skills(&self, path: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
-        match self.skill_path(path) {
+        match self.skill_at(path) {
             Ok(skill) => Ok(vec![skill]),
-            Err(_) => Ok(discover::discover(self, path).skill_paths),
+            Err(_) => Ok(discover::discover(self, path).skills),
         }
     }
 
@@ -226,17 +220,10 @@ fn kind_of(kind: fs::FileType) -> EntryKind {
 
 impl FileTree for LocalSource {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>> {
-        let real = self.root.resolve(folder)?;
-        let entries = crate::common::fs::optional(fs::read_dir(&real))
-            .doing("read", &real)?
-            .into_iter()
-            .flatten()
-            .flatten();
-        Ok(entries
-            .filter_map(|entry| {
-                Some((entry.file_name().into_string().ok()?, kind_of(entry.file_type().ok()?)))
-            })
-            .collect())
+        let describe = |entry: fs::DirEntry| {
+            Some((entry.file_name().into_string().ok()?, kind_of(entry.file_type().ok()?)))
+        };
+        Ok(crate::common::fs::entries(&self.root.resolve(folder)?)?.filter_map(describe).collect())
     }
 
     fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
@@ -249,15 +236,11 @@ impl FileTree for LocalSource {
 
     /// One that cannot be read counts, so that the cause is reported.
     fn may_be_skill(&self, file: &RelPath) -> bool {
-        let bytes = self
-            .real(file)
-            .ok()
-            .filter(|real| real.is_file())
-            .and_then(|real| crate::common::fs::read(&real, limits::FILE).ok());
-        bytes.is_none_or(|bytes| {
-            text::decode(&bytes)
-                .map_or(true, |text| skill::is_markdown_skill(&text::with_lf(text.into_owned())))
-        })
+        let real = self.real(file).ok().filter(|real| real.is_file());
+        let text = real.and_then(|real| {
+            crate::common::fs::to_source(String::new(), crate::common::fs::read(&real, limits::FILE)).ok()
+        });
+        text.is_none_or(|file| skill::is_markdown_skill(&file.text))
     }
 
     fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
