@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Whatever edits a project is left to the `navyk` command and its `--json`.
-#![warn(missing_docs, unnameable_types)]
+#![warn(missing_docs, unnameable_types, clippy::too_many_lines)]
 
 // Each layer uses only those above it. docs/architecture.md says what each is for.
 mod common;

@@ -1,5 +1,7 @@
 //! The rules for a project as a whole: ai.yaml, navyk.yaml, the lock, and how skills refer to each other.
 
+use std::collections::HashSet;
+
 use super::{LintedSkill, check_unread, content, secrets, tags};
 use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
 use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
@@ -25,16 +27,19 @@ pub fn check(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
 
 /// No clone has a skill that git ignores, so its problems must not fail the check here either.
 fn excuse_ignored_skills(project: &Project, found: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
-    let mut excused = vec![];
-    for found in found {
-        let file = RelPath::parse(found.location.file()).unwrap_or_default();
-        let is_excused = found.severity > Severity::Note
-            && file.lies_in(&project.places().skills)
-            && project.disk.is_ignored(&file)?
-            && !sync::is_personal(project)?;
-        excused.push(if is_excused { found.with_severity(Severity::Note) } else { found });
+    let is_weighty = |found: &&Diagnostic| found.severity > Severity::Note;
+    let files =
+        found.iter().filter(is_weighty).filter_map(|found| RelPath::parse(found.location.file()).ok());
+    let files: Vec<RelPath> = files.filter(|file| file.lies_in(&project.places().skills)).collect();
+    let ignored = files.iter().zip(project.disk.ignored(&files)?).filter(|(_, is_ignored)| *is_ignored);
+    let ignored: HashSet<&str> = ignored.map(|(file, _)| &**file).collect();
+    if ignored.is_empty() || sync::is_personal(project)? {
+        return Ok(found);
     }
-    Ok(excused)
+    let excuse = |found: Diagnostic| {
+        if ignored.contains(found.location.file()) { found.with_severity(Severity::Note) } else { found }
+    };
+    Ok(found.into_iter().map(excuse).collect())
 }
 
 fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {

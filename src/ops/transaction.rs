@@ -5,13 +5,13 @@ use tempfile::TempDir;
 use super::pins;
 use super::pins::{FileChange, PinReport};
 use super::sync_report::SyncReport;
-use crate::common::{Diagnostic, Error, FileWrite, RelPath, Result, Rule, SkillName, WriteLock};
+use crate::common::{Diagnostic, Error, FileWrite, Network, RelPath, Result, Rule, SkillName, WriteLock};
 use crate::config::{AiEntry, AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
 use crate::format::Repo;
 use crate::project::merge::{self, MergeOutcome};
 use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Reach, Resolution, Resolver, SkillQuery};
-use crate::source::Verify;
+use crate::source::{FetchRequest, Verify};
 use crate::sync::{self, SyncMode, SyncPlan, SyncPolicy};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
@@ -68,7 +68,11 @@ impl Transaction {
         };
         // The files are opened before the project is read again, so that any later edit shows when they are saved.
         let opened = open_settings(&project);
-        let mut project = if mode == SyncMode::Check { project } else { project.reread() };
+        let mut project = if mode == SyncMode::Check {
+            project
+        } else {
+            project.reread_and(|settings| verify_cached(&project, settings))
+        };
         // What reading the project has found is the better account of a file that cannot be opened.
         let explain =
             |error| project.settings.verify().and(project.settings.sound_lock()).err().unwrap_or(error);
@@ -257,6 +261,14 @@ impl Transaction {
             }
         }
         Ok((synced, plan))
+    }
+}
+
+/// Verifies the cache's copy of each pin, which a sync would otherwise do later.
+fn verify_cached(project: &Project, settings: &SettingsFiles) {
+    if let (Ok(lock), true) = (&settings.lock, settings.navyk.has_agents) {
+        let requests = lock.skills.iter().map(|(_, pin)| FetchRequest::new(pin.source.clone(), Some(pin)));
+        project.fetcher.prefetch(requests.collect(), Verify::AllFiles, Network::Offline);
     }
 }
 

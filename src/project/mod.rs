@@ -95,9 +95,18 @@ impl Project {
 
     /// The project as it is now, on disk and to git.
     pub(crate) fn reread(&self) -> Self {
+        self.reread_and(|_| {})
+    }
+
+    /// The same. `meanwhile` gets the settings while git is still listing what it tracks.
+    pub(crate) fn reread_and(&self, meanwhile: impl FnOnce(&SettingsFiles)) -> Self {
         let disk = Arc::new(LocalSource::new(self.disk.root.clone(), self.places().clone()));
-        // Whatever reads a project again goes on to ask what git tracks.
-        let (settings, _) = parallel::both(|| disk.settings(self.root()), || disk.checkout.tracked().is_ok());
+        let read = || {
+            let settings = disk.settings(self.root());
+            meanwhile(&settings);
+            settings
+        };
+        let (settings, _) = parallel::both(read, || disk.checkout.tracked().is_ok());
         Self { disk, ..self.with_settings(settings) }
     }
 

@@ -207,7 +207,8 @@ impl Fetcher {
     }
 
     /// Gets `requests` together, for [`Fetcher::obtain_one`] to hand out.
-    pub fn prefetch(&self, requests: Vec<FetchRequest>, verify: Verify, network: Network) {
+    pub fn prefetch(&self, mut requests: Vec<FetchRequest>, verify: Verify, network: Network) {
+        requests.retain(|request| !matches!(locked(&self.prefetched).get(request), Some(Ok(_))));
         let downloads = self.obtain(&requests, verify, network);
         locked(&self.prefetched).extend(requests.into_iter().zip(downloads));
     }
