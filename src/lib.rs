@@ -20,38 +20,28 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Whatever edits a project is left to the `navyk` command and its `--json`.
+//! `render` may pin a new import. Every other edit is left to the `navyk` command and its `--json`.
 #![warn(missing_docs, unnameable_types, clippy::too_many_lines)]
 
-// Each layer uses only those above it. docs/architecture.md says what each is for.
-mod common;
-
-mod format;
-
-mod config;
-
+// docs/architecture.md says what each layer is for, and which others it may use.
 mod cache;
-mod git;
-
-mod source;
-
-mod project;
-
-mod resolve;
-
-mod lint;
-mod prompt;
-mod select;
-mod sync;
-
-mod runner;
-
-mod ops;
-
 #[doc(hidden)]
 pub mod cli;
+mod common;
+mod config;
+mod format;
+mod git;
 mod library;
+mod lint;
 mod mcp;
+mod ops;
+mod project;
+mod prompt;
+mod resolve;
+mod runner;
+mod select;
+mod source;
+mod sync;
 
 #[cfg(any(test, fuzzing))]
 pub mod testing;

@@ -25,7 +25,7 @@ use tempfile::TempDir;
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Options, RelPath, Result, digest, file_lock, limits,
 };
-use crate::format::{Commit, FileEntry, GitRef, MANIFEST, Repo};
+use crate::format::{Commit, FileEntry, GitRef, Repo, SKILL_MD};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -108,16 +108,16 @@ impl Cache {
         TempDir::new_in(&folder).doing("write in", &folder)
     }
 
-    pub fn draft(&self) -> Result<SnapshotBuilder> {
+    pub fn builder(&self) -> Result<SnapshotBuilder> {
         let staging = self.scratch()?;
         Ok(SnapshotBuilder { digests: DigestCache::load(staging.path().join("stamps")), staging })
     }
 
-    /// Makes `draft`, which has `files`, the snapshot under `key`, in one step.
-    pub fn publish(&self, key: &str, draft: SnapshotBuilder, files: Vec<FileEntry>) -> Result<Snapshot> {
-        let (staging, place) = (draft.staging.path(), self.folder("skills")?.join(key));
+    /// Makes `builder`, which has `files`, the snapshot under `key`, in one step.
+    pub fn publish(&self, key: &str, builder: SnapshotBuilder, files: Vec<FileEntry>) -> Result<Snapshot> {
+        let (staging, place) = (builder.staging.path(), self.folder("skills")?.join(key));
         let snapshot = Snapshot::new(place.join("files"), files);
-        draft.digests.save();
+        builder.digests.save();
         fs::write(staging.join("manifest"), snapshot.manifest()).doing("write in", staging)?;
         // Another process may have fetched the same meanwhile, and be reading it.
         let is_there =
@@ -131,7 +131,7 @@ impl Cache {
 
     /// Where [`Cache::keep`] puts `text`.
     pub fn place_of(&self, text: &str) -> PathBuf {
-        self.0.join("skills").join(digest::key(&[text])).join("files").join(MANIFEST)
+        self.0.join("skills").join(digest::key(&[text])).join("files").join(SKILL_MD)
     }
 
     /// Stores a rendered skill, for agents that are given a path to read.
@@ -140,9 +140,9 @@ impl Cache {
         if self.snapshot(&key).is_some_and(|kept| kept.is_intact()) {
             return Ok(());
         }
-        let draft = self.draft()?;
-        let file = draft.add(&RelPath::fixed(MANIFEST), false, text.as_bytes())?;
-        self.publish(&key, draft, vec![file]).map(drop)
+        let builder = self.builder()?;
+        let file = builder.add(&RelPath::fixed(SKILL_MD), false, text.as_bytes())?;
+        self.publish(&key, builder, vec![file]).map(drop)
     }
 
     /// Takes `path` out of sight in one step, then deletes it.
@@ -152,7 +152,7 @@ impl Cache {
     }
 
     /// The file whose lock keeps `prune` and the other commands apart.
-    pub fn lock_file(&self) -> Result<File> {
+    pub fn usage_lock(&self) -> Result<File> {
         let path = self.0.join("lock");
         match File::open(&path) {
             Ok(file) => Ok(file),
@@ -186,7 +186,7 @@ impl Cache {
     /// Removes what has been unused for `unused`, apart from the snapshots under `kept`.
     pub fn prune(&self, unused: Duration, kept: &[String], options: &Options) -> Result<Pruned> {
         // A full disk may have no room for the lock's file, and then nothing is at work here either.
-        let lock = if self.0.exists() { self.lock_file().ok() } else { None };
+        let lock = if self.0.exists() { self.usage_lock().ok() } else { None };
         if let Some(file) = &lock {
             file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }
@@ -204,7 +204,7 @@ impl Cache {
                 }
                 pruned.bytes += size_of(&path);
                 pruned.skills += usize::from(name == "skills");
-                // A full disk has no room for a bin. Without its manifest a snapshot is out of sight too.
+                // The manifest goes first, so that a snapshot which is half deleted is never used.
                 let _ = fs::remove_file(&witness);
                 crate::common::fs::optional(fs::remove_dir_all(&path)).doing("remove", &path)?;
             }

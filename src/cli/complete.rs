@@ -9,7 +9,7 @@ use super::{Cli, output};
 use crate::common::{Error, Network, Options, Result, Rule, words};
 use crate::config::Agent;
 use crate::format::Input;
-use crate::ops::{self, NameKind};
+use crate::ops::{self, CompletionKind};
 use crate::project::Project;
 
 /// Set by a shell that wants completions.
@@ -39,7 +39,7 @@ fn candidate(word: String, about: &str) -> Option<CompletionCandidate> {
 }
 
 /// Completes an argument with the names of one `kind`.
-pub fn names(kind: NameKind) -> ArgValueCandidates {
+pub fn names(kind: CompletionKind) -> ArgValueCandidates {
     ArgValueCandidates::new(move || {
         let names = project().and_then(|project| ops::names(&project, kind)).unwrap_or_default();
         names.into_iter().filter_map(|(name, about)| candidate(name, &about)).collect()

@@ -6,11 +6,13 @@ use console::style;
 
 use super::output::{bold, plain};
 use super::run::{pair, text_or_stdin};
-use super::sync::{ForceArg, UnlistedArg, aftermath};
+use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, escape, words};
 use crate::format::Raw;
-use crate::ops::{self, AddOptions, AddedSkill, Edited, NameKind, SettingsChange, SkillChoice, SourceSkill};
+use crate::ops::{
+    self, AddOptions, AddedSkill, CompletionKind, Edited, SettingsChange, SkillChoice, SourceSkill,
+};
 
 #[derive(Args)]
 #[command(
@@ -19,7 +21,7 @@ use crate::ops::{self, AddOptions, AddedSkill, Edited, NameKind, SettingsChange,
 )]
 pub struct Add {
     /// A catalog name, org/repo, github:org/repo, a git URL, a folder's web URL, or a path
-    #[arg(add = complete::names(NameKind::Addable))]
+    #[arg(add = complete::names(CompletionKind::Addable))]
     source: String,
     /// A skill to take; may be repeated
     #[arg(long = "skill", value_name = "NAME", conflicts_with_all = ["all", "list"])]
@@ -42,18 +44,18 @@ pub struct Add {
     #[command(flatten)]
     force: ForceArg,
     #[command(flatten)]
-    unlisted: UnlistedArg,
+    unlisted: AllowUnlistedArg,
 }
 
-fn print_offered(global: &GlobalArgs, offered: &[SourceSkill]) -> Result<()> {
+fn print_source_skills(global: &GlobalArgs, source_skills: &[SourceSkill]) -> Result<()> {
     let row = |skill: &SourceSkill| {
         let path = style(escape::line(&skill.path)).dim().to_string();
         vec![bold(&skill.name), path, plain(&words::brief(&skill.description, 100))]
     };
     if global.json {
-        output::json(&serde_json::json!({"skills": offered}))
+        output::json(&serde_json::json!({"skills": source_skills}))
     } else {
-        output::print(&output::table(&offered.iter().map(row).collect::<Vec<_>>()))
+        output::print(&output::table(&source_skills.iter().map(row).collect::<Vec<_>>()))
     }
 }
 
@@ -65,12 +67,8 @@ fn announce(skill: &AddedSkill) {
     output::status("Added", &format!("{} from {}{commit}", skill.name, skill.source));
     let mut inputs = vec![];
     for input in &skill.inputs {
-        inputs.push(format!(
-            "{} ({}{})",
-            input.name,
-            input.kind,
-            if input.required { ", required" } else { "" }
-        ));
+        let remark = if input.required { ", required" } else { "" };
+        inputs.push(format!("{} ({}{remark})", input.name, input.kind));
     }
     if !inputs.is_empty() {
         output::status("", &format!("inputs: {}", inputs.join(", ")));
@@ -89,12 +87,12 @@ impl Add {
             rename: self.rename,
         };
         if self.list {
-            return print_offered(global, &ops::offered(&project, &options)?);
+            return print_source_skills(global, &ops::source_skills(&project, &options)?);
         }
-        let mut pick = |offered: &[SourceSkill]| {
+        let mut pick = |source_skills: &[SourceSkill]| {
             if !ask::is_possible() {
-                print_offered(global, offered)?;
-                return Err(Error::usage(format!("the source has {} skills", offered.len()))
+                print_source_skills(global, source_skills)?;
+                return Err(Error::usage(format!("the source has {} skills", source_skills.len()))
                     .hint("choose with `--skill NAME`, or take them all with `--all`"));
             }
             let room = console::Term::stderr().size().1.saturating_sub(8).into();
@@ -102,7 +100,7 @@ impl Add {
                 let label = plain(&format!("{}: {}", skill.path, words::brief(&skill.description, room)));
                 console::truncate_str(&label, room, "…").into_owned()
             };
-            let chosen = ask::several("Skills to add", &offered.iter().map(label).collect::<Vec<_>>())?;
+            let chosen = ask::several("Skills to add", &source_skills.iter().map(label).collect::<Vec<_>>())?;
             if chosen.is_empty() { Err(Error::usage("no skill was chosen")) } else { Ok(chosen) }
         };
         let choice = match (self.all, &self.skills[..]) {
@@ -132,7 +130,7 @@ impl Add {
 #[command(after_help = "Example:\n  navyk remove release-notes")]
 pub struct Remove {
     /// Skills that ai.yaml names
-    #[arg(value_name = "NAME", required = true, add = complete::names(NameKind::Entry))]
+    #[arg(value_name = "NAME", required = true, add = complete::names(CompletionKind::Entry))]
     names: Vec<String>,
     #[command(flatten)]
     force: ForceArg,
@@ -145,7 +143,7 @@ pub struct Remove {
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
 pub struct Set {
     /// A skill's name
-    #[arg(add = complete::names(NameKind::Runnable))]
+    #[arg(add = complete::names(CompletionKind::Runnable))]
     name: String,
     /// Save a default for an input
     #[arg(short, long = "input", value_name = "K=V", value_parser = pair, add = ArgValueCandidates::new(complete::pairs), group = "change")]

@@ -35,7 +35,7 @@ fn version(held: &FleetSkill) -> String {
     }
 }
 
-/// The names of `members`, each with whether it has settings of its own. Most of a fleet is told by its exceptions.
+/// The names of `members`, with a `*` for those with settings. If they are most of `all`, it is "all but" the others.
 fn holders(members: &Holders, all: &[FleetRepository]) -> String {
     let named = |every: bool| {
         let chosen = members.iter().filter(|(_, customised)| every || **customised);

@@ -52,7 +52,7 @@ pub enum PromptTarget {
 
 impl HandOverArgs {
     /// Fails before anything is asked or locked if the call cannot work.
-    pub fn destination(&self) -> Result<PromptTarget> {
+    pub fn target(&self) -> Result<PromptTarget> {
         let Some(model) = &self.model else {
             return Ok(self
                 .agent

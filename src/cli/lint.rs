@@ -7,7 +7,7 @@ use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, annotations, complete, output, report};
 use crate::common::{Error, Result, Rule, Severity, fs, words};
-use crate::ops::{self, LintReport, NameKind};
+use crate::ops::{self, CompletionKind, LintReport};
 
 #[derive(Args)]
 #[command(
@@ -107,7 +107,7 @@ impl Lint {
 #[command(after_help = "Example:\n  navyk convert release-notes")]
 pub struct Convert {
     /// A local skill that is a .md or .yaml file
-    #[arg(add = complete::names(NameKind::SingleFile))]
+    #[arg(add = complete::names(CompletionKind::SingleFile))]
     name: String,
 }
 
@@ -123,11 +123,11 @@ impl Convert {
 pub struct Schema {
     /// Which file's
     #[arg(value_enum, default_value = "ai")]
-    file: File,
+    file: SchemaFile,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum File {
+enum SchemaFile {
     #[value(alias = "ai.yaml")]
     Ai,
     #[value(alias = "navyk.yaml")]
@@ -137,8 +137,8 @@ enum File {
 impl Schema {
     pub fn run(self) -> Result<()> {
         output::json(&match self.file {
-            File::Ai => ops::ai_schema(),
-            File::Navyk => ops::navyk_schema(),
+            SchemaFile::Ai => ops::ai_schema(),
+            SchemaFile::Navyk => ops::navyk_schema(),
         })
     }
 }

@@ -6,7 +6,7 @@ use console::style;
 use super::output::{bold, plain};
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Result, Rule, escape, words};
-use crate::ops::{self, InputView, NameKind, Origin, Reach, SkillView};
+use crate::ops::{self, CompletionKind, InputView, Origin, Reach, SkillView};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  navyk list --all")]
@@ -20,7 +20,7 @@ pub struct List {
 #[command(after_help = "Example:\n  navyk show review")]
 pub struct Show {
     /// A skill's name
-    #[arg(add = complete::names(NameKind::Runnable))]
+    #[arg(add = complete::names(CompletionKind::Runnable))]
     name: String,
 }
 

@@ -129,7 +129,7 @@ impl GlobalArgs {
         Ok(Options {
             network,
             locked: self.locked,
-            watcher: Arc::new(progress::Progress::default()),
+            listener: Arc::new(progress::Progress::default()),
             ..options
         })
     }

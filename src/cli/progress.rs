@@ -40,14 +40,11 @@ impl ProgressListener for Progress {
         if since.elapsed() < DELAY {
             return;
         }
-        let start =
-            || {
-                let style =
-                    ProgressStyle::with_template("{prefix:>10.cyan.bold} [{bar:20}] {pos:>3}% {wide_msg}");
-                display.add(ProgressBar::new(100).with_prefix("Fetching").with_style(
-                    style.map_or(ProgressStyle::default_bar(), |style| style.progress_chars("=> ")),
-                ))
-            };
+        let template = "{prefix:>10.cyan.bold} [{bar:20}] {pos:>3}% {wide_msg}";
+        let Ok(style) = ProgressStyle::with_template(template) else { return };
+        let start = || {
+            display.add(ProgressBar::new(100).with_prefix("Fetching").with_style(style.progress_chars("=> ")))
+        };
         let bar = self.bars().entry(repo.to_owned()).or_insert_with(start).clone();
         bar.set_message(escape::line(&format!("{repo}: {}", phase.to_lowercase())).into_owned());
         bar.set_position(percent);

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use console::style;
 
 use super::output;
-use crate::common::{Cause, Diagnostic, Error, Severity, escape, words};
+use crate::common::{Diagnostic, Error, Severity, SpecialCase, escape, words};
 use crate::ops::{CopyConflict, FailedSkill};
 
 /// A command that carries on shows this many problems in full.
@@ -110,19 +110,13 @@ pub fn conflict(conflict: &CopyConflict, severity: &str) {
     let lead = style(severity).for_stderr().bold();
     let lead = if severity == "error" { lead.red() } else { lead.yellow() };
     let hunks = diff(conflict.diff.as_deref().unwrap_or_default(), console::colors_enabled_stderr());
-    output::log(&format!(
-        "{lead}: {}\n{hunks}{}\n",
-        escape::line(&conflict.message),
-        help_line(&conflict.help)
-    ));
+    let (message, help) = (escape::line(&conflict.message), help_line(&conflict.help));
+    output::log(&format!("{lead}: {message}\n{hunks}{help}\n"));
 }
 
 fn help_line(text: &str) -> String {
-    format!(
-        "  = {}: {}\n",
-        style("help").for_stderr().cyan().bold(),
-        escape::line(&escape::credentials(text))
-    )
+    let lead = style("help").for_stderr().cyan().bold();
+    format!("  = {lead}: {}\n", escape::line(&escape::credentials(text)))
 }
 
 pub fn error(error: &Error) {
@@ -131,7 +125,7 @@ pub fn error(error: &Error) {
     let message = style(safe(&error.message)).for_stderr().bold();
     let mut text = format!("{}: {message}\n", style("error").for_stderr().red().bold());
     text.extend(error.details.iter().map(|detail| format!("  {}\n", safe(detail))));
-    if let Some(Cause::Missing(names)) = error.cause.as_deref()
+    if let Some(SpecialCase::Missing(names)) = error.cause.as_deref()
         && !names.is_empty()
     {
         let flags: Vec<String> = names.iter().map(|name| format!("-i {name}=VALUE")).collect();

@@ -11,7 +11,7 @@ use clap_complete::ArgValueCandidates;
 use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, fs, limits, text};
 use crate::format::{Arguments, Raw};
-use crate::ops::{self, Ask, NameKind};
+use crate::ops::{self, Ask, CompletionKind};
 
 /// How long a pipe that nobody asked for may stay silent. Some programs leave stdin open and never write to it.
 const PIPE_PATIENCE: Duration = Duration::from_secs(5);
@@ -22,7 +22,7 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(5);
 )]
 pub struct Run {
     /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
-    #[arg(add = complete::names(NameKind::Runnable))]
+    #[arg(add = complete::names(CompletionKind::Runnable))]
     name: String,
     /// Values for the required inputs in order, then either options of choices or the task; `-` reads stdin
     #[arg(value_name = "VALUE", allow_negative_numbers = true)]
@@ -119,10 +119,10 @@ impl Run {
     }
 
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
-        let destination = self.hand_over.destination()?;
+        let target = self.hand_over.target()?;
         let (project, mut arguments) = (global.project()?, self.arguments(global)?);
         let mut is_pipe_silent = false;
-        if destination.takes_piped_task() && self.stdin_readers() == 0 && !io::stdin().is_terminal() {
+        if target.takes_piped_task() && self.stdin_readers() == 0 && !io::stdin().is_terminal() {
             match piped_text(global)? {
                 Some(text) if text.trim().is_empty() => {}
                 Some(text) => arguments.add_to_task(&text),
@@ -137,6 +137,6 @@ impl Run {
         if is_pipe_silent {
             excuse_silence(rendered.has_task)?;
         }
-        destination.send(global, &project, &rendered)
+        target.send(global, &project, &rendered)
     }
 }

@@ -29,7 +29,7 @@ pub struct Init {
     #[arg(long)]
     hook: bool,
     #[command(flatten)]
-    unlisted: super::sync::UnlistedArg,
+    unlisted: super::sync::AllowUnlistedArg,
 }
 
 #[derive(Args)]

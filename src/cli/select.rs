@@ -10,7 +10,9 @@ use super::output::{bold, plain};
 use super::run::{read_text, text_or_stdin};
 use super::{GlobalArgs, complete, output, report, sync};
 use crate::common::{Result, escape, words};
-use crate::ops::{self, BudgetShare, Inclusion, NameKind, PromptOptions, Reach, SystemPrompt, TriggerResult};
+use crate::ops::{
+    self, BudgetShare, CompletionKind, Inclusion, PromptOptions, Reach, SystemPrompt, TriggerResult,
+};
 
 /// Rows of `match`, and bars of `budget`.
 const ROWS: usize = 10;
@@ -58,7 +60,7 @@ pub struct Match {
     #[arg(required = true)]
     text: Vec<String>,
     /// Try one skill's triggers
-    #[arg(long, value_name = "NAME", add = complete::names(NameKind::Runnable))]
+    #[arg(long, value_name = "NAME", add = complete::names(CompletionKind::Runnable))]
     skill: Option<String>,
     /// Search the rest of the catalog too
     #[arg(long)]
@@ -101,7 +103,7 @@ pub struct Prompt {
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
     /// Take only these skills
-    #[arg(long, value_name = "A,B", value_delimiter = ',', add = complete::names(NameKind::Runnable))]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', add = complete::names(CompletionKind::Runnable))]
     skills: Vec<String>,
     /// Give each skill's text rather than its location
     #[arg(long)]
@@ -117,9 +119,9 @@ pub struct Prompt {
 /// A line for each reason that skills were shrunk or dropped.
 fn cuts(skills: &[BudgetShare]) -> Vec<String> {
     let mut groups = BTreeMap::<(&str, &str), Vec<&str>>::new();
-    for (spending, why) in skills.iter().filter_map(|spending| Some((spending, spending.cut.as_deref()?))) {
-        let what = if spending.extent == Inclusion::Dropped { "dropped" } else { "listed without text" };
-        groups.entry((what, why)).or_default().push(&spending.name);
+    for (share, why) in skills.iter().filter_map(|share| Some((share, share.cut.as_deref()?))) {
+        let what = if share.extent == Inclusion::Dropped { "dropped" } else { "listed without text" };
+        groups.entry((what, why)).or_default().push(&share.name);
     }
     groups.iter().map(|((what, why), names)| format!("{what} {}: {why}", words::list(names, "and"))).collect()
 }
@@ -154,12 +156,12 @@ impl Prompt {
             return output::json(&value);
         }
         let mut kept: Vec<&BudgetShare> =
-            built.skills.iter().filter(|spending| spending.extent != Inclusion::Dropped).collect();
-        kept.sort_by_key(|spending| std::cmp::Reverse(spending.bytes));
-        let largest = kept.first().map_or(1, |spending| spending.bytes);
-        let bar = |spending: &&BudgetShare| {
-            let bar = "█".repeat((spending.bytes * 30).div_ceil(largest));
-            vec![plain(&spending.name), format!("{:>6}", spending.bytes), style(bar).cyan().to_string()]
+            built.skills.iter().filter(|share| share.extent != Inclusion::Dropped).collect();
+        kept.sort_by_key(|share| std::cmp::Reverse(share.bytes));
+        let largest = kept.first().map_or(1, |share| share.bytes);
+        let bar = |share: &&BudgetShare| {
+            let bar = "█".repeat((share.bytes * 30).div_ceil(largest));
+            vec![plain(&share.name), format!("{:>6}", share.bytes), style(bar).cyan().to_string()]
         };
         let SystemPrompt { used, budget, left, estimated_tokens, .. } = built;
         let mut text = format!(

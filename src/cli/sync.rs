@@ -38,13 +38,13 @@ impl ForceArg {
 }
 
 #[derive(Args)]
-pub struct UnlistedArg {
+pub struct AllowUnlistedArg {
     /// Take a commit that is on no branch or tag of its source, such as a pull request's
     #[arg(long)]
     allow_unlisted: bool,
 }
 
-impl UnlistedArg {
+impl AllowUnlistedArg {
     pub fn project(&self, global: &GlobalArgs) -> Result<Project> {
         Project::open(&global.directory, Options { allow_unlisted: self.allow_unlisted, ..global.options()? })
     }
@@ -145,7 +145,7 @@ impl Sync {
         } else {
             lock_news(&synced);
             if synced.lock_changed && synced.merged.is_empty() {
-                output::status("Locked", &project.places().lock);
+                output::status("Locked", &project.layout().lock);
             }
         }
         news(&synced, "error");

@@ -3,18 +3,19 @@
 use clap::{Args, ValueEnum};
 use console::style;
 
-use super::sync::{ForceArg, UnlistedArg, aftermath};
+use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Error, Result, escape};
 use crate::ops::{
-    self, ChangeKind, FileChange, NameKind, PinMove, PinReport, SkillUpdate, SyncMode, UpdateOptions, Updated,
+    self, ChangeKind, CompletionKind, FileChange, PinMove, PinReport, SkillUpdate, SyncMode, UpdateOptions,
+    Updated,
 };
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update --check")]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME", add = complete::names(NameKind::Import))]
+    #[arg(value_name = "NAME", add = complete::names(CompletionKind::Import))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]
@@ -31,7 +32,7 @@ pub struct Update {
     #[command(flatten)]
     force: ForceArg,
     #[command(flatten)]
-    unlisted: UnlistedArg,
+    unlisted: AllowUnlistedArg,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -162,7 +163,7 @@ impl Update {
                 return Err(Error::content("newer versions are available").hint("run `navyk update`"));
             }
             None if self.dry_run => output::note("nothing was written"),
-            None => output::status("Updated", &project.places().lock),
+            None => output::status("Updated", &project.layout().lock),
         }
         Ok(())
     }

@@ -7,25 +7,25 @@ use serde::{Serialize, Serializer};
 
 use crate::common::escape;
 use crate::common::rule::{Rule, Severity};
-use crate::common::text::{SourceFile, Span};
+use crate::common::text::{Span, TextFile};
 
 /// A place in a file.
 #[derive(Clone, Debug)]
 pub struct Location {
     /// The file.
-    pub(crate) file: Arc<SourceFile>,
+    pub(crate) file: Arc<TextFile>,
     /// The bytes in it.
     pub(crate) span: Span,
 }
 
 impl Location {
-    pub(crate) fn new(file: &Arc<SourceFile>, span: &Span) -> Self {
+    pub(crate) fn new(file: &Arc<TextFile>, span: &Span) -> Self {
         Self { file: file.clone(), span: span.clone() }
     }
 
     /// A whole file or folder, whose content is not at hand.
     pub(crate) fn path(path: impl Into<String>) -> Self {
-        Self { file: SourceFile::new(path, String::new()), span: 0..0 }
+        Self { file: TextFile::new(path, String::new()), span: 0..0 }
     }
 
     /// The file's path from the project's root; for an import, `REPO:PATH`.
@@ -63,7 +63,7 @@ impl fmt::Display for Location {
     }
 }
 
-impl SourceFile {
+impl TextFile {
     pub(crate) fn report(
         self: &Arc<Self>,
         span: &Span,
@@ -76,7 +76,7 @@ impl SourceFile {
 
 /// The causes that some caller treats in a way of its own.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Cause {
+pub(crate) enum SpecialCase {
     /// A source would have to be fetched, and may not be.
     NotCached,
     /// navyk.yaml turns the skill off.
@@ -108,7 +108,7 @@ pub struct Finding {
     pub help: Vec<String>,
     /// Text that can safely replace the location's.
     pub fix: Option<String>,
-    pub(crate) cause: Option<Box<Cause>>,
+    pub(crate) cause: Option<Box<SpecialCase>>,
 }
 
 impl std::ops::Deref for Diagnostic {
@@ -134,7 +134,7 @@ impl Diagnostic {
         self
     }
 
-    pub(super) fn because(mut self, cause: Option<Box<Cause>>) -> Self {
+    pub(super) fn because(mut self, cause: Option<Box<SpecialCase>>) -> Self {
         self.0.cause = cause;
         self
     }
@@ -145,7 +145,7 @@ impl Diagnostic {
     }
 
     /// The same problem in a copy of its file.
-    pub(crate) fn in_file(mut self, file: Arc<SourceFile>) -> Self {
+    pub(crate) fn in_file(mut self, file: Arc<TextFile>) -> Self {
         self.0.location.file = file;
         self
     }

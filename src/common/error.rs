@@ -4,7 +4,7 @@ use std::fmt;
 use std::io;
 use std::path::Path;
 
-use crate::common::diagnostic::{Cause, Diagnostic, Location};
+use crate::common::diagnostic::{Diagnostic, Location, SpecialCase};
 use crate::common::rule::Rule;
 
 /// The result of an operation.
@@ -38,7 +38,7 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
     /// The rule to report it under, once it is blamed on a place in a file.
     pub(crate) rule: Option<Rule>,
-    pub(crate) cause: Option<Box<Cause>>,
+    pub(crate) cause: Option<Box<SpecialCase>>,
 }
 
 impl Error {
@@ -89,7 +89,7 @@ impl Error {
         Self { kind: self.kind.max(ErrorKind::Usage), ..self }
     }
 
-    pub(crate) fn because(self, cause: Cause) -> Self {
+    pub(crate) fn because(self, cause: SpecialCase) -> Self {
         Self { cause: Some(Box::new(cause)), ..self }
     }
 

@@ -34,7 +34,7 @@ pub fn acquire(
             ));
         }
         if start.elapsed() >= QUIET && !has_told {
-            options.watcher.note(&format!("waiting for {holder}"));
+            options.listener.note(&format!("waiting for {holder}"));
             has_told = true;
         }
         std::thread::sleep(POLL);

@@ -12,7 +12,7 @@ use crate::common::error::{Error, IoContext, Result};
 use crate::common::limits;
 use crate::common::name::RelPath;
 use crate::common::rule::Rule;
-use crate::common::text::{self, SourceFile};
+use crate::common::text::{self, TextFile};
 
 /// The start of the name of every temporary file in a project.
 pub const TEMP_PREFIX: &str = ".navyk-tmp";
@@ -62,12 +62,12 @@ pub fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
 }
 
 /// The text of the file at `path`, which messages call `shown`, if it is there.
-pub fn read_source(path: &Path, shown: String) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
+pub fn read_source(path: &Path, shown: String) -> Result<Option<Arc<TextFile>>, Diagnostic> {
     optional(read(path, limits::FILE)).transpose().map(|bytes| to_source(shown, bytes)).transpose()
 }
 
 /// Turns the outcome of reading a file, called `shown` in messages, into its text.
-pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<Arc<SourceFile>, Diagnostic> {
+pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<Arc<TextFile>, Diagnostic> {
     let bytes = match bytes {
         Ok(bytes) => bytes,
         Err(cause) => {
@@ -81,9 +81,9 @@ pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<A
     };
     let has_mark = encoding_rs::Encoding::for_bom(bytes.as_ref()).is_some();
     match text::decode(bytes.as_ref()) {
-        Ok(text) => Ok(SourceFile::decoded(shown, text.into_owned(), has_mark)),
+        Ok(text) => Ok(TextFile::decoded(shown, text.into_owned(), has_mark)),
         Err(start) => {
-            let file = SourceFile::new(shown, start + "\u{fffd}");
+            let file = TextFile::new(shown, start + "\u{fffd}");
             let bad = file.text.len() - '\u{fffd}'.len_utf8()..file.text.len();
             let found = file.report(&bad, Rule::InvalidEncoding, format!("{} is not UTF-8 text", file.path));
             Err(found.help("save the file as UTF-8"))

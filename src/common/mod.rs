@@ -18,7 +18,7 @@ pub mod text;
 pub mod words;
 pub mod write_lock;
 
-pub(crate) use diagnostic::Cause;
+pub(crate) use diagnostic::SpecialCase;
 pub use diagnostic::{Diagnostic, Location};
 pub use digest::Digest;
 pub use digest::DigestCache;
@@ -30,5 +30,5 @@ pub use name::{RelPath, SkillName};
 pub use options::{Network, Options};
 pub use parallel::locked;
 pub use rule::{Rule, Severity};
-pub use text::{Excerpt, SourceFile, Span};
+pub use text::{Span, SpannedText, TextFile};
 pub use write_lock::{FileWrite, WriteLock};

@@ -59,7 +59,7 @@ pub struct Options {
     /// How long a git host may be silent, or another navyk may hold a lock.
     pub patience: Duration,
     /// Follows fetches.
-    pub(crate) watcher: Arc<dyn ProgressListener>,
+    pub(crate) listener: Arc<dyn ProgressListener>,
 }
 
 impl Options {
@@ -99,7 +99,7 @@ impl Options {
             settings: settings.map(|folder| folder.join("navyk")),
             allow_unlisted: false,
             patience: Duration::from_secs(seconds.into()),
-            watcher: Arc::new(NoProgress),
+            listener: Arc::new(NoProgress),
         })
     }
 

@@ -31,7 +31,7 @@ pub fn each_waiting<T: Send>(items: Vec<T>, work: impl Fn(T) + Sync) {
     let next = || locked(&queue).next();
     let drain = || std::iter::from_fn(next).for_each(&work);
     std::thread::scope(|scope| {
-        // Without a helper, the others do its share.
+        // If a thread cannot be started, the others take its items from the queue.
         (0..helpers).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, drain)));
         drain();
     });

@@ -4,12 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-/// A range of bytes in a [`SourceFile`].
+/// A range of bytes in a [`TextFile`].
 pub type Span = Range<usize>;
 
 /// A decoded file whose lines all end in LF.
 #[derive(Debug)]
-pub struct SourceFile {
+pub struct TextFile {
     /// The file's name in messages.
     pub path: String,
     /// The file's content.
@@ -19,7 +19,7 @@ pub struct SourceFile {
     line_starts: OnceLock<Vec<usize>>,
 }
 
-impl SourceFile {
+impl TextFile {
     pub(crate) fn new(path: impl Into<String>, text: String) -> Arc<Self> {
         Self::decoded(path.into(), text, false)
     }
@@ -93,19 +93,19 @@ pub(crate) fn boolean(text: &str) -> Option<bool> {
 
 /// A text that stands in a file, verbatim or as a YAML string.
 #[derive(Clone, Debug)]
-pub struct Excerpt {
-    pub(crate) file: Arc<SourceFile>,
+pub struct SpannedText {
+    pub(crate) file: Arc<TextFile>,
     pub(crate) span: Span,
     /// What the YAML at `span` says.
     unquoted: Option<String>,
 }
 
-impl Excerpt {
-    pub(crate) fn verbatim(file: &Arc<SourceFile>, span: Span) -> Self {
+impl SpannedText {
+    pub(crate) fn verbatim(file: &Arc<TextFile>, span: Span) -> Self {
         Self { file: file.clone(), span, unquoted: None }
     }
 
-    pub(crate) fn quoted(file: &Arc<SourceFile>, span: Span, text: &str) -> Self {
+    pub(crate) fn quoted(file: &Arc<TextFile>, span: Span, text: &str) -> Self {
         Self { file: file.clone(), span, unquoted: Some(with_lf(text.to_owned())) }
     }
 
@@ -133,14 +133,14 @@ mod tests {
 
     #[test]
     fn columns_count_characters() {
-        let file = SourceFile::new("f", "a\r\nязык: 中文\n".into());
+        let file = TextFile::new("f", "a\r\nязык: 中文\n".into());
         assert_eq!(file.position(file.text.find('文').unwrap()), (2, 8));
     }
 
     #[test]
     fn a_part_of_a_yaml_string_is_found_in_the_file() {
-        let file = SourceFile::new("f", "k: |\n  x {{ a }}\n  y {{ a }}\n".into());
-        let excerpt = Excerpt::quoted(&file, 7..file.text.len(), "x {{ a }}\ny {{ a }}\n");
+        let file = TextFile::new("f", "k: |\n  x {{ a }}\n  y {{ a }}\n".into());
+        let excerpt = SpannedText::quoted(&file, 7..file.text.len(), "x {{ a }}\ny {{ a }}\n");
         assert_eq!(file.position(excerpt.locate(12..19).start), (3, 5));
     }
 }

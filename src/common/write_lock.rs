@@ -76,7 +76,7 @@ impl WriteLock {
         if !undone.is_empty() {
             let files = words::list(undone, "and");
             options
-                .watcher
+                .listener
                 .note(&format!("an earlier command was cut short, and its change to {files} was undone"));
         }
         Ok(writer)

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{GitPath, read_path, written_path};
-use crate::common::{Diagnostic, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, words};
+use crate::common::{Diagnostic, Location, RelPath, Rule, SkillName, SpannedText, TextFile, words};
 use crate::format::skill::parse_skill_path;
 use crate::format::{Node, Reader, SavedDefault, SkillForm};
 
@@ -22,7 +22,7 @@ pub struct AiEntry {
     pub source: EntrySource,
     /// The value that names the skill, else the entry.
     pub location: Location,
-    pub instructions: Option<Excerpt>,
+    pub instructions: Option<SpannedText>,
     pub inputs: Vec<SavedDefault>,
     /// With any, the entry's skill must not run.
     pub problems: Vec<Diagnostic>,
@@ -67,7 +67,7 @@ impl AiEntry {
 }
 
 impl AiFile {
-    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Self {
+    pub fn read(file: &Arc<TextFile>, start: &Path) -> Self {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         reader.fields(&root, "ai.yaml", &["skills"]);
@@ -96,7 +96,7 @@ impl AiFile {
     }
 }
 
-fn read_entry(file: &Arc<SourceFile>, node: &Node, start: &Path) -> AiEntry {
+fn read_entry(file: &Arc<TextFile>, node: &Node, start: &Path) -> AiEntry {
     let mut reader = Reader::new(file);
     if !node.is_map() {
         reader.mismatch::<()>(node, "an entry of `skills`", "a mapping with `source`");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use similar::{Algorithm, DiffTag};
 
-use crate::common::{Error, FileWrite, RelPath, Result, RootFolder, SourceFile, limits, text};
+use crate::common::{Error, FileWrite, RelPath, Result, RootFolder, TextFile, limits, text};
 use crate::format::yaml::edit;
 use crate::format::{Edit, Key, Node};
 
@@ -40,8 +40,8 @@ impl FileEdit {
         })
     }
 
-    pub fn source(&self) -> Arc<SourceFile> {
-        SourceFile::new(&*self.path, self.text.clone())
+    pub fn source(&self) -> Arc<TextFile> {
+        TextFile::new(&*self.path, self.text.clone())
     }
 
     pub fn exists(&self) -> bool {
@@ -85,7 +85,7 @@ impl FileEdit {
         Ok(true)
     }
 
-    /// Removes `children`, given in their order, of the collection at `path`, and then that collection if `drops_empty` and it is.
+    /// Removes `children`, given in order, of the collection at `path`. With `drops_empty`, an emptied one goes too.
     pub fn remove_all(&mut self, path: &[Key], children: &[Key], drops_empty: bool) -> Result<()> {
         let Some((last, others)) = children.split_first() else { return Ok(()) };
         match edit::cut_all(&self.text, path, others) {

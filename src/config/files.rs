@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Places;
+use super::ProjectLayout;
 use super::ai::AiFile;
 use super::lock::Lock;
 use super::navyk::NavykFile;
-use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SourceFile};
+use crate::common::{Diagnostic, Error, RelPath, Result, Rule, TextFile};
 
 /// A file's text, if it is there.
-type Loaded = Result<Option<Arc<SourceFile>>, Diagnostic>;
+type Loaded = Result<Option<Arc<TextFile>>, Diagnostic>;
 
 /// The content of one repository's `.sourcecraft` folder.
 #[derive(Clone, Debug)]
@@ -22,16 +22,16 @@ pub struct SettingsFiles {
 
 impl SettingsFiles {
     /// Reads each file that `load` has. Relative repositories start from `root`.
-    pub fn read(places: &Places, root: &Path, load: impl Fn(&RelPath) -> Loaded) -> Self {
-        let ai = match load_yaml(&places.ai, &load) {
+    pub fn read(layout: &ProjectLayout, root: &Path, load: impl Fn(&RelPath) -> Loaded) -> Self {
+        let ai = match load_yaml(&layout.ai, &load) {
             Ok(Some(file)) => AiFile::read(&file, root),
             other => AiFile { problems: Vec::from_iter(other.err()), ..AiFile::default() },
         };
-        let config = match load_yaml(&places.navyk, &load) {
+        let config = match load_yaml(&layout.navyk, &load) {
             Ok(Some(file)) => NavykFile::read(&file, root),
             other => NavykFile { problems: Vec::from_iter(other.err()), ..NavykFile::default() },
         };
-        let lock = match load(&places.lock) {
+        let lock = match load(&layout.lock) {
             Ok(Some(file)) => Lock::read(&file, root),
             Ok(None) => Ok(Lock::default()),
             Err(found) => Err(vec![found]),

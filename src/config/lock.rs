@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{FOLDER, GitPath};
-use crate::common::{Diagnostic, Digest, Error, RelPath, Rule, SkillName, SourceFile, limits};
+use crate::common::{Diagnostic, Digest, Error, RelPath, Rule, SkillName, TextFile, limits};
 use crate::format::{Commit, Node, Reader, yaml};
 
 const VERSION: &str = "1";
@@ -31,7 +31,7 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Result<Self, Vec<Diagnostic>> {
+    pub fn read(file: &Arc<TextFile>, start: &Path) -> Result<Self, Vec<Diagnostic>> {
         let mut reader = Reader::new(file);
         let root = super::parse(&mut reader);
         if reader.problems.iter().any(|found| found.rule == Rule::MergeConflict) {
@@ -115,7 +115,7 @@ impl Lock {
         let text = self.to_text();
         let is_large = text.len() > limits::MIB;
         if text.len() > limits::FILE
-            || (is_large && Self::read(&SourceFile::new("", text.clone()), start).is_err())
+            || (is_large && Self::read(&TextFile::new("", text.clone()), start).is_err())
         {
             let message = format!("ai.lock would be past its limits with {} pins", self.skills.len());
             let most = format!("{} MiB and {} YAML nodes", limits::FILE / limits::MIB, limits::YAML_NODES);
@@ -140,7 +140,7 @@ impl Lock {
     }
 }
 
-fn pinned_twice(file: &Arc<SourceFile>, node: &Node, what: &str) -> Diagnostic {
+fn pinned_twice(file: &Arc<TextFile>, node: &Node, what: &str) -> Diagnostic {
     file.report(&node.span, Rule::InvalidLock, format!("ai.lock pins {what} twice"))
         .help("delete the pin that is not wanted, then run `navyk sync`")
 }

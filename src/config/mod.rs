@@ -4,9 +4,9 @@ pub mod agents;
 pub mod ai;
 pub mod file_edit;
 mod files;
+mod layout;
 pub mod lock;
 pub mod navyk;
-mod places;
 pub mod record;
 pub mod schema;
 
@@ -14,18 +14,18 @@ pub use agents::Agent;
 pub use ai::{AiEntry, AiFile, EntrySource};
 pub use file_edit::FileEdit;
 pub use files::{SettingsFiles, verify_settings};
+pub use layout::ProjectLayout;
 pub use lock::{Lock, Pin};
 pub use navyk::NavykFile;
-pub use places::Places;
 pub use record::{OwnershipRecord, RECORD};
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{RelPath, Rule, SourceFile, conflict_markers};
+use crate::common::{RelPath, Rule, TextFile, conflict_markers};
 use crate::format::skill::parse_skill_path;
-use crate::format::{GitRef, MANIFEST, Node, Reader, Repo, yaml};
+use crate::format::{GitRef, Node, Reader, Repo, SKILL_MD, yaml};
 
 /// Where a repository keeps its settings.
 pub const FOLDER: &str = ".sourcecraft";
@@ -83,7 +83,7 @@ pub fn written_path(path: &RelPath) -> String {
     if parse_skill_path(path).as_ref() == Ok(path) {
         path.to_string()
     } else {
-        format!("./{path}/{MANIFEST}")
+        format!("./{path}/{SKILL_MD}")
     }
 }
 
@@ -93,7 +93,7 @@ fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
 
 /// Parses a whole file; what is wrong with it goes to the reader.
 fn parse(reader: &mut Reader) -> Node {
-    let file: &Arc<SourceFile> = reader.file;
+    let file: &Arc<TextFile> = reader.file;
     if let Some(marker) = conflict_markers::first(&file.text) {
         let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
         reader

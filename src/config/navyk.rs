@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use super::{FOLDER, GitPath};
 use crate::common::{
-    Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, SourceFile, limits, words,
+    Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, TextFile, limits, words,
 };
 use crate::config::agents::Agent;
 use crate::format::yaml::MapEntry;
-use crate::format::{Node, Reader, Repo, RepoPrefix, SavedDefault, Step};
+use crate::format::{Node, Reader, Repo, RepoPrefix, SavedDefault, SkillRef};
 
 pub const KEYS: &[&str] = &[
     "agents",
@@ -38,9 +38,9 @@ pub struct NavykFile {
     pub allow: Option<AllowList>,
     /// The base's `.sourcecraft` folder.
     pub extends: Option<(GitPath, Location)>,
-    /// Other names for imports. Their references mean nothing.
+    /// Other names for imports. An import is known by `repo` and `path`, whatever its ref.
     pub rename: Vec<(SkillName, GitPath, Location)>,
-    pub shared: SharedSettings,
+    pub shared: InheritableSettings,
     /// With any, a restriction may have been lost.
     pub problems: Vec<Diagnostic>,
 }
@@ -66,13 +66,13 @@ impl AllowList {
 
 /// The settings for selecting and linting, which a repository inherits from its base.
 #[derive(Clone, Debug, Default)]
-pub struct SharedSettings {
+pub struct InheritableSettings {
     pub budget: Option<usize>,
     pub max_skills: Option<usize>,
-    pub include: Option<Vec<Step>>,
+    pub include: Option<Vec<SkillRef>>,
     pub overrides: BTreeMap<String, Override>,
-    pub exclusive_groups: Vec<Vec<Step>>,
-    pub routes: BTreeMap<String, Route>,
+    pub exclusive_groups: Vec<Vec<SkillRef>>,
+    pub routes: BTreeMap<String, SkillRoute>,
     /// `None` turns a rule off.
     pub lint: BTreeMap<Rule, Option<Severity>>,
 }
@@ -85,13 +85,13 @@ pub struct Override {
 }
 
 #[derive(Clone, Debug)]
-pub struct Route {
+pub struct SkillRoute {
     /// One skill, or several to run in order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<SkillRef>,
     pub inputs: Vec<SavedDefault>,
 }
 
-impl SharedSettings {
+impl InheritableSettings {
     /// Lays `nearer` over these.
     pub fn extend(&mut self, nearer: &Self) {
         self.budget = nearer.budget.or(self.budget);
@@ -116,7 +116,7 @@ impl SharedSettings {
 }
 
 impl NavykFile {
-    pub fn read(file: &Arc<SourceFile>, start: &Path) -> Self {
+    pub fn read(file: &Arc<TextFile>, start: &Path) -> Self {
         let reader = &mut Reader::new(file);
         let root = super::parse(reader);
         reader.fields(&root, "navyk.yaml", KEYS);
@@ -143,14 +143,14 @@ impl NavykFile {
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
             rename: rename.filter_map(|entry| read_rename(reader, entry, start)).collect(),
-            shared: SharedSettings {
+            shared: InheritableSettings {
                 budget: root
                     .get("budget")
                     .and_then(|node| read_count(reader, node, "`budget`", limits::PROMPT)),
                 max_skills: root
                     .get("max_skills")
                     .and_then(|node| read_count(reader, node, "`max_skills`", limits::PROMPT)),
-                include: root.get("include").map(|node| Step::read_all(reader, Some(node), "`include`")),
+                include: root.get("include").map(|node| SkillRef::read_all(reader, Some(node), "`include`")),
                 overrides: overrides.map(|entry| (entry.key.clone(), read_override(reader, entry))).collect(),
                 exclusive_groups: groups.iter().map(|group| read_group(reader, group)).collect(),
                 routes: routes
@@ -225,19 +225,20 @@ fn read_override(reader: &mut Reader, entry: &MapEntry) -> Override {
     }
 }
 
-fn read_group(reader: &mut Reader, node: &Node) -> Vec<Step> {
-    reader.list(node, "an exclusive group").iter().filter_map(|member| Step::read(reader, member)).collect()
+fn read_group(reader: &mut Reader, node: &Node) -> Vec<SkillRef> {
+    let members = reader.list(node, "an exclusive group");
+    members.iter().filter_map(|member| SkillRef::read(reader, member)).collect()
 }
 
-fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<Route> {
+fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<SkillRoute> {
     let node = &entry.value;
     if !reader.fields(node, "a route", &["skill", "steps", "inputs"]) {
         return None;
     }
     let steps = match (node.get("skill"), node.get("steps")) {
-        (Some(skill), None) => Step::read(reader, skill).into_iter().collect(),
+        (Some(skill), None) => SkillRef::read(reader, skill).into_iter().collect(),
         (None, Some(steps)) if !(steps.is_list() && steps.items().is_empty()) => {
-            Step::read_all(reader, Some(steps), "`steps`")
+            SkillRef::read_all(reader, Some(steps), "`steps`")
         }
         _ => {
             let message = format!("the route `{}` leads nowhere or two ways", entry.key);
@@ -246,7 +247,7 @@ fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<Route> {
             return None;
         }
     };
-    Some(Route {
+    Some(SkillRoute {
         steps,
         inputs: node.get("inputs").map(|node| SavedDefault::read_all(reader, node)).unwrap_or_default(),
     })

@@ -12,7 +12,7 @@ pub use git_ref::{Commit, GitRef};
 pub use input::{Arguments, Binding, Input, InputType, Raw, SavedDefault, Value, Values};
 pub use repo::{Repo, RepoPrefix};
 pub use skill::discover::{FileTree, SkillPath};
-pub use skill::{Capabilities, FileEntry, MANIFEST, Skill, SkillForm, Step};
+pub use skill::{Capabilities, FileEntry, SKILL_MD, Skill, SkillForm, SkillRef};
 pub use template::Template;
 pub use yaml::edit::{Edit, Key};
 pub use yaml::{Node, Reader};

@@ -182,57 +182,33 @@ mod tests {
 
     #[test]
     fn pasted_pages_keep_their_host_port_and_subgroups() {
-        let joined = |text: &str| RefAndPath::Joined(text.to_owned());
-        let known = |reference: Option<&str>, path| {
-            RefAndPath::Known(
-                reference.map(|text| GitRef::parse(text).unwrap()),
-                RelPath::parse(path).unwrap(),
-            )
-        };
-        for (text, repo, within) in [
-            (
-                "https://github.com/o/r/tree/main/skills/x",
-                "https://github.com/o/r.git",
-                joined("main/skills/x"),
-            ),
-            (
-                "github.com/o/r/blob/v1/a%20b/SKILL.md#L3",
-                "https://github.com/o/r.git",
-                joined("v1/a b/SKILL.md"),
-            ),
-            (
-                "https://git.test:8443/g/sub/r/-/tree/a/b/x?ref_type=heads",
-                "https://git.test:8443/g/sub/r.git",
-                joined("a/b/x"),
-            ),
-            ("https://sourcecraft.dev/o/r/browse/s/x?rev=tag%3Av2", "o/r", known(Some("tag:v2"), "s/x")),
-            ("https://git.test/g/sub/tree/r.git", "https://git.test/g/sub/tree/r.git", known(None, ".")),
-            ("https://git.test/g/sub/src/r", "https://git.test/g/sub/src/r", known(None, ".")),
-            ("https://git.test/o/r?tab=readme", "https://git.test/o/r", known(None, ".")),
-            ("https://git.test/o/r/raw/tag/v1/x", "https://git.test/o/r.git", joined("v1/x")),
-            ("https://github.com/o/r/raw/tag/v1/x", "https://github.com/o/r.git", joined("tag/v1/x")),
-            ("https://raw.githubusercontent.com/o/r/v1/x", "https://github.com/o/r.git", joined("v1/x")),
-            ("https://me@bitbucket.org/o/r/src/tag/x/", "https://me@bitbucket.org/o/r.git", joined("tag/x")),
-            ("https://bitbucket.org/o/r/src/", "https://bitbucket.org/o/r.git", known(None, ".")),
-            (
-                "https://git.test/bb/users/me/repos/r/browse/x?at=refs%2Fheads%2Fa%2Fb",
-                "https://git.test/bb/scm/~me/r.git",
-                known(Some("a/b"), "x"),
-            ),
-            (
-                "https://o.visualstudio.com/_git/r?path=%2Fa%20b",
-                "https://o.visualstudio.com/_git/r",
-                known(None, "a b"),
-            ),
-            (
-                "https://dev.azure.com/o/p/_git/r/commit/abc1234",
-                "https://dev.azure.com/o/p/_git/r",
-                known(Some("abc1234"), "."),
-            ),
-            ("github:o/r/skills/x", "github:o/r", known(None, "skills/x")),
-            ("git@git.test:g/sub/r.git", "git@git.test:g/sub/r.git", known(None, ".")),
-        ] {
-            assert_eq!(split_remote(text).unwrap(), (repo.to_owned(), within));
+        // A row is the page, its repository, and then either the ref and the path or both of them joined.
+        let rows = "
+            https://github.com/o/r/tree/main/skills/x | https://github.com/o/r.git | main/skills/x
+            github.com/o/r/blob/v1/a%20b/SKILL.md#L3 | https://github.com/o/r.git | v1/a b/SKILL.md
+            https://git.test:8443/g/sub/r/-/tree/a/b/x?ref_type=heads | https://git.test:8443/g/sub/r.git | a/b/x
+            https://sourcecraft.dev/o/r/browse/s/x?rev=tag%3Av2 | o/r | tag:v2 | s/x
+            https://git.test/g/sub/tree/r.git | https://git.test/g/sub/tree/r.git | - | .
+            https://git.test/g/sub/src/r | https://git.test/g/sub/src/r | - | .
+            https://git.test/o/r?tab=readme | https://git.test/o/r | - | .
+            https://git.test/o/r/raw/tag/v1/x | https://git.test/o/r.git | v1/x
+            https://github.com/o/r/raw/tag/v1/x | https://github.com/o/r.git | tag/v1/x
+            https://raw.githubusercontent.com/o/r/v1/x | https://github.com/o/r.git | v1/x
+            https://me@bitbucket.org/o/r/src/tag/x/ | https://me@bitbucket.org/o/r.git | tag/x
+            https://bitbucket.org/o/r/src/ | https://bitbucket.org/o/r.git | - | .
+            https://h.test/bb/users/me/repos/r/browse/x?at=refs%2Fheads%2Fa%2Fb | https://h.test/bb/scm/~me/r.git | a/b | x
+            https://o.visualstudio.com/_git/r?path=%2Fa%20b | https://o.visualstudio.com/_git/r | - | a b
+            https://dev.azure.com/o/p/_git/r/commit/abc1234 | https://dev.azure.com/o/p/_git/r | abc1234 | .
+            github:o/r/skills/x | github:o/r | - | skills/x
+            git@git.test:g/sub/r.git | git@git.test:g/sub/r.git | - | .";
+        for row in rows.trim().lines().map(str::trim) {
+            let page = row.split(" | ").next().unwrap();
+            let found = match split_remote(page).unwrap() {
+                (repo, RefAndPath::Joined(joined)) => format!("{repo} | {joined}"),
+                (repo, RefAndPath::Known(None, path)) => format!("{repo} | - | {path}"),
+                (repo, RefAndPath::Known(Some(reference), path)) => format!("{repo} | {reference} | {path}"),
+            };
+            assert_eq!(format!("{page} | {found}"), row);
         }
     }
 }

@@ -5,7 +5,7 @@ use git2::Oid;
 use super::objects::{Blob, ObjectReader};
 use crate::common::{Error, RelPath, Result, Rule, limits};
 use crate::format::skill::discover::EntryKind;
-use crate::format::{Commit, FileTree, MANIFEST};
+use crate::format::{Commit, FileTree, SKILL_MD};
 
 const EXECUTABLE: i32 = 0o100755;
 const LINK: i32 = 0o120000;
@@ -169,8 +169,8 @@ impl FileTree for CommitTree {
         Ok(tree.iter().filter_map(|entry| Some((entry.name.clone()?, kind(entry.mode)))).collect())
     }
 
-    fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
-        let (_, mode) = self.child(self.entry(folder)?.0, MANIFEST)?;
+    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind> {
+        let (_, mode) = self.child(self.entry(folder)?.0, SKILL_MD)?;
         Some(kind(mode)).filter(|kind| *kind != EntryKind::Folder)
     }
 }

@@ -36,14 +36,14 @@ impl HttpSession {
         };
         git.asking(|may_ask| {
             let mut session = Self(git.start(&[helper, REMOTE], may_ask)?);
-            let Ok(offers) = session.greet() else { return session.0.finish().map(|_| None) };
+            let Ok(summaries) = session.greet() else { return session.0.finish().map(|_| None) };
             session.0.may_ask = false;
-            let values = |key| offers.iter().filter_map(move |offer| offer.strip_prefix(key));
+            let values = |key| summaries.iter().filter_map(move |offer| offer.strip_prefix(key));
             let can = |feature| values("fetch=").flat_map(|list| list.split(' ')).any(|word| word == feature);
             let suits =
                 can("shallow") && can("filter") && values("object-format=").all(|hash| hash == "sha1");
             if !suits {
-                log::debug!("{} offers only {offers:?}, so each request is a `git fetch`", git.repo);
+                log::debug!("{} offers only {summaries:?}, so each request is a `git fetch`", git.repo);
                 return Ok(None);
             }
             Ok(Some(session))

@@ -2,11 +2,11 @@
 
 mod checkout;
 mod error;
-mod host;
 mod http_session;
 mod objects;
 pub mod packets;
 mod process;
+mod transport;
 
 mod remote;
 
@@ -14,8 +14,8 @@ mod commit_tree;
 pub mod unpack;
 
 pub use checkout::{Checkout, GitSetting, TrackedKind, conflicts};
-pub use host::GitHost;
 pub use objects::{Blob, ObjectStore};
+pub use transport::RemoteTransport;
 
 pub use remote::Remote;
 

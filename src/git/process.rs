@@ -68,7 +68,7 @@ pub struct ScratchGit {
     pub folder: PathBuf,
     /// Where git starts, which is what a relative path in the settings means.
     pub start: PathBuf,
-    pub watcher: Arc<dyn ProgressListener>,
+    pub listener: Arc<dyn ProgressListener>,
     /// How long git may be silent.
     pub patience: Duration,
     /// What applies in the project, and would not in the scratch repository by itself.
@@ -109,9 +109,9 @@ impl ScratchGit {
         let mut result = attempt(false);
         if result.as_ref().is_err_and(|error| error.kind == GitErrorKind::NeedsCredentials) {
             log::debug!("git has a question about {}, and may ask it if there is a terminal", self.repo);
-            self.watcher.with_terminal(&mut || result = attempt(true));
+            self.listener.with_terminal(&mut || result = attempt(true));
         }
-        self.watcher.finished(&self.repo.to_string());
+        self.listener.finished(&self.repo.to_string());
         result
     }
 
@@ -226,7 +226,7 @@ impl GitProcess {
 
     fn report(&self, report: &str) {
         if !self.may_ask {
-            self.git.watcher.progress(&self.git.repo.to_string(), report);
+            self.git.listener.progress(&self.git.repo.to_string(), report);
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::commit_tree::CommitTree;
-use super::host::GitHost;
 use super::objects::{Blob, ObjectStore};
+use super::transport::RemoteTransport;
 use crate::common::{Error, RelPath, Result, Rule, words};
 use crate::format::{Commit, GitRef, Repo};
 
@@ -20,28 +20,28 @@ pub struct ResolvedRef {
 }
 
 pub struct Remote {
-    host: GitHost,
+    transport: RemoteTransport,
     tips: BTreeMap<GitRef, Result<ResolvedRef>>,
     /// Whether a commit that is on no branch or tag may be named by its id.
     allows_unlisted: bool,
 }
 
 impl Remote {
-    pub fn new(host: GitHost, allows_unlisted: bool) -> Self {
-        Self { host, tips: BTreeMap::new(), allows_unlisted }
+    pub fn new(transport: RemoteTransport, allows_unlisted: bool) -> Self {
+        Self { transport, tips: BTreeMap::new(), allows_unlisted }
     }
 
     pub fn store(&self) -> &ObjectStore {
-        &self.host.store
+        &self.transport.store
     }
 
     pub fn hang_up(&mut self) {
-        self.host.hang_up();
+        self.transport.hang_up();
     }
 
     /// The full names of the host's branches and tags, and `HEAD`.
     pub fn refs(&mut self) -> Result<Vec<String>> {
-        Ok(self.host.refs()?.into_keys().collect())
+        Ok(self.transport.refs()?.into_keys().collect())
     }
 
     /// Asks the host where `reference` points, once per command.
@@ -52,7 +52,7 @@ impl Remote {
         let tip = self.look_up(reference);
         self.tips.insert(reference.clone(), tip.clone());
         if let Ok(tip) = &tip {
-            log::debug!("{reference} of {} is {}", self.host.repo(), tip.commit.short());
+            log::debug!("{reference} of {} is {}", self.transport.repo(), tip.commit.short());
             self.tips.insert(tip.reference.clone(), Ok(tip.clone()));
         }
         tip
@@ -60,21 +60,21 @@ impl Remote {
 
     fn look_up(&mut self, reference: &GitRef) -> Result<ResolvedRef> {
         let found = match reference {
-            GitRef::Head => self.host.commit_at("HEAD")?,
-            GitRef::Named(name) => self.host.commit_at(&format!("refs/heads/{name}"))?,
-            GitRef::Tag(name) => self.host.commit_at(&format!("refs/tags/{name}"))?,
+            GitRef::Head => self.transport.commit_at("HEAD")?,
+            GitRef::Named(name) => self.transport.commit_at(&format!("refs/heads/{name}"))?,
+            GitRef::Tag(name) => self.transport.commit_at(&format!("refs/tags/{name}"))?,
             GitRef::Commit(commit) => Some(self.unless_unlisted(commit.clone())?),
         };
         if let Some(commit) = found {
             return Ok(ResolvedRef { commit, reference: reference.clone() });
         }
         if let GitRef::Named(name) = reference {
-            if let Some(commit) = self.host.commit_at(&format!("refs/tags/{name}"))? {
+            if let Some(commit) = self.transport.commit_at(&format!("refs/tags/{name}"))? {
                 return Ok(ResolvedRef { commit, reference: GitRef::Tag(name.clone()) });
             }
             if name.len() >= 7
                 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
-                && let Some(commit) = self.host.commit_starting(name)?
+                && let Some(commit) = self.transport.commit_starting(name)?
             {
                 let commit = self.unless_unlisted(commit)?;
                 return Ok(ResolvedRef { reference: GitRef::Commit(commit.clone()), commit });
@@ -82,17 +82,18 @@ impl Remote {
         }
         let names: Vec<String> =
             self.refs()?.iter().filter_map(|name| GitRef::parse(name).ok()?.written()).collect();
-        Err(no_such_ref(self.host.repo(), reference, &names))
+        Err(no_such_ref(self.transport.repo(), reference, &names))
     }
 
     /// Hosts serve the commits of forks and pull requests by their ids, as if they were the repository's own.
     fn unless_unlisted(&mut self, commit: Commit) -> Result<Commit> {
-        if self.allows_unlisted || self.host.lists(&commit)? {
+        if self.allows_unlisted || self.transport.lists(&commit)? {
             return Ok(commit);
         }
         // A commit that the host does not have at all gets the error for that.
         self.tree_of(&commit)?;
-        let message = format!("commit {} is on no branch or tag of {}", commit.short(), self.host.repo());
+        let message =
+            format!("commit {} is on no branch or tag of {}", commit.short(), self.transport.repo());
         Err(Error::breaking(Rule::UnlistedCommit, message).hint(
             "it may come from anyone's fork or pull request; if you have reviewed it, give `--allow-unlisted` to `navyk add`, `update` or `init`",
         ))
@@ -100,11 +101,11 @@ impl Remote {
 
     /// The trees of `commit`.
     pub fn tree_of(&mut self, commit: &Commit) -> Result<CommitTree> {
-        self.host.fetch_trees(commit)?;
+        self.transport.fetch_trees(commit)?;
         CommitTree::new(self.store().open()?, commit).map_err(|_| {
             Error::breaking(
                 Rule::UnknownRef,
-                format!("{} has no commit {}", self.host.repo(), commit.short()),
+                format!("{} has no commit {}", self.transport.repo(), commit.short()),
             )
             .hint("if its history was rewritten, `navyk update` moves to what it has now")
         })
@@ -130,7 +131,7 @@ impl Remote {
                 return listed;
             }
             drop(trees);
-            match self.host.fetch_blobs(&missing, places.len()) {
+            match self.transport.fetch_blobs(&missing, places.len()) {
                 Ok(()) => rounds += 1,
                 // Nothing says whose file it was, and the other skills must not fail with it.
                 Err(error) if error.rule == Some(Rule::TooLarge) && places.len() > 1 => {

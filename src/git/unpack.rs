@@ -30,7 +30,7 @@ struct ByteRange {
 
 /// The two names that an entry of a pack has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum PackName {
+enum PackEntryKey {
     Offset(u64),
     Id(Oid),
 }
@@ -39,13 +39,13 @@ enum PackName {
 struct PackEntry {
     offset: u64,
     /// The entry that this one is a change to.
-    original: Option<PackName>,
-    extent: ByteRange,
+    original: Option<PackEntryKey>,
+    range: ByteRange,
 }
 
 pub struct UnpackedBlobs {
     file: NamedTempFile,
-    blobs: HashMap<PackName, ByteRange>,
+    blobs: HashMap<PackEntryKey, ByteRange>,
     /// Of the file.
     pub length: u64,
 }
@@ -94,15 +94,15 @@ impl UnpackedBlobs {
 
     #[cfg(any(test, fuzzing))]
     pub fn ids(&self) -> impl Iterator<Item = Oid> {
-        self.blobs.keys().filter_map(|name| if let PackName::Id(id) = name { Some(*id) } else { None })
+        self.blobs.keys().filter_map(|name| if let PackEntryKey::Id(id) = name { Some(*id) } else { None })
     }
 
     pub fn size(&self, id: Oid) -> Option<usize> {
-        self.blobs.get(&PackName::Id(id)).map(|extent| extent.length)
+        self.blobs.get(&PackEntryKey::Id(id)).map(|range| range.length)
     }
 
     pub fn read(&self, id: Oid) -> Option<io::Result<Vec<u8>>> {
-        self.blobs.get(&PackName::Id(id)).map(|extent| extent.read(&File::open(self.file.path())?))
+        self.blobs.get(&PackEntryKey::Id(id)).map(|range| range.read(&File::open(self.file.path())?))
     }
 }
 
@@ -135,23 +135,23 @@ fn inflate(
         let high = if first & 0x80 == 0 { 0 } else { number(&mut pack)? };
         let original = match first >> 4 & 7 {
             OFFSET_DELTA => {
-                Some(PackName::Offset(offset.checked_sub(distance(&mut pack)?).ok_or_else(damaged)?))
+                Some(PackEntryKey::Offset(offset.checked_sub(distance(&mut pack)?).ok_or_else(damaged)?))
             }
             ID_DELTA => {
-                Some(PackName::Id(Oid::from_bytes(&bytes::<20>(&mut pack)?).map_err(io::Error::other)?))
+                Some(PackEntryKey::Id(Oid::from_bytes(&bytes::<20>(&mut pack)?).map_err(io::Error::other)?))
             }
             _ => None,
         };
-        let extent = space.reserve(high.saturating_mul(16) | u64::from(first & 15), original.is_some())?;
-        file.seek(SeekFrom::Start(extent.start))?;
+        let range = space.reserve(high.saturating_mul(16) | u64::from(first & 15), original.is_some())?;
+        file.seek(SeekFrom::Start(range.start))?;
         let mut content = ZlibDecoder::new(&mut pack);
-        let length = io::copy(&mut (&mut content).take(extent.length as u64), &mut file)?;
-        if length != extent.length as u64 || content.read(&mut [0])? != 0 {
+        let length = io::copy(&mut (&mut content).take(range.length as u64), &mut file)?;
+        if length != range.length as u64 || content.read(&mut [0])? != 0 {
             return Err(damaged());
         }
         file.flush()?;
         // The other thread has stopped, and has the reason.
-        if entries.send(PackEntry { offset, original, extent }).is_err() {
+        if entries.send(PackEntry { offset, original, range }).is_err() {
             break;
         }
         if (done + 1) * 100 / count > done * 100 / count {
@@ -167,19 +167,19 @@ fn name(
     entries: mpsc::Receiver<PackEntry>,
     mut file: File,
     space: &SpaceBudget,
-) -> io::Result<HashMap<PackName, ByteRange>> {
+) -> io::Result<HashMap<PackEntryKey, ByteRange>> {
     let (mut blobs, mut waiting) =
-        (HashMap::<PackName, ByteRange>::new(), HashMap::<PackName, Vec<PackEntry>>::new());
+        (HashMap::<PackEntryKey, ByteRange>::new(), HashMap::<PackEntryKey, Vec<PackEntry>>::new());
     for entry in entries {
         let mut ready = vec![entry];
         while let Some(entry) = ready.pop() {
-            let (content, extent) = match entry.original.map(|original| (original, blobs.get(&original))) {
-                None => (entry.extent.read(&file)?, entry.extent),
+            let (content, range) = match entry.original.map(|original| (original, blobs.get(&original))) {
+                None => (entry.range.read(&file)?, entry.range),
                 Some((_, Some(original))) => {
-                    let (content, extent) = patch(&original.read(&file)?, &entry.extent.read(&file)?, space)?;
-                    file.seek(SeekFrom::Start(extent.start))?;
+                    let (content, range) = patch(&original.read(&file)?, &entry.range.read(&file)?, space)?;
+                    file.seek(SeekFrom::Start(range.start))?;
                     file.write_all(&content)?;
-                    (content, extent)
+                    (content, range)
                 }
                 Some((original, None)) => {
                     waiting.entry(original).or_default().push(entry);
@@ -189,8 +189,8 @@ fn name(
             // The other thread may have passed the limit, and need not wait for a large blob's hash.
             space.reserve(0, false)?;
             let id = Oid::hash_object(ObjectType::Blob, &content).map_err(io::Error::other)?;
-            for name in [PackName::Offset(entry.offset), PackName::Id(id)] {
-                blobs.insert(name, extent);
+            for name in [PackEntryKey::Offset(entry.offset), PackEntryKey::Id(id)] {
+                blobs.insert(name, range);
                 ready.extend(waiting.remove(&name).unwrap_or_default());
             }
         }
@@ -200,8 +200,8 @@ fn name(
 
 /// What `delta` makes of `base`, and the space for it.
 fn patch(original: &[u8], mut delta: &[u8], space: &SpaceBudget) -> io::Result<(Vec<u8>, ByteRange)> {
-    let (_base_length, extent) = (number(&mut delta)?, space.reserve(number(&mut delta)?, false)?);
-    let mut content = Vec::with_capacity(extent.length);
+    let (_base_length, range) = (number(&mut delta)?, space.reserve(number(&mut delta)?, false)?);
+    let mut content = Vec::with_capacity(range.length);
     while let Some(&step) = delta.split_off_first() {
         let piece = if step & 0x80 == 0 {
             delta.split_off(..usize::from(step))
@@ -216,9 +216,9 @@ fn patch(original: &[u8], mut delta: &[u8], space: &SpaceBudget) -> io::Result<(
             original.get(start..).and_then(|rest| rest.get(..if length == 0 { 1 << 16 } else { length }))
         };
         content
-            .extend(piece.filter(|piece| piece.len() <= extent.length - content.len()).ok_or_else(damaged)?);
+            .extend(piece.filter(|piece| piece.len() <= range.length - content.len()).ok_or_else(damaged)?);
     }
-    if content.len() == extent.length { Ok((content, extent)) } else { Err(damaged()) }
+    if content.len() == range.length { Ok((content, range)) } else { Err(damaged()) }
 }
 
 fn bytes<const N: usize>(reader: &mut impl Read) -> io::Result<[u8; N]> {

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::{LintedSkill, secrets};
-use crate::common::{Diagnostic, Excerpt, Rule, SourceFile, limits, words};
+use crate::common::{Diagnostic, Rule, SpannedText, TextFile, limits, words};
 use crate::format::skill::{capabilities, hidden};
 
 const BODY_LINES: usize = 500;
 
-pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
-    let (skill, body) = (subject.skill, &subject.skill.body.source);
+pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
+    let (skill, body) = (linted.skill, &linted.skill.body.source);
     let at = |offset: usize| skill.file.line_at(body.locate(offset..offset).start);
     let text = body.text().trim();
     let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
@@ -24,7 +24,7 @@ pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
         let report = skill.file.report(&at(0), Rule::OverBudget, message);
         found.push(report.help("shorten it, or raise `max_budget`"));
     }
-    for (span, target) in subject.body.links(|target| is_missing(subject, target)) {
+    for (span, target) in linted.body.links(|target| is_missing(linted, target)) {
         let message = format!("the skill has no `{}`", words::brief(target, 100));
         let report = skill.file.report(&body.locate(span.clone()), Rule::BrokenLink, message);
         found.push(report.help("add the file, or correct the path"));
@@ -35,7 +35,7 @@ pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
 }
 
 /// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
-fn is_missing(subject: &LintedSkill, target: &str) -> bool {
+fn is_missing(linted: &LintedSkill, target: &str) -> bool {
     let path = target.split(['#', '?']).next().unwrap_or_default();
     let first = path.split('/').next().unwrap_or_default();
     let is_address = first.contains([':', '@']) || first.starts_with("www.") || path.starts_with(['/', '~']);
@@ -47,10 +47,10 @@ fn is_missing(subject: &LintedSkill, target: &str) -> bool {
         return false;
     }
     let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-    !subject.folder.join(&*path).exists() && !subject.disk.root.path().join(&*path).exists()
+    !linted.folder.join(&*path).exists() && !linted.disk.root.path().join(&*path).exists()
 }
 
-pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
+pub fn shell_lines(text: &SpannedText, found: &mut Vec<Diagnostic>) {
     for span in capabilities::shell_lines(text.text()).take(limits::PROBLEMS) {
         let message = "some agents run this as they load the skill, without asking";
         let report = text.file.report(&text.locate(span), Rule::ShellLine, message);
@@ -58,7 +58,7 @@ pub fn shell_lines(text: &Excerpt, found: &mut Vec<Diagnostic>) {
     }
 }
 
-pub fn hidden_characters(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
+pub fn hidden_characters(file: &Arc<TextFile>, found: &mut Vec<Diagnostic>) {
     for (at, character, kind) in hidden::characters(&file.text).take(limits::PROBLEMS + 1) {
         let message = format!("U+{:04X} is {kind}, which a reviewer cannot see", u32::from(character));
         let report = file.report(&(at..at + character.len_utf8()), Rule::HiddenCharacter, message);

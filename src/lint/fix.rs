@@ -13,23 +13,23 @@ pub fn edits(root: &RootFolder, found: &[Diagnostic]) -> Vec<(FileEdit, usize)> 
     }
     let mut edits = vec![];
     for (path, mut fixable) in by_file {
-        let Ok(mut draft) = FileEdit::open(root, path) else { continue };
-        if fixable.iter().any(|found| found.location.file.text != draft.text) {
+        let Ok(mut file_edit) = FileEdit::open(root, path) else { continue };
+        if fixable.iter().any(|found| found.location.file.text != file_edit.text) {
             continue;
         }
         // Going from the end keeps the earlier spans true. Of two that overlap, one waits for the next pass.
         fixable.sort_by_key(|found| std::cmp::Reverse(found.location.span.start));
-        let (mut untouched, mut count) = (draft.text.len(), 0);
+        let (mut untouched, mut count) = (file_edit.text.len(), 0);
         for found in fixable {
             let Span { start, end } = found.location.span;
             if let Some(fix) = &found.fix
                 && end <= untouched
             {
-                draft.text.replace_range(start..end, fix);
+                file_edit.text.replace_range(start..end, fix);
                 (untouched, count) = (start, count + 1);
             }
         }
-        edits.push((draft, count));
+        edits.push((file_edit, count));
     }
     edits
 }

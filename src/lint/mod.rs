@@ -37,7 +37,7 @@ impl<'a> LintedSkill<'a> {
         } else {
             real.parent().unwrap_or(real)
         };
-        let is_native = skill.file.path.starts_with(&*disk.places.folder);
+        let is_native = skill.file.path.starts_with(&*disk.layout.folder);
         Self { skill, folder: folder.to_path_buf(), disk, is_native, body: Markdown::new(skill.body()) }
     }
 

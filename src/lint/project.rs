@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 
 use super::{LintedSkill, check_unread, content, secrets, tags};
-use crate::common::{Cause, Diagnostic, Location, Network, RelPath, Result, Rule, Severity, parallel, words};
+use crate::common::{
+    Diagnostic, Location, Network, RelPath, Result, Rule, Severity, SpecialCase, parallel, words,
+};
 use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
-use crate::format::{MANIFEST, Repo, Step, yaml};
+use crate::format::{Repo, SKILL_MD, SkillRef, yaml};
 use crate::project::{Project, as_committed};
 use crate::prompt::{self, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver};
@@ -30,7 +32,7 @@ fn excuse_ignored_skills(project: &Project, found: Vec<Diagnostic>) -> Result<Ve
     let is_weighty = |found: &&Diagnostic| found.severity > Severity::Note;
     let files =
         found.iter().filter(is_weighty).filter_map(|found| RelPath::parse(found.location.file()).ok());
-    let files: Vec<RelPath> = files.filter(|file| file.lies_in(&project.places().skills)).collect();
+    let files: Vec<RelPath> = files.filter(|file| file.lies_in(&project.layout().skills)).collect();
     let ignored = files.iter().zip(project.disk.ignored(&files)?).filter(|(_, is_ignored)| *is_ignored);
     let ignored: HashSet<&str> = ignored.map(|(file, _)| &**file).collect();
     if ignored.is_empty() || sync::is_personal(project)? {
@@ -76,11 +78,11 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     let is_inherited = |found: &Diagnostic| bases.iter().any(|base| found.location.file().starts_with(base));
     let is_offline = project.options.network == Network::Offline;
     let soften = |found: Diagnostic| match found.cause.as_deref() {
-        Some(Cause::NotCached) if is_offline => found
+        Some(SpecialCase::NotCached) if is_offline => found
             .location
             .report(Rule::UncheckedImport, found.message.clone())
             .help("lint once without `--offline`"),
-        Some(Cause::Disabled) if is_inherited(&found) => found.tolerated(),
+        Some(SpecialCase::Disabled) if is_inherited(&found) => found.tolerated(),
         _ => found,
     };
     Ok((found.into_iter().map(soften).collect(), count))
@@ -106,12 +108,12 @@ pub fn stray(disk: &LocalSource, path: &RelPath) -> Diagnostic {
     use crate::format::skill::discover::FileTree;
     let place = path.under(disk.root.path());
     let inside = disk.entries(path).unwrap_or_default();
-    let help = match inside.iter().find(|(name, _)| words::slips(name, MANIFEST).is_some()) {
-        Some((name, _)) => format!("rename {name} to {MANIFEST}"),
-        None if place.is_dir() => format!("give it a {MANIFEST}, or move it"),
-        None if path.file_name() == MANIFEST => "move it into a folder that has the skill's name".to_owned(),
+    let help = match inside.iter().find(|(name, _)| words::slips(name, SKILL_MD).is_some()) {
+        Some((name, _)) => format!("rename {name} to {SKILL_MD}"),
+        None if place.is_dir() => format!("give it a {SKILL_MD}, or move it"),
+        None if path.file_name() == SKILL_MD => "move it into a folder that has the skill's name".to_owned(),
         None if path.ends_with(".md") => "start it with `# name` or with front matter, or move it".to_owned(),
-        None => format!("a skill is a folder: move its text to NAME/{MANIFEST}"),
+        None => format!("a skill is a folder: move its text to NAME/{SKILL_MD}"),
     };
     Location::path(&**path).report(Rule::StrayFile, format!("{path} is no skill")).help(help)
 }
@@ -135,30 +137,19 @@ fn check_entry(
             check_bundled(source.path.file_name())
         }
         (EntrySource::Git(GitPath { repo, path, .. }), Some(written)) => {
-            let mut report = |rule, message: &str, help: &str| {
-                found.push(file.report(&written.span, rule, message).help(help))
-            };
+            let report = |rule, message: &str| file.report(&written.span, rule, message);
             if !repo.is_short() {
-                report(
-                    Rule::NonportableSource,
-                    "SourceCraft imports only from `org/repo`",
-                    "mirror the repository there",
-                );
+                let message = "SourceCraft imports only from `org/repo`";
+                found.push(report(Rule::NonportableSource, message).help("mirror the repository there"));
             }
             if repo.had_credentials() {
-                report(
-                    Rule::Secret,
-                    "the URL holds credentials",
-                    "revoke them, and use a git credential helper",
-                );
+                let help = "revoke them, and use a git credential helper";
+                found.push(report(Rule::Secret, "the URL holds credentials").help(help));
             }
             let mut own = project.disk.checkout.remotes()?.into_iter().chain(["."]);
             if own.any(|address| Repo::parse(address, project.root()).is_ok_and(|own| own == *repo)) {
-                report(
-                    Rule::SelfImport,
-                    "this is the repository itself",
-                    &format!("write `source: {{path: {path}}}`"),
-                );
+                let help = format!("write `source: {{path: {path}}}`");
+                found.push(report(Rule::SelfImport, "this is the repository itself").help(help));
             }
         }
         _ => {}
@@ -183,7 +174,7 @@ fn check_entry(
 /// Routes, chains and requirements.
 fn check_steps(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
     let lookup = resolver.lookup(resolution);
-    let mut check = |name: &str, steps: &[Step], plan: Result<PromptPlan>| {
+    let mut check = |name: &str, steps: &[SkillRef], plan: Result<PromptPlan>| {
         // A plan stops at its first problem, so each step is also tried alone.
         let errors = steps.iter().filter_map(|step| prompt::find(step, &lookup).err());
         found.extend(errors.flat_map(|error| error.diagnostics));
@@ -217,9 +208,9 @@ fn check_names(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Dia
     if named.is_empty() {
         return;
     }
-    let offers = resolver.offers();
+    let summaries = resolver.summaries();
     let mut known: Vec<&str> = bundled::all().map(|bundled| bundled.name).collect();
-    known.extend(offers.iter().map(|offer| &*offer.name).chain(resolution.names()));
+    known.extend(summaries.iter().map(|summary| &*summary.name).chain(resolution.names()));
     for (name, place) in named.into_iter().filter(|(name, _)| !known.contains(name)) {
         let help = words::did_you_mean(name, known.iter().copied()).unwrap_or_else(|| "remove it".to_owned());
         found.push(place.report(Rule::UnknownSkill, format!("there is no skill `{name}`")).help(help));
@@ -246,7 +237,7 @@ fn check_lock(resolver: &Resolver, resolution: &Resolution, found: &mut Vec<Diag
             found.push(stale(&import.location, format!("`{name}` is not locked")));
         }
     }
-    let whole_lock = Location::path(&*project.places().lock);
+    let whole_lock = Location::path(&*project.layout().lock);
     if let Ok(needed) = resolver.lock_for(&Resolution::default(), |_| resolution.is_conclusive()) {
         for (name, pin) in lock.skills.iter().filter(|(name, _)| needed.get(name).is_none()) {
             found.push(stale(

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::common::{Diagnostic, Rule, SourceFile, limits};
+use crate::common::{Diagnostic, Rule, TextFile, limits};
 
 /// A prefix, the least number of characters after it, and what it starts.
 const KINDS: &[(&str, usize, &str)] = &[
@@ -33,7 +33,7 @@ static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(KINDS.iter().map(|kind| kind.0)).ok()
 });
 
-pub fn check(file: &Arc<SourceFile>, found: &mut Vec<Diagnostic>) {
+pub fn check(file: &Arc<TextFile>, found: &mut Vec<Diagnostic>) {
     for hit in PREFIXES.iter().flat_map(|prefixes| prefixes.find_iter(&file.text)) {
         let (_, least, what) = KINDS[hit.pattern()];
         let rest = file.text[hit.end()..].trim_start_matches(' ');

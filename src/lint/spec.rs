@@ -32,8 +32,8 @@ const KEYS: &[&str] = &[
     "version",
 ];
 
-pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
-    let (skill, file) = (subject.skill, &subject.skill.file);
+pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
+    let (skill, file) = (linted.skill, &linted.skill.file);
     if skill.form != SkillForm::Folder {
         let report =
             skill.location().report(Rule::SingleFileSkill, format!("`{}` is a single file", skill.name));
@@ -55,7 +55,7 @@ pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
         }
         HeaderState::Absent | HeaderState::Unreadable => {}
         HeaderState::Read => {
-            check_name(subject, found);
+            check_name(linted, found);
             check_texts(skill, found);
             check_keys(skill, found);
             check_metadata(skill, found);
@@ -63,8 +63,8 @@ pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
     }
 }
 
-fn check_name(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
-    let (skill, file) = (subject.skill, &subject.skill.file);
+fn check_name(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
+    let (skill, file) = (linted.skill, &linted.skill.file);
     let (Some(node), Some(name)) =
         (skill.header.root.get("name"), skill.declared_name().filter(|name| !name.is_empty()))
     else {

@@ -14,9 +14,9 @@ struct TaggedText<'a> {
     is_native: bool,
 }
 
-pub fn check(subject: &LintedSkill, found: &mut Vec<Diagnostic>) {
-    let skill = subject.skill;
-    let (markdown, is_native) = (&subject.body, subject.is_native);
+pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
+    let skill = linted.skill;
+    let (markdown, is_native) = (&linted.body, linted.is_native);
     let text = TaggedText { template: &skill.body, markdown, inputs: &skill.inputs, is_native };
     // Where an `if` is not closed, no tag has been found.
     if !skill.inputs.is_empty()
@@ -114,17 +114,17 @@ impl TaggedText<'_> {
 
     fn unknown_tags(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
         let (text, tags, mut meant) = (self.markdown.text, &self.template.tags, vec![]);
-        for candidate in template::candidates(text) {
-            let start = candidate.span.start;
+        for possible in template::possible_tags(text) {
+            let start = possible.span.start;
             let is_ours = tags
                 .get(tags.partition_point(|tag| tag.span.end <= start))
                 .is_some_and(|tag| tag.span.contains(&start));
-            let name = match candidate.keyword() {
+            let name = match possible.keyword() {
                 Some(Keyword::If(condition) | Keyword::Elif(condition)) => {
                     condition.trim_start_matches("not ").split([' ', '=', '!']).next()
                 }
                 Some(_) => None,
-                None => candidate.inner.split('|').next().map(str::trim),
+                None => possible.inner.split('|').next().map(str::trim),
             };
             let Some(name) = name.filter(|name| !is_ours && is_name(name) && !text[..start].ends_with('\\'))
             else {
@@ -132,14 +132,14 @@ impl TaggedText<'_> {
             };
             let near = words::near_miss(name, self.inputs.iter().map(|input| &*input.name));
             let is_spaced = text[start + 2..].starts_with(' ');
-            let looks_meant = match candidate.brackets {
+            let looks_meant = match possible.brackets {
                 Brackets::Angle => is_spaced,
                 Brackets::Curly => !self.inputs.is_empty() || (self.is_native && is_spaced),
             };
             let is_shown = || match self.markdown.context(start) {
                 MarkdownContext::Prose => false,
                 MarkdownContext::Inline => near.is_none(),
-                MarkdownContext::Block => near.is_none() || candidate.brackets == Brackets::Curly,
+                MarkdownContext::Block => near.is_none() || possible.brackets == Brackets::Curly,
             };
             if (near.is_some() || looks_meant) && found.len() <= limits::PROBLEMS && !is_shown() {
                 let (message, help) = match near {
@@ -154,7 +154,7 @@ impl TaggedText<'_> {
                     ),
                 };
                 meant.extend(self.inputs.iter().position(|input| Some(&*input.name) == near));
-                let report = self.report(candidate.span, Rule::UnknownTag, message);
+                let report = self.report(possible.span, Rule::UnknownTag, message);
                 found.push(report.label("this stays as text").help(help));
             }
         }

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::check_unread;
 use crate::common::{Diagnostic, Error, Location, RelPath, Result, RootFolder, Rule, parallel};
-use crate::config::{AiFile, FOLDER, NavykFile, Places};
+use crate::config::{AiFile, FOLDER, NavykFile, ProjectLayout};
 use crate::format::skill::{discover, parse_skill_path};
 use crate::format::{FileTree, SkillPath};
 use crate::project::Project;
-use crate::resolve::precedence::{self, Placing, Rank};
+use crate::resolve::precedence::{self, Precedence, Rank};
 use crate::source::LocalSource;
-use crate::source::local::IgnoredSkills;
+use crate::source::local::IgnoredSkillPolicy;
 
 pub enum LintTarget {
     Project(Project),
@@ -47,7 +47,7 @@ impl LintTarget {
         if in_settings || ["ai.yaml", "ai.yml", "navyk.yaml", "navyk.yml"].contains(&&*name) {
             return Ok(Self::Settings(owner.clone(), inside(&owner.disk.root)?));
         }
-        if real.path().join(FOLDER).is_dir() && !real.path().join(crate::format::skill::MANIFEST).exists() {
+        if real.path().join(FOLDER).is_dir() && !real.path().join(crate::format::skill::SKILL_MD).exists() {
             return Ok(Self::Project(owner));
         }
         // Outside a repository the root is one folder up, so that a skill keeps its name and its neighbours.
@@ -101,15 +101,15 @@ impl LintTarget {
                 Ok((found, 0))
             }
             Self::Skills(root, path) => {
-                let disk = LocalSource::new(root.clone(), Places::of_repository());
-                check_skills(&disk.with_ignored_skills(IgnoredSkills::Shown), path)
+                let disk = LocalSource::new(root.clone(), ProjectLayout::of_repository());
+                check_skills(&disk.with_ignored_skills(IgnoredSkillPolicy::Shown), path)
             }
         }
     }
 }
 
 fn check_skills(disk: &LocalSource, path: &RelPath) -> Result<(Vec<Diagnostic>, usize)> {
-    let is_one = disk.has_manifest(path) || path.under(disk.root.path()).is_file();
+    let is_one = disk.has_skill_md(path) || path.under(disk.root.path()).is_file();
     let mut search = if is_one && !path.is_root() {
         discover::Discovery::default()
     } else {
@@ -131,7 +131,7 @@ fn check_skills(disk: &LocalSource, path: &RelPath) -> Result<(Vec<Diagnostic>, 
 }
 
 fn namesakes(group: Vec<SkillPath>) -> Vec<Diagnostic> {
-    let Some(Placing { winner, tied, hidden }) = precedence::decide(group, Rank::of_path) else {
+    let Some(Precedence { winner, tied, hidden }) = precedence::decide(group, Rank::of_path) else {
         return vec![];
     };
     let (name, mut found) = (&winner.name, vec![]);

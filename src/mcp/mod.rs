@@ -46,7 +46,7 @@ pub fn serve(project: &Project) -> Result<()> {
     let state = Arc::new(ServedProject::new(project));
     let (sender, versions) = watch::channel(state.version());
     let watched = state.clone();
-    let watcher = move || {
+    let listener = move || {
         let mut cost = Duration::ZERO;
         loop {
             std::thread::sleep(POLL.max(cost * 100));
@@ -55,7 +55,7 @@ pub fn serve(project: &Project) -> Result<()> {
             sender.send_if_modified(|known| std::mem::replace(known, version.clone()) != version);
         }
     };
-    std::thread::Builder::new().spawn(watcher).map_err(|cause| failed(&cause))?;
+    std::thread::Builder::new().spawn(listener).map_err(|cause| failed(&cause))?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(6)

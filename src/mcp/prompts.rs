@@ -6,7 +6,7 @@ use super::state::ProjectView;
 use crate::common::{Result, fold};
 use crate::format::template::Output;
 use crate::format::{Arguments, Input, InputType, Raw};
-use crate::ops::{self, Audience, SkillUsage};
+use crate::ops::{self, Audience, SkillSignature};
 
 /// The last argument of every prompt whose skill has no input of this name.
 const TASK: &str = "task";
@@ -17,7 +17,7 @@ const WORDS_BY_POSITION: &str = " Their words were dealt out by position. A word
 
 pub fn list(view: &ProjectView) -> Result<Value> {
     let mut prompts = vec![];
-    for SkillUsage { skill, inputs, defaults } in ops::usages(&view.project)? {
+    for SkillSignature { skill, inputs, defaults } in ops::signatures(&view.project)? {
         let mut arguments = vec![];
         for input in &inputs {
             let description = format!("{} ({})", input.description, input.signature());

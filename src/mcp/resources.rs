@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::state::ProjectView;
 use crate::common::escape::URI_PATH;
 use crate::common::{Error, IoContext, Result, limits};
-use crate::format::MANIFEST;
+use crate::format::SKILL_MD;
 use crate::ops::{self, ServedSkill, SkillView};
 
 fn uri(name: &str, path: &str) -> String {
@@ -29,12 +29,12 @@ fn manifest(ServedSkill { copy, front_matter }: ServedSkill) -> Result<Value> {
         resources.push(json!({"uri": uri(&copy.name, path), "digest": digest, "size": size}));
     }
     Ok(
-        json!({"uri": uri(&copy.name, MANIFEST), "frontmatter": front_matter.to_json(), "resources": resources}),
+        json!({"uri": uri(&copy.name, SKILL_MD), "frontmatter": front_matter.to_json(), "resources": resources}),
     )
 }
 
 pub fn list(view: &ProjectView) -> Result<Value> {
-    let describe = |SkillView { name, description, .. }| json!({"uri": uri(&name, MANIFEST), "name": name, "description": description, "mimeType": "text/markdown"});
+    let describe = |SkillView { name, description, .. }| json!({"uri": uri(&name, SKILL_MD), "name": name, "description": description, "mimeType": "text/markdown"});
     let skills = ops::list(&view.project, ops::Reach::Available)?.reliable()?.skills;
     Ok(json!({"resources": skills.into_iter().map(describe).collect::<Vec<_>>()}))
 }
@@ -59,8 +59,8 @@ pub fn list_skills(view: &ProjectView) -> Result<Value> {
 
 pub fn get_skill(view: &ProjectView, uri: &str) -> Result<Value> {
     let (name, path) = split(uri)?;
-    if path != MANIFEST {
-        return Err(Error::usage(format!("`{uri}` is not a skill's {MANIFEST}")));
+    if path != SKILL_MD {
+        return Err(Error::usage(format!("`{uri}` is not a skill's {SKILL_MD}")));
     }
     Ok(json!({"skill": manifest(ops::served_skill(&view.project, &name)?)?}))
 }

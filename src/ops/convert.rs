@@ -2,11 +2,11 @@
 
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
-use crate::common::{Error, FileWrite, RelPath, Result, SourceFile, fs};
+use crate::common::{Error, FileWrite, RelPath, Result, TextFile, fs};
 use crate::config::EntrySource;
 use crate::format::skill::front_matter::HeaderState;
 use crate::format::skill::{SelectionKeys, YAML_KEYS};
-use crate::format::{Edit, Input, Key, MANIFEST, Node, Skill, SkillForm, yaml};
+use crate::format::{Edit, Input, Key, Node, SKILL_MD, Skill, SkillForm, yaml};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolver};
 use crate::sync::SyncMode;
@@ -23,7 +23,7 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, SyncReport)> {
         return Err(Error::usage(format!("`{name}` is not a single-file skill of this project")));
     };
     let folder = path.parent().child(&skill.name).map_err(Error::content)?;
-    let file = folder.join(MANIFEST);
+    let file = folder.join(SKILL_MD);
     check_destination(&project, path, &file)?;
     let mut old = FileWrite::read(root, path.clone())?;
     let now = fs::to_source(String::new(), Ok(old.before.as_deref().unwrap_or_default()));
@@ -31,9 +31,9 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, SyncReport)> {
         return Err(Error::content(format!("{path} was edited while navyk was at work"))
             .hint("run the command again"));
     }
-    let text = as_manifest(skill);
+    let text = as_skill_md(skill);
     let (twin, problems) =
-        Skill::read(skill.name.clone(), SkillForm::Folder, &SourceFile::new(&*file, text.clone()));
+        Skill::read(skill.name.clone(), SkillForm::Folder, &TextFile::new(&*file, text.clone()));
     if !problems.is_empty() || twin.body() != skill.body() || twin.inputs.len() != skill.inputs.len() {
         return Err(Error::caused_by(format!("`{name}` would not read the same as a folder"), problems)
             .hint("convert it by hand"));
@@ -74,7 +74,7 @@ fn check_destination(project: &Project, old: &RelPath, new: &RelPath) -> Result<
     }
 }
 
-fn as_manifest(skill: &Skill) -> String {
+fn as_skill_md(skill: &Skill) -> String {
     let root = &skill.header.root;
     let stated =
         |key, fallback: &str| (key, root.get(key).cloned().unwrap_or_else(|| Node::string(fallback)));

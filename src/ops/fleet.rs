@@ -11,10 +11,10 @@ use crate::common::{
 use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin};
 use crate::format::Commit;
 use crate::project::Project;
-use crate::resolve::precedence::{self, Placing};
-use crate::resolve::{DeclaredSkill, Resolver};
+use crate::resolve::precedence::{self, Precedence};
+use crate::resolve::{Resolver, SkillSummary};
 use crate::source::git::Download;
-use crate::source::{FetchRequest, Origin, Verify};
+use crate::source::{FetchRequest, Origin, VerifyScope};
 
 /// How far below a given folder checkouts are looked for.
 const DEPTH: usize = 4;
@@ -142,27 +142,28 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
             skills.insert(name.clone(), FleetSkill { inherited: true, ..held });
         }
     }
-    let (mut by_name, mut unreadable) = (BTreeMap::<SkillName, Vec<DeclaredSkill>>::new(), vec![]);
+    let (mut by_name, mut unreadable) = (BTreeMap::<SkillName, Vec<SkillSummary>>::new(), vec![]);
     resolver
-        .offers()
+        .summaries()
         .into_iter()
-        .for_each(|offer| by_name.entry(offer.name.clone()).or_default().push(offer));
+        .for_each(|summary| by_name.entry(summary.name.clone()).or_default().push(summary));
     for rivals in by_name.into_values() {
-        let Some(Placing { winner: offer, .. }) = precedence::decide(rivals, |offer| offer.rank) else {
+        let Some(Precedence { winner: summary, .. }) = precedence::decide(rivals, |summary| summary.rank)
+        else {
             continue;
         };
-        let source = match offer.entry.map(|at| &settings.ai.entries[at].source) {
-            Some(EntrySource::Git(source)) if offer.rank.origin == Origin::Import => Some(source),
+        let source = match summary.entry.map(|at| &settings.ai.entries[at].source) {
+            Some(EntrySource::Git(source)) if summary.rank.origin == Origin::Import => Some(source),
             _ => None,
         };
-        let pin = source.and_then(|source| lock.find(Some(&offer.name), source)).map(|(_, pin)| pin);
-        let mut held = FleetSkill::new(&offer.name, offer.rank.origin, source, pin);
-        match offer.located.map(|located| project.disk.read(&located)) {
+        let pin = source.and_then(|source| lock.find(Some(&summary.name), source)).map(|(_, pin)| pin);
+        let mut held = FleetSkill::new(&summary.name, summary.rank.origin, source, pin);
+        match summary.located.map(|located| project.disk.read(&located)) {
             Some(Ok((_, file))) => held.digest = Some(Digest::of(file.text.as_bytes())),
             Some(Err(found)) => unreadable.push(found),
             None => {}
         }
-        skills.insert(offer.name, held);
+        skills.insert(summary.name, held);
     }
     for (entry, name) in settings.ai.entries.iter().zip(resolver.entry_names()) {
         let Some(name) = name else { continue };
@@ -195,11 +196,7 @@ fn follows_base(base: Option<&Pin>, held: &FleetSkill) -> bool {
 
 /// Asks each distinct source what it has now. One that no longer has the skill gives `None`.
 fn newest_versions(here: &Project, fleet: &mut Fleet) -> Result<HashMap<GitPath, Option<Download>>> {
-    if here.options.network != Network::Online {
-        return Err(
-            Error::environment("`--outdated` has to ask the hosts").hint("run it without `--offline`")
-        );
-    }
+    here.refuse_if_offline("`--outdated`")?;
     let policy = Resolver::of_environment(here)?;
     let blame = |source: &GitPath, error| Location::path(source.repo.to_string()).blame(error);
     let (mut requests, mut seen) = (vec![], HashSet::new());
@@ -220,7 +217,7 @@ fn newest_versions(here: &Project, fleet: &mut Fleet) -> Result<HashMap<GitPath,
     }
     let mut newest = HashMap::new();
     for (download, request) in
-        here.fetcher.obtain(&requests, Verify::AllFiles, Network::Online).into_iter().zip(requests)
+        here.fetcher.obtain(&requests, VerifyScope::AllFiles, Network::Online).into_iter().zip(requests)
     {
         match download {
             Err(error) if error.kind == ErrorKind::Environment => {

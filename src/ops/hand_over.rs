@@ -48,19 +48,19 @@ pub fn ask_model(
 /// project.
 pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value> {
     let event: HookEvent = serde_json::from_str(event).ok()?;
-    let line = SkillCall::parse(&event.prompt, &['~'])?;
+    let call = SkillCall::parse(&event.prompt, &['~'])?;
     let start = event.cwd.as_ref().map_or_else(|| start.to_path_buf(), |cwd| start.join(cwd));
-    let context = hook_context(&start, options, &line, event.room()).unwrap_or_else(|error| {
+    let context = hook_context(&start, options, &call, event.room()).unwrap_or_else(|error| {
         let cause: String = error.to_string().chars().take(CAUSE).collect();
-        format!("The prompt starts with `~{}`, which calls a skill, but navyk could not run it. Tell the user, or ask for what is missing.\n\n{cause}", line.name)
+        format!("The prompt starts with `~{}`, which calls a skill, but navyk could not run it. Tell the user, or ask for what is missing.\n\n{cause}", call.name)
     });
     Some(event.answer(context))
 }
 
 /// The skill's prompt if that fits into `room`, and else the place of a file that has it.
-fn hook_context(start: &Path, options: Result<Options>, line: &SkillCall, room: usize) -> Result<String> {
+fn hook_context(start: &Path, options: Result<Options>, call: &SkillCall, room: usize) -> Result<String> {
     let project = Project::open(start, Options { network: Network::Offline, ..options? })?;
-    let (_, rendered) = run::render_line(&Resolver::new(&project)?, line, &Arguments::default(), None)?;
+    let (_, rendered) = run::render_call(&Resolver::new(&project)?, call, &Arguments::default(), None)?;
     let mut lead = format!("The user called the skill `{}`.", rendered.name);
     if let Some(typed) = &rendered.guessed_from {
         lead += &format!(" They typed `~{typed}`, so say which skill you are using.");

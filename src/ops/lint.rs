@@ -81,7 +81,7 @@ fn correct(project: &Project, target: &mut LintTarget, severities: &Severities) 
             break;
         }
         for (edit, count) in edits {
-            if edit.path == project.places().ai {
+            if edit.path == project.layout().ai {
                 project.refuse_if_locked("ai.yaml")?;
             }
             writer.commit(&[edit.to_write()])?;
@@ -92,7 +92,7 @@ fn correct(project: &Project, target: &mut LintTarget, severities: &Severities) 
     Ok(fixed)
 }
 
-/// The paths in `found` start from `root`, and are shown from the project's. An import's path is neither.
+/// Makes the paths of files below `root` start from the project's root. An import's `REPO:PATH` stays as it is.
 fn seen_from(project: &Project, root: &RootFolder, found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut renamed = HashMap::new();
     let show = |found: &Diagnostic| {

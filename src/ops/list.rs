@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::common::{Diagnostic, Error, Excerpt, Location, Result, Rule};
+use crate::common::{Diagnostic, Error, Location, Result, Rule, SpannedText};
 use crate::format::{Commit, Input, SavedDefault, Value};
 use crate::project::Project;
-use crate::resolve::{Availability, FailedSkill, Reach, ResolvedSkill, Resolver};
+use crate::resolve::{FailedSkill, InclusionReason, Reach, ResolvedSkill, Resolver};
 use crate::source::Origin;
 
 /// A skill as listings show it.
@@ -56,15 +56,15 @@ pub struct InputView {
 }
 
 impl InputView {
-    pub(crate) fn of(input: &Input, presets: &[SavedDefault]) -> Self {
-        let preset = presets.iter().rfind(|preset| preset.name == input.name);
+    pub(crate) fn of(input: &Input, defaults: &[SavedDefault]) -> Self {
+        let default = defaults.iter().rfind(|default| default.name == input.name);
         Self {
             name: input.name.clone(),
             kind: input.kind.name(),
             required: input.required,
             options: input.kind.options().to_vec(),
-            default: preset.map_or(input.default.clone(), |preset| input.check(&preset.raw).ok()),
-            default_from: preset.map(|preset| preset.value.to_string()),
+            default: default.map_or(input.default.clone(), |default| input.check(&default.raw).ok()),
+            default_from: default.map(|default| default.value.to_string()),
             description: input.description.clone(),
         }
     }
@@ -80,9 +80,9 @@ impl SkillView {
             origin: resolved.origin(),
             source: resolved.files.to_string(),
             commit: resolved.pin().map(|pin| pin.commit.clone()),
-            available: resolved.availability != Availability::NotAdded,
+            available: resolved.reason != InclusionReason::NotAdded,
             shadows: resolved.shadows.clone(),
-            inputs: skill.inputs.iter().map(|input| InputView::of(input, &resolved.presets)).collect(),
+            inputs: skill.inputs.iter().map(|input| InputView::of(input, &resolved.defaults)).collect(),
         }
     }
 }
@@ -135,7 +135,7 @@ pub struct Shown {
     pub requires: Vec<String>,
     pub chain: Vec<String>,
     /// What repositories add to its text, in order.
-    pub instructions: Vec<Instructions>,
+    pub instructions: Vec<ExtraInstructions>,
     /// Its text, with the tags unfilled.
     pub body: String,
     pub diagnostics: Vec<Diagnostic>,
@@ -143,7 +143,7 @@ pub struct Shown {
 
 /// One `settings.instructions`.
 #[derive(Clone, Debug, Serialize)]
-pub struct Instructions {
+pub struct ExtraInstructions {
     pub text: String,
     /// Its file and line.
     pub from: String,
@@ -153,7 +153,7 @@ pub struct Instructions {
 pub fn show(project: &Project, name: &str) -> Result<Shown> {
     let resolved = Resolver::new(project)?.one(name, Reach::Catalog)?;
     let selection = &resolved.skill.selection;
-    let describe = |text: &Excerpt| Instructions {
+    let describe = |text: &SpannedText| ExtraInstructions {
         text: text.text().to_owned(),
         from: Location::new(&text.file, &text.span).to_string(),
     };
@@ -169,14 +169,14 @@ pub fn show(project: &Project, name: &str) -> Result<Shown> {
     })
 }
 
-/// Problems that do not stop a skill, as a command that uses the skill shows them. What it hides is no news there.
+/// The warnings to show when a skill is used. That it hides another is left to `list` and `lint`.
 pub(super) fn as_warnings(problems: &[Diagnostic]) -> Vec<Diagnostic> {
     problems.iter().filter(|found| found.rule != Rule::Shadowed).cloned().map(Diagnostic::tolerated).collect()
 }
 
 /// The names that a shell may complete in one place.
 #[derive(Clone, Copy, PartialEq)]
-pub enum NameKind {
+pub enum CompletionKind {
     /// Available skills, and routes.
     Runnable,
     /// The catalog's skills that have no entry.
@@ -190,25 +190,25 @@ pub enum NameKind {
 }
 
 /// Each name of that `kind`, with its description.
-pub fn names(project: &Project, kind: NameKind) -> Result<Vec<(String, String)>> {
+pub fn names(project: &Project, kind: CompletionKind) -> Result<Vec<(String, String)>> {
     let resolver = Resolver::new(project)?;
-    if kind == NameKind::Entry {
+    if kind == CompletionKind::Entry {
         let names = resolver.entry_names().into_iter().flatten();
         return Ok(names.map(|name| (name.to_string(), String::new())).collect());
     }
     let mut names = vec![];
     for resolved in resolver.all(Reach::Catalog).skills {
         let fits = match kind {
-            NameKind::Runnable | NameKind::Entry => resolved.availability != Availability::NotAdded,
-            NameKind::Addable => resolved.origin() == Origin::Catalog && resolved.entries.is_empty(),
-            NameKind::Import => resolved.pin().is_some() && !resolved.files.is_inherited(),
-            NameKind::SingleFile => resolved.origin() == Origin::Local && resolved.folder().is_none(),
+            CompletionKind::Runnable | CompletionKind::Entry => resolved.reason != InclusionReason::NotAdded,
+            CompletionKind::Addable => resolved.origin() == Origin::Catalog && resolved.entries.is_empty(),
+            CompletionKind::Import => resolved.pin().is_some() && !resolved.files.is_inherited(),
+            CompletionKind::SingleFile => resolved.origin() == Origin::Local && resolved.folder().is_none(),
         };
         if fits {
             names.push((resolved.skill.name.to_string(), resolved.skill.description.clone()));
         }
     }
-    if kind == NameKind::Runnable {
+    if kind == CompletionKind::Runnable {
         names.extend(resolver.shared.routes.keys().map(|name| (name.clone(), "a route".to_owned())));
     }
     Ok(names)

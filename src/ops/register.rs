@@ -11,7 +11,7 @@ use crate::project::Project;
 
 const NAME: &str = "navyk";
 const HOOK: &str = "navyk hook";
-/// Copilot ignores what a hook of this event answers. navyk 0.1.0 registered its hook there.
+/// Copilot ignores what a hook of this event answers. A hook of navyk that is found there is moved.
 const COPILOT_IGNORED_EVENT: &str = "userPromptSubmitted";
 
 /// The edited files, not yet saved, and what the user has to know.
@@ -20,23 +20,23 @@ pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<FileEdit>, 
     if agents.is_empty() {
         return Err(Error::usage("there is no agent to register with").hint("name one with `--agent`"));
     }
-    let (mut drafts, mut notes) = (Vec::<FileEdit>::new(), vec![]);
+    let (mut file_edits, mut notes) = (Vec::<FileEdit>::new(), vec![]);
     let mut edit = |path: &str, change: &dyn Fn(&str) -> Result<String, String>| {
-        let at = drafts.iter().position(|draft| *draft.path == *path).unwrap_or(drafts.len());
-        if at == drafts.len() {
-            drafts.push(FileEdit::open(&project.disk.root, path)?);
+        let at = file_edits.iter().position(|file_edit| *file_edit.path == *path).unwrap_or(file_edits.len());
+        if at == file_edits.len() {
+            file_edits.push(FileEdit::open(&project.disk.root, path)?);
         }
         let refusal = |why| {
             Error::content(format!("cannot add to {path}: {why}"))
                 .hint("correct the file, then run this again")
         };
-        drafts[at].text = change(&drafts[at].text).map_err(refusal)?;
+        file_edits[at].text = change(&file_edits[at].text).map_err(refusal)?;
         Ok::<_, Error>(())
     };
     for agent in agents {
         match agent.mcp {
             _ if !mcp => {}
-            Mcp::Common(path) => {
+            Mcp::McpServers(path) => {
                 edit(path, &|text| add_server(text, "mcpServers", json!({"command": NAME, "args": ["mcp"]})))?
             }
             Mcp::OpenCode(path) => edit(path, &|text| {
@@ -63,7 +63,7 @@ pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<FileEdit>, 
             notes.push(format!("in {}, first {step}", agent.name));
         }
     }
-    Ok((drafts, notes))
+    Ok((file_edits, notes))
 }
 
 /// Runs `change` on the object under `key`, which is made if it is missing.

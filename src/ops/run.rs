@@ -47,7 +47,7 @@ pub struct Rendered {
 /// Renders the route or skill `name`, the skills in `a,b` as steps, or a `~name values…` line, and locks any
 /// new import among them.
 ///
-/// Required inputs without a value are put to `ask`; without it they are an error.
+/// Required inputs without a value are put to `asker`; without it they are an error.
 pub fn run(project: &Project, name: &str, arguments: &Arguments, asker: Option<Ask>) -> Result<Rendered> {
     if project.settings.navyk.extends.is_none() || project.options.locked {
         return run_as_is(project, name, arguments, asker);
@@ -69,7 +69,7 @@ fn run_as_is(
     let resolver = Resolver::new(project)?;
     let ask = asker.as_mut().map(|ask| &mut **ask as Ask);
     let (prepared, rendered) = match SkillCall::parse(name, &['~', '/']) {
-        Some(line) => render_line(&resolver, &line, arguments, ask)?,
+        Some(call) => render_call(&resolver, &call, arguments, ask)?,
         None => {
             let prepared = PreparedPrompt::new(&resolver, name)?;
             let rendered = prepared.render(arguments, ask, Audience::Caller);
@@ -99,13 +99,13 @@ fn with_lost_settings(resolver: &Resolver, mut error: Error) -> Error {
 }
 
 /// Renders a `~name values…` line, whose name may be a guess.
-pub(super) fn render_line(
+pub(super) fn render_call(
     resolver: &Resolver,
-    line: &SkillCall,
+    call: &SkillCall,
     more: &Arguments,
     ask: Option<Ask>,
 ) -> Result<(PreparedPrompt, Rendered)> {
-    let name = line.name;
+    let name = call.name;
     let may_guess =
         || !name.contains(',') && bundled::named(name).is_none() && resolver.shared.is_enabled(name);
     let (prepared, guessed_from) = match PreparedPrompt::new(resolver, name) {
@@ -116,7 +116,7 @@ pub(super) fn render_line(
         }
         exact => (exact?, None),
     };
-    let rendered = prepared.render(&line.arguments(&prepared.inputs(), more), ask, Audience::Caller)?;
+    let rendered = prepared.render(&call.arguments(&prepared.inputs(), more), ask, Audience::Caller)?;
     Ok((prepared, Rendered { guessed_from, ..rendered }))
 }
 

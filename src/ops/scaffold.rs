@@ -12,10 +12,10 @@ use super::transaction::{SyncScope, Transaction};
 use crate::common::{Error, FileWrite, RelPath, Result, SkillName, name};
 use crate::config::{Agent, FOLDER, Lock};
 use crate::format::skill::discover;
-use crate::format::{Capabilities, Edit, Key, MANIFEST, Node, yaml};
+use crate::format::{Capabilities, Edit, Key, Node, SKILL_MD, yaml};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::Verify;
+use crate::source::VerifyScope;
 use crate::source::git::GitSource;
 use crate::sync::SyncMode;
 
@@ -79,8 +79,11 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
     let inherited =
         if is_new_base { inherited(&future, &mut transaction.announced)? } else { BTreeMap::new() };
     let (registrations, notes) = register::plan(&future, options.mcp, options.hook)?;
-    let drafts = [&transaction.ai, &transaction.navyk].into_iter().chain(&registrations);
-    let written = drafts.filter(|draft| draft.is_changed()).map(|draft| draft.path.clone()).collect();
+    let file_edits = [&transaction.ai, &transaction.navyk].into_iter().chain(&registrations);
+    let written = file_edits
+        .filter(|file_edit| file_edit.is_changed())
+        .map(|file_edit| file_edit.path.clone())
+        .collect();
     transaction.others = registrations;
     let sync = match options.extends.is_some() || !options.agents.is_empty() || transaction.is_in_merge()? {
         true => Some(transaction.finish(SyncScope::Everything)?),
@@ -92,7 +95,7 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
 /// What each skill of the base brings. Their pins go into `announced`.
 fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillName, Capabilities>> {
     let resolver = Resolver::new(project)?;
-    let resolution = resolver.resolve(SkillQuery::all(Reach::Declared, Verify::AllFiles));
+    let resolution = resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles));
     let old = project.settings.sound_lock()?;
     let is_new = |resolved: &&Arc<ResolvedSkill>| {
         resolved.files.is_inherited() && old.get(&resolved.skill.name).is_none()
@@ -142,7 +145,7 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
 pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
     let name = &*name::for_new_skill(name)?;
     let (writer, project) = (project.begin_writing()?, project.reread());
-    let folder = project.places().skills.clone();
+    let folder = project.layout().skills.clone();
     project.disk.require_on_disk(&folder)?;
     let skills = discover::discover(&*project.disk, &folder).skills;
     if let Some(skill) = skills.iter().find(|skill| name::fold(&skill.name) == name::fold(name)) {
@@ -154,7 +157,7 @@ pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPat
         let message = format!("{folder} is a group, and a skill there would hide `{}`", member.name);
         return Err(Error::content(message).hint("choose another name"));
     }
-    let path = folder.join(MANIFEST);
+    let path = folder.join(SKILL_MD);
     let text = format!(
         "---
 name: {}

@@ -9,7 +9,7 @@ use super::system_prompt::PromptOffer;
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Result, SkillName};
 use crate::project::Project;
-use crate::resolve::{Availability, FailedSkill, Reach, Resolver};
+use crate::resolve::{FailedSkill, InclusionReason, Reach, Resolver};
 use crate::select::{self, Match, budget};
 use crate::source::Origin;
 use crate::sync::SyncMode;
@@ -62,7 +62,7 @@ pub fn detect(project: &Project, add: bool) -> Result<Detected> {
             found.skills.push(resolved.skill.name.clone());
             found.bytes += size;
         }
-        if add && resolved.availability != Availability::Declared {
+        if add && resolved.reason != InclusionReason::Declared {
             added.push(resolved.skill.name.clone());
             sources.push(bundled.to_entry());
         }

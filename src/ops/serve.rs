@@ -6,12 +6,12 @@ use std::sync::Arc;
 use super::SkillView;
 use crate::common::{Diagnostic, DigestCache, Error, Result, fs, limits, name};
 use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, front_matter};
-use crate::format::{Arguments, Input, MANIFEST, Node, Reader, Values, yaml};
+use crate::format::{Arguments, Input, Node, Reader, SKILL_MD, Values, yaml};
 use crate::project::Project;
 use crate::prompt::PromptPlan;
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
-use crate::source::Verify;
+use crate::source::VerifyScope;
 use crate::sync::SkillCopy;
 
 /// The outcome of [`suggest`].
@@ -41,7 +41,7 @@ pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Su
 }
 
 /// How a skill is called.
-pub struct SkillUsage {
+pub struct SkillSignature {
     pub skill: SkillView,
     /// Its own inputs, and those of its steps and requirements.
     pub inputs: Vec<Input>,
@@ -49,19 +49,19 @@ pub struct SkillUsage {
 }
 
 /// The usage of each available skill whose prompt can be built.
-pub fn usages(project: &Project) -> Result<Vec<SkillUsage>> {
+pub fn signatures(project: &Project) -> Result<Vec<SkillSignature>> {
     let resolver = Resolver::new(project)?;
-    let (resolution, mut usages) = (resolver.all(Reach::Available), vec![]);
+    let (resolution, mut signatures) = (resolver.all(Reach::Available), vec![]);
     for resolved in &resolution.skills {
         let Ok(plan) = PromptPlan::of(resolved.clone(), &resolver.lookup(&resolution)) else { continue };
         let bound = plan.bind_open(&resolved.skill.name, &Arguments::default()).unwrap_or_default();
-        usages.push(SkillUsage {
+        signatures.push(SkillSignature {
             skill: SkillView::of(resolved),
             inputs: plan.inputs(),
             defaults: bound.values(),
         });
     }
-    Ok(usages)
+    Ok(signatures)
 }
 
 /// A number that changes whenever an agent would be served something else.
@@ -92,7 +92,7 @@ pub fn served_skill(project: &Project, name: &str) -> Result<ServedSkill> {
 /// Every available skill that can be copied, and whose name the specification allows.
 pub fn served_skills(project: &Project) -> Result<Vec<ServedSkill>> {
     let resolver = Resolver::new(project)?;
-    let resolution = resolver.resolve(SkillQuery::all(Reach::Available, Verify::AllFiles));
+    let resolution = resolver.resolve(SkillQuery::all(Reach::Available, VerifyScope::AllFiles));
     let allowed =
         resolution.skills.iter().filter(|resolved| name::spec_violation(&resolved.skill.name).is_none());
     Ok(allowed.filter_map(|resolved| ServedSkill::new(&resolver, &resolution, resolved).ok()).collect())
@@ -101,7 +101,7 @@ pub fn served_skills(project: &Project) -> Result<Vec<ServedSkill>> {
 impl ServedSkill {
     fn new(resolver: &Resolver, resolution: &Resolution, resolved: &Arc<ResolvedSkill>) -> Result<Self> {
         let mut copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
-        let text = fs::to_source(MANIFEST.to_owned(), Ok(copy.read(MANIFEST, limits::FOLDER_BYTES)?));
+        let text = fs::to_source(SKILL_MD.to_owned(), Ok(copy.read(SKILL_MD, limits::FOLDER_BYTES)?));
         let text =
             text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;
         let (header, body) = front_matter::read(&mut Reader::new(&text));
@@ -110,7 +110,7 @@ impl ServedSkill {
             entries.filter_map(|entry| Some((&*entry.key, to_specification(&entry.key, &entry.value)?))),
         );
         if strict.to_json() != header.root.to_json() {
-            copy.set_manifest(format!("---\n{}---\n{}", yaml::block(&strict), body.text()));
+            copy.set_skill_md(format!("---\n{}---\n{}", yaml::block(&strict), body.text()));
         }
         Ok(Self { copy, front_matter: strict })
     }

@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
-use crate::common::{Error, Excerpt, Result, SkillName, words};
+use crate::common::{Error, Result, SkillName, SpannedText, words};
 use crate::config::EntrySource;
 use crate::format::{Arguments, Binding, Edit, Key, Node, Raw};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::{Origin, Verify};
+use crate::source::{Origin, VerifyScope};
 use crate::sync::SyncMode;
 
 /// The `skills` key in a file that had none. It goes again with the last entry.
@@ -33,12 +33,15 @@ pub fn remove(project: &Project, names: &[String], mode: SyncMode) -> Result<Edi
     let mut transaction = Transaction::begin(project, mode)?;
     let project = transaction.project.clone();
     let resolver = Resolver::new(&project)?;
-    let (entries, mut entry_names, offers) =
-        (&project.settings.ai.entries, resolver.entry_names(), resolver.offers());
+    let (entries, mut entry_names, summaries) =
+        (&project.settings.ai.entries, resolver.entry_names(), resolver.summaries());
     // A root skill that is not locked goes by its cached name, else by its repository's.
     for (at, name) in entry_names.iter_mut().enumerate() {
         if let (None, EntrySource::Git(git)) = (&name, &entries[at].source) {
-            let cached = offers.iter().find(|offer| offer.entry == Some(at)).map(|offer| offer.name.clone());
+            let cached = summaries
+                .iter()
+                .find(|summary| summary.entry == Some(at))
+                .map(|summary| summary.name.clone());
             *name = cached.or(SkillName::new(git.repo.name()).ok());
         }
     }
@@ -47,7 +50,7 @@ pub fn remove(project: &Project, names: &[String], mode: SyncMode) -> Result<Edi
         name.iter().for_each(|name| by_name.entry(name).or_default().push(at));
     }
     let local: HashSet<&str> =
-        offers.iter().filter(|offer| offer.entry.is_none()).map(|offer| &*offer.name).collect();
+        summaries.iter().filter(|summary| summary.entry.is_none()).map(|summary| &*summary.name).collect();
     let (mut doomed, mut skills) = (BTreeSet::new(), vec![]);
     for name in names {
         let named = by_name.get(&**name).map_or(&[][..], Vec::as_slice);
@@ -115,7 +118,7 @@ pub fn set(project: &Project, name: &str, settings: &SettingsChange, mode: SyncM
     let mut lost = vec![];
     if clears_instructions {
         for &at in &own {
-            lost.extend(entries[at].instructions.as_ref().map(Excerpt::text));
+            lost.extend(entries[at].instructions.as_ref().map(SpannedText::text));
             // New instructions replace the last entry's where they stand.
             if instructions.is_none() || at != last {
                 transaction.ai.remove(&setting(at, &["instructions"]), 1)?;
@@ -169,7 +172,7 @@ fn unset_input(
         "instructions" => {
             !resolved.instructions.is_empty() && own.iter().all(|&at| entries[at].instructions.is_none())
         }
-        _ => resolved.presets.iter().any(|preset| preset.name == key),
+        _ => resolved.defaults.iter().any(|default| default.name == key),
     };
     let inputs = resolved.skill.inputs.iter().map(|input| &*input.name);
     if is_set_by_base && !has_removed {
@@ -188,8 +191,10 @@ fn unset_input(
 /// The skill, even if its present settings stop it: `set` is how they are mended.
 fn to_be_set(resolver: &Resolver, name: &str) -> Result<Arc<ResolvedSkill>> {
     resolver.one(name, Reach::Available).or_else(|error| {
-        let resolution = resolver
-            .resolve(SkillQuery { name: Some(name), ..SkillQuery::all(Reach::Available, Verify::MainFile) });
+        let resolution = resolver.resolve(SkillQuery {
+            name: Some(name),
+            ..SkillQuery::all(Reach::Available, VerifyScope::MainFile)
+        });
         resolution.failure(name).and_then(|failure| failure.partial.clone()).map(Arc::from).ok_or(error)
     })
 }

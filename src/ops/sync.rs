@@ -24,7 +24,7 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: SyncMode) -> Res
             "git ignores {} by {}, so the check goes without it, as in a clone; commit it with `git add --force`, or ignore the agents' folders too",
             file.path, file.rule
         );
-        project.options.watcher.note(&note);
+        project.options.listener.note(&note);
     }
     transaction.add_agents(agents)?;
     let future = transaction.preview();

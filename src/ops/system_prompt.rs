@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::common::{Diagnostic, Error, Result, parallel};
-use crate::format::MANIFEST;
+use crate::format::SKILL_MD;
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
 use crate::select::budget::{self, BudgetItem, BudgetLimits, BudgetShare, Inclusion};
-use crate::source::Verify;
+use crate::source::VerifyScope;
 
 /// Which skills a system prompt offers, and how.
 #[derive(Clone, Debug, Default)]
@@ -68,7 +68,7 @@ impl PromptOffer {
         let required = plan.take_requirements();
         let text = plan.write(&plan.bind_open(&skill.name, &Default::default())?, Audience::SystemPrompt)?;
         let (location, document) = match resolved.folder() {
-            Some(folder) if plan.is_plain() => (folder.join(MANIFEST), None),
+            Some(folder) if plan.is_plain() => (folder.join(SKILL_MD), None),
             _ => (resolver.project.fetcher.cache()?.place_of(&text), Some(text.clone())),
         };
         let (location, full) = (location.to_string_lossy(), if is_full { Some(&*text) } else { None });
@@ -92,37 +92,35 @@ pub fn system_prompt(project: &Project, options: &PromptOptions) -> Result<Syste
         return Err(Error::usage(message).hint("raise it with `--budget`"));
     };
     let resolution = match options.skills[..] {
-        [] => resolver.resolve(SkillQuery::all(Reach::Available, Verify::AllFiles)),
+        [] => resolver.resolve(SkillQuery::all(Reach::Available, VerifyScope::AllFiles)),
         _ => Resolution::default(),
     };
     let mut diagnostics: Vec<Diagnostic> = resolution.obstacles().cloned().collect();
-    let (mut offerings, mut skipped) = (vec![], resolution.failures.clone());
+    let (mut offers, mut skipped) = (vec![], resolution.failures.clone());
     let offer =
         |resolved: &Arc<ResolvedSkill>| PromptOffer::new(&resolver, &resolution, resolved, options.full);
     let ranked = ranked(&resolver, &resolution, options, &mut diagnostics)?;
-    for (resolved, offering) in ranked.iter().zip(parallel::map(ranked.iter().collect(), offer)) {
-        match offering {
-            Ok(offering) => offerings.push(offering),
+    for (resolved, offer) in ranked.iter().zip(parallel::map(ranked.iter().collect(), offer)) {
+        match offer {
+            Ok(offer) => offers.push(offer),
             Err(error) if options.skills.is_empty() => skipped.push(FailedSkill::of(resolved, error)),
             Err(error) => return Err(error),
         }
     }
     diagnostics
         .extend(skipped[resolution.failures.len()..].iter().flat_map(|failure| failure.diagnostics.clone()));
-    let ranked = offerings.len();
-    let places = add_requirements(&mut offerings, offer)?;
+    let ranked = offers.len();
+    let places = add_requirements(&mut offers, offer)?;
 
     let groups = resolver.shared.exclusive_groups.iter();
     let groups: Vec<Vec<&str>> =
         groups.map(|group| group.iter().map(|member| &*member.skill).collect()).collect();
     let limits = BudgetLimits { bytes, skills: resolver.shared.max_skills, exclusive_groups: &groups };
     let (items, documents): (Vec<_>, Vec<_>) =
-        offerings.into_iter().map(|offering| (offering.item, offering.document)).unzip();
+        offers.into_iter().map(|offer| (offer.item, offer.document)).unzip();
     let (xml, skills) = budget::spend(&items, ranked, &limits);
-    for spending in
-        skills.iter().filter(|spending| spending.extent == Inclusion::Entry && !options.is_estimate)
-    {
-        if let Some(text) = places.get(&spending.name).and_then(|&at| documents[at].as_ref()) {
+    for share in skills.iter().filter(|share| share.extent == Inclusion::Entry && !options.is_estimate) {
+        if let Some(text) = places.get(&share.name).and_then(|&at| documents[at].as_ref()) {
             project.fetcher.cache()?.keep(text)?;
         }
     }
@@ -140,20 +138,19 @@ pub fn system_prompt(project: &Project, options: &PromptOptions) -> Result<Syste
     })
 }
 
-/// Appends the skills that are only required, and links each offering to its own. Returns each name's index.
+/// Appends the skills that are only required, and links each offer to its own. Returns each name's index.
 fn add_requirements(
-    offerings: &mut Vec<PromptOffer>,
+    offers: &mut Vec<PromptOffer>,
     offer: impl Fn(&Arc<ResolvedSkill>) -> Result<PromptOffer>,
 ) -> Result<HashMap<String, usize>> {
-    let mut places: HashMap<_, _> =
-        offerings.iter().map(|offering| offering.item.name.clone()).zip(0..).collect();
-    for at in 0..offerings.len() {
-        for required in std::mem::take(&mut offerings[at].required) {
-            let place = *places.entry(required.skill.name.to_string()).or_insert(offerings.len());
-            if place == offerings.len() {
-                offerings.push(offer(&required)?);
+    let mut places: HashMap<_, _> = offers.iter().map(|offer| offer.item.name.clone()).zip(0..).collect();
+    for at in 0..offers.len() {
+        for required in std::mem::take(&mut offers[at].required) {
+            let place = *places.entry(required.skill.name.to_string()).or_insert(offers.len());
+            if place == offers.len() {
+                offers.push(offer(&required)?);
             }
-            offerings[at].item.requires.push(place);
+            offers[at].item.requires.push(place);
         }
     }
     Ok(places)

@@ -8,10 +8,10 @@ use super::sync_report::SyncReport;
 use crate::common::{Diagnostic, Error, FileWrite, Network, RelPath, Result, Rule, SkillName, WriteLock};
 use crate::config::{AiEntry, AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
 use crate::format::Repo;
-use crate::project::merge::{self, MergeOutcome};
+use crate::project::git_merge::{self, MergeOutcome};
 use crate::project::{Project, as_committed, would_change};
 use crate::resolve::{Reach, Resolution, Resolver, SkillQuery};
-use crate::source::{FetchRequest, Verify};
+use crate::source::{FetchRequest, VerifyScope};
 use crate::sync::{self, SyncMode, SyncPlan, SyncPolicy};
 
 /// What a transaction is about, and so which pins may move and how much it resolves when no agents are set.
@@ -45,8 +45,8 @@ pub(super) struct Transaction {
     pub moved_file: Option<[FileWrite; 2]>,
     /// A repository that the user has typed, and so trusts from now on.
     pub typed_source: Option<Repo>,
-    lock_file: FileWrite,
-    /// What `lock_file` says, if it can be read.
+    ai_lock: FileWrite,
+    /// What `ai_lock` says, if it can be read.
     lock_on_disk: Option<Lock>,
     settled: MergeOutcome,
     mode: SyncMode,
@@ -73,18 +73,18 @@ impl Transaction {
         } else {
             project.reread_and(|settings| verify_cached(&project, settings))
         };
-        // What reading the project has found is the better account of a file that cannot be opened.
+        // If a file cannot be opened, the project's own diagnostics say more about it than this error.
         let explain =
             |error| project.settings.verify().and(project.settings.sound_lock()).err().unwrap_or(error);
-        let (mut ai, mut config, lock_file) = opened.map_err(explain)?;
+        let (mut ai, mut navyk, ai_lock) = opened.map_err(explain)?;
         if mode != SyncMode::Check {
             project.disk.checkout.require_submodules(&project.skill_places())?;
-            project.disk.require_on_disk(&project.places().folder)?;
+            project.disk.require_on_disk(&project.layout().folder)?;
         }
 
-        let settled = merge::settle(&project.disk, [&mut ai, &mut config], &lock_file)?;
+        let settled = git_merge::settle(&project.disk, [&mut ai, &mut navyk], &ai_lock)?;
         let lock_on_disk = project.settings.lock.as_ref().ok().cloned();
-        project.settings = with_edits(&project, &ai, &config);
+        project.settings = with_edits(&project, &ai, &navyk);
         if let Some(merged) = &settled.lock {
             project.settings.lock = Ok(merged.clone());
         }
@@ -98,8 +98,8 @@ impl Transaction {
             _scratch: scratch,
             project,
             ai,
-            navyk: config,
-            lock_file,
+            navyk: navyk,
+            ai_lock,
             lock_on_disk,
             settled,
             mode,
@@ -114,12 +114,12 @@ impl Transaction {
 
     /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
     pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::UncommittableFile>> {
-        let places = self.project.places().clone();
-        let left_out = sync::ignored_settings(&self.project, &places.settings_files())?;
+        let layout = self.project.layout().clone();
+        let left_out = sync::ignored_settings(&self.project, &layout.settings_files())?;
         for file in &left_out {
-            if file.path == places.ai {
+            if file.path == layout.ai {
                 self.project.settings.ai = AiFile::default();
-            } else if file.path == places.navyk {
+            } else if file.path == layout.navyk {
                 self.project.settings.navyk = NavykFile::default();
             } else {
                 self.project.settings.lock = Ok(Lock::default());
@@ -141,15 +141,15 @@ impl Transaction {
 
     /// Writes the settings and the lock, and returns the files that changed.
     pub fn save(&self) -> Result<Vec<RelPath>> {
-        let mut lock_file = self.lock_file.clone();
+        let mut ai_lock = self.ai_lock.clone();
         if self.ai.is_changed() {
             self.project.refuse_if_locked("ai.yaml")?;
         }
         if self.is_lock_changed() {
             self.project.refuse_if_locked("ai.lock")?;
-            lock_file.after = self.lock.to_bytes(self.project.root())?;
+            ai_lock.after = self.lock.to_bytes(self.project.root())?;
         }
-        let mut together = vec![self.navyk.to_write(), self.ai.to_write(), lock_file];
+        let mut together = vec![self.navyk.to_write(), self.ai.to_write(), ai_lock];
         if let Some([new, old]) = self.moved_file.clone() {
             together.insert(0, new);
             together.push(old);
@@ -194,7 +194,7 @@ impl Transaction {
         // A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must
         // not sway what every clone gets. So it takes part only where git ignores every copy too.
         let has_local_skills =
-            whole.places().skills.under(whole.disk.root.path()).exists() || whole.skill_places().len() > 1;
+            whole.layout().skills.under(whole.disk.root.path()).exists() || whole.skill_places().len() > 1;
         let lock = self.lock.clone();
         if has_local_skills && sync::is_personal(&whole)? {
             return self.plan_for(whole, scope, held);
@@ -219,14 +219,14 @@ impl Transaction {
         let resolves = scope == SyncScope::Everything || has_agents;
         let resolver = Resolver::new(&future)?;
         let resolution = if resolves {
-            resolver.resolve(SkillQuery::all(Reach::Declared, Verify::AllFiles))
+            resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles))
         } else {
             Resolution::default()
         };
         let is_conclusive = resolves && resolution.is_conclusive();
         let may_go = |name: &SkillName| is_conclusive || scope.names(name);
         self.lock = resolver.lock_for(&resolution, may_go)?;
-        self.settled.verify_kept(future.places(), &self.lock, |name| scope.names(name))?;
+        self.settled.verify_kept(future.layout(), &self.lock, |name| scope.names(name))?;
         let policy = SyncPolicy {
             is_check: self.mode == SyncMode::Check,
             is_forced: &|name| {
@@ -241,7 +241,7 @@ impl Transaction {
         synced.diagnostics.extend(held);
         synced.lock_changed = self.is_lock_changed();
         synced.merged.clone_from(&self.settled.files);
-        synced.merged.retain(|file| *file != self.lock_file.path || synced.lock_changed);
+        synced.merged.retain(|file| *file != self.ai_lock.path || synced.lock_changed);
         synced.merge_notes.clone_from(&self.settled.notes);
         if let SyncScope::Skills(names) = scope {
             synced.refuse_if_stuck(names)?;
@@ -268,27 +268,27 @@ impl Transaction {
 fn verify_cached(project: &Project, settings: &SettingsFiles) {
     if let (Ok(lock), true) = (&settings.lock, settings.navyk.has_agents) {
         let requests = lock.skills.iter().map(|(_, pin)| FetchRequest::new(pin.source.clone(), Some(pin)));
-        project.fetcher.prefetch(requests.collect(), Verify::AllFiles, Network::Offline);
+        project.fetcher.prefetch(requests.collect(), VerifyScope::AllFiles, Network::Offline);
     }
 }
 
 fn open_settings(project: &Project) -> Result<(FileEdit, FileEdit, FileWrite)> {
-    let (root, [ai, navyk, lock]) = (&project.disk.root, project.places().settings_files());
+    let (root, [ai, navyk, lock]) = (&project.disk.root, project.layout().settings_files());
     Ok((FileEdit::open(root, &ai)?, FileEdit::open(root, &navyk)?, FileWrite::read(root, lock)?))
 }
 
-fn with_edits(project: &Project, ai: &FileEdit, config: &FileEdit) -> SettingsFiles {
+fn with_edits(project: &Project, ai: &FileEdit, navyk: &FileEdit) -> SettingsFiles {
     let mut settings = project.settings.clone();
     if ai.is_changed() {
         settings.ai = AiFile::read(&ai.source(), project.root());
     }
-    if config.is_changed() {
-        settings.navyk = NavykFile::read(&config.source(), project.root());
+    if navyk.is_changed() {
+        settings.navyk = NavykFile::read(&navyk.source(), project.root());
     }
     settings
 }
 
-/// The project as the commit under way has it, or else the next one, and the folder that holds that.
+/// The project as a commit would have it: in a hook, the one being made. A scratch copy may hold its files.
 fn as_committed(project: &Project) -> Result<(Project, Option<TempDir>)> {
     match project.disk.checkout.of_commit_under_way()? {
         Some(checkout) if !sync::is_personal(project)? => as_committed::fill_in(project, &checkout),
@@ -307,12 +307,12 @@ pub(super) fn readable(project: &Project, mode: SyncMode) -> Result<Project> {
 /// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
 fn refuse_private_settings(project: &Project, plan: &SyncPlan) -> Result<()> {
     if project.settings.ai.entries.iter().any(AiEntry::has_settings)
-        && project.disk.is_ignored(&project.places().ai)?
+        && project.disk.is_ignored(&project.layout().ai)?
         && !plan.is_all_ignored(project)?
     {
         let message = format!(
             "git ignores {}, and would commit the copies that hold its settings",
-            project.places().ai
+            project.layout().ai
         );
         return Err(Error::breaking(Rule::IgnoredFile, message)
             .hint("ignore the agents' folders too, or commit ai.yaml with `git add --force`"));

@@ -57,7 +57,7 @@ fn place_of(source: &str, root: &Path) -> Result<PathBuf> {
     }
 }
 
-/// Keeps the word that the user gave by typing `repo`, unless the project may read it anyway.
+/// Records a `repo` that the user has typed as trusted, unless the project may read it anyway.
 pub(super) fn remember(project: &Project, repo: &Repo) -> Result<()> {
     let Some(place) = repo.folder().map(real_place) else { return Ok(()) };
     if project.trust.is_in_trusted_folder(&place) || project.trust.recorded()?.contains(&place) {

@@ -12,7 +12,7 @@ use crate::config::{Lock, Pin};
 use crate::format::GitRef;
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Import, Reach, Resolution, Resolver};
-use crate::source::{FetchRequest, Verify};
+use crate::source::{FetchRequest, VerifyScope};
 use crate::sync::SyncMode;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
@@ -67,16 +67,14 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: SyncMode) -> Res
     let mut before = as_locked(&transaction.project, |name| !is_named(name), !is_all && !options.base)?.0;
     // What is fetched for comparison is not locked by that. `--locked` applies when it comes to writing.
     before.options.locked = false;
-    if before.options.network != Network::Online {
-        return Err(Error::environment("`update` has to ask the hosts").hint("run it without `--offline`"));
-    }
+    before.refuse_if_offline("`update`")?;
     let (mut updated, mut lock) = (Updated::default(), transaction.lock.clone());
     let has_base_moved = (is_all || options.base) && move_base(&before, &mut lock, options.base)?;
     let imports = select(&Resolver::new(&before.with_lock(lock.clone()))?, options, is_all, &mut updated)?;
 
     let requests: Vec<FetchRequest> =
         imports.iter().map(|(_, import)| import.request.clone().newest()).collect();
-    let downloads = before.fetcher.obtain(&requests, Verify::AllFiles, Network::Online);
+    let downloads = before.fetcher.obtain(&requests, VerifyScope::AllFiles, Network::Online);
     let mut proposal = ProposedPins { lock, has_base_moved, moved: BTreeMap::new(), edited: vec![] };
     for ((name, import), download) in imports.into_iter().zip(downloads) {
         let old = proposal.lock.get(&name);
@@ -218,11 +216,11 @@ fn misfits(old: &Resolution, new: &Resolution, moved: &BTreeMap<SkillName, Pin>)
         for found in &resolved.warnings {
             let is_about_default = [Rule::InvalidInput, Rule::UndeclaredInput].contains(&found.rule);
             if is_about_default && known.iter().all(|old| old.message != found.message) {
-                let mut presets = resolved.presets.iter();
-                let preset =
-                    presets.find(|preset| preset.key.is(&found.location) || preset.value.is(&found.location));
+                let mut defaults = resolved.defaults.iter();
+                let default = defaults
+                    .find(|default| default.key.is(&found.location) || default.value.is(&found.location));
                 let unset =
-                    format!("navyk set {name} --unset {}", preset.map_or("INPUT", |preset| &preset.name));
+                    format!("navyk set {name} --unset {}", default.map_or("INPUT", |default| &default.name));
                 let advice =
                     format!("that is the new version; run `{unset}`, update, then set a value that fits");
                 causes.push(found.clone().help(advice));

@@ -36,12 +36,13 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
         fs::optional(std::fs::copy(from.join(".gitignore"), to.join(".gitignore"))).doing("write in", to)?;
     }
 
-    let mut copier = Copier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
-    copier.bring(project.places().folder.clone())?;
-    for folder in project.places().all_copies() {
+    let mut copier =
+        CommittedFilesCopier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
+    copier.bring(project.layout().folder.clone())?;
+    for folder in project.layout().all_copies() {
         copier.bring(RelPath::fixed(folder))?;
     }
-    let disk = Arc::new(LocalSource::in_checkout(stand_in, root, project.places().clone()));
+    let disk = Arc::new(LocalSource::in_checkout(stand_in, root, project.layout().clone()));
     let files = disk.settings(project.root());
     for entry in &files.ai.entries {
         if let EntrySource::Path(path) = &entry.source {
@@ -51,14 +52,14 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     Ok((Project { disk, ..project.with_settings(files) }, Some(scratch)))
 }
 
-struct Copier<'a> {
+struct CommittedFilesCopier<'a> {
     from: &'a RootFolder,
     checkout: &'a Checkout,
     to: RootFolder,
     done: HashSet<RelPath>,
 }
 
-impl Copier<'_> {
+impl CommittedFilesCopier<'_> {
     /// Copies the file or folder at `path`, the ignore files on the way to it, and whatever its links lead to.
     fn bring(&mut self, path: RelPath) -> Result<()> {
         let mut queue = vec![path];

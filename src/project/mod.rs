@@ -1,18 +1,18 @@
 //! A project: its root, and what its own files say.
 
 pub mod as_committed;
-pub mod merge;
+pub mod git_merge;
 pub mod trust;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::common::{Error, Options, RelPath, Result, RootFolder, WriteLock, parallel};
-use crate::config::{EntrySource, FOLDER, Lock, Places, SettingsFiles};
+use crate::common::{Error, Network, Options, RelPath, Result, RootFolder, WriteLock, parallel};
+use crate::config::{EntrySource, FOLDER, Lock, ProjectLayout, SettingsFiles};
 use crate::project::trust::Trust;
 use crate::source::LocalSource;
 use crate::source::git::Fetcher;
-use crate::source::local::IgnoredSkills;
+use crate::source::local::IgnoredSkillPolicy;
 
 /// A repository's skills and settings, as they were when it was opened.
 #[derive(Clone)]
@@ -43,12 +43,12 @@ impl Project {
             }
             None => here,
         };
-        Ok(Self::at(root, Places::of_repository(), options))
+        Ok(Self::at(root, ProjectLayout::of_repository(), options))
     }
 
-    /// The project whose files lie at `places` below `root`.
-    pub(crate) fn at(root: RootFolder, places: Places, options: Options) -> Self {
-        let disk = Arc::new(LocalSource::new(root, places));
+    /// The project whose files lie as `layout` says below `root`.
+    pub(crate) fn at(root: RootFolder, layout: ProjectLayout, options: Options) -> Self {
+        let disk = Arc::new(LocalSource::new(root, layout));
         let root = disk.root.path().to_path_buf();
         let (settings, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
         log::debug!("the project is {}", root.display());
@@ -58,16 +58,16 @@ impl Project {
 
     /// The project as it is on disk now, with other options.
     pub(crate) fn reopen(&self, options: Options) -> Self {
-        Self::at(self.disk.root.clone(), self.places().clone(), options)
+        Self::at(self.disk.root.clone(), self.layout().clone(), options)
     }
 
-    pub(crate) fn places(&self) -> &Places {
-        &self.disk.places
+    pub(crate) fn layout(&self) -> &ProjectLayout {
+        &self.disk.layout
     }
 
     /// The folders that its agents read.
     pub(crate) fn agent_folders(&self) -> Vec<&'static str> {
-        self.places().copies_for(&self.settings.navyk.agents)
+        self.layout().copies_for(&self.settings.navyk.agents)
     }
 
     /// The project's root folder.
@@ -77,7 +77,7 @@ impl Project {
 
     /// The folders and files in which its settings and its own skills lie.
     pub(crate) fn skill_places(&self) -> Vec<RelPath> {
-        let mut places = vec![self.places().folder.clone()];
+        let mut places = vec![self.layout().folder.clone()];
         for entry in &self.settings.ai.entries {
             if let EntrySource::Path(path) = &entry.source {
                 places.push(path.clone());
@@ -89,7 +89,7 @@ impl Project {
     /// Waits for the right to write, and cleans up after a command that was killed.
     pub(crate) fn begin_writing(&self) -> Result<WriteLock> {
         let writer = WriteLock::begin(&self.disk.root, &self.options)?;
-        writer.sweep(&self.disk.root.resolve(&self.places().folder)?);
+        writer.sweep(&self.disk.root.resolve(&self.layout().folder)?);
         Ok(writer)
     }
 
@@ -100,7 +100,7 @@ impl Project {
 
     /// The same. `meanwhile` gets the settings while git is still listing what it tracks.
     pub(crate) fn reread_and(&self, meanwhile: impl FnOnce(&SettingsFiles)) -> Self {
-        let disk = Arc::new(LocalSource::new(self.disk.root.clone(), self.places().clone()));
+        let disk = Arc::new(LocalSource::new(self.disk.root.clone(), self.layout().clone()));
         let read = || {
             let settings = disk.settings(self.root());
             meanwhile(&settings);
@@ -124,12 +124,18 @@ impl Project {
 
     /// The project as every clone has it, without the skills that git ignores.
     pub(crate) fn into_shared(self) -> Self {
-        Self { disk: Arc::new(self.disk.with_ignored_skills(IgnoredSkills::Hidden)), ..self }
+        Self { disk: Arc::new(self.disk.with_ignored_skills(IgnoredSkillPolicy::Hidden)), ..self }
     }
 
     /// The project as it would be with `lock`.
     pub(crate) fn with_lock(&self, lock: Lock) -> Self {
         self.with_settings(SettingsFiles { lock: Ok(lock), ..self.settings.clone() })
+    }
+
+    pub(crate) fn refuse_if_offline(&self, what: &str) -> Result<()> {
+        let refusal =
+            Error::environment(format!("{what} has to ask the hosts")).hint("run it without `--offline`");
+        if self.options.network == Network::Online { Ok(()) } else { Err(refusal) }
     }
 
     pub(crate) fn refuse_if_locked(&self, file: &str) -> Result<()> {

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::common::{
-    Cause, Error, IoContext, Options, Result, RootFolder, Rule, WriteLock, fs, limits, locked, text,
+    Error, IoContext, Options, Result, RootFolder, Rule, SpecialCase, WriteLock, fs, limits, locked, text,
 };
 use crate::format::Repo;
 use crate::git::Checkout;
@@ -86,7 +86,7 @@ impl Trust {
             format!("{repo} is a repository on this disk, and you have not let this project read it");
         let hint =
             format!("if it may read {}, run `navyk trust {repo}`; in CI, set NAVYK_TRUST", real.display());
-        Err(Error::breaking(Rule::UntrustedSource, message).hint(hint).because(Cause::Untrusted(real)))
+        Err(Error::breaking(Rule::UntrustedSource, message).hint(hint).because(SpecialCase::Untrusted(real)))
     }
 
     pub fn is_in_trusted_folder(&self, real: &Path) -> bool {

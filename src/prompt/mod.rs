@@ -8,9 +8,9 @@ pub(crate) use write::Audience;
 
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Error, Excerpt, Result, Rule, limits};
-use crate::config::navyk::Route;
-use crate::format::{Input, SavedDefault, Step};
+use crate::common::{Diagnostic, Error, Result, Rule, SpannedText, limits};
+use crate::config::navyk::SkillRoute;
+use crate::format::{Input, SavedDefault, SkillRef};
 use crate::resolve::ResolvedSkill;
 
 /// Finds the skill that a step or a requirement names.
@@ -21,7 +21,7 @@ pub(crate) type SkillLookup<'a> = &'a dyn Fn(&str) -> Result<Arc<ResolvedSkill>>
 pub struct PromptPlan {
     parts: Vec<PromptPart>,
     /// The route's values, which beat those of ai.yaml.
-    presets: Vec<SavedDefault>,
+    defaults: Vec<SavedDefault>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +39,7 @@ enum PartRole {
     Step {
         /// "2", or "2.1" within a step that is itself a chain.
         number: String,
-        context: Option<Excerpt>,
+        context: Option<SpannedText>,
     },
 }
 
@@ -49,18 +49,18 @@ impl PromptPlan {
         Self::sequence(vec![(resolved, None)], vec![], lookup)
     }
 
-    pub(crate) fn of_route(route: &Route, lookup: SkillLookup) -> Result<Self> {
+    pub(crate) fn of_route(route: &SkillRoute, lookup: SkillLookup) -> Result<Self> {
         let steps = route.steps.iter().map(|step| Ok((find(step, lookup)?, step.context.clone())));
         Self::sequence(steps.collect::<Result<_>>()?, route.inputs.clone(), lookup)
     }
 
     /// Skills to run in order, each with its context. A lone one without context is no step.
     pub(crate) fn sequence(
-        steps: Vec<(Arc<ResolvedSkill>, Option<Excerpt>)>,
-        presets: Vec<SavedDefault>,
+        steps: Vec<(Arc<ResolvedSkill>, Option<SpannedText>)>,
+        defaults: Vec<SavedDefault>,
         lookup: SkillLookup,
     ) -> Result<Self> {
-        let mut plan = Self { parts: vec![], presets };
+        let mut plan = Self { parts: vec![], defaults };
         let is_lone = matches!(steps[..], [(_, None)]);
         for (index, (resolved, context)) in steps.into_iter().enumerate() {
             let role = if is_lone {
@@ -162,14 +162,14 @@ impl PromptPlan {
 
     /// What is wrong with the skills' settings and the route's values, short of stopping the prompt.
     pub(crate) fn warnings(&self, name: &str) -> Vec<Diagnostic> {
-        let inputs = if self.presets.is_empty() { vec![] } else { self.inputs() };
-        let of_route = self.presets.iter().filter_map(|preset| preset.check(name, &inputs).err());
+        let inputs = if self.defaults.is_empty() { vec![] } else { self.inputs() };
+        let of_route = self.defaults.iter().filter_map(|default| default.check(name, &inputs).err());
         self.skills().flat_map(|resolved| resolved.warnings.clone()).chain(of_route).collect()
     }
 }
 
 /// The skill that `step` names. If there is none, the file is at fault and not the caller.
-pub(crate) fn find(step: &Step, lookup: SkillLookup) -> Result<Arc<ResolvedSkill>> {
+pub(crate) fn find(step: &SkillRef, lookup: SkillLookup) -> Result<Arc<ResolvedSkill>> {
     lookup(&step.skill).map_err(|error| {
         if error.diagnostics.is_empty() { stopped(step.location.blame(error)) } else { error }
     })

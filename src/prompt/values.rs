@@ -60,15 +60,16 @@ impl PromptPlan {
         for part in &self.parts {
             let inputs = &part.resolved.skill.inputs;
             let shared = part.parent.and_then(|parent| values.get(parent));
-            let presets: Vec<&SavedDefault> = part.resolved.presets.iter().chain(&self.presets).collect();
+            let defaults: Vec<&SavedDefault> = part.resolved.defaults.iter().chain(&self.defaults).collect();
             // Where nothing sets an input for this skill, it takes what another part has, if that fits.
             let borrowed = |input: &Input| {
-                if presets.iter().any(|preset| preset.name == input.name) {
+                if defaults.iter().any(|default| default.name == input.name) {
                     return None;
                 }
                 let of_parent = shared.and_then(|values| values.get(&input.name)).map(raw);
-                let saved = self.skills().flat_map(|resolved| resolved.presets.iter().rev());
-                let saved = saved.filter(|preset| preset.name == input.name).map(|preset| preset.raw.clone());
+                let saved = self.skills().flat_map(|resolved| resolved.defaults.iter().rev());
+                let saved =
+                    saved.filter(|default| default.name == input.name).map(|default| default.raw.clone());
                 of_parent.into_iter().chain(saved).find(|offer| input.check(offer).is_ok())
             };
             let named = |input: &Input| {
@@ -77,7 +78,7 @@ impl PromptPlan {
             };
             let arguments =
                 Arguments { named: inputs.iter().filter_map(named).collect(), ..Arguments::default() };
-            let binding = Binding::new(inputs, &arguments).with_defaults(&presets);
+            let binding = Binding::new(inputs, &arguments).with_defaults(&defaults);
             all.absorb(&binding);
             for input in binding.missing() {
                 if !all.has_refused(input) && missing.iter().all(|known| known.name != input.name) {

@@ -1,8 +1,8 @@
 //! Writes the text of a prompt.
 
 use super::{BoundValues, PartRole, PromptPart, PromptPlan, stopped};
-use crate::common::{Diagnostic, Error, Excerpt, Result, limits};
-use crate::format::template::{Output, Unset};
+use crate::common::{Diagnostic, Error, Result, SpannedText, limits};
+use crate::format::template::{Output, UnsetInputs};
 use crate::format::{Input, Template, Values};
 
 const HOW_TO_READ: &str =
@@ -42,7 +42,7 @@ impl PromptPlan {
             writer.out.prose("Carry out these steps in order. Finish each one before you start the next.\n");
         }
         writer.children(None, |role| !matches!(role, PartRole::Required)).map_err(stopped)?;
-        if writer.unset() == Unset::Open {
+        if writer.unset() == UnsetInputs::Open {
             writer.open_inputs();
         }
         if let Some(task) = &bound.task {
@@ -61,8 +61,12 @@ impl PromptPlan {
 }
 
 impl<'a> PromptWriter<'a> {
-    fn unset(&self) -> Unset {
-        if matches!(self.audience, Audience::Caller | Audience::Agent) { Unset::Empty } else { Unset::Open }
+    fn unset(&self) -> UnsetInputs {
+        if matches!(self.audience, Audience::Caller | Audience::Agent) {
+            UnsetInputs::Empty
+        } else {
+            UnsetInputs::Open
+        }
     }
 
     fn end_line(&mut self) {
@@ -105,7 +109,7 @@ impl<'a> PromptWriter<'a> {
     }
 
     /// Writes a context or a fallback, whose tags name the inputs of the part at `owner`.
-    fn aside(&mut self, text: &Excerpt, owner: Option<usize>) -> Result<(), Diagnostic> {
+    fn aside(&mut self, text: &SpannedText, owner: Option<usize>) -> Result<(), Diagnostic> {
         let (inputs, values) = self.scope(owner);
 
         Template::parse(text.clone(), inputs)?.render(inputs, values, self.unset(), &mut self.out)?;
@@ -134,7 +138,7 @@ impl<'a> PromptWriter<'a> {
             template.render(&skill.inputs, values, unset, &mut instructions)?;
             instructions.prose(if instructions.text.ends_with('\n') { "" } else { "\n" });
         }
-        if unset == Unset::Empty {
+        if unset == UnsetInputs::Empty {
             self.unplaced_values(level, at, &instructions);
         }
         self.tools(level, part);

@@ -8,23 +8,23 @@ use std::sync::Arc;
 
 use super::precedence::Rank;
 use super::{Import, Reach, Resolution, Resolver, SkillQuery};
-use crate::common::{Cause, Diagnostic, Error, Location, Network, Result, Rule, Severity, SkillName, fold};
+use crate::common::{Diagnostic, Error, Location, Result, Rule, Severity, SkillName, SpecialCase, fold};
 use crate::config::{AiEntry, EntrySource, OwnershipRecord, RECORD};
 use crate::format::SkillPath;
 use crate::format::skill::{self, discover};
-use crate::source::local::IgnoredSkills;
-use crate::source::{Origin, Source, Verify, bundled};
+use crate::source::local::IgnoredSkillPolicy;
+use crate::source::{Origin, Source, VerifyScope, bundled};
 
 /// One thing that bears on a name: a skill that has it, or an entry for it.
 pub struct Candidate<'r> {
     pub name: SkillName,
-    pub contribution: Contribution,
+    pub kind: CandidateKind,
     /// How many `extends` lead to the repository that it comes from.
     pub distance: usize,
     pub entry: Option<&'r AiEntry>,
 }
 
-pub enum Contribution {
+pub enum CandidateKind {
     /// The entry only sets up a skill that something else provides.
     Settings,
     Skill(ProvidedSkill),
@@ -40,7 +40,7 @@ pub struct ProvidedSkill {
 }
 
 /// A skill that the project has or declares, whether or not it wins its name.
-pub struct DeclaredSkill {
+pub struct SkillSummary {
     pub name: SkillName,
     pub folded: String,
     pub rank: Rank,
@@ -51,7 +51,7 @@ pub struct DeclaredSkill {
     pub located: Option<SkillPath>,
 }
 
-impl Contribution {
+impl CandidateKind {
     pub fn of(source: Arc<dyn Source>, located: SkillPath) -> Self {
         Self::Skill(ProvidedSkill { source, located, import: None })
     }
@@ -63,7 +63,7 @@ impl Contribution {
 
 impl Candidate<'_> {
     pub fn skill(&self) -> Option<&ProvidedSkill> {
-        if let Contribution::Skill(provided) = &self.contribution { Some(provided) } else { None }
+        if let CandidateKind::Skill(provided) = &self.kind { Some(provided) } else { None }
     }
 
     pub fn is_bundled(&self) -> bool {
@@ -101,7 +101,7 @@ impl Candidate<'_> {
     }
 
     pub fn location(&self) -> Location {
-        match (self.entry, self.contribution.import(), self.local_path()) {
+        match (self.entry, self.kind.import(), self.local_path()) {
             (Some(entry), ..) => entry.location.clone(),
             (_, Some(import), _) => import.location.clone(),
             (.., Some(located)) => Location::path(&*located.file()),
@@ -133,15 +133,14 @@ impl Resolver<'_> {
             let counts = query.reach != Reach::Declared
                 || candidates.iter().any(|candidate| *candidate.name == *bundled.name);
             if counts && let Some(located) = bundled.path() {
-                let (name, contribution) =
-                    (located.name.clone(), Contribution::of(Arc::new(bundled), located));
-                candidates.push(Candidate { name, contribution, distance: self.bases.len(), entry: None });
+                let (name, kind) = (located.name.clone(), CandidateKind::of(Arc::new(bundled), located));
+                candidates.push(Candidate { name, kind, distance: self.bases.len(), entry: None });
             }
         }
         // The names in `among` are pinned, so none of them waits for a fetch to be known.
         if query.among.is_none() {
             let is_provided =
-                candidates.iter().any(|candidate| !matches!(candidate.contribution, Contribution::Settings));
+                candidates.iter().any(|candidate| !matches!(candidate.kind, CandidateKind::Settings));
             let named = self.name_root_imports(nameless, query, is_provided, out);
             candidates.extend(named.into_iter().filter(|candidate| is_wanted(&candidate.name)));
         }
@@ -153,8 +152,8 @@ impl Resolver<'_> {
         let (mut candidates, mut nameless) = (vec![], vec![]);
         for ((settings, base), distance) in self.layers().zip((0..=self.bases.len()).rev()) {
             for entry in &settings.ai.entries {
-                let (name, contribution) = self.read_entry(entry, settings, base);
-                if contribution.import().is_some() && !self.trusts_allow {
+                let (name, kind) = self.read_entry(entry, settings, base);
+                if kind.import().is_some() && !self.trusts_allow {
                     continue;
                 }
                 // The name of a broken entry is only a guess, so it may have been meant for the skill that is asked for.
@@ -163,34 +162,33 @@ impl Resolver<'_> {
                 {
                     out.diagnostics.extend(entry.problems.iter().cloned().map(Diagnostic::tolerated));
                 }
-                let candidate =
-                    |name, contribution| Candidate { name, contribution, distance, entry: Some(entry) };
-                match (name, contribution) {
-                    (Some(name), contribution) => candidates.push(candidate(name, contribution)),
-                    (None, Contribution::Skill(skill)) => {
-                        nameless.push(candidate(skill.located.name.clone(), Contribution::Skill(skill)))
+                let candidate = |name, kind| Candidate { name, kind, distance, entry: Some(entry) };
+                match (name, kind) {
+                    (Some(name), kind) => candidates.push(candidate(name, kind)),
+                    (None, CandidateKind::Skill(skill)) => {
+                        nameless.push(candidate(skill.located.name.clone(), CandidateKind::Skill(skill)))
                     }
-                    (None, Contribution::Broken(causes)) => {
+                    (None, CandidateKind::Broken(causes)) => {
                         out.diagnostics.extend([causes, entry.problems.clone()].concat())
                     }
-                    (None, Contribution::Settings) => {}
+                    (None, CandidateKind::Settings) => {}
                 }
             }
             for located in base.map_or_else(|| self.local_skills(query.name, out), |base| base.skills.clone())
             {
                 let name = located.name.clone();
-                let contribution = match base {
+                let kind = match base {
                     Some(base) => self.bases_own(base, &located.path, &base.location),
-                    None => Contribution::of(self.project.disk.clone(), located),
+                    None => CandidateKind::of(self.project.disk.clone(), located),
                 };
-                candidates.push(Candidate { name, contribution, distance, entry: None });
+                candidates.push(Candidate { name, kind, distance, entry: None });
             }
         }
         (candidates, nameless)
     }
 
     fn local_skills(&self, name: Option<&str>, out: &mut Resolution) -> Vec<SkillPath> {
-        let (disk, folder) = (&*self.project.disk, self.project.places().skills.clone());
+        let (disk, folder) = (&*self.project.disk, self.project.layout().skills.clone());
         // Nothing is shallower than a direct child, so finding one ends the search.
         let mut skills = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
         if skills.is_empty() {
@@ -202,7 +200,7 @@ impl Resolver<'_> {
                 .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
             (skills, out.strays) = (found.skills, found.strays);
         }
-        if disk.ignored_skills == IgnoredSkills::Hidden {
+        if disk.ignored_skills == IgnoredSkillPolicy::Hidden {
             match disk.ignored(&skills.iter().map(SkillPath::file).collect::<Vec<_>>()) {
                 Ok(ignored) => {
                     let mut ignored = ignored.into_iter();
@@ -250,11 +248,10 @@ impl Resolver<'_> {
                 needed.push(candidate);
             }
         }
-        let requests =
-            needed.iter().filter_map(|candidate| Some(candidate.contribution.import()?.request.clone()));
-        self.project.fetcher.prefetch(requests.collect(), Verify::MainFile, query.network);
+        let requests = needed.iter().filter_map(|candidate| Some(candidate.kind.import()?.request.clone()));
+        self.project.fetcher.prefetch(requests.collect(), VerifyScope::MainFile, query.network);
         let name_of = |skill: &ProvidedSkill| -> Result<SkillName> {
-            let text = skill.source.fetch(&skill.located, Verify::MainFile, query.network)?.text;
+            let text = skill.source.fetch(&skill.located, VerifyScope::MainFile, query.network)?.text;
             skill::root_name(&text, &skill.located.name)
                 .map_err(|why| Error::breaking(Rule::InvalidName, why))
         };
@@ -270,24 +267,21 @@ impl Resolver<'_> {
     }
 
     fn declared_offline(&self) -> Vec<Candidate<'_>> {
-        let query =
-            SkillQuery { network: Network::Offline, ..SkillQuery::all(Reach::Declared, Verify::MainFile) };
+        let query = SkillQuery::offline(Reach::Declared);
         self.candidates(query, &mut Resolution::default())
     }
 
     /// Every git source that is declared, whether or not it wins its name.
     pub(super) fn imports(&self) -> Vec<(SkillName, Import)> {
         let candidates = self.declared_offline().into_iter();
-        candidates
-            .filter_map(|candidate| Some((candidate.name, candidate.contribution.import()?.clone())))
-            .collect()
+        candidates.filter_map(|candidate| Some((candidate.name, candidate.kind.import()?.clone()))).collect()
     }
 
-    pub(crate) fn offers(&self) -> Vec<DeclaredSkill> {
-        let (own, mut offers) = (&self.project.settings.ai.entries, vec![]);
+    pub(crate) fn summaries(&self) -> Vec<SkillSummary> {
+        let (own, mut summaries) = (&self.project.settings.ai.entries, vec![]);
         for candidate in self.declared_offline() {
             if candidate.skill().is_some() && candidate.rank().is_declared {
-                offers.push(DeclaredSkill {
+                summaries.push(SkillSummary {
                     folded: fold(&candidate.name),
                     rank: candidate.rank(),
                     described: candidate.to_string(),
@@ -299,7 +293,7 @@ impl Resolver<'_> {
                 });
             }
         }
-        offers
+        summaries
     }
 
     /// The name that each of the project's own entries goes by, as far as it is known without fetching.
@@ -313,13 +307,13 @@ impl Resolver<'_> {
         let mut problems = self.problems.clone();
         for (settings, base) in self.layers() {
             for entry in &settings.ai.entries {
-                if let (_, Contribution::Broken(causes)) = self.read_entry(entry, settings, base) {
+                if let (_, CandidateKind::Broken(causes)) = self.read_entry(entry, settings, base) {
                     problems.extend(causes);
                 }
             }
         }
         let place = |found: Diagnostic| match found.cause.as_deref() {
-            Some(Cause::Untrusted(place)) => Some(place.clone()),
+            Some(SpecialCase::Untrusted(place)) => Some(place.clone()),
             _ => None,
         };
         problems.into_iter().filter_map(place).collect()

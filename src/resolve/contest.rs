@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::candidates::{Candidate, Contribution};
-use super::precedence::Placing;
+use super::candidates::{Candidate, CandidateKind};
+use super::precedence::Precedence;
 use super::{FailedSkill, precedence};
 use crate::common::{Diagnostic, Rule, Severity, SkillName, fold};
 use crate::config::AiEntry;
@@ -62,13 +62,13 @@ fn decide_name<'r>(name: SkillName, candidates: Vec<Candidate<'r>>, outcome: &mu
     let (mut providers, others): (Vec<_>, Vec<_>) =
         candidates.into_iter().partition(|candidate| candidate.skill().is_some());
     for candidate in &others {
-        if let Contribution::Broken(causes) = &candidate.contribution {
+        if let CandidateKind::Broken(causes) = &candidate.kind {
             // The broken entry might have won, so no other skill may run in its place.
             problems.extend(causes.iter().cloned());
             providers.drain(..).for_each(|provider| outcome.pass_over(&provider));
         }
     }
-    let Some(Placing { winner: candidate, tied, hidden }) = precedence::decide(providers, Candidate::rank)
+    let Some(Precedence { winner: candidate, tied, hidden }) = precedence::decide(providers, Candidate::rank)
     else {
         return match problems[..] {
             [] => {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Resolver;
-use super::candidates::{Contribution, ProvidedSkill};
-use super::layers::BaseRepository;
+use super::bases::BaseRepository;
+use super::candidates::{CandidateKind, ProvidedSkill};
 use crate::common::{Location, RelPath, Result, Rule, SkillName};
 use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
 use crate::format::SkillForm;
@@ -38,10 +38,10 @@ impl Resolver<'_> {
         entry: &AiEntry,
         settings: &SettingsFiles,
         base: Option<&BaseRepository>,
-    ) -> (Option<SkillName>, Contribution) {
+    ) -> (Option<SkillName>, CandidateKind) {
         match (&entry.source, base) {
-            (EntrySource::Name(name), _) => (Some(name.clone()), Contribution::Settings),
-            (EntrySource::Broken(name), _) => (name.clone(), Contribution::Broken(vec![])),
+            (EntrySource::Name(name), _) => (Some(name.clone()), CandidateKind::Settings),
+            (EntrySource::Broken(name), _) => (name.clone(), CandidateKind::Broken(vec![])),
             (EntrySource::Path(path), Some(base)) => {
                 let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
                 let name = named_after(path).or_else(|| self.pinned_name(&source));
@@ -49,9 +49,9 @@ impl Resolver<'_> {
             }
             (EntrySource::Path(path), None) => match self.project.disk.skill_at(path) {
                 Ok(located) => {
-                    (Some(located.name.clone()), Contribution::of(self.project.disk.clone(), located))
+                    (Some(located.name.clone()), CandidateKind::of(self.project.disk.clone(), located))
                 }
-                Err(error) => (named_after(path), Contribution::Broken(vec![entry.location.blame(error)])),
+                Err(error) => (named_after(path), CandidateKind::Broken(vec![entry.location.blame(error)])),
             },
             (EntrySource::Git(written), _) => self.read_git_entry(written, &entry.location, settings, base),
         }
@@ -63,7 +63,7 @@ impl Resolver<'_> {
         location: &Location,
         settings: &SettingsFiles,
         base: Option<&BaseRepository>,
-    ) -> (Option<SkillName>, Contribution) {
+    ) -> (Option<SkillName>, CandidateKind) {
         let mut renames = settings.navyk.rename.iter().filter(|(_, source, _)| source.is_same_place(written));
         let renamed = renames.next().map(|(name, ..)| name.clone());
         if let Some(first) = &renamed
@@ -71,20 +71,20 @@ impl Resolver<'_> {
         {
             let message = format!("{written} is renamed twice, to `{first}` and to `{second}`");
             let found = place.report(Rule::DuplicateEntry, message).help("remove one of the two");
-            return (renamed, Contribution::Broken(vec![found]));
+            return (renamed, CandidateKind::Broken(vec![found]));
         }
         let name = renamed.or_else(|| named_after(&written.path));
         let pinned = match &settings.lock {
             Ok(lock) => lock.find(name.as_ref(), written),
             Err(problems) => {
-                return (name.or_else(|| self.pinned_name(written)), Contribution::Broken(problems.clone()));
+                return (name.or_else(|| self.pinned_name(written)), CandidateKind::Broken(problems.clone()));
             }
         };
         let name = name.or_else(|| Some(pinned.as_ref()?.0.clone())).or_else(|| self.pinned_name(written));
         if let (None, Some(bundled)) = (&pinned, bundled::edition_of(written))
             && let Some(located) = bundled.path()
         {
-            return (name, Contribution::of(Arc::new(bundled), located));
+            return (name, CandidateKind::of(Arc::new(bundled), located));
         }
         let import = || {
             let source = self.rebased(written, base)?;
@@ -92,8 +92,8 @@ impl Resolver<'_> {
             let fixed = base.and(pinned).map(|(_, pin)| FetchRequest::new(source.clone(), Some(pin)));
             self.import(name.as_ref(), source, fixed, base, location)
         };
-        let contribution = import().unwrap_or_else(|error| Contribution::Broken(location.explain(error)));
-        (name, contribution)
+        let kind = import().unwrap_or_else(|error| CandidateKind::Broken(location.explain(error)));
+        (name, kind)
     }
 
     fn pinned_name(&self, source: &GitPath) -> Option<SkillName> {
@@ -106,12 +106,12 @@ impl Resolver<'_> {
         base: &BaseRepository,
         path: &RelPath,
         location: &Location,
-    ) -> Contribution {
+    ) -> CandidateKind {
         let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
         let fixed =
             FetchRequest { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
         let import = self.import(named_after(path).as_ref(), source, Some(fixed), Some(base), location);
-        import.unwrap_or_else(|error| Contribution::Broken(location.explain(error)))
+        import.unwrap_or_else(|error| CandidateKind::Broken(location.explain(error)))
     }
 
     /// `fixed` is the content that a base prescribes.
@@ -122,7 +122,7 @@ impl Resolver<'_> {
         fixed: Option<FetchRequest>,
         base: Option<&BaseRepository>,
         location: &Location,
-    ) -> Result<Contribution> {
+    ) -> Result<CandidateKind> {
         let located = git::skill_in(&source.repo, &source.path)?;
         let pin = self.project.settings.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
         let own = FetchRequest::new(source, pin);
@@ -140,6 +140,6 @@ impl Resolver<'_> {
         };
         let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.pin.source.repo.clone()));
         let source = Arc::new(GitSource { fetcher, version: import.request.clone(), via });
-        Ok(Contribution::Skill(ProvidedSkill { source, located, import: Some(Box::new(import)) }))
+        Ok(CandidateKind::Skill(ProvidedSkill { source, located, import: Some(Box::new(import)) }))
     }
 }

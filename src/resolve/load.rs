@@ -5,12 +5,12 @@ use std::sync::Arc;
 use super::candidates::Candidate;
 use super::contest::Winner;
 use super::{
-    Availability, FailedSkill, Import, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery, contest,
+    FailedSkill, Import, InclusionReason, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery, contest,
 };
 use crate::common::{Diagnostic, Network, Result, Rule, Severity, SkillName, parallel, words};
 use crate::config::{AiEntry, EntrySource};
 use crate::format::{Skill, Template};
-use crate::source::{FetchedSkill, Origin, Verify};
+use crate::source::{FetchedSkill, Origin, VerifyScope};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: SkillQuery) -> Resolution {
@@ -25,7 +25,7 @@ impl Resolver<'_> {
         for loaded in parallel::map(outcome.winners, |winner| self.load(winner, query)) {
             match loaded {
                 Ok(resolved)
-                    if resolved.availability == Availability::NotAdded && query.reach != Reach::Catalog => {}
+                    if resolved.reason == InclusionReason::NotAdded && query.reach != Reach::Catalog => {}
                 Ok(resolved) => out.skills.push(resolved),
                 Err(failure) => out.failures.push(failure),
             }
@@ -60,8 +60,10 @@ impl Resolver<'_> {
     /// The git imports that win their names, and what keeps entries that may be imports from being used.
     pub(crate) fn imports_in_use(&self, network: Network) -> (Vec<(SkillName, Import)>, Resolution) {
         let mut out = Resolution::default();
-        let mut outcome = self
-            .contest(SkillQuery { network, ..SkillQuery::all(Reach::Declared, Verify::MainFile) }, &mut out);
+        let mut outcome = self.contest(
+            SkillQuery { network, ..SkillQuery::all(Reach::Declared, VerifyScope::MainFile) },
+            &mut out,
+        );
         let is_path = |found: &Diagnostic| {
             self.entries().any(|entry| {
                 entry.location.is(&found.location) && matches!(entry.source, EntrySource::Path(_))
@@ -70,14 +72,13 @@ impl Resolver<'_> {
         outcome.failures.retain(|failure| !failure.diagnostics.iter().all(is_path));
         out.diagnostics.retain(|found| found.severity == Severity::Error);
         out.failures = outcome.failures;
-        let import =
-            |winner: Winner| Some((winner.candidate.name, winner.candidate.contribution.import()?.clone()));
+        let import = |winner: Winner| Some((winner.candidate.name, winner.candidate.kind.import()?.clone()));
         (outcome.winners.into_iter().filter_map(import).collect(), out)
     }
 
     /// An import is not fetched if it is broken anyway, or if `--locked` forbids pinning it.
     fn may_fetch(&self, winner: &Winner) -> bool {
-        let Some(import) = winner.candidate.contribution.import() else { return true };
+        let Some(import) = winner.candidate.kind.import() else { return true };
         winner.problems.is_empty() && (import.is_locked || !self.project.options.locked)
     }
 
@@ -112,7 +113,7 @@ impl Resolver<'_> {
     }
 
     fn fetch(&self, winner: &Winner, query: SkillQuery) -> Result<FetchedSkill, Vec<Diagnostic>> {
-        match (winner.candidate.skill(), winner.candidate.contribution.import()) {
+        match (winner.candidate.skill(), winner.candidate.kind.import()) {
             (Some(skill), _) if self.may_fetch(winner) => {
                 let fetched = skill.source.fetch(&skill.located, query.verify, query.network);
                 fetched.map_err(|error| winner.candidate.location().explain(error))
@@ -140,21 +141,21 @@ impl Resolver<'_> {
         if let Some(priority) = self.shared.overrides.get(&*name).and_then(|found| found.priority) {
             skill.selection.priority = priority;
         }
-        let availability = if is_declared {
-            Availability::Declared
+        let reason = if is_declared {
+            InclusionReason::Declared
         } else {
-            self.availability_of_bundled(&skill, files.origin())
+            self.reason_for_bundled(&skill, files.origin())
         };
-        let (presets, instructions, locations) = Default::default();
+        let (defaults, instructions, locations) = Default::default();
         let mut resolved = ResolvedSkill {
             skill,
-            presets,
+            defaults,
             instructions,
             entries: locations,
             shadows,
             warnings,
             files,
-            availability,
+            reason,
         };
         // Settings cannot be judged against inputs that may have been misread.
         problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });
@@ -164,15 +165,15 @@ impl Resolver<'_> {
         }
     }
 
-    fn availability_of_bundled(&self, skill: &Skill, origin: Origin) -> Availability {
+    fn reason_for_bundled(&self, skill: &Skill, origin: Origin) -> InclusionReason {
         let is_included = || match &self.shared.include {
             Some(included) => included.iter().any(|step| *step.skill == *skill.name),
             None => self.signatures(skill).next().is_some(),
         };
         if origin == Origin::System || is_included() {
-            Availability::Automatic
+            InclusionReason::Automatic
         } else {
-            Availability::NotAdded
+            InclusionReason::NotAdded
         }
     }
 
@@ -193,11 +194,11 @@ fn apply(resolved: &mut ResolvedSkill, entries: &[&AiEntry]) -> Vec<Diagnostic> 
             }
         }
         // A bad default stops a run only when nothing overrides it.
-        resolved
-            .warnings
-            .extend(entry.inputs.iter().filter_map(|preset| preset.check(&skill.name, &skill.inputs).err()));
+        resolved.warnings.extend(
+            entry.inputs.iter().filter_map(|default| default.check(&skill.name, &skill.inputs).err()),
+        );
         resolved.entries.push(entry.location.clone());
-        resolved.presets.extend(entry.inputs.iter().cloned());
+        resolved.defaults.extend(entry.inputs.iter().cloned());
     }
     problems
 }

@@ -1,30 +1,30 @@
 //! Merges every source into one set of skills, with each repository's settings applied.
 //!
-//! `layers` reads the bases that the project extends, `candidates` lists what each source offers without
+//! `bases` reads the bases that the project extends, `candidates` lists what each source offers without
 //! reading it, `contest` picks one for each name by the rule in `precedence`, and `load` reads the winners.
 
+mod bases;
 mod candidates;
 mod contest;
 mod entries;
-mod layers;
 mod load;
 mod pins;
 pub(crate) mod precedence;
 mod resolution;
 
-pub(crate) use candidates::DeclaredSkill;
+pub(crate) use candidates::SkillSummary;
 pub(crate) use entries::Import;
-pub(crate) use resolution::{Availability, FailedSkill, Resolution, ResolvedSkill};
+pub(crate) use resolution::{FailedSkill, InclusionReason, Resolution, ResolvedSkill};
 
 use std::sync::Arc;
 
-use crate::common::{Cause, Diagnostic, Error, Network, Result, Rule, Severity, SkillName, words};
+use crate::common::{Diagnostic, Error, Network, Result, Rule, Severity, SkillName, SpecialCase, words};
 use crate::config::EntrySource;
-use crate::config::navyk::{AllowList, SharedSettings};
+use crate::config::navyk::{AllowList, InheritableSettings};
 use crate::format::SkillForm;
 use crate::project::Project;
-use crate::source::{Verify, bundled};
-use layers::BaseRepository;
+use crate::source::{VerifyScope, bundled};
+use bases::BaseRepository;
 
 /// Why a local skill that is there does not count for the copies and the lock.
 const IGNORED_SKILL: &str = "git ignores that skill, so no clone has it; commit it with `git add --force`";
@@ -48,13 +48,18 @@ pub(crate) struct SkillQuery<'a> {
     /// Of all names, only these pinned ones, which are sorted.
     pub among: Option<&'a [SkillName]>,
     pub reach: Reach,
-    pub verify: Verify,
+    pub verify: VerifyScope,
     pub network: Network,
 }
 
 impl SkillQuery<'_> {
-    pub fn all(reach: Reach, verify: Verify) -> Self {
+    pub fn all(reach: Reach, verify: VerifyScope) -> Self {
         Self { name: None, among: None, reach, verify, network: Network::Online }
+    }
+
+    /// The texts that can be had without the network.
+    pub fn offline(reach: Reach) -> Self {
+        Self { network: Network::Offline, ..Self::all(reach, VerifyScope::MainFile) }
     }
 }
 
@@ -63,7 +68,7 @@ pub struct Resolver<'p> {
     pub(crate) project: &'p Project,
     /// Farthest first.
     bases: Vec<BaseRepository>,
-    pub(crate) shared: SharedSettings,
+    pub(crate) shared: InheritableSettings,
     pub(crate) allow: Vec<AllowList>,
     /// What may have cost settings or restrictions: a broken ai.yaml, navyk.yaml or base.
     pub(crate) problems: Vec<Diagnostic>,
@@ -86,10 +91,11 @@ impl<'p> Resolver<'p> {
 
     /// Every skill within `reach`. One that is broken does not stop the others.
     pub fn all(&self, reach: Reach) -> Resolution {
-        self.resolve(SkillQuery::all(reach, Verify::MainFile))
+        self.resolve(SkillQuery::all(reach, VerifyScope::MainFile))
     }
 
-    /// The skill called `name`, with the warnings that bear on it. No other skill is read or fetched.
+    /// The skill called `name`, with the warnings that bear on it. No other is fetched, and others are read only
+    /// to find a name in their front matter.
     pub fn one(&self, name: &str, reach: Reach) -> Result<Arc<ResolvedSkill>> {
         let name = SkillName::new(name).map_or_else(|_| name.to_owned(), |name| name.to_string());
         if let Some(resolved) = self.exactly(&name, reach)? {
@@ -118,15 +124,12 @@ impl<'p> Resolver<'p> {
 
     /// Every skill that can be had without the network.
     pub(crate) fn known(&self) -> Resolution {
-        self.resolve(SkillQuery {
-            network: Network::Offline,
-            ..SkillQuery::all(Reach::Catalog, Verify::MainFile)
-        })
+        self.resolve(SkillQuery::offline(Reach::Catalog))
     }
 
     pub(crate) fn exactly(&self, name: &str, reach: Reach) -> Result<Option<Arc<ResolvedSkill>>> {
         let mut found =
-            self.resolve(SkillQuery { name: Some(name), ..SkillQuery::all(reach, Verify::AllFiles) });
+            self.resolve(SkillQuery { name: Some(name), ..SkillQuery::all(reach, VerifyScope::AllFiles) });
         if let Some(failure) = found.failure(name) {
             return Err(failure.clone().into());
         }
@@ -153,8 +156,7 @@ impl<'p> Resolver<'p> {
             }
             _ => None,
         });
-        let query =
-            SkillQuery { network: Network::Offline, ..SkillQuery::all(Reach::Catalog, Verify::MainFile) };
+        let query = SkillQuery::offline(Reach::Catalog);
         let failures =
             near.flat_map(|other| self.resolve(SkillQuery { name: Some(other), ..query }).failures);
         let causes = failures.flat_map(|failure| failure.diagnostics);
@@ -168,7 +170,7 @@ impl<'p> Resolver<'p> {
             return error.hint(IGNORED_SKILL);
         } else if !self.shared.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
-                .because(Cause::Disabled)
+                .because(SpecialCase::Disabled)
                 .hint("remove `enabled: false` from its override in navyk.yaml");
         } else if self.shared.routes.contains_key(name) {
             return Error::usage(format!("`{name}` is a route, and only a skill can stand here"))

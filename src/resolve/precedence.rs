@@ -31,7 +31,7 @@ impl Rank {
 }
 
 /// How the rivals for one name have fared.
-pub struct Placing<T> {
+pub struct Precedence<T> {
     /// The first of those with the highest rank.
     pub winner: T,
     /// The others with that rank. With any, the name is ambiguous.
@@ -41,12 +41,12 @@ pub struct Placing<T> {
 }
 
 /// `None` if there are no `rivals`.
-pub fn decide<T>(mut rivals: Vec<T>, rank: impl Fn(&T) -> Rank) -> Option<Placing<T>> {
+pub fn decide<T>(mut rivals: Vec<T>, rank: impl Fn(&T) -> Rank) -> Option<Precedence<T>> {
     rivals.sort_by_key(|rival| Reverse(rank(rival)));
     let mut rivals = rivals.into_iter();
     let winner = rivals.next()?;
     let (tied, hidden) = rivals.partition(|rival| rank(rival) == rank(&winner));
-    Some(Placing { winner, tied, hidden })
+    Some(Precedence { winner, tied, hidden })
 }
 
 #[cfg(test)]
@@ -72,12 +72,8 @@ mod tests {
                 let (is_declared, distance, origin, depth) = rivals[*at];
                 Rank { is_declared, distance: Reverse(distance), origin, depth: Reverse(depth) }
             };
-            let placing = decide((0..rivals.len()).collect(), rank).unwrap();
-            assert_eq!(
-                (placing.winner, &*placing.tied, &*placing.hidden),
-                (winner, tied, hidden),
-                "{rivals:?}"
-            );
+            let outcome = decide((0..rivals.len()).collect(), rank).unwrap();
+            assert_eq!((outcome.winner, &*outcome.tied, &*outcome.hidden), (winner, tied, hidden));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::source::{Origin, SkillFiles};
 pub struct ResolvedSkill {
     pub skill: Skill,
     /// The defaults that ai.yaml sets. Of two for one input, the later wins.
-    pub presets: Vec<SavedDefault>,
+    pub defaults: Vec<SavedDefault>,
     /// The skills of the same name that it hides.
     pub shadows: Vec<String>,
     /// What is wrong with its settings, short of stopping it.
@@ -22,12 +22,12 @@ pub struct ResolvedSkill {
     /// The entries whose settings apply.
     pub(crate) entries: Vec<Location>,
     pub(crate) files: SkillFiles,
-    pub(crate) availability: Availability,
+    pub(crate) reason: InclusionReason,
 }
 
 /// Why a skill is in the set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Availability {
+pub(crate) enum InclusionReason {
     /// It is local, or ai.yaml names it.
     Declared,
     /// It is a system skill, or the catalog's for a stack that the project has.

@@ -18,7 +18,7 @@ pub struct BudgetItem {
     entry: String,
     full: Option<String>,
     max_budget: Option<usize>,
-    /// The indices of the candidates that must come with it.
+    /// The indices of the items that must come with it.
     pub requires: Vec<usize>,
 }
 
@@ -37,7 +37,7 @@ impl BudgetItem {
         Self { name: name.to_owned(), entry, full, max_budget, requires: vec![] }
     }
 
-    /// The bytes of its catalog entry.
+    /// The bytes of its entry, without its text.
     pub fn entry_size(&self) -> usize {
         self.entry.len()
     }
@@ -82,19 +82,19 @@ pub struct BudgetLimits<'a> {
     pub exclusive_groups: &'a [Vec<&'a str>],
 }
 
-/// The XML, and what became of each skill. The first `ranked` candidates are in order; any after them are
+/// The XML, and what became of each skill. The first `ranked` items are in order; any after them are
 /// only required.
-pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) -> (String, Vec<BudgetShare>) {
-    let (mut text, mut spendings, mut left) = (xml::OPEN.to_owned(), Vec::<BudgetShare>::new(), limits.bytes);
+pub fn spend(items: &[BudgetItem], ranked: usize, limits: &BudgetLimits) -> (String, Vec<BudgetShare>) {
+    let (mut text, mut shares, mut left) = (xml::OPEN.to_owned(), Vec::<BudgetShare>::new(), limits.bytes);
     let mut kept = BTreeSet::<&str>::new();
-    for candidate in candidates.iter().take(ranked) {
-        if kept.contains(&*candidate.name) {
+    for item in items.iter().take(ranked) {
+        if kept.contains(&*item.name) {
             continue;
         }
         // A skill and its requirements come together or not at all.
-        let required = candidate.requires.iter().filter_map(|&at| candidates.get(at));
+        let required = item.requires.iter().filter_map(|&at| items.get(at));
         let required = required.filter(|required| !kept.contains(&*required.name));
-        let party: Vec<&BudgetItem> = std::iter::once(candidate).chain(required).collect();
+        let party: Vec<&BudgetItem> = std::iter::once(item).chain(required).collect();
         let mut reserved: usize = party.iter().map(|member| member.least()).sum();
         let refusal = match (clash(&party, &kept, limits.exclusive_groups), limits.skills) {
             (Some(clash), _) => Some(clash),
@@ -103,8 +103,8 @@ pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) ->
             _ => None,
         };
         if refusal.is_some() {
-            let name = candidate.name.clone();
-            spendings.push(BudgetShare { name, extent: Inclusion::Dropped, bytes: 0, cut: refusal });
+            let name = item.name.clone();
+            shares.push(BudgetShare { name, extent: Inclusion::Dropped, bytes: 0, cut: refusal });
             continue;
         }
         for member in party {
@@ -123,11 +123,11 @@ pub fn spend(candidates: &[BudgetItem], ranked: usize, limits: &BudgetLimits) ->
             left -= part.len();
             text += part;
             kept.insert(&member.name);
-            spendings.push(BudgetShare { name: member.name.clone(), extent, bytes: part.len(), cut });
+            shares.push(BudgetShare { name: member.name.clone(), extent, bytes: part.len(), cut });
         }
     }
-    spendings.retain(|spending| spending.extent != Inclusion::Dropped || !kept.contains(&*spending.name));
-    (text + xml::CLOSE, spendings)
+    shares.retain(|share| share.extent != Inclusion::Dropped || !kept.contains(&*share.name));
+    (text + xml::CLOSE, shares)
 }
 
 /// Why `party` cannot join the `kept` skills, if that would make two of one exclusive group.
@@ -151,7 +151,7 @@ mod tests {
 
     use super::*;
 
-    fn candidates(is_full: bool) -> impl Strategy<Value = Vec<BudgetItem>> {
+    fn items(is_full: bool) -> impl Strategy<Value = Vec<BudgetItem>> {
         let text = || "(<|>|&|\"|]]>|</skill>|\\x00|\\x1b|\u{ffff}|\n|я|word ){0,40}";
         proptest::collection::vec((text(), text(), proptest::option::of(0..200_usize)), 0..10).prop_map(
             move |skills| {
@@ -168,7 +168,7 @@ mod tests {
 
         #[test]
         fn the_prompt_is_well_formed_and_within_its_limits(
-            mut skills in any::<bool>().prop_flat_map(candidates),
+            mut skills in any::<bool>().prop_flat_map(items),
             bytes in 0..2000_usize,
             most in proptest::option::of(0..6_usize),
             required in 1..10_usize,
@@ -176,11 +176,11 @@ mod tests {
         ) {
             skills.iter_mut().take(1).for_each(|first| first.requires.push(required));
             let limits = BudgetLimits { bytes, skills: most, exclusive_groups: std::slice::from_ref(&rivals) };
-            let (text, spendings) = spend(&skills, skills.len(), &limits);
+            let (text, shares) = spend(&skills, skills.len(), &limits);
             prop_assert!(text.len() <= bytes + FRAME);
             prop_assert_eq!(&text, &spend(&skills, skills.len(), &limits).0);
             let document = roxmltree::Document::parse(&text).unwrap();
-            let kept: Vec<_> = spendings.iter().filter(|spending| spending.extent != Inclusion::Dropped).map(|spending| &*spending.name).collect();
+            let kept: Vec<_> = shares.iter().filter(|share| share.extent != Inclusion::Dropped).map(|share| &*share.name).collect();
             let named = document.root_element().children().filter(|node| node.is_element());
             let named: Vec<_> = named.filter_map(|skill| skill.attribute("name").or_else(|| skill.first_element_child()?.text())).collect();
             prop_assert_eq!(&named, &kept);
@@ -189,10 +189,10 @@ mod tests {
         }
 
         #[test]
-        fn no_skill_is_dropped_for_a_lower_one_that_is_as_large(skills in any::<bool>().prop_flat_map(candidates), bytes in 0..2000_usize) {
-            let (_, spendings) = spend(&skills, skills.len(), &BudgetLimits { bytes, skills: None, exclusive_groups: &[] });
-            for (at, _) in spendings.iter().enumerate().filter(|(_, spending)| spending.extent == Inclusion::Dropped) {
-                prop_assert!(spendings[at..].iter().all(|lower| lower.bytes < skills[at].least()));
+        fn no_skill_is_dropped_for_a_lower_one_that_is_as_large(skills in any::<bool>().prop_flat_map(items), bytes in 0..2000_usize) {
+            let (_, shares) = spend(&skills, skills.len(), &BudgetLimits { bytes, skills: None, exclusive_groups: &[] });
+            for (at, _) in shares.iter().enumerate().filter(|(_, share)| share.extent == Inclusion::Dropped) {
+                prop_assert!(shares[at..].iter().all(|lower| lower.bytes < skills[at].least()));
             }
         }
     }

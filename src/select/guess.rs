@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::common::{Error, fold, words};
-use crate::resolve::{Availability, Resolution, ResolvedSkill, Resolver};
+use crate::resolve::{InclusionReason, Resolution, ResolvedSkill, Resolver};
 
 /// A route, or a skill that is available.
 struct KnownName<'a> {
@@ -13,7 +13,7 @@ struct KnownName<'a> {
 
 /// The clear winner among the routes and the `known` skills. The error lists the close or the nearest ones.
 pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<String, Error> {
-    let skills = known.skills.iter().filter(|resolved| resolved.availability != Availability::NotAdded);
+    let skills = known.skills.iter().filter(|resolved| resolved.reason != InclusionReason::NotAdded);
     let failed = known.failures.iter().map(|failure| &*failure.name);
     let others = failed.chain(resolver.shared.routes.keys().map(String::as_str));
     let mut names: Vec<KnownName> = others.map(|name| KnownName { name, resolved: None }).collect();
@@ -22,15 +22,14 @@ pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<Str
     names.dedup_by_key(|name| name.name);
     let word = fold(typed).replace('ё', "е");
     let yes = |holds: bool| f64::from(u8::from(holds));
+    let is_triggered = |resolved: &ResolvedSkill| {
+        super::fire(resolved, typed).any(|(_, fired)| matches!(fired, Ok(Some(_))))
+    };
     // Each test gives a strength, and the first test that anything passes decides.
     let tests: [&dyn Fn(&KnownName) -> f64; 5] = [
         &|name| words::slips(typed, name.name).map_or(0.0, |slips| 0.25_f64.powi(slips as i32)),
         &|name| yes(fold(name.name).starts_with(&word)),
-        &|name| {
-            yes(name.resolved.is_some_and(|resolved| {
-                super::fire(resolved, typed).any(|(_, fired)| matches!(fired, Ok(Some(_))))
-            }))
-        },
+        &|name| yes(name.resolved.is_some_and(is_triggered)),
         &|name| yes(fold(name.name).split(['-', '_']).any(|part| part == word)),
         &|name| name.resolved.map_or(0.0, |resolved| mentions(resolved, &word)),
     ];

@@ -12,7 +12,7 @@ use regex::{Regex, RegexBuilder};
 use serde::Serialize;
 
 use crate::common::{Diagnostic, Rule, SkillName, limits, parallel, words};
-use crate::format::skill::Pattern;
+use crate::format::skill::TriggerPattern;
 use crate::resolve::ResolvedSkill;
 
 /// A skill that fits a text.
@@ -24,7 +24,7 @@ pub struct Match {
     pub reasons: Vec<String>,
 }
 
-pub fn compile(pattern: &Pattern) -> Result<Regex, Diagnostic> {
+pub fn compile(pattern: &TriggerPattern) -> Result<Regex, Diagnostic> {
     let cause =
         match RegexBuilder::new(&pattern.regex).case_insensitive(true).size_limit(limits::PATTERN).build() {
             Ok(regex) => return Ok(regex),
@@ -41,7 +41,7 @@ pub fn compile(pattern: &Pattern) -> Result<Regex, Diagnostic> {
 pub fn fire<'a>(
     resolved: &'a ResolvedSkill,
     text: &'a str,
-) -> impl Iterator<Item = (&'a Pattern, Result<Option<&'a str>, Diagnostic>)> {
+) -> impl Iterator<Item = (&'a TriggerPattern, Result<Option<&'a str>, Diagnostic>)> {
     let patterns = resolved.skill.selection.patterns.iter();
     patterns.map(move |pattern| {
         (pattern, compile(pattern).map(|regex| regex.find(text).map(|found| found.as_str())))

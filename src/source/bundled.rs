@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use include_dir::{Dir, include_dir};
 
-use super::git::Verify;
+use super::git::VerifyScope;
 use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{Error, Network, RelPath, Result, SkillName, fs};
 use crate::config::{EntrySource, GitPath};
 use crate::format::skill::discover::SKILLS_FOLDER;
-use crate::format::{GitRef, MANIFEST, Repo, SkillForm, SkillPath};
+use crate::format::{GitRef, Repo, SKILL_MD, SkillForm, SkillPath};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
@@ -73,8 +73,8 @@ impl Source for Bundled {
         Ok(Vec::from_iter(self.path()))
     }
 
-    fn fetch(&self, _: &SkillPath, _: Verify, _: Network) -> Result<FetchedSkill> {
-        let text = fs::to_source(format!("navyk:{}/{MANIFEST}", self.name), Ok(self.bytes))?;
+    fn fetch(&self, _: &SkillPath, _: VerifyScope, _: Network) -> Result<FetchedSkill> {
+        let text = fs::to_source(format!("navyk:{}/{SKILL_MD}", self.name), Ok(self.bytes))?;
         Ok(FetchedSkill { form: SkillForm::Folder, text, files: SkillFiles::Bundled(*self) })
     }
 
@@ -96,7 +96,7 @@ mod tests {
         for folder in SYSTEM.dirs().chain(CATALOG.dirs()) {
             let names: Vec<_> =
                 folder.entries().iter().map(|entry| entry.path().file_name().unwrap()).collect();
-            assert_eq!(names, [MANIFEST]);
+            assert_eq!(names, [SKILL_MD]);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::local::LocalSource;
 use crate::cache::Snapshot;
 use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, fs};
 use crate::config::Pin;
-use crate::format::{FileEntry, MANIFEST, Repo, SkillForm};
+use crate::format::{FileEntry, Repo, SKILL_MD, SkillForm};
 
 /// Where a fetched skill's files are.
 #[derive(Clone, Debug)]
@@ -82,7 +82,7 @@ impl SkillFiles {
             (Self::Git { snapshot, .. }, SkillForm::Folder) => snapshot.files().len() > 1,
             (Self::Local { real, .. }, SkillForm::Folder) => {
                 let mut entries = std::fs::read_dir(real).into_iter().flatten().flatten();
-                entries.any(|entry| entry.file_name() != MANIFEST && entry.file_name() != ".DS_Store")
+                entries.any(|entry| entry.file_name() != SKILL_MD && entry.file_name() != ".DS_Store")
             }
             _ => false,
         }
@@ -99,7 +99,7 @@ impl SkillFiles {
         match (self, form) {
             (Self::Bundled(bundled), _) => {
                 files.push((
-                    FileEntry::of(MANIFEST, bundled.bytes),
+                    FileEntry::of(SKILL_MD, bundled.bytes),
                     FileContent::Made(bundled.bytes.to_vec()),
                 ));
             }

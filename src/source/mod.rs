@@ -1,4 +1,4 @@
-//! Where skills come from. Every kind of source is a [`Source`], and no other layer tells the kinds apart.
+//! Where skills come from. Every kind is a [`Source`], and only this layer knows how each is listed and fetched.
 
 pub mod bundled;
 mod files;
@@ -6,7 +6,7 @@ pub mod git;
 pub mod local;
 
 pub use files::{FileContent, SkillFiles};
-pub use git::{FetchRequest, Verify};
+pub use git::{FetchRequest, VerifyScope};
 pub use local::LocalSource;
 
 use std::fmt;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::common::{Location, Network, RelPath, Result, SourceFile};
+use crate::common::{Location, Network, RelPath, Result, TextFile};
 use crate::config::EntrySource;
 use crate::format::{GitRef, Repo, SkillForm, SkillPath};
 
@@ -39,7 +39,7 @@ pub trait Source: Send + Sync {
     fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>>;
 
     /// Reads a skill. Of a copy in the cache, as much is verified as `verify` says.
-    fn fetch(&self, skill: &SkillPath, verify: Verify, network: Network) -> Result<FetchedSkill>;
+    fn fetch(&self, skill: &SkillPath, verify: VerifyScope, network: Network) -> Result<FetchedSkill>;
 
     /// What `fetch` would download, so that the downloads of many skills can be made together beforehand.
     fn request(&self, _skill: &SkillPath) -> Option<FetchRequest> {
@@ -47,10 +47,10 @@ pub trait Source: Send + Sync {
     }
 
     /// The text of each of `skills`, without their other files.
-    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<SourceFile>>>> {
+    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
         Ok(skills
             .iter()
-            .map(|skill| Some(self.fetch(skill, Verify::MainFile, Network::Online).ok()?.text))
+            .map(|skill| Some(self.fetch(skill, VerifyScope::MainFile, Network::Online).ok()?.text))
             .collect())
     }
 
@@ -72,7 +72,7 @@ pub trait Source: Send + Sync {
 /// A skill as its source hands it over.
 pub struct FetchedSkill {
     pub form: SkillForm,
-    pub text: Arc<SourceFile>,
+    pub text: Arc<TextFile>,
     pub files: SkillFiles,
 }
 

@@ -12,8 +12,8 @@ use crate::common::fs::optional;
 use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, SkillName, diff, digest, limits};
 use crate::config::record::RecordedSkill;
 use crate::config::{OwnershipRecord, RECORD};
-use crate::format::MANIFEST;
-use crate::project::merge::MergedCopies;
+use crate::format::SKILL_MD;
+use crate::project::git_merge::MergeEvidence;
 
 /// What the comparisons of one sync share.
 pub struct SyncContext<'a> {
@@ -47,7 +47,7 @@ pub struct CopyComparer<'a> {
     /// The record, and the one that an interrupted sync was working towards.
     pub records: &'a [OwnershipRecord],
     /// Set while a merge has conflicts in the folder.
-    pub merged: Option<&'a MergedCopies<'a>>,
+    pub merged: Option<&'a MergeEvidence<'a>>,
     pub context: &'a SyncContext<'a>,
 }
 
@@ -56,7 +56,7 @@ impl CopyComparer<'_> {
         let folder = self.agent_folder.real.join(&**name);
         let records = self.records.iter().chain(self.merged.into_iter().flat_map(|merged| &merged.records));
         let owned: Vec<&RecordedSkill> = records.filter_map(|record| record.skills.get(name)).collect();
-        // A digest that the record has already stays, which spares reading the file.
+        // If the record has the digest of the file as it is, the file need not be read to even out its line ends.
         let digest = |file: &CopyFile| {
             let is_recorded =
                 owned.iter().any(|owned| owned.files.get(&file.entry.path) == Some(&file.entry.digest));
@@ -132,8 +132,8 @@ impl CopyComparer<'_> {
             }
         }
         // A folder that no record lists is navyk's if it holds what navyk would write, and else someone's own skill.
-        let has_manifest = plan.writes.iter().all(|path| **path != *MANIFEST);
-        if owned.is_empty() && has_manifest && !plan.conflicts.is_empty() {
+        let has_skill_md = plan.writes.iter().all(|path| **path != *SKILL_MD);
+        if owned.is_empty() && has_skill_md && !plan.conflicts.is_empty() {
             plan.conflicts = vec![self.foreign(&plan.name, &RelPath::default())];
         }
         Ok(())

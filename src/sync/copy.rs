@@ -6,11 +6,11 @@ use std::sync::{Arc, OnceLock};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, SkillName, fs, limits, words,
 };
-use crate::format::{FileEntry, MANIFEST, Node, Skill, SkillForm, yaml};
+use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, yaml};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::{FileContent, Origin, Verify};
+use crate::source::{FileContent, Origin, VerifyScope};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -115,7 +115,7 @@ impl SkillCopy {
             || !skill.file.text.starts_with("---")
         {
             let text = format!("---\n{}---\n{body}", repaired.as_deref().unwrap_or(header));
-            put(&mut files, CopyFile::made(MANIFEST, text.into_bytes()));
+            put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         let for_codex =
             skill.manual && resolver.project.settings.navyk.agents.iter().any(|agent| agent.name == "codex");
@@ -126,7 +126,7 @@ impl SkillCopy {
         Ok(Self {
             name: name.clone(),
             files,
-            has_settings: !resolved.instructions.is_empty() || !resolved.presets.is_empty(),
+            has_settings: !resolved.instructions.is_empty() || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
             edit_hint: match skill_files.local() {
@@ -144,14 +144,14 @@ impl SkillCopy {
         let resolution = resolver.resolve(SkillQuery {
             name: Some(name),
             network: Network::Offline,
-            ..SkillQuery::all(Reach::Declared, Verify::AllFiles)
+            ..SkillQuery::all(Reach::Declared, VerifyScope::AllFiles)
         });
         Self::new(&resolver, &resolution, resolution.get(name)?, &DigestCache::default()).ok()
     }
 
     /// Replaces its SKILL.md.
-    pub fn set_manifest(&mut self, text: String) {
-        put(&mut self.files, CopyFile::made(MANIFEST, text.into_bytes()));
+    pub fn set_skill_md(&mut self, text: String) {
+        put(&mut self.files, CopyFile::made(SKILL_MD, text.into_bytes()));
     }
 
     /// The content of the file that an agent has asked for.

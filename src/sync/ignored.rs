@@ -64,7 +64,7 @@ pub fn left_out_of_written<'a>(
 
 /// Whether git ignores the settings and the copies alike, so that navyk here is one user's affair.
 pub fn is_personal(project: &Project) -> Result<bool> {
-    if project.disk.ignored(&project.places().settings_files()[..2])?.contains(&false) {
+    if project.disk.ignored(&project.layout().settings_files()[..2])?.contains(&false) {
         return Ok(false);
     }
     let records: Vec<RelPath> =
@@ -120,7 +120,7 @@ pub fn is_left_out_whole(
         }
         // Git cannot be asked about what lies behind a link.
         let is_link = place.under(checkout.root()).is_symlink();
-        paths.push(if is_link { place } else { place.join(crate::format::skill::MANIFEST) });
+        paths.push(if is_link { place } else { place.join(crate::format::skill::SKILL_MD) });
     }
     checkout.every_clone_ignores(&paths)
 }

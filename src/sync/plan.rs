@@ -10,7 +10,7 @@ use super::{ChangeKind, CopyChange, CopyConflict};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
 use crate::config::record::{PENDING, RecordedSkill};
 use crate::config::{OwnershipRecord, RECORD};
-use crate::project::merge::MergedCopies;
+use crate::project::git_merge::MergeEvidence;
 use crate::source::LocalSource;
 
 /// A folder that agents read skills from.
@@ -33,7 +33,7 @@ impl AgentFolder {
             [RECORD, PENDING].iter().any(|name| real.join(name).exists()) || (is_in_merge && real.exists())
         };
         let mut found: Vec<Self> = vec![];
-        for label in wanted.iter().chain(&disk.places.all_copies()) {
+        for label in wanted.iter().chain(&disk.layout.all_copies()) {
             let is_wanted = wanted.contains(label);
             let real = match root.resolve(&RelPath::fixed(label)) {
                 Ok(real) if real == root.path() => {
@@ -98,7 +98,7 @@ impl FolderPlan {
         if agent_folder.is_wanted {
             checkout.require_on_disk(&agent_folder.inside)?;
         }
-        let merged = MergedCopies::read(checkout, &agent_folder.inside)?;
+        let merged = MergeEvidence::read(checkout, &agent_folder.inside)?;
         let pending = OwnershipRecord::load(&agent_folder.real.join(PENDING))?;
         let mut records = match (OwnershipRecord::load(&agent_folder.real.join(RECORD)), &merged) {
             (Err(error), Some(merged))

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::common::{Options, RootFolder};
-use crate::config::Places;
+use crate::config::ProjectLayout;
 use crate::resolve::Reach;
 
 const SOURCE: &str = "settings/skills/a/SKILL.md";
@@ -26,8 +26,8 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
             let remove = || std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
             text.map_or_else(remove, |text| std::fs::write(&place, text)).unwrap();
         }
-        let places = Places::new(RelPath::fixed("settings"), |_| &["copies"]);
-        Project::at(root.clone(), places, Options { cache: None, ..Options::from_env().unwrap() })
+        let layout = ProjectLayout::new(RelPath::fixed("settings"), |_| &["copies"]);
+        Project::at(root.clone(), layout, Options { cache: None, ..Options::from_env().unwrap() })
     };
     let plan = |project: &Project, mode| {
         let (is_check, is_forced) = (mode == SyncMode::Check, mode == SyncMode::Force);
@@ -39,13 +39,9 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
         edit(&[("settings/navyk.yaml", Some("agents: [claude]")), (SOURCE, Some(OLD)), (NOTES, Some(""))]);
     plan(&project, SyncMode::Write).apply(&project.begin_writing().unwrap(), &project).unwrap();
     let next = plan(&edit(edits), mode);
-    let changes = next.changes().into_iter().map(|change| {
-        format!(
-            "{:?} {}",
-            change.action,
-            change.files.iter().map(|file| &**file).collect::<Vec<_>>().join(" ")
-        )
-    });
+    let names = |files: &[RelPath]| files.iter().map(|file| &**file).collect::<Vec<_>>().join(" ");
+    let changes =
+        next.changes().into_iter().map(|change| format!("{:?} {}", change.action, names(&change.files)));
     changes.chain(next.conflicts.iter().map(|conflict| conflict.message.clone())).collect()
 }
 

@@ -4,9 +4,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Excerpt, RelPath, SkillName, SourceFile, escape};
+use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
-use crate::format::template::{Output, Unset};
+use crate::format::template::{Output, UnsetInputs};
 use crate::format::yaml::{self, edit};
 use crate::format::{
     Arguments, Binding, Capabilities, Edit, GitRef, Input, Key, Node, Raw, Repo, RepoPrefix, Skill,
@@ -18,8 +18,8 @@ use crate::select::skill_call::SkillCall;
 
 const INPUTS: &str = "{a: {required: true}, my-input: string, язык: string, on: bool, n: number, items: list, who: {options: [x, y]}}";
 
-fn file(text: &str) -> Arc<SourceFile> {
-    SourceFile::new("f", text.to_owned())
+fn file(text: &str) -> Arc<TextFile> {
+    TextFile::new("f", text.to_owned())
 }
 
 fn start() -> &'static Path {
@@ -67,13 +67,13 @@ pub fn tags(text: &str) {
         assert_placed([found]);
         assert!(file.text[found.location.span.clone()].starts_with(['<', '{']));
     };
-    let template = match Template::parse(Excerpt::verbatim(&file, 0..file.text.len()), &inputs) {
+    let template = match Template::parse(SpannedText::verbatim(&file, 0..file.text.len()), &inputs) {
         Ok(template) => template,
         Err(found) => return assert_at_tag(&found),
     };
     assert_placed(&template.probe(&inputs));
     template.tags.iter().filter_map(|tag| tag.expression()).for_each(|code| drop(code.comparisons()));
-    for unset in [Unset::Empty, Unset::Open] {
+    for unset in [UnsetInputs::Empty, UnsetInputs::Open] {
         let mut out = Output::new(true);
         match template.render(&inputs, &values, unset, &mut out) {
             Ok(()) => assert!(!template.tags.is_empty() || out.text == file.text),

@@ -1,4 +1,4 @@
-//! Each layer of `src/` uses only those above it, and no two modules of one use each other.
+//! Each layer of `src/` uses only those above it, and the modules of the two lowest form no circle.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -63,8 +63,7 @@ macro_rules! rules {
 use rules;
 
 impl Rule {
-    /// Whether navyk.yaml may set its severity. A repository cannot talk its way out of a policy, or pass a check
-    /// that could not look.
+    /// Whether navyk.yaml may set its severity. It may not for a policy, or where navyk could not read what it checks.
     pub(crate) fn is_adjustable(self) -> bool {
         use Rule::{SourceNotAllowed, Unavailable, UncheckedImport, UntrustedSource, Unusable};
         !matches!(self, SourceNotAllowed | UntrustedSource | Unavailable | Unusable | UncheckedImport)

@@ -80,7 +80,7 @@ pub fn reference() -> Value {
 pub fn count(description: &str, most: usize) -> Value {
     let digits = most.to_string();
     let mut forms = vec![digits.clone(), format!("[0-9]{{1,{}}}", digits.len() - 1)];
-    // A number as long as `most` is less if the first digit in which they differ is.
+    // A smaller number with as many digits starts like `most`, and then has a lower digit.
     for (at, digit) in digits.bytes().enumerate().filter(|(_, digit)| *digit > b'0') {
         let (same, lower, rest) = (&digits[..at], char::from(digit - 1), digits.len() - at - 1);
         forms.push(format!("{same}[0-{lower}][0-9]{{{rest}}}"));

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::common::SourceFile;
+use crate::common::TextFile;
 use crate::config::ai::AiFile;
 use crate::config::navyk::{KEYS, NavykFile};
 
@@ -115,7 +115,7 @@ fn the_schema_of_navyk_yaml_takes_exactly_what_the_reader_does() {
     let is_valid = validator(super::navyk_schema());
     let (documents, mut disputed) = (documents(NAVYK_PLACES), vec![]);
     for document in &documents {
-        let config = NavykFile::read(&SourceFile::new("navyk.yaml", document.to_string()), Path::new("/app"));
+        let config = NavykFile::read(&TextFile::new("navyk.yaml", document.to_string()), Path::new("/app"));
         // The reader takes an empty item for a name, and lint then finds no such skill.
         let choices = &config.shared;
         let routes = choices.routes.values().map(|route| &route.steps);
@@ -148,7 +148,7 @@ fn the_reader_of_ai_yaml_takes_what_the_schema_does_and_beyond_that_only_other_t
     let (mut all, mut disputed) = (documents(&["@", r#"{"skills": @}"#]), vec![]);
     all.extend(documents(ENTRY_PLACES).into_iter().map(|entry| json!({"skills": [entry]})));
     for document in &all {
-        let file = AiFile::read(&SourceFile::new("ai.yaml", document.to_string()), Path::new("/app"));
+        let file = AiFile::read(&TextFile::new("ai.yaml", document.to_string()), Path::new("/app"));
         let is_read = file.problems.is_empty() && file.entries.iter().all(|entry| entry.problems.is_empty());
         if is_valid(document) != is_read && !(is_read && is_valid(&in_strings(document, false))) {
             disputed.push(format!("{document}: the schema says {}", is_valid(document)));

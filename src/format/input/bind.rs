@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Input, InputType, Raw, Value, split_list};
-use crate::common::{Cause, Diagnostic, Error, ErrorKind, Location, Result, Rule, words};
+use crate::common::{Diagnostic, Error, ErrorKind, Location, Result, Rule, SpecialCase, words};
 use crate::format::yaml::{Node, Reader};
 
 /// Checked values, by the name of their input.
@@ -196,14 +196,14 @@ impl<'a> Binding<'a> {
     }
 
     /// Fills what is still open from `presets`, of which the last wins, then from the skill's defaults.
-    pub fn with_defaults(mut self, presets: &[&SavedDefault]) -> Self {
+    pub fn with_defaults(mut self, defaults: &[&SavedDefault]) -> Self {
         for input in self.inputs {
             if self.is_settled(input) {
                 continue;
             }
-            let preset = presets.iter().rfind(|preset| preset.name == input.name);
-            let checked =
-                preset.map(|preset| input.check(&preset.raw).map_err(|mismatch| mismatch.at(&preset.value)));
+            let default = defaults.iter().rfind(|default| default.name == input.name);
+            let checked = default
+                .map(|default| input.check(&default.raw).map_err(|mismatch| mismatch.at(&default.value)));
             match checked.or_else(|| input.default.clone().map(Ok)) {
                 Some(Ok(value)) => drop(self.values.insert(input.name.clone(), value)),
                 Some(Err(found)) => {
@@ -242,7 +242,7 @@ impl<'a> Binding<'a> {
         let names = missing.iter().map(|input| input.name.clone()).collect();
         let error = Error::new(kind, format!("`{skill}` has missing or wrong inputs"))
             .details(details)
-            .because(Cause::Missing(names));
+            .because(SpecialCase::Missing(names));
         Err(Error { diagnostics: self.diagnostics.clone(), ..error })
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{FileEntry, Skill, hidden};
-use crate::common::{Excerpt, Span, fs, limits, words};
+use crate::common::{Span, SpannedText, fs, limits, words};
 use crate::format::yaml;
 
 const SCRIPTS: &[&str] =
@@ -56,7 +56,7 @@ impl Capabilities {
                 node.flat_map(|node| if node.is_list() { node.items() } else { std::slice::from_ref(node) });
             items.map(|item| item.text().map_or_else(|| yaml::flow(item), str::to_owned)).collect()
         };
-        let texts = skill.texts().map(Excerpt::text);
+        let texts = skill.texts().map(SpannedText::text);
         Self {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
             lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{MANIFEST, SkillForm};
+use super::{SKILL_MD, SkillForm};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, fold, limits};
 
 /// Where a repository keeps its own skills.
@@ -21,10 +21,10 @@ pub trait FileTree: Sized {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>>;
 
     /// What the SKILL.md in `folder` is, if there is one.
-    fn manifest(&self, folder: &RelPath) -> Option<EntryKind>;
+    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind>;
 
-    fn has_manifest(&self, folder: &RelPath) -> bool {
-        self.manifest(folder).is_some()
+    fn has_skill_md(&self, folder: &RelPath) -> bool {
+        self.skill_md(folder).is_some()
     }
 
     /// Whether single files in `folder` may be skills.
@@ -74,7 +74,7 @@ impl SkillPath {
     /// The file to read.
     pub fn file(&self) -> RelPath {
         match self.form {
-            SkillForm::Folder => self.path.join(MANIFEST),
+            SkillForm::Folder => self.path.join(SKILL_MD),
             _ => self.path.clone(),
         }
     }
@@ -87,10 +87,10 @@ impl SkillPath {
 /// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
 pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option<SkillPath> {
     if kind != EntryKind::File
-        && let Some(manifest) = tree.manifest(path)
+        && let Some(skill_md) = tree.skill_md(path)
     {
         let name = SkillName::new(path.file_name()).ok()?;
-        let is_plain = kind == EntryKind::Folder && manifest == EntryKind::File;
+        let is_plain = kind == EntryKind::Folder && skill_md == EntryKind::File;
         return Some(SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain });
     }
     if kind == EntryKind::Folder || !tree.is_skills_folder(&path.parent()) {
@@ -99,7 +99,7 @@ pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option
     let skill = SkillPath::at(path.clone()).ok()?;
     let is_skill = match skill.form {
         SkillForm::Folder => false,
-        SkillForm::Markdown => !is_furniture(path) && path.file_name() != MANIFEST && tree.may_be_skill(path),
+        SkillForm::Markdown => !is_furniture(path) && path.file_name() != SKILL_MD && tree.may_be_skill(path),
         SkillForm::Yaml => !is_furniture(path),
     };
     is_skill.then_some(skill)

@@ -1,6 +1,6 @@
 //! Splits a Markdown skill into its YAML header and its body, and repairs the commonest slip in headers.
 
-use crate::common::{Diagnostic, Excerpt, Rule, Span, text};
+use crate::common::{Diagnostic, Rule, Span, SpannedText, text};
 use crate::format::yaml::{self, Node, NodeKind, Reader};
 
 /// More broken values than this are not a slip.
@@ -42,9 +42,9 @@ pub fn opening(text: &str) -> Option<Span> {
     is_fence(line.trim_start()).then_some(at..at + line.len())
 }
 
-pub fn read(reader: &mut Reader) -> (Header, Excerpt) {
+pub fn read(reader: &mut Reader) -> (Header, SpannedText) {
     let file = reader.file;
-    let from = |start| Excerpt::verbatim(file, start..file.text.len());
+    let from = |start| SpannedText::verbatim(file, start..file.text.len());
     let Some(open) = opening(&file.text) else { return (Header::default(), from(0)) };
     match text::lines(&file.text[open.end..]).find(|(_, line)| is_fence(line)) {
         Some((length, fence)) => {

@@ -7,12 +7,12 @@ pub(crate) mod hidden;
 mod selection;
 
 pub use capabilities::Capabilities;
-pub use selection::{Pattern, SelectionKeys, Step};
+pub use selection::{SelectionKeys, SkillRef, TriggerPattern};
 
 use std::sync::Arc;
 
 use crate::common::{
-    Diagnostic, Digest, Excerpt, Location, RelPath, Rule, SkillName, SourceFile, text, words,
+    Diagnostic, Digest, Location, RelPath, Rule, SkillName, SpannedText, TextFile, text, words,
 };
 use crate::format::input::{self, Input};
 use crate::format::template::Template;
@@ -20,7 +20,7 @@ use crate::format::yaml::{Node, Reader};
 use front_matter::Header;
 
 /// The file that makes a folder a skill.
-pub const MANIFEST: &str = "SKILL.md";
+pub const SKILL_MD: &str = "SKILL.md";
 /// The longest description that the Agent Skills specification allows, in characters.
 pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
 /// The same for `compatibility`.
@@ -80,14 +80,14 @@ pub struct Skill {
     /// Whether it is offered only when named.
     pub manual: bool,
     pub form: SkillForm,
-    pub(crate) file: Arc<SourceFile>,
+    pub(crate) file: Arc<TextFile>,
     pub(crate) header: Header,
     pub(crate) body: Template,
 }
 
 impl Skill {
     /// Reads as much as can be read. With any diagnostic, the skill is broken and must not run.
-    pub(crate) fn read(name: SkillName, form: SkillForm, file: &Arc<SourceFile>) -> (Self, Vec<Diagnostic>) {
+    pub(crate) fn read(name: SkillName, form: SkillForm, file: &Arc<TextFile>) -> (Self, Vec<Diagnostic>) {
         let mut reader = Reader::new(file);
         let (header, body) = match form {
             SkillForm::Yaml => read_yaml(&mut reader),
@@ -148,7 +148,7 @@ impl Skill {
     }
 
     /// Each of its texts that reaches an agent as it stands.
-    pub(crate) fn texts(&self) -> impl Iterator<Item = &Excerpt> {
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &SpannedText> {
         let contexts = self.selection.chain.iter().filter_map(|step| step.context.as_ref());
         std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
     }
@@ -161,11 +161,11 @@ impl Skill {
 
 /// A skill's path. One that ends in SKILL.md means the folder.
 pub fn parse_skill_path(text: &str) -> Result<RelPath, String> {
-    RelPath::parse(text.trim()).map(|path| if path.file_name() == MANIFEST { path.parent() } else { path })
+    RelPath::parse(text.trim()).map(|path| if path.file_name() == SKILL_MD { path.parent() } else { path })
 }
 
 /// The name of a repository's root skill, which has no folder of its own to be named after.
-pub(crate) fn root_name(file: &Arc<SourceFile>, fallback: &str) -> Result<SkillName, String> {
+pub(crate) fn root_name(file: &Arc<TextFile>, fallback: &str) -> Result<SkillName, String> {
     let (header, _) = front_matter::read(&mut Reader::new(file));
     let declared =
         header.root.get("name").and_then(Node::text).and_then(|name| SkillName::new(name.trim()).ok());
@@ -177,7 +177,7 @@ pub(crate) fn is_markdown_skill(text: &str) -> bool {
     text.trim_start().starts_with("# ") || front_matter::opening(text).is_some()
 }
 
-fn read_yaml(reader: &mut Reader) -> (Header, Excerpt) {
+fn read_yaml(reader: &mut Reader) -> (Header, SpannedText) {
     let file = reader.file;
     let header = Header::parse(reader, 0..file.text.len());
     let known = [YAML_KEYS, SelectionKeys::KEYS].concat();
@@ -190,7 +190,7 @@ fn read_yaml(reader: &mut Reader) -> (Header, Excerpt) {
             file.report(&second.span, Rule::InvalidValue, "the skill has both `prompt` and `instructions`");
         reader.problems.push(found.help("they are two names for one key; merge the texts"));
     }
-    (header, body.unwrap_or_else(|| Excerpt::verbatim(file, 0..0)))
+    (header, body.unwrap_or_else(|| SpannedText::verbatim(file, 0..0)))
 }
 
 /// The first paragraph that is not a heading, else the first heading.

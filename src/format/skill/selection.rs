@@ -1,6 +1,6 @@
 //! The keys that say when a skill is picked and what goes with it.
 
-use crate::common::{Excerpt, Location, RelPath, Rule};
+use crate::common::{Location, RelPath, Rule, SpannedText};
 use crate::format::yaml::{self, Node, Reader};
 
 /// When a skill is picked, and what goes with it.
@@ -9,24 +9,24 @@ pub struct SelectionKeys {
     /// From 0 to 100; the higher gets the budget first.
     pub priority: u8,
     /// Texts that call for the skill.
-    pub patterns: Vec<Pattern>,
+    pub patterns: Vec<TriggerPattern>,
     /// Paths that make the skill specific to a repository. A folder's ends in `/`.
     pub files: Vec<String>,
     /// Tools that the prompt describes.
-    pub tools: Vec<Tool>,
+    pub tools: Vec<ExpectedTool>,
     /// The most bytes that it may take of a system prompt.
     pub max_budget: Option<usize>,
     /// Skills that come with it.
-    pub requires: Vec<Step>,
+    pub requires: Vec<SkillRef>,
     /// Skills that it runs in order.
-    pub chain: Vec<Step>,
+    pub chain: Vec<SkillRef>,
     /// What to do when a step fails.
-    pub fallback: Option<Excerpt>,
+    pub fallback: Option<SpannedText>,
 }
 
 /// A regular expression that marks a task as the skill's.
 #[derive(Clone, Debug)]
-pub struct Pattern {
+pub struct TriggerPattern {
     /// The expression; case is ignored.
     pub regex: String,
     /// From 0 to 1.
@@ -36,7 +36,7 @@ pub struct Pattern {
 
 /// A tool that a skill expects its agent to have.
 #[derive(Clone, Debug)]
-pub struct Tool {
+pub struct ExpectedTool {
     pub name: String,
     pub description: String,
     /// Its parameters, in YAML's flow style.
@@ -45,10 +45,10 @@ pub struct Tool {
 
 /// A reference to another skill.
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct SkillRef {
     pub skill: String,
     /// What to tell the agent at this step.
-    pub context: Option<Excerpt>,
+    pub context: Option<SpannedText>,
     pub location: Location,
 }
 
@@ -89,11 +89,11 @@ impl SelectionKeys {
             reader.fields(constraints, "`constraints`", &["max_budget", "requires"]);
             selection.max_budget =
                 constraints.get("max_budget").and_then(|node| reader.size(node, "`max_budget`"));
-            selection.requires = Step::read_all(reader, constraints.get("requires"), "`requires`");
+            selection.requires = SkillRef::read_all(reader, constraints.get("requires"), "`requires`");
         }
         if let Some(composition) = node.get("composition") {
             reader.fields(composition, "`composition`", &["chain", "fallback"]);
-            selection.chain = Step::read_all(reader, composition.get("chain"), "`chain`");
+            selection.chain = SkillRef::read_all(reader, composition.get("chain"), "`chain`");
             selection.fallback =
                 composition.get("fallback").and_then(|node| reader.excerpt(node, "`fallback`"));
         }
@@ -113,7 +113,7 @@ impl SelectionKeys {
             && let Some(regex) = reader.text(pattern, "a pattern")
         {
             let location = reader.locate(&pattern.span);
-            self.patterns.push(Pattern {
+            self.patterns.push(TriggerPattern {
                 regex: regex.to_owned(),
                 confidence: confidence.unwrap_or(0.5),
                 location,
@@ -126,21 +126,21 @@ impl SelectionKeys {
     }
 }
 
-fn read_tool(reader: &mut Reader, node: &Node) -> Option<Tool> {
+fn read_tool(reader: &mut Reader, node: &Node) -> Option<ExpectedTool> {
     let name = if node.is_map() {
         reader.fields(node, "a tool", &["name", "description", "parameters"]);
         reader.required(node, "name", "a tool")?
     } else {
         node
     };
-    Some(Tool {
+    Some(ExpectedTool {
         name: reader.text(name, "a tool's name")?.to_owned(),
         description: node.get("description").and_then(Node::prose).unwrap_or_default().to_owned(),
         parameters: node.get("parameters").map(yaml::flow),
     })
 }
 
-impl Step {
+impl SkillRef {
     /// Reads a list of names, or of mappings with `skill` and `context`.
     pub(crate) fn read_all(reader: &mut Reader, node: Option<&Node>, what: &str) -> Vec<Self> {
         let items = node.map(|node| reader.one_or_many(node, what)).unwrap_or_default();

@@ -2,7 +2,7 @@ use super::*;
 use crate::format::input::InputType;
 
 fn read_as(form: SkillForm, text: &str) -> (Skill, Vec<Diagnostic>) {
-    Skill::read(SkillName::new("s").unwrap(), form, &SourceFile::new("f", text.into()))
+    Skill::read(SkillName::new("s").unwrap(), form, &TextFile::new("f", text.into()))
 }
 
 fn load(text: &str) -> Skill {

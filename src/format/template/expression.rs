@@ -38,7 +38,7 @@ pub struct Expression {
     may_repeat_list: bool,
 }
 
-struct Aliased {
+struct RewrittenExpression {
     code: String,
     used: Vec<usize>,
     has_branches: bool,
@@ -59,7 +59,7 @@ impl Expression {
                 may_repeat_list: false,
             });
         }
-        let Aliased { code, mut used, has_branches, may_repeat_list } =
+        let RewrittenExpression { code, mut used, has_branches, may_repeat_list } =
             with_aliases(text, inputs).filter(|_| !text.contains(ALIAS))?;
         let variables = ENGINE.compile_expression(&code).ok()?.undeclared_variables(false);
         used.sort_unstable();
@@ -110,7 +110,7 @@ impl Expression {
 }
 
 /// Replaces the names of inputs where they stand as variables. `None` if there is none.
-fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
+fn with_aliases(text: &str, inputs: &[Input]) -> Option<RewrittenExpression> {
     let in_word = |c: char| c.is_alphanumeric() || c == '_';
     let (mut code, mut rest, mut used, mut multiplies, mut has_list) =
         (String::new(), text, vec![], false, false);
@@ -155,7 +155,7 @@ fn with_aliases(text: &str, inputs: &[Input]) -> Option<Aliased> {
         code += if first.is_whitespace() { " " } else { token };
         rest = after;
     }
-    (!used.is_empty()).then_some(Aliased {
+    (!used.is_empty()).then_some(RewrittenExpression {
         code,
         used,
         has_branches,
@@ -176,7 +176,7 @@ fn literal_length(text: &str) -> Option<usize> {
 }
 
 /// Why an expression has no result.
-pub struct Fault {
+pub struct ExpressionError {
     pub why: String,
     /// It would fail with any values.
     pub is_certain: bool,
@@ -202,7 +202,7 @@ impl<'a> Evaluator<'a> {
         inputs.map(|input| (input, self.values.get(&input.name)))
     }
 
-    pub fn text(&mut self, expression: &Expression) -> Result<String, Fault> {
+    pub fn text(&mut self, expression: &Expression) -> Result<String, ExpressionError> {
         let Some(code) = &expression.code else {
             return Ok(match self.operands(expression).next() {
                 Some((_, Some(value))) => value.to_string(),
@@ -210,10 +210,10 @@ impl<'a> Evaluator<'a> {
                 _ => String::new(),
             });
         };
-        display(&self.evaluate(expression, code)?).map_err(|why| Fault { why, is_certain: false })
+        display(&self.evaluate(expression, code)?).map_err(|why| ExpressionError { why, is_certain: false })
     }
 
-    pub fn holds(&mut self, expression: &Expression) -> Result<bool, Fault> {
+    pub fn holds(&mut self, expression: &Expression) -> Result<bool, ExpressionError> {
         let Some(code) = &expression.code else {
             return Ok(match self.operands(expression).next().and_then(|(_, value)| value) {
                 Some(Value::Bool(value)) => *value,
@@ -225,10 +225,10 @@ impl<'a> Evaluator<'a> {
         self.evaluate(expression, code).map(|value| value.is_true())
     }
 
-    fn evaluate(&mut self, expression: &Expression, code: &str) -> Result<minijinja::Value, Fault> {
+    fn evaluate(&mut self, expression: &Expression, code: &str) -> Result<minijinja::Value, ExpressionError> {
         if expression.may_repeat_list {
             let why = "`*` goes only with numbers and text, and the filters for numbers";
-            return Err(Fault { why: why.to_owned(), is_certain: true });
+            return Err(ExpressionError { why: why.to_owned(), is_certain: true });
         }
         let (engine, context) = self.engine.get_or_insert_with(|| {
             let mut engine = ENGINE.clone();
@@ -246,7 +246,7 @@ impl<'a> Evaluator<'a> {
             (engine, minijinja::Value::from_pairs(pairs))
         });
         let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&*context));
-        result.map_err(|error| Fault {
+        result.map_err(|error| ExpressionError {
             is_certain: matches!(error.kind(), UnknownFilter | UnknownTest | UnknownFunction | UnknownMethod),
             why: match (error.kind(), error.detail()) {
                 (OutOfFuel, _) => {

@@ -1,23 +1,23 @@
 //! Tags and conditionals in a skill's text. Whatever is not a tag of declared inputs is prose.
 
 mod expression;
-mod open;
 mod output;
 mod render;
 mod scan;
+mod unfilled;
 
 pub use expression::Expression;
 pub use output::Output;
-pub use render::Unset;
-pub use scan::{Brackets, Keyword, PossibleTag, candidates};
+pub use render::UnsetInputs;
+pub use scan::{Brackets, Keyword, PossibleTag, possible_tags};
 
-use crate::common::{Diagnostic, Excerpt, Rule, Span, limits};
+use crate::common::{Diagnostic, Rule, Span, SpannedText, limits};
 use crate::format::input::Input;
 
 /// A text with its tags found.
 #[derive(Clone, Debug)]
 pub struct Template {
-    pub source: Excerpt,
+    pub source: SpannedText,
     /// In order. Every `If` has its `End`.
     pub tags: Vec<Tag>,
 }
@@ -54,7 +54,7 @@ impl Tag {
 }
 
 /// An `if` that has not been closed yet.
-enum OpenBlock {
+enum UnclosedBlock {
     Ours {
         span: Span,
         has_else: bool,
@@ -67,11 +67,11 @@ enum OpenBlock {
 
 impl Template {
     /// A text without tags.
-    pub fn prose(source: Excerpt) -> Self {
+    pub fn prose(source: SpannedText) -> Self {
         Self { source, tags: vec![] }
     }
 
-    pub fn parse(source: Excerpt, inputs: &[Input]) -> Result<Self, Diagnostic> {
+    pub fn parse(source: SpannedText, inputs: &[Input]) -> Result<Self, Diagnostic> {
         if inputs.is_empty() {
             return Ok(Self::prose(source));
         }
@@ -79,14 +79,14 @@ impl Template {
         let fail =
             |span: Span, message: &str| source.file.report(&source.locate(span), Rule::InvalidTag, message);
         let (mut tags, mut open, mut taken) = (vec![], vec![], 0);
-        for candidate in candidates(text) {
-            let span = candidate.span.clone();
+        for possible in possible_tags(text) {
+            let span = possible.span.clone();
             if span.start < taken {
                 continue;
             }
             let escaped = text[..span.start].ends_with('\\');
             let kind =
-                classify(&candidate, inputs, escaped, &mut open).map_err(|why| fail(span.clone(), &why))?;
+                classify(&possible, inputs, escaped, &mut open).map_err(|why| fail(span.clone(), &why))?;
             let Some(kind) = kind else { continue };
             taken = span.end;
             tags.push(match kind {
@@ -95,8 +95,8 @@ impl Template {
                 _ => Tag { kind, cut: with_own_line(text, &span), span },
             });
         }
-        match open.into_iter().rfind(|state| matches!(state, OpenBlock::Ours { .. })) {
-            Some(OpenBlock::Ours { span, .. }) => {
+        match open.into_iter().rfind(|state| matches!(state, UnclosedBlock::Ours { .. })) {
+            Some(UnclosedBlock::Ours { span, .. }) => {
                 Err(fail(span, "this `if` is never closed").help("end the block with `<< endif >>`"))
             }
             _ => Ok(Self { source, tags }),
@@ -104,47 +104,48 @@ impl Template {
     }
 }
 
-/// The tag that `candidate` is, if it is one. `open` has the blocks that it stands in, and follows what it does to them.
+/// The tag that `possible` is, if it is one. `open` has the blocks that it stands in, and follows what it does to them.
 fn classify(
-    candidate: &PossibleTag,
+    possible: &PossibleTag,
     inputs: &[Input],
     escaped: bool,
-    open: &mut Vec<OpenBlock>,
+    open: &mut Vec<UnclosedBlock>,
 ) -> Result<Option<TagKind>, String> {
     let expression = |text: &str| Expression::parse(text, inputs);
-    let is_name = inputs.iter().any(|input| input.name == candidate.inner);
-    let (Some(keyword), false) = (candidate.keyword(), is_name) else {
-        return Ok(expression(candidate.inner).map(TagKind::Value));
+    let is_name = inputs.iter().any(|input| input.name == possible.inner);
+    let (Some(keyword), false) = (possible.keyword(), is_name) else {
+        return Ok(expression(possible.inner).map(TagKind::Value));
     };
     Ok(match (keyword, open.last_mut()) {
         (Keyword::If(condition), _) => {
             let kind = expression(condition).map(TagKind::If);
             open.push(match kind {
-                None => OpenBlock::Prose,
+                None => UnclosedBlock::Prose,
                 Some(_) if open.len() >= limits::DEPTH => {
                     return Err(format!("`if` is nested deeper than the limit of {} levels", limits::DEPTH));
                 }
-                Some(_) if escaped => OpenBlock::Escaped,
-                Some(_) => OpenBlock::Ours { span: candidate.span.clone(), has_else: false },
+                Some(_) if escaped => UnclosedBlock::Escaped,
+                Some(_) => UnclosedBlock::Ours { span: possible.span.clone(), has_else: false },
             });
             kind
         }
-        (Keyword::Elif(condition), Some(OpenBlock::Ours { has_else, .. })) => match expression(condition) {
+        (Keyword::Elif(condition), Some(UnclosedBlock::Ours { has_else, .. })) => match expression(condition)
+        {
             Some(_) if *has_else && !escaped => return Err("`elif` comes after `else`".to_owned()),
             condition => condition.map(TagKind::Elif),
         },
-        (Keyword::Else, Some(OpenBlock::Ours { has_else, .. })) => {
+        (Keyword::Else, Some(UnclosedBlock::Ours { has_else, .. })) => {
             if !escaped && std::mem::replace(has_else, true) {
                 return Err("this `if` already has an `else`".to_owned());
             }
             Some(TagKind::Else)
         }
-        (Keyword::End, Some(OpenBlock::Ours { .. })) => {
+        (Keyword::End, Some(UnclosedBlock::Ours { .. })) => {
             open.pop_if(|_| !escaped);
             Some(TagKind::End)
         }
         (keyword, block) => {
-            let is_escaped_tag = escaped && matches!(block, Some(OpenBlock::Escaped));
+            let is_escaped_tag = escaped && matches!(block, Some(UnclosedBlock::Escaped));
             open.pop_if(|_| keyword == Keyword::End);
             is_escaped_tag.then_some(TagKind::Escaped)
         }

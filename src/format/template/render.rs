@@ -1,13 +1,13 @@
 //! Fills a template's tags with values.
 
-use super::expression::{Evaluator, Fault};
+use super::expression::{Evaluator, ExpressionError};
 use super::{Expression, Output, Tag, TagKind, Template};
 use crate::common::{Diagnostic, Rule, limits};
 use crate::format::input::{Input, InputType, Values};
 
 /// What becomes of an input that the user has not set.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unset {
+pub enum UnsetInputs {
     /// It has its default, or is empty or false.
     Empty,
     /// The user may still set it, so the text keeps every branch, for the agent to settle.
@@ -38,7 +38,7 @@ impl Template {
         &self,
         inputs: &[Input],
         values: &Values,
-        unset: Unset,
+        unset: UnsetInputs,
         out: &mut Output,
     ) -> Result<(), Diagnostic> {
         let costly =
@@ -46,8 +46,8 @@ impl Template {
         let fuel = limits::TAG_FUEL.min(limits::TEXT_FUEL / (costly as u64).max(1));
         let evaluator = Evaluator::new(inputs, values, fuel);
         match unset {
-            Unset::Empty => self.render_taken(evaluator, out),
-            Unset::Open => self.render_open(evaluator, out),
+            UnsetInputs::Empty => self.render_taken(evaluator, out),
+            UnsetInputs::Open => self.render_open(evaluator, out),
         }
     }
 
@@ -88,7 +88,7 @@ impl Template {
         Ok(())
     }
 
-    pub(super) fn failure(&self, tag: &Tag, fault: &Fault) -> Diagnostic {
+    pub(super) fn failure(&self, tag: &Tag, fault: &ExpressionError) -> Diagnostic {
         self.report(tag, Rule::InvalidTag, format!("cannot evaluate this tag: {}", fault.why))
             .help("correct it, or put a backslash before it to keep it as text")
     }
@@ -107,7 +107,11 @@ impl Template {
 }
 
 /// Writes the result of `expression`, and notes the inputs whose values it states.
-fn place(expression: &Expression, evaluator: &mut Evaluator, out: &mut Output) -> Result<(), Fault> {
+fn place(
+    expression: &Expression,
+    evaluator: &mut Evaluator,
+    out: &mut Output,
+) -> Result<(), ExpressionError> {
     let result = evaluator.text(expression)?;
     out.value(&result);
     for (input, value) in evaluator.operands(expression) {
@@ -119,7 +123,11 @@ fn place(expression: &Expression, evaluator: &mut Evaluator, out: &mut Output) -
 }
 
 /// Whether `condition` holds.
-fn decide(condition: &Expression, evaluator: &mut Evaluator, out: &mut Output) -> Result<bool, Fault> {
+fn decide(
+    condition: &Expression,
+    evaluator: &mut Evaluator,
+    out: &mut Output,
+) -> Result<bool, ExpressionError> {
     // The branch says all there is to say of a bool; any other value still has to be stated.
     for (input, _) in evaluator.operands(condition) {
         if input.kind == InputType::Bool {

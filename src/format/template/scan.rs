@@ -43,8 +43,8 @@ impl<'a> PossibleTag<'a> {
     }
 }
 
-/// The candidates in order of their start. One may lie inside another.
-pub fn candidates(text: &str) -> impl Iterator<Item = PossibleTag<'_>> {
+/// The possible tags in order of their start. One may lie inside another.
+pub fn possible_tags(text: &str) -> impl Iterator<Item = PossibleTag<'_>> {
     let bytes = text.as_bytes();
     memchr::memchr2_iter(b'<', b'{', bytes).filter_map(move |start| {
         let (brackets, open, close) = match bytes[start..] {

@@ -1,28 +1,33 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::common::SourceFile;
+use crate::common::TextFile;
 use crate::format::input::{Arguments, Binding, Raw};
 use crate::format::yaml;
 use crate::testing::generators::{seeded, tag_soup};
 
 const INPUTS: &str = "{a: string, my-input: string, язык: string, on: bool, n: number, items: list, title: string, who: {options: [x, y]}}";
 
-fn render_as(text: &str, given: &[(&str, &str)], unset: Unset, guard: bool) -> Result<String, Diagnostic> {
-    let file = SourceFile::new("inputs", INPUTS.into());
+fn render_as(
+    text: &str,
+    given: &[(&str, &str)],
+    unset: UnsetInputs,
+    guard: bool,
+) -> Result<String, Diagnostic> {
+    let file = TextFile::new("inputs", INPUTS.into());
     let inputs =
         crate::format::input::read_own(&mut yaml::Reader::new(&file), &yaml::parse(&file).unwrap().root);
     let named = given.iter().map(|(name, value)| (name.to_string(), Raw::Text(value.to_string()))).collect();
     let values = Binding::new(&inputs, &Arguments { named, ..Arguments::default() }).values;
-    let file = SourceFile::new("skill", text.into());
+    let file = TextFile::new("skill", text.into());
     let mut out = Output::new(guard);
-    Template::parse(Excerpt::verbatim(&file, 0..file.text.len()), &inputs)?
+    Template::parse(SpannedText::verbatim(&file, 0..file.text.len()), &inputs)?
         .render(&inputs, &values, unset, &mut out)?;
     Ok(out.text)
 }
 
 fn render(text: &str, given: &[(&str, &str)]) -> String {
-    render_as(text, given, Unset::Empty, false).unwrap()
+    render_as(text, given, UnsetInputs::Empty, false).unwrap()
 }
 
 #[test]
@@ -90,7 +95,7 @@ fn broken_tags_have_positions() {
         ("{{ '%.99999f' | format(a | length) }}", (1, 1)),
     ] {
         assert_eq!(
-            render_as(text, &[("a", "v")], Unset::Empty, false).unwrap_err().location.position(),
+            render_as(text, &[("a", "v")], UnsetInputs::Empty, false).unwrap_err().location.position(),
             position
         );
     }
@@ -101,7 +106,7 @@ fn an_open_text_keeps_every_branch_and_marks_the_default() {
     let text = "{{ a }} {{ who }}\n<< if who == 'y' >>\n1\n<< elif on >>\n2\n<< else >>\n3\n<< endif >>\n";
     let expected = "[input: a] x\n[If `who == 'y'`:]\n1\n[Otherwise, if input `on` is true:]\n2\n\
         [Otherwise (the default):]\n3\n[End if]\n";
-    assert_eq!(render_as(text, &[("who", "x")], Unset::Open, false).unwrap(), expected);
+    assert_eq!(render_as(text, &[("who", "x")], UnsetInputs::Open, false).unwrap(), expected);
 }
 
 #[test]
@@ -124,9 +129,9 @@ fn a_default_is_filled_in_only_where_it_can_hold() {
         ("\\{{ a }} \\<< if on >>", "{{ a }} << if on >>"),
     ] {
         let defaults = [("who", "x"), ("a", "v"), ("n", "0")];
-        assert_eq!(render_as(text, &defaults, Unset::Open, false).unwrap(), expected);
+        assert_eq!(render_as(text, &defaults, UnsetInputs::Open, false).unwrap(), expected);
     }
-    assert!(render_as("{{ 8 // n }}", &[("n", "0")], Unset::Open, false).is_err());
+    assert!(render_as("{{ 8 // n }}", &[("n", "0")], UnsetInputs::Open, false).is_err());
 }
 
 proptest! {
@@ -149,7 +154,7 @@ proptest! {
     #[test]
     fn a_guarded_value_opens_no_command(a in "[!`x$9]{0,6}", b in "[!`x$9]{0,6}", text in "(!|`|``|x|\\$|9|`!<< if on >><< endif >>)") {
         let text = format!("{text}{{{{ a }}}}{text}{{{{ title }}}}{text}<< if on >><< endif >>{text}");
-        let rendered = render_as(&text, &[("a", &a), ("title", &b)], Unset::Empty, true).unwrap();
+        let rendered = render_as(&text, &[("a", &a), ("title", &b)], UnsetInputs::Empty, true).unwrap();
         prop_assert!(["!`", "```!", "$9"].iter().all(|mark| !rendered.contains(mark)), "{rendered}");
     }
 }

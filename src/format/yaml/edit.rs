@@ -7,7 +7,7 @@ use std::str::FromStr;
 use yaml_edit::{YamlFile, YamlNode};
 
 use super::{MapEntry, Node, NodeKind, block, flow};
-use crate::common::{SourceFile, Span, text};
+use crate::common::{Span, TextFile, text};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Key<'a> {
@@ -24,7 +24,7 @@ pub enum Edit {
 }
 
 pub fn tree(text: &str) -> Option<Node> {
-    super::parse(&SourceFile::new("", text.to_owned())).ok().map(|document| document.root)
+    super::parse(&TextFile::new("", text.to_owned())).ok().map(|document| document.root)
 }
 
 fn child<'n>(node: &'n Node, key: Key) -> Option<&'n Node> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput};
 
 use super::{MapEntry, Node, NodeKind};
-use crate::common::{Diagnostic, Rule, SourceFile, Span, limits};
+use crate::common::{Diagnostic, Rule, Span, TextFile, limits};
 
 /// So many keys are compared with each other sooner than they are hashed.
 const FEW_KEYS: usize = 16;
@@ -19,12 +19,12 @@ pub struct Document {
 }
 
 /// Parses a whole file.
-pub fn parse(file: &Arc<SourceFile>) -> Result<Document, Diagnostic> {
+pub fn parse(file: &Arc<TextFile>) -> Result<Document, Diagnostic> {
     parse_as(file, 0, &file.text)
 }
 
 /// Parses `text` as if it stood in `file` from `offset` on.
-pub fn parse_as(file: &Arc<SourceFile>, offset: usize, text: &str) -> Result<Document, Diagnostic> {
+pub fn parse_as(file: &Arc<TextFile>, offset: usize, text: &str) -> Result<Document, Diagnostic> {
     let mut builder = Builder {
         parser: Parser::new_from_str(text),
         file,
@@ -60,7 +60,7 @@ struct Cost {
 
 struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
-    file: &'a Arc<SourceFile>,
+    file: &'a Arc<TextFile>,
     text: &'a str,
     offset: usize,
     anchors: HashMap<usize, (Node, Cost)>,
@@ -221,7 +221,7 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Document, Diagnostic> {
-        parse(&SourceFile::new("f", text.into()))
+        parse(&TextFile::new("f", text.into()))
     }
 
     #[test]

@@ -4,16 +4,16 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use super::{MapEntry, Node, NodeKind};
-use crate::common::{Diagnostic, Excerpt, Location, Rule, SourceFile, Span, limits, text, words};
+use crate::common::{Diagnostic, Location, Rule, Span, SpannedText, TextFile, limits, text, words};
 
 /// In every method, `what` is the value's name in messages.
 pub struct Reader<'a> {
-    pub file: &'a Arc<SourceFile>,
+    pub file: &'a Arc<TextFile>,
     pub problems: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(file: &'a Arc<SourceFile>) -> Self {
+    pub fn new(file: &'a Arc<TextFile>) -> Self {
         Self { file, problems: vec![] }
     }
 
@@ -91,8 +91,8 @@ impl<'a> Reader<'a> {
         node.text().or_else(|| self.mismatch(node, what, "text"))
     }
 
-    pub fn excerpt(&mut self, node: &Node, what: &str) -> Option<Excerpt> {
-        self.text(node, what).map(|text| Excerpt::quoted(self.file, node.span.clone(), text))
+    pub fn excerpt(&mut self, node: &Node, what: &str) -> Option<SpannedText> {
+        self.text(node, what).map(|text| SpannedText::quoted(self.file, node.span.clone(), text))
     }
 
     /// Text that `parse` turns into a value; its error is reported under `rule`.

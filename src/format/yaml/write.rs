@@ -106,7 +106,7 @@ mod tests {
         fn any_text_is_read_back(text in crate::testing::generators::yaml_soup()) {
             let node = Node::map([(&*text, Node::list([Node::string(&text)]))]);
             for written in [block(&node), flow(&node)] {
-                let root = crate::format::yaml::parse(&crate::common::text::SourceFile::new("f", written)).unwrap().root;
+                let root = crate::format::yaml::parse(&crate::common::text::TextFile::new("f", written)).unwrap().root;
                 proptest::prop_assert_eq!(root.entry(&text).unwrap().value.items()[0].text(), Some(&*text));
             }
         }

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use super::{Checkout, GitIndex, Repository};
+use super::{Checkout, GitIndex, RepositoryPaths};
 use crate::common::{RelPath, Result, locked};
 use crate::git::process;
 
@@ -117,7 +117,7 @@ pub struct IgnoreMatcher {
 }
 
 impl IgnoreMatcher {
-    fn start(repository: &Repository, index: &GitIndex, options: &[&str]) -> Result<Self> {
+    fn start(repository: &RepositoryPaths, index: &GitIndex, options: &[&str]) -> Result<Self> {
         let mut git = repository.git();
         git.args(options).args(["check-ignore", "--stdin", "-z", "--verbose", "--non-matching"]);
         // Git searches its whole index for each path, so it gets that only when it has rules to read there.
@@ -138,7 +138,11 @@ impl IgnoreMatcher {
     }
 
     /// The rule that matches each of `paths`. A matcher that fails is not handed back.
-    fn ask(mut self, repository: &Repository, paths: &[RelPath]) -> Result<(Self, Vec<Option<IgnoreRule>>)> {
+    fn ask(
+        mut self,
+        repository: &RepositoryPaths,
+        paths: &[RelPath],
+    ) -> Result<(Self, Vec<Option<IgnoreRule>>)> {
         // The `./` keeps a leading `:` from being read as git's pathspec magic.
         let questions: Vec<String> =
             paths.iter().map(|path| format!("./{}{path}\0", repository.prefix)).collect();

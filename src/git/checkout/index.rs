@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Checkout, Repository};
+use super::{Checkout, RepositoryPaths};
 use crate::common::{Error, RelPath, Result, limits, text};
 
 /// A file in git's index.
@@ -11,7 +11,7 @@ pub struct TrackedFile {
     /// From the checkout's root.
     pub path: String,
     pub kind: TrackedKind,
-    pub state: TrackedState,
+    pub state: IndexFlag,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,7 +23,7 @@ pub enum TrackedKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum TrackedState {
+pub enum IndexFlag {
     Plain,
     /// Git does not look for it in the working tree, as with what lies outside a sparse checkout.
     Skipped,
@@ -51,16 +51,16 @@ pub struct GitIndex {
 
 impl GitIndex {
     /// Takes in a line of `git ls-files`: `TAG MODE ID STAGE`, a tab and the path.
-    fn add(&mut self, line: &str, repository: &Repository) -> Option<()> {
+    fn add(&mut self, line: &str, repository: &RepositoryPaths) -> Option<()> {
         let (facts, path) = line.split_once('\t')?;
         let mut facts = facts.split(' ');
         let (tag, mode, id, stage) = (facts.next()?, facts.next()?, facts.next()?, facts.next()?);
         let state = match tag {
-            "S" | "s" => TrackedState::Skipped,
-            "h" => TrackedState::Assumed,
-            _ => TrackedState::Plain,
+            "S" | "s" => IndexFlag::Skipped,
+            "h" => IndexFlag::Assumed,
+            _ => IndexFlag::Plain,
         };
-        if state == TrackedState::Skipped
+        if state == IndexFlag::Skipped
             && let Some(folder) = path.strip_suffix(".gitignore")
         {
             self.has_hidden_rules |= repository.working_tree().join(folder).is_dir();
@@ -142,12 +142,12 @@ impl Checkout {
 
     /// Whether a commit would have the index's version of `file`, whatever is on disk.
     pub fn is_taken_from_index(&self, file: &TrackedFile) -> bool {
-        file.state != TrackedState::Plain || self.is_commit_under_way()
+        file.state != IndexFlag::Plain || self.is_commit_under_way()
     }
 
     /// Whether `file` is committed, and a sparse checkout keeps it off the disk.
     pub fn is_left_off_disk(&self, file: &TrackedFile) -> bool {
-        file.state == TrackedState::Skipped && self.root.join(&file.path).symlink_metadata().is_err()
+        file.state == IndexFlag::Skipped && self.root.join(&file.path).symlink_metadata().is_err()
     }
 
     /// Fails if a sparse checkout keeps any file at or below `path` off the disk.

@@ -28,7 +28,7 @@ use crate::common::{Error, RelPath, Result};
 pub struct Checkout {
     /// The folder that every path starts from.
     root: PathBuf,
-    repository: OnceLock<Option<Repository>>,
+    repository: OnceLock<Option<RepositoryPaths>>,
     index: OnceLock<Result<GitIndex>>,
     config: OnceLock<Result<Vec<GitSetting>>>,
     matcher: Mutex<Option<ignore::IgnoreMatcher>>,
@@ -37,12 +37,12 @@ pub struct Checkout {
 }
 
 #[derive(Clone, Debug)]
-struct Repository {
+struct RepositoryPaths {
     /// The top of the working tree.
     top: PathBuf,
     /// Git's own folder, where that is not `.git` at the top.
     git_dir: Option<PathBuf>,
-    /// The way from there to the checkout's root: empty, or ending in `/`.
+    /// The way from `top` to the checkout's root: empty, or ending in `/`.
     prefix: String,
     /// A folder that stands in for `top` as the working tree.
     stand_in: Option<PathBuf>,
@@ -66,7 +66,7 @@ impl Checkout {
     pub fn with_working_tree(&self, stand_in: &Path) -> Self {
         let Some(repository) = self.repository() else { return Self::new(stand_in) };
         let root = stand_in.join(&repository.prefix);
-        let repository = Repository { stand_in: Some(stand_in.to_path_buf()), ..repository.clone() };
+        let repository = RepositoryPaths { stand_in: Some(stand_in.to_path_buf()), ..repository.clone() };
         Self { repository: Some(repository).into(), ..Self::new(&root) }
     }
 
@@ -81,7 +81,7 @@ impl Checkout {
         if folder_of(&index_file) != folder_of(&repository.own_file("index")?) {
             return Ok(None);
         }
-        let repository = Repository { index_file: Some(index_file), ..repository.clone() };
+        let repository = RepositoryPaths { index_file: Some(index_file), ..repository.clone() };
         Ok(Some(Self { repository: Some(repository).into(), ..Self::new(&self.root) }))
     }
 
@@ -103,7 +103,7 @@ impl Checkout {
         format!("{}{path}", self.repository().map_or("", |repository| &repository.prefix))
     }
 
-    fn repository(&self) -> Option<&Repository> {
+    fn repository(&self) -> Option<&RepositoryPaths> {
         let find = || {
             let (top, git_dir) = match self.root.ancestors().find(|folder| folder.join(".git").exists()) {
                 Some(top) => (top.to_path_buf(), None),
@@ -111,7 +111,7 @@ impl Checkout {
             };
             let way = self.root.strip_prefix(&top).ok()?;
             let prefix = way.iter().map(|part| part.to_string_lossy() + "/").collect();
-            Some(Repository { top, git_dir, prefix, stand_in: None, index_file: None })
+            Some(RepositoryPaths { top, git_dir, prefix, stand_in: None, index_file: None })
         };
         self.repository.get_or_init(find).as_ref()
     }
@@ -126,7 +126,7 @@ fn named_by_environment() -> Option<(PathBuf, Option<PathBuf>)> {
     Some((dunce::canonicalize(top).ok()?, Some(git_dir.into())))
 }
 
-impl Repository {
+impl RepositoryPaths {
     fn working_tree(&self) -> &Path {
         self.stand_in.as_ref().unwrap_or(&self.top)
     }

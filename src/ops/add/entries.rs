@@ -8,8 +8,8 @@ use crate::format::{Edit, Key, Node, SkillPath};
 use crate::ops::list::InputView;
 use crate::ops::transaction::Transaction;
 use crate::resolve::precedence::{self, Rank};
-use crate::resolve::{DeclaredSkill, FailedSkill};
-use crate::source::{FetchRequest, Origin, Verify, bundled};
+use crate::resolve::{FailedSkill, SkillSummary};
+use crate::source::{FetchRequest, Origin, VerifyScope, bundled};
 
 const TAKEN: &str = "import it under another name with `--as NAME`, or remove the other";
 const ONE_CHANGE: &str = "change the name or the ref, not both";
@@ -18,7 +18,7 @@ pub struct EntryAdder<'a> {
     pub transaction: &'a mut Transaction,
     pub listing: &'a SourceListing,
     /// What the project has, and what has been entered so far.
-    pub offers: Vec<DeclaredSkill>,
+    pub summaries: Vec<SkillSummary>,
     /// The entries to append.
     pub new: Vec<EntrySource>,
 }
@@ -33,26 +33,27 @@ impl EntryAdder<'_> {
         let CheckedSkill { located, mut pin, skill, capabilities } = checked;
         let (source, entry) = (&self.listing.source, self.listing.source.entry(&located));
         let existing = self.existing_entry(&located, &entry);
-        let old_offer = existing.and_then(|at| self.offers.iter().find(|offer| offer.entry == Some(at)));
-        let old_name = old_offer.map(|offer| offer.name.clone());
+        let old_summary =
+            existing.and_then(|at| self.summaries.iter().find(|summary| summary.entry == Some(at)));
+        let old_name = old_summary.map(|summary| summary.name.clone());
         // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
         let own_name =
             SkillPath::at(located.path.clone()).map_or(located.name.clone(), |by_path| by_path.name);
         let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
         let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&located));
-        let offer =
-            DeclaredSkill { folded: fold(&name), name, rank, described, entry: existing, located: None };
-        let name = &offer.name;
+        let summary =
+            SkillSummary { folded: fold(&name), name, rank, described, entry: existing, located: None };
+        let name = &summary.name;
         let refusal = |message: String, help: &str| {
             let found = source.location(&located).report(Rule::DuplicateName, message).help(help);
             Ok(Err(FailedSkill::new(name.clone(), vec![found])))
         };
         let moves = existing.is_some_and(|at| self.moves_ref(at, &entry));
         let former = old_name.as_ref().filter(|old| *old != name);
-        let shadowing = match (self.rivalry(&offer), former) {
+        let shadowing = match (self.rivalry(&summary), former) {
             (Err(taken), _) => return refusal(taken, TAKEN),
             (_, Some(former)) if moves => {
-                let known = format!("{} is already imported as `{former}`", offer.described);
+                let known = format!("{} is already imported as `{former}`", summary.described);
                 return refusal(format!("{known}, and a skill is imported in one version"), ONE_CHANGE);
             }
             (_, Some(former)) => Some(format!("it was called `{former}`")),
@@ -71,7 +72,7 @@ impl EntryAdder<'_> {
         let added = AddedSkill {
             source: match rank.origin {
                 Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
-                Origin::Import | Origin::Local => offer.described.clone(),
+                Origin::Import | Origin::Local => summary.described.clone(),
             },
             commit: pin.map(|pin| pin.commit),
             is_new: existing.is_none() || moves || is_renamed,
@@ -82,7 +83,7 @@ impl EntryAdder<'_> {
         };
         if existing.is_none() {
             self.new.push(entry);
-            self.offers.push(offer);
+            self.summaries.push(summary);
         }
         Ok(Ok(added))
     }
@@ -122,20 +123,20 @@ impl EntryAdder<'_> {
     }
 
     /// Which skill of `new`'s name would win, if there is another. The error is a tie.
-    fn rivalry(&self, new: &DeclaredSkill) -> Result<Option<String>, String> {
-        let is_rival = |offer: &&DeclaredSkill| {
-            offer.folded == new.folded
-                && (offer.entry.is_none() || offer.entry != new.entry)
-                && offer.described != new.described
+    fn rivalry(&self, new: &SkillSummary) -> Result<Option<String>, String> {
+        let is_rival = |summary: &&SkillSummary| {
+            summary.folded == new.folded
+                && (summary.entry.is_none() || summary.entry != new.entry)
+                && summary.described != new.described
         };
-        let Some(rival) = self.offers.iter().find(is_rival) else {
+        let Some(rival) = self.summaries.iter().find(is_rival) else {
             let hidden = bundled::named(&new.name).filter(|_| new.rank.origin >= Origin::Import);
             return Ok(hidden.map(|bundled| format!("it hides the {} skill", bundled.origin)));
         };
         // Nobody means one local skill to hide another by the depth of its folder.
-        match precedence::decide(vec![new, rival], |offer| Rank { depth: new.rank.depth, ..offer.rank }) {
-            Some(placing) if placing.tied.is_empty() && rival.name == new.name => {
-                let verb = if std::ptr::eq(placing.winner, new) { "hides" } else { "is hidden by" };
+        match precedence::decide(vec![new, rival], |summary| Rank { depth: new.rank.depth, ..summary.rank }) {
+            Some(outcome) if outcome.tied.is_empty() && rival.name == new.name => {
+                let verb = if std::ptr::eq(outcome.winner, new) { "hides" } else { "is hidden by" };
                 Ok(Some(format!("it {verb} {}", rival.described)))
             }
             _ => Err(format!("`{}` is taken by {}", new.name, rival.described)),
@@ -152,7 +153,7 @@ impl EntryAdder<'_> {
                     return Ok(pin.clone());
                 }
                 let request = FetchRequest::new(old.clone(), None);
-                return Ok(project.fetcher.obtain_one(request, Verify::AllFiles, Network::Online)?.pin);
+                return Ok(project.fetcher.obtain_one(request, VerifyScope::AllFiles, Network::Online)?.pin);
             }
             (_, Some(written)) => self.transaction.ai.edit(&path, Edit::Set(Node::string(&written)))?,
             (_, None) => self.transaction.ai.remove(&path, 0).map(drop)?,

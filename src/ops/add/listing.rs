@@ -7,7 +7,7 @@ use crate::common::{Error, Result, Rule, words};
 use crate::format::skill::{discover, parse_skill_path};
 use crate::format::{Skill, SkillPath};
 use crate::project::Project;
-use crate::resolve::precedence::{self, Placing, Rank};
+use crate::resolve::precedence::{self, Precedence, Rank};
 use crate::resolve::{FailedSkill, Resolver};
 use crate::source::Source;
 
@@ -56,7 +56,7 @@ impl SourceListing {
     }
 
     /// Every skill, with its description.
-    pub fn offered(&self) -> Result<Vec<SourceSkill>> {
+    pub fn source_skills(&self) -> Result<Vec<SourceSkill>> {
         let describe = |(located, skill): (&SkillPath, Option<Skill>)| SourceSkill {
             name: located.name.clone(),
             path: located.path.clone(),
@@ -87,7 +87,7 @@ impl SourceListing {
             }
         }
         match precedence::decide(found.clone(), |located| Rank::of_path(located)) {
-            Some(placing) if placing.tied.is_empty() => Ok(placing.winner.clone()),
+            Some(outcome) if outcome.tied.is_empty() => Ok(outcome.winner.clone()),
             Some(_) => Err(Error::usage(format!("several skills are called `{name}`"))
                 .details(found.iter().map(|located| located.path.to_string()))
                 .hint("choose one with `--path`")),
@@ -109,7 +109,7 @@ impl SourceListing {
             skipped.push(FailedSkill::new(located.name.clone(), vec![found]));
         };
         let groups = discover::by_name(self.skills.clone());
-        for Placing { winner, tied, hidden } in
+        for Precedence { winner, tied, hidden } in
             groups.filter_map(|group| precedence::decide(group, Rank::of_path))
         {
             if let Some(second) = tied.first() {

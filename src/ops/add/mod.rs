@@ -17,7 +17,7 @@ use crate::config::{EntrySource, Pin};
 use crate::format::{Capabilities, Commit, Repo, Skill, SkillPath};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
-use crate::source::{FetchedSkill, Source, Verify};
+use crate::source::{FetchedSkill, Source, VerifyScope};
 use crate::sync::SyncMode;
 use entries::EntryAdder;
 use listing::SourceListing;
@@ -95,8 +95,8 @@ struct CheckedSkill {
 }
 
 /// The skills that a source has. Nothing is written.
-pub fn offered(project: &Project, options: &AddOptions) -> Result<Vec<SourceSkill>> {
-    SourceListing::new(project, options)?.offered()
+pub fn source_skills(project: &Project, options: &AddOptions) -> Result<Vec<SourceSkill>> {
+    SourceListing::new(project, options)?.source_skills()
 }
 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
@@ -115,13 +115,13 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
 
     // The slow part comes before the project is locked.
     let requests = chosen.iter().filter_map(|located| source.request(located));
-    project.fetcher.prefetch(requests.collect(), Verify::AllFiles, Network::Online);
+    project.fetcher.prefetch(requests.collect(), VerifyScope::AllFiles, Network::Online);
     let checked: Vec<_> = chosen.into_iter().map(|located| check(source, located)).collect();
 
     let mut transaction = Transaction::begin(project, mode)?;
     transaction.typed_source = source.repo().cloned();
-    let offers = Resolver::new(&transaction.project)?.offers();
-    let mut adder = EntryAdder { offers, new: vec![], transaction: &mut transaction, listing: &listing };
+    let summaries = Resolver::new(&transaction.project)?.summaries();
+    let mut adder = EntryAdder { summaries, new: vec![], transaction: &mut transaction, listing: &listing };
     let mut skills = vec![];
     for checked in checked {
         let entered = match checked {
@@ -157,7 +157,7 @@ fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath
             (names.iter().map(|name| listing.named(name)).collect::<Result<_>>()?, vec![])
         }
         (SkillChoice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
-        (SkillChoice::Pick(pick), None) => (listing.at(&pick(&listing.offered()?)?), vec![]),
+        (SkillChoice::Pick(pick), None) => (listing.at(&pick(&listing.source_skills()?)?), vec![]),
     };
     chosen.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
     chosen.dedup();
@@ -165,15 +165,13 @@ fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath
 }
 
 fn check(source: &dyn Source, located: SkillPath) -> Result<CheckedSkill, FailedSkill> {
-    let FetchedSkill { form, text, files } = match source.fetch(&located, Verify::AllFiles, Network::Online) {
-        Ok(fetched) => fetched,
-        Err(error) => {
-            return Err(FailedSkill::new(located.name.clone(), source.location(&located).explain(error)));
-        }
-    };
+    let refuse = |problems| FailedSkill::new(located.name.clone(), problems);
+    let fetched = source.fetch(&located, VerifyScope::AllFiles, Network::Online);
+    let FetchedSkill { form, text, files } =
+        fetched.map_err(|error| refuse(source.location(&located).explain(error)))?;
     let (skill, problems) = Skill::read(located.name.clone(), form, &text);
     if !problems.is_empty() {
-        return Err(FailedSkill::new(located.name, problems));
+        return Err(refuse(problems));
     }
     let capabilities = Capabilities::of(&skill, files.pinned_files(), files.folder(form));
     Ok(CheckedSkill { located, pin: files.pin().cloned(), skill, capabilities })

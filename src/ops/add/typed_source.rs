@@ -7,7 +7,7 @@ use super::AddOptions;
 use crate::common::{Error, RelPath, Result, RootFolder, fs, words};
 use crate::format::skill::parse_skill_path;
 use crate::format::web_address::{RefAndPath, split_remote};
-use crate::format::{MANIFEST, Repo};
+use crate::format::{Repo, SKILL_MD};
 use crate::project::Project;
 use crate::source::git::GitSource;
 use crate::source::{Source, bundled};
@@ -25,7 +25,7 @@ pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>
     let is_absolute = Path::new(text).is_absolute();
     let place = fs::from(&options.start, Path::new(text));
     // `a/b` is a repository on SourceCraft unless it plainly is a skill here.
-    let is_here = place.join(MANIFEST).exists() || (text.matches('/').count() != 1 && place.exists());
+    let is_here = place.join(SKILL_MD).exists() || (text.matches('/').count() != 1 && place.exists());
     if is_absolute || is_here || text.starts_with(['.', '/', '\\']) {
         let (source, path) = on_disk(project, &place, is_absolute)?;
         return Ok((source, RefAndPath::Known(None, path)));

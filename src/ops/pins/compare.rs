@@ -9,7 +9,7 @@ use super::{PinMove, ProjectVersion};
 use crate::common::{DigestCache, RelPath, SkillName, diff};
 use crate::config::Lock;
 use crate::format::template::{Tag, TagKind};
-use crate::format::{Capabilities, Input, MANIFEST, Skill};
+use crate::format::{Capabilities, Input, SKILL_MD, Skill};
 use crate::resolve::ResolvedSkill;
 use crate::sync::{ChangeKind, ComparableBytes, CopyFile, SkillCopy};
 
@@ -132,7 +132,7 @@ fn unshown(old: &Skill, new: &Skill, files: &[FileChange]) -> Option<String> {
         return None;
     }
     let rendered =
-        files.iter().filter(|file| *file.path == *MANIFEST).filter_map(|file| file.diff.as_deref());
+        files.iter().filter(|file| *file.path == *SKILL_MD).filter_map(|file| file.diff.as_deref());
     let shown: BTreeSet<&str> = rendered.flat_map(str::lines).collect();
     let written = diff::unified(old.body().as_bytes(), new.body().as_bytes())?;
     written.lines().any(|line| line.starts_with(['+', '-']) && !shown.contains(line)).then_some(written)

@@ -14,7 +14,7 @@ use crate::config::{EntrySource, Lock, Pin};
 use crate::format::{Commit, GitRef};
 use crate::project::Project;
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::Verify;
+use crate::source::VerifyScope;
 use crate::sync::SyncMode;
 
 /// A pin that is made or moves.
@@ -125,7 +125,7 @@ impl PinReport {
 
 /// The declared skills, or only those of `names`.
 pub(super) fn resolve(resolver: &Resolver, names: Option<&[SkillName]>) -> Resolution {
-    let query = SkillQuery::all(Reach::Declared, Verify::AllFiles);
+    let query = SkillQuery::all(Reach::Declared, VerifyScope::AllFiles);
     resolver.resolve(SkillQuery { among: names, ..query })
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::common::{Result, RootFolder, limits, text, words};
-use crate::format::MANIFEST;
+use crate::format::SKILL_MD;
 use crate::git::Checkout;
 
 pub struct ReadableFiles {
@@ -61,13 +61,13 @@ impl ReadableFiles {
         Ok(visible)
     }
 
-    /// The user has pointed at a skill that git ignores as a whole. Its dot files, such as `.env`, still stay.
+    /// The user has pointed at a skill that git ignores as a whole. Its dot files, such as `.env`, stay hidden.
     fn is_in_ignored_skill(&self, place: &Path) -> Result<bool> {
         for skill in &self.skills {
             if let Some(inside) = skill.relative(place)
                 && inside.parts().all(|part| !part.starts_with('.'))
                 && let Some(folder) = self.project.relative(skill.path()).filter(|folder| !folder.is_root())
-                && self.checkout.ignores(&folder.join(MANIFEST))?
+                && self.checkout.ignores(&folder.join(SKILL_MD))?
             {
                 return Ok(true);
             }

@@ -44,44 +44,44 @@ pub fn read(
             Some(inner) if inner.is_timeout() => stalled(patience),
             _ => failed(format!("the answer was cut off: {cause}")),
         };
-    let (mut assembly, mut data) = (ReplyBuilder::default(), String::new());
+    let (mut builder, mut data) = (ReplyBuilder::default(), String::new());
     for line in body.lines() {
         let line = match line {
-            Err(_) if assembly.is_finished => break,
+            Err(_) if builder.is_finished => break,
             line => line.map_err(broken)?,
         };
         match line.strip_prefix("data:").map(str::trim) {
             _ if is_whole => data += &line,
             Some("[DONE]") => {
-                assembly.is_finished = true;
+                builder.is_finished = true;
                 break;
             }
             Some(part) => data += part,
             None if line.is_empty() && !data.is_empty() => {
-                assembly.take(&std::mem::take(&mut data), listener)?
+                builder.take(&std::mem::take(&mut data), listener)?
             }
             None => {}
         }
-        if assembly.cut_by.is_some() {
+        if builder.cut_by.is_some() {
             break;
         }
     }
     if !data.is_empty() {
-        assembly.take(&data, listener)?;
+        builder.take(&data, listener)?;
     }
-    if !assembly.reply.refusal.is_empty() {
-        return Err(failed("the model refused to answer").details([assembly.reply.refusal]));
+    if !builder.reply.refusal.is_empty() {
+        return Err(failed("the model refused to answer").details([builder.reply.refusal]));
     }
-    if let Some(reason) = assembly.cut_by {
+    if let Some(reason) = builder.cut_by {
         return Err(failed(format!("the answer was cut off: the endpoint gave the reason `{reason}`")));
     }
-    if !assembly.is_finished && !is_whole {
+    if !builder.is_finished && !is_whole {
         return Err(failed(format!(
             "the answer was cut off: the stream ended early, or is {}",
             limits::over(limits::ANSWER)
         )));
     }
-    Ok(assembly.reply.finish())
+    Ok(builder.reply.finish())
 }
 
 impl ReplyBuilder {

@@ -22,7 +22,7 @@ pub fn fields<'a>(document: &Document<'a>) -> [[&'a str; 2]; FIELDS.len()] {
     [[document.name, document.title], [document.description, ""], [document.body, ""]]
 }
 
-/// The hits of each document, in the order of the query's terms.
+/// The counts of each document, in the order of the query's terms.
 pub fn count(query: &SearchTerms, documents: &[Document]) -> Vec<Vec<TermCounts>> {
     // Every share stems its vocabulary anew, so there are only enough of them to even out the load.
     let share = documents.len().div_ceil(4 * rayon::current_num_threads());

@@ -1,9 +1,9 @@
 //! Ranks documents by how well their words fit a text, with no model and no index.
 
-mod common;
 mod count;
 mod reasons;
 mod score;
+mod stop_words;
 mod terms;
 #[cfg(test)]
 mod tests;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::common::{is_everyday, is_stop};
+use super::stop_words::{is_everyday, is_stop};
 use super::words;
 use super::words::{Script, Word};
 
@@ -30,13 +30,13 @@ pub struct SearchTerms<'a> {
     pub terms: Vec<SearchTerm>,
     stems: HashMap<String, usize>,
     pairs: HashMap<(usize, usize), usize>,
-    openings: WordStarts,
+    starts: WordStarts,
 }
 
 impl<'a> SearchTerms<'a> {
     pub fn new(text: &'a str) -> Self {
         let (stems, pairs) = Default::default();
-        let mut query = Self { text, terms: Vec::new(), stems, pairs, openings: WordStarts::new() };
+        let mut query = Self { text, terms: Vec::new(), stems, pairs, starts: WordStarts::new() };
         let mut previous = None;
         let mut seen = 0.0;
         words::split(text, |word| {
@@ -62,8 +62,8 @@ impl<'a> SearchTerms<'a> {
             return None;
         }
         let stem = words::stem(&folded);
-        self.openings.add(&stem);
-        self.openings.add(&folded);
+        self.starts.add(&stem);
+        self.starts.add(&folded);
         let lone_letter = folded.chars().count() == 1;
         let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(self.text, word);
         let term = *self.stems.entry(stem).or_insert_with(|| {
@@ -87,7 +87,7 @@ impl<'a> SearchTerms<'a> {
 
     /// A cheap test that rules out most words of a document before they are stemmed.
     pub fn may_hold(&self, word: Word) -> bool {
-        word.script != Script::Plain || self.openings.admit(word.text)
+        word.script != Script::Plain || self.starts.admit(word.text)
     }
 
     /// The term that `word` is a form of.
@@ -161,10 +161,10 @@ mod tests {
             [("tries", "Try"), ("use", "using"), ("go", "GOING"), ("елка", "Ёлки"), ("счет", "счёта")];
         for (typed, written) in forms {
             let query = SearchTerms::new(typed);
-            assert!(query.openings.admit(written), "{written}");
+            assert!(query.starts.admit(written), "{written}");
             assert_eq!(query.word(written), Some(0), "{written}");
         }
-        assert!(!SearchTerms::new("release").openings.admit("report"));
+        assert!(!SearchTerms::new("release").starts.admit("report"));
     }
 
     #[test]

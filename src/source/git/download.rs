@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::fetcher::{Download, FetchRequest, Verify, cached};
+use super::fetcher::{Download, FetchRequest, VerifyScope, cached};
 use crate::cache::Cache;
 use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
 use crate::config::{FOLDER, GitPath, Pin};
 use crate::format::skill::discover;
-use crate::format::{Commit, MANIFEST, SkillForm};
+use crate::format::{Commit, SKILL_MD, SkillForm};
 use crate::git::{Blob, CommitTree, ObjectStore, Remote};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
 const SHARED_PACK: u64 = 32 << 20;
 
 /// What is known of one request after its host has named a commit.
-enum Stage {
+enum CacheLookup {
     Cached(Box<Download>),
     Lacking(Commit, Vec<Blob>),
 }
@@ -24,26 +24,27 @@ pub fn fetch(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> 
     let mut stages = look_up(cache, remote, requests);
     let mut lacking = vec![];
     for (at, stage) in stages.iter().enumerate() {
-        if let Ok(Stage::Lacking(commit, _)) = stage {
+        if let Ok(CacheLookup::Lacking(commit, _)) = stage {
             lacking.push((at, commit.clone()));
         }
     }
     let places: Vec<_> = lacking.iter().map(|(at, commit)| (commit, &requests[*at].source.path)).collect();
     for (listing, (at, commit)) in remote.files(&places).into_iter().zip(lacking) {
-        stages[at] =
-            listing.map(|blobs| Stage::Lacking(commit, blobs)).map_err(|error| named(requests[at], error));
+        stages[at] = listing
+            .map(|blobs| CacheLookup::Lacking(commit, blobs))
+            .map_err(|error| named(requests[at], error));
     }
     let objects = remote.store();
     map_within_memory(objects, requests.iter().zip(stages).collect(), |(request, stage)| match stage? {
-        Stage::Cached(download) => Ok(*download),
-        Stage::Lacking(commit, blobs) => {
+        CacheLookup::Cached(download) => Ok(*download),
+        CacheLookup::Lacking(commit, blobs) => {
             store(cache, objects, request, commit, &blobs).map_err(|error| named(request, error))
         }
     })
 }
 
 /// Finds each request's commit, and then its files in the cache or its path in that commit.
-fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<Stage>> {
+fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<CacheLookup>> {
     let (mut trees, mut noted) = (BTreeMap::new(), HashSet::new());
     let mut stage = |request: &FetchRequest| {
         let source = &request.source;
@@ -55,12 +56,12 @@ fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Ve
             cache.note_tip(&source.repo, &source.reference, &commit);
         }
         // A ref may lead to a commit that has been fetched before.
-        if let Some(download) = cached(cache, request, &commit, Verify::AllFiles) {
-            return Ok(Stage::Cached(Box::new(download)));
+        if let Some(download) = cached(cache, request, &commit, VerifyScope::AllFiles) {
+            return Ok(CacheLookup::Cached(Box::new(download)));
         }
         let tree = trees.entry(commit.clone()).or_insert_with(|| remote.tree_of(&commit));
         check_path(tree.as_ref().map_err(Error::clone)?, source, &commit)?;
-        Ok(Stage::Lacking(commit, vec![]))
+        Ok(CacheLookup::Lacking(commit, vec![]))
     };
     requests.iter().map(|request| stage(request)).collect()
 }
@@ -89,8 +90,8 @@ fn map_within_memory<T: Send, U: Send>(
 /// Refuses a path that is no skill before any of its files is downloaded.
 fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()> {
     let path = &source.path;
-    let needs_manifest = SkillForm::of(path).1 == SkillForm::Folder && **path != *FOLDER;
-    if tree.may_have(&if needs_manifest { path.join(MANIFEST) } else { path.clone() }) {
+    let needs_skill_md = SkillForm::of(path).1 == SkillForm::Folder && **path != *FOLDER;
+    if tree.may_have(&if needs_skill_md { path.join(SKILL_MD) } else { path.clone() }) {
         return Ok(());
     }
     let skills = discover::discover(tree, &RelPath::default()).skills;
@@ -118,13 +119,13 @@ fn store(
     if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
         return Err(limits::folder_too_large());
     }
-    let draft = cache.draft()?;
+    let builder = cache.builder()?;
     // A reader serves one thread at a time, so each share of the files gets its own.
     let write = |share: &[Blob]| {
         let reader = objects.open()?;
         share
             .iter()
-            .map(|blob| reader.read(blob, |bytes| draft.add(&blob.path, blob.executable, bytes))?)
+            .map(|blob| reader.read(blob, |bytes| builder.add(&blob.path, blob.executable, bytes))?)
             .collect::<Result<Vec<_>>>()
     };
     let (mut shares, mut start, mut weight) = (vec![], 0, 0);
@@ -137,7 +138,7 @@ fn store(
     }
     let files = map_within_memory(objects, shares, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
     let snapshot =
-        cache.publish(&Cache::key(&request.source.repo, &commit, &request.source.path), draft, files)?;
+        cache.publish(&Cache::key(&request.source.repo, &commit, &request.source.path), builder, files)?;
     if request.digest.is_some_and(|digest| digest != snapshot.digest) {
         let message = format!("commit {} does not have the content that ai.lock pins", commit.short());
         let error = Error::breaking(Rule::InvalidLock, message);

@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex};
 use super::download;
 use crate::cache::{Cache, Snapshot};
 use crate::common::{
-    Cause, Diagnostic, Digest, Error, Network, Options, RelPath, Result, SourceFile, file_lock, fs, limits,
-    locked, parallel,
+    Diagnostic, Digest, Error, Network, Options, RelPath, Result, SpecialCase, TextFile, file_lock, fs,
+    limits, locked, parallel,
 };
-use crate::config::{GitPath, Pin, Places, SettingsFiles};
-use crate::format::{Commit, FileEntry, GitRef, MANIFEST, Repo, SkillForm};
-use crate::git::{Checkout, GitHost, Remote};
+use crate::config::{GitPath, Pin, ProjectLayout, SettingsFiles};
+use crate::format::{Commit, FileEntry, GitRef, Repo, SKILL_MD, SkillForm};
+use crate::git::{Checkout, Remote, RemoteTransport};
 
 /// A git source, and as much as is fixed of its content.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -39,7 +39,7 @@ impl FetchRequest {
 
 /// How much of a cached copy is about to be used, and so has to be checked.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Verify {
+pub enum VerifyScope {
     MainFile,
     AllFiles,
 }
@@ -57,14 +57,14 @@ impl Download {
     fn main_file(&self) -> Option<(SkillForm, FileEntry)> {
         let named = |name: &str| self.snapshot.file(name);
         let path = &self.pin.source.path;
-        named(MANIFEST)
+        named(SKILL_MD)
             .map(|file| (SkillForm::Folder, file))
             .or_else(|| Some((SkillForm::of(path).1, named(path.file_name())?)))
     }
 
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
     pub fn settings(&self, root: &std::path::Path) -> SettingsFiles {
-        SettingsFiles::read(&Places::of_repository(), root, |path| {
+        SettingsFiles::read(&ProjectLayout::of_repository(), root, |path| {
             fs::read_source(
                 &self.snapshot.folder.join(path.file_name()),
                 format!("{}:{path}", self.pin.source.repo),
@@ -73,11 +73,11 @@ impl Download {
     }
 
     /// The form of the skill and its text. In messages the file is `REPO:PATH`.
-    pub fn read(&mut self) -> Result<(SkillForm, Arc<SourceFile>), Diagnostic> {
+    pub fn read(&mut self) -> Result<(SkillForm, Arc<TextFile>), Diagnostic> {
         let source = &self.pin.source;
         let (form, path) = self
             .main_file()
-            .map_or((SkillForm::Folder, RelPath::fixed(MANIFEST)), |(form, file)| (form, file.path));
+            .map_or((SkillForm::Folder, RelPath::fixed(SKILL_MD)), |(form, file)| (form, file.path));
         let folder = if form == SkillForm::Folder { source.path.clone() } else { source.path.parent() };
         let shown = format!("{}:{}", source.repo, folder.child(&path).unwrap_or_default());
         let bytes =
@@ -110,7 +110,7 @@ impl Fetcher {
         // A cache that cannot be written cannot be pruned either.
         if held.is_none()
             && let Ok(file) =
-                cache.lock_file().inspect_err(|error| log::debug!("the cache stays unlocked: {error}"))
+                cache.usage_lock().inspect_err(|error| log::debug!("the cache stays unlocked: {error}"))
         {
             file_lock::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
             *held = Some(file);
@@ -127,9 +127,9 @@ impl Fetcher {
         let remote = match remotes.get(repo.identity()) {
             Some(known) => known.clone(),
             None => {
-                let host =
-                    GitHost::new(repo.clone(), self.cache()?.scratch()?, &self.checkout, &self.options)?;
-                let remote = Arc::new(Mutex::new(Remote::new(host, self.options.allow_unlisted)));
+                let scratch = self.cache()?.scratch()?;
+                let transport = RemoteTransport::new(repo.clone(), scratch, &self.checkout, &self.options)?;
+                let remote = Arc::new(Mutex::new(Remote::new(transport, self.options.allow_unlisted)));
                 remotes.entry(repo.identity().to_owned()).or_insert(remote).clone()
             }
         };
@@ -152,7 +152,7 @@ impl Fetcher {
     }
 
     /// What the cache has for `request`. Where the host may not be asked, a ref means what it last did.
-    fn cached(&self, request: &FetchRequest, verify: Verify, network: Network) -> Option<Download> {
+    fn cached(&self, request: &FetchRequest, verify: VerifyScope, network: Network) -> Option<Download> {
         let (cache, source) = (self.cache().ok()?, &request.source);
         match &request.commit {
             Some(commit) => cached(&cache, request, commit, verify),
@@ -165,7 +165,7 @@ impl Fetcher {
     pub fn obtain(
         &self,
         requests: &[FetchRequest],
-        verify: Verify,
+        verify: VerifyScope,
         network: Network,
     ) -> Vec<Result<Download>> {
         if requests.is_empty() {
@@ -180,12 +180,10 @@ impl Fetcher {
         };
         let mut results = parallel::map(requests.iter().collect(), look_up);
         let mut by_repo = BTreeMap::<&str, Vec<(&FetchRequest, &mut Result<Download>)>>::new();
-        for (request, result) in requests
-            .iter()
-            .zip(&mut results)
-            .filter(|(request, result)| result.is_err() && self.may_fetch(request, network))
-        {
-            by_repo.entry(request.source.repo.identity()).or_default().push((request, result));
+        for (request, result) in requests.iter().zip(&mut results) {
+            if result.is_err() && self.may_fetch(request, network) {
+                by_repo.entry(request.source.repo.identity()).or_default().push((request, result));
+            }
         }
         // A lone host may be asked again. Hundreds that all stay connected would use up the process's files.
         let is_lone = by_repo.len() == 1;
@@ -207,23 +205,30 @@ impl Fetcher {
     }
 
     /// Gets `requests` together, for [`Fetcher::obtain_one`] to hand out.
-    pub fn prefetch(&self, mut requests: Vec<FetchRequest>, verify: Verify, network: Network) {
+    pub fn prefetch(&self, mut requests: Vec<FetchRequest>, verify: VerifyScope, network: Network) {
         requests.retain(|request| !matches!(locked(&self.prefetched).get(request), Some(Ok(_))));
         let downloads = self.obtain(&requests, verify, network);
         locked(&self.prefetched).extend(requests.into_iter().zip(downloads));
     }
 
-    pub fn obtain_one(&self, request: FetchRequest, verify: Verify, network: Network) -> Result<Download> {
+    pub fn obtain_one(
+        &self,
+        request: FetchRequest,
+        verify: VerifyScope,
+        network: Network,
+    ) -> Result<Download> {
         let prefetched = locked(&self.prefetched).remove(&request);
         let download =
             prefetched.or_else(|| self.obtain(std::slice::from_ref(&request), verify, network).pop());
-        download.unwrap_or_else(|| Err(not_cached(&request.source)))
+        let download = download.unwrap_or_else(|| Err(not_cached(&request.source)))?;
+        // An equal request may have spelled the repository in another way.
+        Ok(Download { pin: Pin { source: request.source, ..download.pin }, ..download })
     }
 }
 
 fn not_cached(what: &impl std::fmt::Display) -> Error {
     Error::environment(format!("{what} is not in the cache, and navyk is offline"))
-        .because(Cause::NotCached)
+        .because(SpecialCase::NotCached)
         .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
@@ -231,7 +236,7 @@ pub(super) fn cached(
     cache: &Cache,
     request: &FetchRequest,
     commit: &Commit,
-    verify: Verify,
+    verify: VerifyScope,
 ) -> Option<Download> {
     let (source, short) = (&request.source, commit.short());
     let Some(snapshot) = cache.snapshot(&Cache::key(&source.repo, commit, &source.path)) else {
@@ -240,7 +245,7 @@ pub(super) fn cached(
     };
     let pin = Pin { source: source.clone(), commit: commit.clone(), digest: snapshot.digest };
     let mut download = Download { pin, snapshot, main: None };
-    if verify == Verify::MainFile {
+    if verify == VerifyScope::MainFile {
         download.main = download.main_file().and_then(|(_, file)| download.snapshot.checked(&file));
     }
     let is_pinned = request.digest.is_none_or(|digest| digest == download.pin.digest);

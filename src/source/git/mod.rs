@@ -3,12 +3,12 @@
 mod download;
 mod fetcher;
 
-pub use fetcher::{Download, FetchRequest, Fetcher, Verify};
+pub use fetcher::{Download, FetchRequest, Fetcher, VerifyScope};
 
 use std::sync::Arc;
 
 use super::{FetchedSkill, Origin, SkillFiles, Source};
-use crate::common::{Error, Network, RelPath, Result, Rule, SkillName, SourceFile, fs, limits};
+use crate::common::{Error, Network, RelPath, Result, Rule, SkillName, TextFile, fs, limits};
 use crate::config::{EntrySource, GitPath};
 use crate::format::skill::{self, discover};
 use crate::format::{Commit, FileTree, GitRef, Repo, SkillForm, SkillPath};
@@ -80,7 +80,7 @@ fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Vec<SkillPath>> {
     let found = discover::discover(tree, path);
     if let Ok(skill) = SkillPath::at(path.clone())
         && tree.may_have(&skill.file())
-        && (tree.has_manifest(path) || found.skills.is_empty())
+        && (tree.has_skill_md(path) || found.skills.is_empty())
     {
         return Ok(vec![skill]);
     }
@@ -110,14 +110,14 @@ impl Source for GitSource {
     fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>> {
         let tree = self.ask(|remote, _| self.commit(remote).and_then(|commit| remote.tree_of(&commit)));
         let tree = tree.map_err(Error::callers_fault)?;
-        if !path.is_root() || !tree.has_manifest(path) {
+        if !path.is_root() || !tree.has_skill_md(path) {
             return find_skills(&tree, path);
         }
         let below = if is_exact { vec![] } else { find_skills(&tree, path)? };
         Ok([vec![self.root_skill()?], below].concat())
     }
 
-    fn fetch(&self, skill: &SkillPath, verify: Verify, network: Network) -> Result<FetchedSkill> {
+    fn fetch(&self, skill: &SkillPath, verify: VerifyScope, network: Network) -> Result<FetchedSkill> {
         let request = FetchRequest { source: self.path(&skill.path), ..self.version.clone() };
         let mut download = self.fetcher.obtain_one(request, verify, network)?;
         let (form, text) = download.read()?;
@@ -134,7 +134,7 @@ impl Source for GitSource {
     }
 
     /// This is one request.
-    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<SourceFile>>>> {
+    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
         self.ask(|remote, repo| {
             let commit = self.commit(remote)?;
             let paths: Vec<RelPath> = skills.iter().map(SkillPath::file).collect();

@@ -3,10 +3,10 @@
 use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::{IgnoredSkills, LocalSource};
+use super::{IgnoredSkillPolicy, LocalSource};
 use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
 use crate::config::RECORD;
-use crate::format::MANIFEST;
+use crate::format::SKILL_MD;
 
 /// A file in a local skill's folder.
 #[derive(Debug)]
@@ -55,9 +55,9 @@ impl FolderWalk<'_> {
             }
         }
         let rules = self.disk.checkout.ignore_rules(&paths)?;
-        if open.len() == 1 && self.disk.ignored_skills != IgnoredSkills::Hidden {
+        if open.len() == 1 && self.disk.ignored_skills != IgnoredSkillPolicy::Hidden {
             self.is_personal =
-                paths.iter().zip(&rules).any(|(path, rule)| path.file_name() == MANIFEST && rule.is_some());
+                paths.iter().zip(&rules).any(|(path, rule)| path.file_name() == SKILL_MD && rule.is_some());
         }
         let takes_all = self.is_personal && folder.starts_with(skill);
         let mut kept = vec![];

@@ -7,7 +7,7 @@ use crate::common::{Error, RelPath, Result, Rule};
 
 /// Which skills that git ignores are seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum IgnoredSkills {
+pub enum IgnoredSkillPolicy {
     /// None: the project is as every clone has it.
     Hidden,
     /// Those that no clone can have put there: directly in the skills folder, or behind a link or an ai.yaml
@@ -43,7 +43,7 @@ impl LocalSource {
         if target == *path || !self.checkout.ignores(&target)? {
             return Ok(real);
         }
-        if self.ignored_skills != IgnoredSkills::Hidden && self.is_ignored(path)? {
+        if self.ignored_skills != IgnoredSkillPolicy::Hidden && self.is_ignored(path)? {
             return Ok(real);
         }
         let message = format!("{} is a link to an ignored file", self.first_link(path));
@@ -59,9 +59,9 @@ impl LocalSource {
     /// Refuses the main `file` of a skill that ai.yaml names by its path, if git ignores it.
     pub(super) fn refuse_if_ignored(&self, file: &RelPath) -> Result<()> {
         let is_seen = match self.ignored_skills {
-            IgnoredSkills::Hidden => !self.is_ignored(file)?,
-            IgnoredSkills::Personal => !self.is_ignored(file)? || self.is_ignored(&self.places.ai)?,
-            IgnoredSkills::Shown => true,
+            IgnoredSkillPolicy::Hidden => !self.is_ignored(file)?,
+            IgnoredSkillPolicy::Personal => !self.is_ignored(file)? || self.is_ignored(&self.layout.ai)?,
+            IgnoredSkillPolicy::Shown => true,
         };
         if is_seen {
             return Ok(());

@@ -3,58 +3,58 @@
 mod files;
 mod ignored;
 
-pub use ignored::IgnoredSkills;
+pub use ignored::IgnoredSkillPolicy;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::git::Verify;
+use super::git::VerifyScope;
 use super::{FetchedSkill, Origin, SkillFiles, Source};
 use crate::common::{
-    Diagnostic, Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, SourceFile, limits,
+    Diagnostic, Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, TextFile, limits,
     locked,
 };
-use crate::config::{EntrySource, Places, SettingsFiles};
+use crate::config::{EntrySource, ProjectLayout, SettingsFiles};
 use crate::format::skill;
 use crate::format::skill::discover::{self, EntryKind};
-use crate::format::{FileTree, GitRef, MANIFEST, SkillForm, SkillPath};
+use crate::format::{FileTree, GitRef, SKILL_MD, SkillForm, SkillPath};
 use crate::git::Checkout;
 
 /// The files below a root, for the length of one command.
 #[derive(Debug)]
 pub struct LocalSource {
     pub root: RootFolder,
-    pub places: Places,
+    pub layout: ProjectLayout,
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
     signatures: Mutex<HashMap<String, bool>>,
     pub checkout: Arc<Checkout>,
-    pub ignored_skills: IgnoredSkills,
+    pub ignored_skills: IgnoredSkillPolicy,
 }
 
 impl LocalSource {
-    pub fn new(root: RootFolder, places: Places) -> Self {
-        Self::in_checkout(Arc::new(Checkout::new(root.path())), root, places)
+    pub fn new(root: RootFolder, layout: ProjectLayout) -> Self {
+        Self::in_checkout(Arc::new(Checkout::new(root.path())), root, layout)
     }
 
-    pub fn in_checkout(checkout: Arc<Checkout>, root: RootFolder, places: Places) -> Self {
+    pub fn in_checkout(checkout: Arc<Checkout>, root: RootFolder, layout: ProjectLayout) -> Self {
         let (parents, signatures) = Default::default();
-        Self { root, places, parents, signatures, checkout, ignored_skills: IgnoredSkills::Personal }
+        Self { root, layout, parents, signatures, checkout, ignored_skills: IgnoredSkillPolicy::Personal }
     }
 
     /// The same files, with other skills in sight.
-    pub fn with_ignored_skills(&self, ignored_skills: IgnoredSkills) -> Self {
+    pub fn with_ignored_skills(&self, ignored_skills: IgnoredSkillPolicy) -> Self {
         Self {
             ignored_skills,
-            ..Self::in_checkout(self.checkout.clone(), self.root.clone(), self.places.clone())
+            ..Self::in_checkout(self.checkout.clone(), self.root.clone(), self.layout.clone())
         }
     }
 
     /// Reads ai.yaml, navyk.yaml and the lock. Relative repositories start from `root`.
     pub fn settings(&self, root: &Path) -> SettingsFiles {
-        SettingsFiles::read(&self.places, root, |path| self.load(path))
+        SettingsFiles::read(&self.layout, root, |path| self.load(path))
     }
 
     /// Whether the path of a `files` trigger is there. Many skills ask for the same one.
@@ -73,7 +73,7 @@ impl LocalSource {
     }
 
     /// Reads a file of the project, if it is there.
-    pub fn load(&self, path: &RelPath) -> Result<Option<Arc<SourceFile>>, Diagnostic> {
+    pub fn load(&self, path: &RelPath) -> Result<Option<Arc<TextFile>>, Diagnostic> {
         let real = self.follow(path).map_err(|error| Location::path(&**path).blame(error))?;
         crate::common::fs::read_source(&real, path.to_string())
     }
@@ -117,16 +117,15 @@ impl LocalSource {
     pub fn skill_at(&self, path: &RelPath) -> Result<SkillPath> {
         let real = self.real(path)?;
         let mut skill = if path.is_root() {
-            let file = self.load(&RelPath::fixed(MANIFEST)).ok().flatten();
+            let file = self.load(&RelPath::fixed(SKILL_MD)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
-            let name =
-                skill::root_name(&file.unwrap_or_else(|| SourceFile::new("", String::new())), &fallback);
+            let name = skill::root_name(&file.unwrap_or_else(|| TextFile::new("", String::new())), &fallback);
             name.map(|name| SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain: false })
         } else {
             SkillPath::at(path.clone())
         }
         .map_err(|why| Error::breaking(Rule::InvalidName, why))?;
-        if self.has_manifest(path) {
+        if self.has_skill_md(path) {
             skill.form = SkillForm::Folder;
         } else if skill.form == SkillForm::Folder || !real.is_file() {
             self.checkout.require_submodules(std::slice::from_ref(path))?;
@@ -145,7 +144,7 @@ impl LocalSource {
     }
 
     /// The real place of a skill's folder or single file, and its text.
-    pub fn read(&self, skill: &SkillPath) -> Result<(PathBuf, Arc<SourceFile>), Diagnostic> {
+    pub fn read(&self, skill: &SkillPath) -> Result<(PathBuf, Arc<TextFile>), Diagnostic> {
         let shown = skill.file().to_string();
         let (real, file) = self.locate(skill).map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
@@ -155,10 +154,10 @@ impl LocalSource {
     fn locate(&self, skill: &SkillPath) -> Result<(PathBuf, PathBuf)> {
         let (place, main) = (self.place(&skill.path)?, skill.file());
         if skill.is_plain && place == skill.path.under(self.root.path()) {
-            return Ok((place.clone(), place.join(MANIFEST)));
+            return Ok((place.clone(), place.join(SKILL_MD)));
         }
         let file = self.follow(&main)?;
-        if !skill.is_plain && skill.path.parent() != self.places.skills {
+        if !skill.is_plain && skill.path.parent() != self.layout.skills {
             self.refuse_if_ignored(&main)?;
         }
         match crate::common::fs::optional(fs::metadata(&file)).doing("read", &file)? {
@@ -192,7 +191,7 @@ impl Source for LocalSource {
         }
     }
 
-    fn fetch(&self, skill: &SkillPath, _: Verify, _: Network) -> Result<FetchedSkill> {
+    fn fetch(&self, skill: &SkillPath, _: VerifyScope, _: Network) -> Result<FetchedSkill> {
         let (real, text) = self.read(skill)?;
         Ok(FetchedSkill {
             form: skill.form,
@@ -226,12 +225,12 @@ impl FileTree for LocalSource {
         Ok(crate::common::fs::entries(&self.root.resolve(folder)?)?.filter_map(describe).collect())
     }
 
-    fn manifest(&self, folder: &RelPath) -> Option<EntryKind> {
-        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(MANIFEST)).ok()?.file_type()))
+    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind> {
+        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(SKILL_MD)).ok()?.file_type()))
     }
 
     fn is_skills_folder(&self, folder: &RelPath) -> bool {
-        *folder == self.places.skills || discover::is_repositorys_skills_folder(folder)
+        *folder == self.layout.skills || discover::is_repositorys_skills_folder(folder)
     }
 
     /// One that cannot be read counts, so that the cause is reported.

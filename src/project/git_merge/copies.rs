@@ -14,7 +14,7 @@ const COMMITS: [&str; 4] = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HE
 const STAGES: [&str; 3] = [":0", ":2", ":3"];
 
 /// An agent's folder during a merge that has had conflicts.
-pub struct MergedCopies<'a> {
+pub struct MergeEvidence<'a> {
     checkout: &'a Checkout,
     /// Each side's ownership record.
     pub records: Vec<OwnershipRecord>,
@@ -25,7 +25,7 @@ pub struct MergedCopies<'a> {
     lines_in_conflicts: HashSet<String>,
 }
 
-impl<'a> MergedCopies<'a> {
+impl<'a> MergeEvidence<'a> {
     /// `None` unless a merge with conflicts is under way, and either side has copies in the real folder `folder`.
     pub fn read(checkout: &'a Checkout, folder: &RelPath) -> Result<Option<Self>> {
         if checkout.conflicts_in(&RelPath::default())?.is_empty() {

@@ -8,10 +8,10 @@ mod copies;
 mod lock;
 mod settings;
 
-pub use copies::MergedCopies;
+pub use copies::MergeEvidence;
 
 use crate::common::{Error, FileWrite, RelPath, Result, Rule, SkillName, conflict_markers, text};
-use crate::config::{FileEdit, Lock, Places};
+use crate::config::{FileEdit, Lock, ProjectLayout};
 use crate::git::conflicts::{clash, refuse_conflicts};
 use crate::source::LocalSource;
 
@@ -52,31 +52,31 @@ pub struct MergeOutcome {
 }
 
 impl MergeOutcome {
-    /// Git has merged the removal into the settings, so a pin that is to stay is not in the `lock` that follows from
-    /// them until its entry is back. The command may be meant to remove those that it `is_about`.
+    /// Fails if a pin that the user chose to keep is not in `lock`, because git has merged the removal of its entry.
+    /// A skill that the command `is_about` may be meant to go.
     pub fn verify_kept(
         &self,
-        places: &Places,
+        layout: &ProjectLayout,
         lock: &Lock,
         is_about: impl Fn(&SkillName) -> bool,
     ) -> Result<()> {
         let lost = self.kept_skills.iter().find(|name| lock.get(name).is_none() && !is_about(name));
         let (what, file) = match lost {
-            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), &places.navyk),
-            Some(name) => (format!("`{name}`"), &places.ai),
+            _ if self.keeps_base && lock.bases.is_empty() => ("the base".to_owned(), &layout.navyk),
+            Some(name) => (format!("`{name}`"), &layout.ai),
             None => return Ok(()),
         };
         let message =
             format!("the pin of {what} is to stay, and the merge has taken its entry out of {file}");
         Err(Error::breaking(Rule::MergeConflict, message)
             .hint(format!("to keep it, put the entry back, which `git log -p --all {file}` shows"))
-            .hint(format!("to let it go, take the other side of {}; then run `navyk sync`", places.lock)))
+            .hint(format!("to let it go, take the other side of {}; then run `navyk sync`", layout.lock)))
     }
 }
 
-/// Merges the unmerged among `drafts` in place, and the `lock`. Where both sides changed one thing, the error names
+/// Merges the unmerged among `file_edits` in place, and the `lock`. Where both sides changed one thing, the error names
 /// both versions.
-pub fn settle(disk: &LocalSource, drafts: [&mut FileEdit; 2], lock: &FileWrite) -> Result<MergeOutcome> {
+pub fn settle(disk: &LocalSource, file_edits: [&mut FileEdit; 2], lock: &FileWrite) -> Result<MergeOutcome> {
     let (root, checkout) = (&disk.root, &disk.checkout);
     let (mut settled, mut clashes) = (MergeOutcome::default(), Vec::<Error>::new());
     let versions_of = |path: &RelPath| -> Result<Option<MergeVersions>> {
@@ -86,10 +86,10 @@ pub fn settle(disk: &LocalSource, drafts: [&mut FileEdit; 2], lock: &FileWrite) 
         let [ancestor, ours, theirs, as_left] = [0, 1, 2, 3].map(|at| decoded(contents.get(at)?.as_deref()?));
         Ok(Some(MergeVersions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))
     };
-    for draft in drafts {
-        let Some(versions) = versions_of(&draft.path)? else { continue };
-        match settings::merge(draft, versions) {
-            Ok(true) => settled.files.push(draft.path.clone()),
+    for file_edit in file_edits {
+        let Some(versions) = versions_of(&file_edit.path)? else { continue };
+        match settings::merge(file_edit, versions) {
+            Ok(true) => settled.files.push(file_edit.path.clone()),
             Ok(false) => {}
             Err(error) => clashes.push(error),
         }
@@ -105,7 +105,7 @@ pub fn settle(disk: &LocalSource, drafts: [&mut FileEdit; 2], lock: &FileWrite) 
             Err(error) => clashes.push(error),
         }
     }
-    clashes.extend(refuse_conflicts(checkout, &disk.places.skills).err());
+    clashes.extend(refuse_conflicts(checkout, &disk.layout.skills).err());
     let join = |all: Error, next: Error| all.details(next.details).hints(next.hints);
     clashes.into_iter().reduce(join).map_or(Ok(settled), Err)
 }

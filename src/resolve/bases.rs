@@ -2,12 +2,12 @@
 
 use super::Resolver;
 use crate::common::{Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, escape, limits};
-use crate::config::navyk::{AllowList, SharedSettings};
-use crate::config::{AiEntry, FOLDER, GitPath, Pin, Places, SettingsFiles};
+use crate::config::navyk::{AllowList, InheritableSettings};
+use crate::config::{AiEntry, FOLDER, GitPath, Pin, ProjectLayout, SettingsFiles};
 use crate::format::skill::discover::{self, SKILLS_FOLDER};
 use crate::format::{Repo, RepoPrefix, SkillPath};
 use crate::project::Project;
-use crate::source::{FetchRequest, LocalSource, Verify};
+use crate::source::{FetchRequest, LocalSource, VerifyScope};
 
 /// A repository whose skills and settings are inherited.
 pub struct BaseRepository {
@@ -25,7 +25,7 @@ impl<'p> Resolver<'p> {
         Self {
             project,
             bases: vec![],
-            shared: SharedSettings::default(),
+            shared: InheritableSettings::default(),
             allow: vec![],
             problems: vec![],
             trusts_allow: true,
@@ -65,7 +65,7 @@ impl<'p> Resolver<'p> {
                 }
             }
         }
-        let mut shared = SharedSettings::default();
+        let mut shared = InheritableSettings::default();
         resolver.layers().for_each(|(settings, _)| shared.extend(&settings.navyk.shared));
         Ok(Self { shared, ..resolver })
     }
@@ -136,12 +136,12 @@ impl<'p> Resolver<'p> {
             return Err(super::pins::unlocked(&source.repo));
         }
         let request = FetchRequest::new(source, pin.as_ref());
-        let fetched = self.project.fetcher.obtain_one(request, Verify::AllFiles, Network::Online)?;
+        let fetched = self.project.fetcher.obtain_one(request, VerifyScope::AllFiles, Network::Online)?;
         log::debug!("the base {} is at {}", fetched.pin.source.repo, fetched.pin.commit.short());
         let folder = &fetched.snapshot.folder;
         let tree = CachedBaseTree(LocalSource::new(
             RootFolder::new(folder).doing("read", folder)?,
-            Places::of_repository(),
+            ProjectLayout::of_repository(),
         ));
         Ok(BaseRepository {
             settings: fetched.settings(self.project.root()),
@@ -166,8 +166,8 @@ impl discover::FileTree for CachedBaseTree {
         self.0.entries(&Self::inside(folder))
     }
 
-    fn manifest(&self, folder: &RelPath) -> Option<discover::EntryKind> {
-        self.0.manifest(&Self::inside(folder))
+    fn skill_md(&self, folder: &RelPath) -> Option<discover::EntryKind> {
+        self.0.skill_md(&Self::inside(folder))
     }
 
     fn may_be_skill(&self, file: &RelPath) -> bool {

@@ -8,25 +8,27 @@ use crate::config::FileEdit;
 use crate::format::yaml::{self, edit};
 use crate::format::{Edit, Key, Node};
 
-/// Merges the conflicts in `draft`, and says whether it had any.
-pub fn merge(draft: &mut FileEdit, versions: MergeVersions) -> Result<bool> {
-    let has_markers = conflict_markers::first(&draft.text).is_some();
+/// Merges the conflicts in `file_edit`, and says whether it had any.
+pub fn merge(file_edit: &mut FileEdit, versions: MergeVersions) -> Result<bool> {
+    let has_markers = conflict_markers::first(&file_edit.text).is_some();
     let is_untouched = match has_markers {
-        true => versions.as_left.as_ref() == Some(&draft.text),
+        true => versions.as_left.as_ref() == Some(&file_edit.text),
         // Git takes UTF-16 for binary, and leaves our side as it is.
-        false => draft.is_utf16() && !versions.is_staged && versions.ours.as_ref() == Some(&draft.text),
+        false => {
+            file_edit.is_utf16() && !versions.is_staged && versions.ours.as_ref() == Some(&file_edit.text)
+        }
     };
     let ancestors = versions.ancestors();
     let [our_text, their_text] = match (versions.ours, versions.theirs) {
         (Some(ours), Some(theirs)) if is_untouched => [ours, theirs],
         // The file may have been edited by hand since, so the sides have to come from the file itself.
-        _ if has_markers => conflict_markers::sides(&draft.text),
+        _ if has_markers => conflict_markers::sides(&file_edit.text),
         _ => return Ok(false),
     };
 
-    let by_hand = format!("settle the conflict markers in {} by hand, then run `navyk sync`", draft.path);
+    let by_hand = format!("settle the conflict markers in {} by hand, then run `navyk sync`", file_edit.path);
     let (Some(ours), Some(theirs)) = (edit::tree(&our_text), edit::tree(&their_text)) else {
-        let message = format!("one side of the conflict in {} is not valid YAML", draft.path);
+        let message = format!("one side of the conflict in {} is not valid YAML", file_edit.path);
         return Err(Error::breaking(Rule::MergeConflict, message).hint(by_hand));
     };
     let [first, second] = ancestors.each_ref().map(|text| edit::tree(text).unwrap_or_default());
@@ -35,10 +37,10 @@ pub fn merge(draft: &mut FileEdit, versions: MergeVersions) -> Result<bool> {
     let mut merge = Merge::default();
     merge.value(&[], &[], [Some(&ancestor), Some(&ours), Some(&theirs)]);
     if !merge.clashes.is_empty() {
-        let placed = merge.clashes.iter().map(|clash| format!("{}: {clash}", draft.path.file_name()));
+        let placed = merge.clashes.iter().map(|clash| format!("{}: {clash}", file_edit.path.file_name()));
         return Err(super::clash(placed.collect()).hint(by_hand));
     }
-    draft.text = our_text;
+    file_edit.text = our_text;
     for (path, edit) in merge.edits {
         let brought = match &edit {
             Edit::Set(node) => std::slice::from_ref(node),
@@ -47,12 +49,12 @@ pub fn merge(draft: &mut FileEdit, versions: MergeVersions) -> Result<bool> {
         };
         if brought.iter().any(|node| has_alias(node, &node.span, &their_text)) {
             let message =
-                format!("their change to {} uses a YAML alias, which a merge would lose", draft.path);
+                format!("their change to {} uses a YAML alias, which a merge would lose", file_edit.path);
             return Err(Error::breaking(Rule::MergeConflict, message).hint(by_hand));
         }
-        draft.edit(&path, edit).map_err(|error| Error { hints: vec![by_hand.clone()], ..error })?;
+        file_edit.edit(&path, edit).map_err(|error| Error { hints: vec![by_hand.clone()], ..error })?;
     }
-    draft.text = comments::merge(&draft.text, &ancestors, &their_text);
+    file_edit.text = comments::merge(&file_edit.text, &ancestors, &their_text);
     Ok(true)
 }
 
@@ -104,7 +106,7 @@ impl<'n> Merge<'n> {
             return;
         }
         let all_are = |is: fn(&Node) -> bool| values.iter().flatten().all(|node| is(node));
-        // Two lists of what is allowed or included that start from nothing are two answers, not one longer one.
+        // Where both sides have newly written a list such as `allow`, joining the two would widen what each meant.
         let is_set =
             matches!(path, [Key::Name("skills" | "agents")]) || (path.len() == 1 && ancestor.is_some());
         let is_ours_unchanged = ours == ancestor;

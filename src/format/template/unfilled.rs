@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::expression::{Evaluator, Fault};
+use super::expression::{Evaluator, ExpressionError};
 use super::{Expression, Output, Tag, TagKind, Template};
 use crate::common::Diagnostic;
 use crate::format::input::InputType;
@@ -25,7 +25,7 @@ struct Conditional {
     is_undecided: bool,
 }
 
-struct OpenTemplateWriter<'a> {
+struct UnfilledWriter<'a> {
     evaluator: Evaluator<'a>,
     branch: Branch,
     stack: Vec<Conditional>,
@@ -36,7 +36,7 @@ impl Template {
     pub(super) fn render_open(&self, evaluator: Evaluator, out: &mut Output) -> Result<(), Diagnostic> {
         let (text, mut at) = (self.source.text(), 0);
         let branch = Branch { is_default: true, changed: BTreeSet::new() };
-        let mut writer = OpenTemplateWriter { evaluator, branch, stack: vec![] };
+        let mut writer = UnfilledWriter { evaluator, branch, stack: vec![] };
         for tag in &self.tags {
             // The words for a conditional keep the line that it had to itself.
             let cut = if matches!(tag.kind, TagKind::Escaped) { &tag.cut } else { &tag.span };
@@ -56,8 +56,8 @@ impl Template {
     }
 }
 
-impl OpenTemplateWriter<'_> {
-    fn write(&mut self, tag: &Tag, out: &mut Output) -> Result<(), Fault> {
+impl UnfilledWriter<'_> {
+    fn write(&mut self, tag: &Tag, out: &mut Output) -> Result<(), ExpressionError> {
         match &tag.kind {
             TagKind::Value(expression) => match self.default_text(expression)? {
                 Some(text) if expression.has_branches => {
@@ -92,7 +92,7 @@ impl OpenTemplateWriter<'_> {
         words: &str,
         condition: Option<&Expression>,
         out: &mut Output,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), ExpressionError> {
         let Some(mut conditional) = self.stack.pop() else { return Ok(()) };
         self.branch = conditional.around.clone();
         let holds = match condition {
@@ -114,7 +114,7 @@ impl OpenTemplateWriter<'_> {
     }
 
     /// `None` where the defaults do not tell.
-    fn default_text(&mut self, expression: &Expression) -> Result<Option<String>, Fault> {
+    fn default_text(&mut self, expression: &Expression) -> Result<Option<String>, ExpressionError> {
         if self.is_changed(expression) || !self.has_defaults(expression) {
             return Ok(None);
         }
@@ -123,7 +123,7 @@ impl OpenTemplateWriter<'_> {
     }
 
     /// `None` where the defaults do not tell. An optional input without one is empty, as it is for `run`.
-    fn holds_by_default(&mut self, condition: &Expression) -> Result<Option<bool>, Fault> {
+    fn holds_by_default(&mut self, condition: &Expression) -> Result<Option<bool>, ExpressionError> {
         let is_awaited =
             self.evaluator.operands(condition).any(|(input, value)| input.required && value.is_none());
         if is_awaited || self.is_changed(condition) {
@@ -133,8 +133,12 @@ impl OpenTemplateWriter<'_> {
         self.excuse(condition, result)
     }
 
-    /// A tag has to work with the defaults only if they lead to it, and it has one for each of its inputs.
-    fn excuse<T>(&self, expression: &Expression, result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    /// An error counts only where the defaults lead to the tag, and every input in the tag has a default.
+    fn excuse<T>(
+        &self,
+        expression: &Expression,
+        result: Result<T, ExpressionError>,
+    ) -> Result<Option<T>, ExpressionError> {
         if self.branch.is_default && self.has_defaults(expression) {
             result.map(Some)
         } else {

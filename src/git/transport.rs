@@ -25,13 +25,13 @@ use crate::format::{Commit, Repo};
 /// How the next request is made.
 enum Connection {
     Untried,
-    Talking(Box<HttpSession>),
+    Session(Box<HttpSession>),
     Fetching,
     /// The host has failed, and is not asked again.
     Down(Error),
 }
 
-pub struct GitHost {
+pub struct RemoteTransport {
     git: ScratchGit,
     connection: Connection,
     pub store: ObjectStore,
@@ -46,7 +46,7 @@ pub struct GitHost {
     _folder: TempDir,
 }
 
-impl GitHost {
+impl RemoteTransport {
     /// Sets up a repository in the empty `folder`, which reaches `repo` as git would with the `project`'s settings.
     pub fn new(repo: Repo, folder: TempDir, project: &Checkout, options: &Options) -> Result<Self> {
         let mut config = format!(
@@ -69,7 +69,7 @@ impl GitHost {
             repo,
             folder: path.to_path_buf(),
             start,
-            watcher: options.watcher.clone(),
+            listener: options.listener.clone(),
             patience: options.patience,
             settings: vec![],
         };
@@ -92,7 +92,7 @@ impl GitHost {
 
     /// Ends the session, and so its processes. A later request starts another.
     pub fn hang_up(&mut self) {
-        if let Connection::Talking(_) = self.connection {
+        if let Connection::Session(_) = self.connection {
             self.connection = Connection::Untried;
         }
     }
@@ -107,17 +107,17 @@ impl GitHost {
     }
 
     /// `None` if the request has to be left to `git fetch`.
-    fn talk<T>(
+    fn over_session<T>(
         &mut self,
         request: impl FnOnce(&mut HttpSession, &ObjectStore) -> io::Result<T>,
     ) -> Result<Option<T>> {
         if let Connection::Untried = self.connection {
             let opened = HttpSession::open(&self.git).map_err(|failure| self.give_up(failure.error))?;
-            self.connection = opened.map(Box::new).map_or(Connection::Fetching, Connection::Talking);
+            self.connection = opened.map(Box::new).map_or(Connection::Fetching, Connection::Session);
         }
-        let Connection::Talking(session) = &mut self.connection else { return Ok(None) };
+        let Connection::Session(session) = &mut self.connection else { return Ok(None) };
         let answer = request(session, &self.store);
-        self.git.watcher.finished(&self.git.repo.to_string());
+        self.git.listener.finished(&self.git.repo.to_string());
         match (answer, session.stall()) {
             (Ok(answer), _) => Ok(Some(answer)),
             (Err(_), Some(error)) => Err(self.give_up(error)),
@@ -187,7 +187,9 @@ impl GitHost {
 
     /// The ids of the host's branches and tags, by their full names, and of `HEAD`.
     pub fn refs(&mut self) -> Result<BTreeMap<String, String>> {
-        if let Some(refs) = self.talk(|host, _| host.refs(&["HEAD", "refs/heads/", "refs/tags/"]))? {
+        if let Some(refs) =
+            self.over_session(|session, _| session.refs(&["HEAD", "refs/heads/", "refs/tags/"]))?
+        {
             return Ok(refs.into_iter().map(|(name, target)| (name, target.id)).collect());
         }
         let listing = self.run(&["ls-remote", REMOTE, "HEAD", "refs/heads/*", "refs/tags/*"], "")?;
@@ -198,11 +200,11 @@ impl GitHost {
 
     /// The commit that the full ref `name` points at, if the host has that ref.
     pub fn commit_at(&mut self, name: &str) -> Result<Option<Commit>> {
-        let ask = |host: &mut HttpSession, _: &ObjectStore| {
-            let Some(target) = host.refs(&[name])?.remove(name) else { return Ok(None) };
+        let ask = |session: &mut HttpSession, _: &ObjectStore| {
+            let Some(target) = session.refs(&[name])?.remove(name) else { return Ok(None) };
             Ok(Some((Commit::parse(&target.peeled).map_err(io::Error::other)?, target.id)))
         };
-        if let Some(found) = self.talk(ask)? {
+        if let Some(found) = self.over_session(ask)? {
             self.listed.extend(found.clone());
             return Ok(found.map(|(commit, _)| commit));
         }
@@ -268,7 +270,10 @@ impl GitHost {
             return Ok(());
         }
         let id = self.listed.get(commit).map_or(&**commit, String::as_str).to_owned();
-        if self.talk(|host, store| host.fetch([id], &["deepen 1"], |pack| store.index(pack)))?.is_none() {
+        if self
+            .over_session(|session, store| session.fetch([id], &["deepen 1"], |pack| store.index(pack)))?
+            .is_none()
+        {
             match self.fetch(&["--depth=1", "--filter=blob:none"], commit) {
                 Err(failure) if failure.kind != GitErrorKind::NoSuchObject => return Err(failure.error),
                 _ => {}
@@ -280,20 +285,20 @@ impl GitHost {
 
     /// Fetches `blobs`, which belong to that many `skills`. Past their limit, the download may be broken off.
     pub fn fetch_blobs(&mut self, blobs: &HashSet<Oid>, skills: usize) -> Result<()> {
-        let (watcher, name) = (self.git.watcher.clone(), self.repo().to_string());
-        let progress = |percent| watcher.progress(&name, &format!("Receiving files: {percent}%"));
+        let (listener, name) = (self.git.listener.clone(), self.repo().to_string());
+        let progress = |percent| listener.progress(&name, &format!("Receiving files: {percent}%"));
         let limit = limits::FOLDER_BYTES as u64 * skills as u64;
         let size = self.repo().folder().and_then(|folder| size_on_disk(folder, blobs));
         if size.is_some_and(|size| size > limit) {
             return Err(limits::folder_too_large());
         }
-        let ask = |host: &mut HttpSession, store: &ObjectStore| {
-            let unpacked =
-                host.fetch(blobs, &[], |pack| UnpackedBlobs::receive(pack, &store.folder, limit, progress))?;
+        let ask = |session: &mut HttpSession, store: &ObjectStore| {
+            let unpacked = session
+                .fetch(blobs, &[], |pack| UnpackedBlobs::receive(pack, &store.folder, limit, progress))?;
             let is_complete = blobs.iter().all(|&id| unpacked.size(id).is_some());
             if is_complete { Ok(unpacked) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
         };
-        if let Some(unpacked) = self.talk(ask)? {
+        if let Some(unpacked) = self.over_session(ask)? {
             self.store.unpacked.push(Arc::new(unpacked));
             return Ok(());
         }

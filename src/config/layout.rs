@@ -8,7 +8,7 @@ use crate::common::RelPath;
 
 /// Every path starts from the project's root.
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct ProjectLayout {
     /// The folder that holds the four below.
     pub folder: RelPath,
     pub ai: RelPath,
@@ -19,7 +19,7 @@ pub struct Places {
     agent_folders: fn(&Agent) -> &'static [&'static str],
 }
 
-impl Places {
+impl ProjectLayout {
     pub fn new(folder: RelPath, agent_folders: fn(&Agent) -> &'static [&'static str]) -> Self {
         let [ai, navyk, lock, skills] =
             ["ai.yaml", "navyk.yaml", "ai.lock", "skills"].map(|name| folder.join(name));

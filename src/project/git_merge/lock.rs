@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{MergeOutcome, MergeVersions};
-use crate::common::{Error, RelPath, Result, SourceFile, conflict_markers};
+use crate::common::{Error, RelPath, Result, TextFile, conflict_markers};
 use crate::config::{Lock, Pin};
 
 /// The merge of git's `versions`, unless the lock `on_disk` has been settled already.
@@ -26,7 +26,7 @@ pub fn merge(
         return Ok(None);
     }
     let read = |text: Option<&String>| match text.filter(|text| !text.is_empty()) {
-        Some(text) => Lock::read(&SourceFile::new(&**path, text.clone()), root),
+        Some(text) => Lock::read(&TextFile::new(&**path, text.clone()), root),
         None => Ok(Lock::default()),
     };
     let ancestors = versions.ancestors().map(|text| read(Some(&text)).unwrap_or_default());
