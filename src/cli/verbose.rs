@@ -6,6 +6,7 @@ use log::{LevelFilter, Log, Metadata, Record};
 
 use super::output;
 use crate::common::{escape, text};
+use crate::mcp::POLLING_THREAD;
 
 struct Logger {
     start: Instant,
@@ -23,7 +24,7 @@ pub fn start(is_asked: bool) {
 impl Log for Logger {
     /// Libraries log addresses and headers, which may hold keys.
     fn enabled(&self, metadata: &Metadata) -> bool {
-        metadata.target().starts_with("navyk::")
+        metadata.target().starts_with("navyk::") && std::thread::current().name() != Some(POLLING_THREAD)
     }
 
     fn log(&self, record: &Record) {

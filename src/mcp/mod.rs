@@ -30,6 +30,9 @@ use state::{Fingerprint, ProjectView, ServedProject};
 /// How often the project is looked at for changes, unless looking takes over a hundredth of that.
 const POLL: Duration = Duration::from_millis(500);
 
+/// It reads the project twice a second, which is not worth logging.
+pub const POLLING_THREAD: &str = "polling";
+
 type Context = RequestContext<RoleServer>;
 type Page = Option<PaginatedRequestParams>;
 type Answer<T> = Result<T, ErrorData>;
@@ -46,7 +49,7 @@ pub fn serve(project: &Project) -> Result<()> {
     let state = Arc::new(ServedProject::new(project));
     let (sender, versions) = watch::channel(state.version());
     let watched = state.clone();
-    let listener = move || {
+    let poll = move || {
         let mut cost = Duration::ZERO;
         loop {
             std::thread::sleep(POLL.max(cost * 100));
@@ -55,7 +58,10 @@ pub fn serve(project: &Project) -> Result<()> {
             sender.send_if_modified(|known| std::mem::replace(known, version.clone()) != version);
         }
     };
-    std::thread::Builder::new().spawn(listener).map_err(|cause| failed(&cause))?;
+    std::thread::Builder::new()
+        .name(POLLING_THREAD.to_owned())
+        .spawn(poll)
+        .map_err(|cause| failed(&cause))?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .max_blocking_threads(6)

@@ -48,6 +48,7 @@ fn is_placeholder(value: &Value) -> bool {
 }
 
 pub fn get(view: &ProjectView, name: &str, mut given: Map<String, Value>) -> Result<Value> {
+    log::debug!("the client asks for the prompt `{name}`");
     let prepared = ops::prepare(&view.project, name)?;
     let inputs = prepared.inputs();
     // Clients send an argument that was left blank as an empty string.

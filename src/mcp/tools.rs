@@ -36,6 +36,7 @@ pub fn list() -> Value {
 }
 
 pub fn call(view: ProjectView, name: &str, arguments: Map<String, Value>) -> Result<Value> {
+    log::debug!("the client calls `{name}`");
     if !NAMES.contains(&name) {
         return Err(Error::usage(format!("there is no tool `{name}`")));
     }

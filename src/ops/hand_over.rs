@@ -47,8 +47,13 @@ pub fn ask_model(
 /// The answer to an agent's `event`, if its prompt starts with `~name`. This never fetches, and never writes in the
 /// project.
 pub fn hook(event: &str, start: &Path, options: Result<Options>) -> Option<Value> {
-    let event: HookEvent = serde_json::from_str(event).ok()?;
-    let call = SkillCall::parse(&event.prompt, &['~'])?;
+    let event = serde_json::from_str::<HookEvent>(event);
+    let event =
+        event.inspect_err(|cause| log::debug!("stdin is no hook's event: {:?}", cause.classify())).ok()?;
+    let Some(call) = SkillCall::parse(&event.prompt, &['~']) else {
+        log::debug!("the prompt does not start with `~name`");
+        return None;
+    };
     let start = event.cwd.as_ref().map_or_else(|| start.to_path_buf(), |cwd| start.join(cwd));
     let context = hook_context(&start, options, &call, event.room()).unwrap_or_else(|error| {
         let cause: String = error.to_string().chars().take(CAUSE).collect();

@@ -36,7 +36,7 @@ pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<FileEdit>, 
     for agent in agents {
         match agent.mcp {
             _ if !mcp => {}
-            Mcp::McpServers(path) => {
+            Mcp::Json(path) => {
                 edit(path, &|text| add_server(text, "mcpServers", json!({"command": NAME, "args": ["mcp"]})))?
             }
             Mcp::OpenCode(path) => edit(path, &|text| {

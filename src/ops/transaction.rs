@@ -98,7 +98,7 @@ impl Transaction {
             _scratch: scratch,
             project,
             ai,
-            navyk: navyk,
+            navyk,
             ai_lock,
             lock_on_disk,
             settled,

@@ -26,7 +26,14 @@ impl Resolver<'_> {
             match loaded {
                 Ok(resolved)
                     if resolved.reason == InclusionReason::NotAdded && query.reach != Reach::Catalog => {}
-                Ok(resolved) => out.skills.push(resolved),
+                Ok(resolved) => {
+                    if resolved.reason == InclusionReason::Declared || query.name.is_some() {
+                        let hidden: String =
+                            resolved.shadows.iter().map(|other| format!(", and hides {other}")).collect();
+                        log::debug!("`{}` is {}{hidden}", resolved.skill.name, resolved.files);
+                    }
+                    out.skills.push(resolved);
+                }
                 Err(failure) => out.failures.push(failure),
             }
         }
@@ -133,10 +140,6 @@ impl Resolver<'_> {
             Ok(fetched) => fetched,
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
-        log::debug!(
-            "`{name}` is {files}, with {} and hiding {shadows:?}",
-            words::count(entries.len(), "entry")
-        );
         let (mut skill, found) = Skill::read(name.clone(), form, &text);
         if let Some(priority) = self.shared.overrides.get(&*name).and_then(|found| found.priority) {
             skill.selection.priority = priority;

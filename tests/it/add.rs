@@ -180,3 +180,14 @@ fn an_entry_that_is_there_keeps_its_ref_and_is_imported_once() {
         assert_eq!(app.ok("run old --locked"), "a v1\n");
     });
 }
+
+#[test]
+fn a_catalog_skill_takes_another_name_too() {
+    let app = Repo::project();
+    app.ok("init --agent claude");
+    for name in ["one", "two"] {
+        app.ok(&format!("add k8s-deploy --as {name}"));
+        assert_eq!(app.ok(&format!("show {name}")).lines().next().unwrap().split(':').next(), Some(name));
+        assert!(app.has(&format!(".claude/skills/{name}")) && !app.has(".claude/skills/k8s-deploy"));
+    }
+}

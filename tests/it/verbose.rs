@@ -12,7 +12,7 @@ fn it_shows_decisions_commands_and_times_on_stderr_alone() {
         .navyk("add ../up -v")
         .exits(0)
         .says(&phrases)
-        .says(&["a has 1 files to write"]);
+        .says(&["skills/a: write 1"]);
     let quiet = app.local("a", "Own.").navyk("run a").exits(0);
     let logged = app
         .with_env("NAVYK_LOG", "1")

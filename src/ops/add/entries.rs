@@ -63,10 +63,10 @@ impl EntryAdder<'_> {
             pin = Some(self.repin(at, old_name.as_ref(), new, moves)?);
         }
         let is_renamed = rename.is_some() && rename != old_name.as_ref();
+        if let (true, EntrySource::Git(path)) = (is_renamed, &entry) {
+            self.rename(path, former, name)?;
+        }
         if let Some(pin) = &pin {
-            if is_renamed {
-                self.rename(&pin.source, former, name)?;
-            }
             self.lock(name, pin, existing.is_none());
         }
         let added = AddedSkill {

@@ -82,6 +82,7 @@ pub fn settle(disk: &LocalSource, file_edits: [&mut FileEdit; 2], lock: &FileWri
     let versions_of = |path: &RelPath| -> Result<Option<MergeVersions>> {
         let real = root.relative(&root.resolve(path)?).unwrap_or_default();
         let Some((_, conflict)) = checkout.conflicts_in(&real)?.pop() else { return Ok(None) };
+        log::debug!("git's merge has had a conflict in {path}, so its versions are merged again");
         let contents = checkout.contents(&VERSIONS.map(|version| (version, &real)))?;
         let [ancestor, ours, theirs, as_left] = [0, 1, 2, 3].map(|at| decoded(contents.get(at)?.as_deref()?));
         Ok(Some(MergeVersions { ancestor, ours, theirs, as_left, is_staged: conflict.is_staged }))

@@ -253,6 +253,6 @@ pub(super) fn cached(
         log::debug!("the cache's copy of {source} at {short} does not have the right digest");
         return None;
     }
-    log::debug!("{source} at {short} comes from the cache");
+
     Some(download)
 }
