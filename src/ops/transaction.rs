@@ -1,5 +1,7 @@
 //! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
 
+use std::sync::Arc;
+
 use tempfile::TempDir;
 
 use super::pins;
@@ -183,10 +185,11 @@ impl Transaction {
 
     /// Brings `lock` in line with the settings, and works out the rest of the sync. Nothing is written.
     pub fn plan(&mut self, scope: SyncScope) -> Result<(SyncReport, Option<SyncPlan>)> {
-        if self.ai.is_changed() {
+        if self.ai.is_changed() && self.settled.files.contains(&self.ai.path) {
+            self.project.refuse_if_locked("ai.yaml has a merge that is not settled, so it")?;
+        } else if self.ai.is_changed() {
             self.project.refuse_if_locked("ai.yaml")?;
-        }
-        // An entry that was edited by hand moves only with a command that is about it.
+        } // An entry that was edited by hand moves only with a command that is about it.
         let (whole, held) = match scope {
             SyncScope::Everything => (self.preview(), vec![]),
             _ => pins::as_locked(&self.preview(), |name| !scope.names(name), true)?,
@@ -290,10 +293,12 @@ fn with_edits(project: &Project, ai: &FileEdit, navyk: &FileEdit) -> SettingsFil
 
 /// The project as a commit would have it: in a hook, the one being made. A scratch copy may hold its files.
 fn as_committed(project: &Project) -> Result<(Project, Option<TempDir>)> {
-    match project.disk.checkout.of_commit_under_way()? {
-        Some(checkout) if !sync::is_personal(project)? => as_committed::fill_in(project, &checkout),
-        _ => as_committed::fill_in(project, &project.disk.checkout),
-    }
+    let checkout = match project.disk.checkout.of_commit_under_way()? {
+        Some(checkout) if !sync::is_personal(project)? => Arc::new(checkout),
+        _ => project.disk.checkout.clone(),
+    };
+    checkout.refuse_changed_submodules(&project.skill_places())?;
+    as_committed::fill_in(project, &checkout)
 }
 
 /// `project`, or what it will be once the merge that has made its files unreadable is settled.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use crate::common::{IoContext, RelPath, Result, RootFolder, fs};
+use crate::common::{IoContext, RelPath, Result, RootFolder, fs, limits};
 use crate::config::EntrySource;
 use crate::git::{Checkout, TrackedKind};
 use crate::project::Project;
@@ -31,9 +31,18 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
     let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| RootFolder::new(stand_in.root()));
     let root = root.doing("write in", scratch.path())?;
-    let above = project.root().ancestors().zip(root.path().ancestors()).skip(1);
-    for (from, to) in above.take_while(|(from, _)| checkout.top().is_some_and(|top| from.starts_with(top))) {
-        fs::optional(std::fs::copy(from.join(".gitignore"), to.join(".gitignore"))).doing("write in", to)?;
+    if let Some(top) = checkout.at_top().filter(|top| top.root() != checkout.root()) {
+        let [from, to] =
+            [top.root(), scratch.path()].map(|folder| RootFolder::new(folder).doing("read", folder));
+        let (from, to) = (&from?, to?);
+        let above = from
+            .relative(checkout.root())
+            .unwrap_or_default()
+            .parent()
+            .ancestors()
+            .chain([RelPath::default()]);
+        let mut copier = CommittedFilesCopier { from, checkout: &top, to, done: HashSet::new() };
+        copier.copy(above.map(|folder| folder.join(".gitignore")).collect())?;
     }
 
     let mut copier =
@@ -47,6 +56,22 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     for entry in &files.ai.entries {
         if let EntrySource::Path(path) = &entry.source {
             copier.bring(path.clone())?;
+        }
+    }
+    for file in checkout
+        .tracked()?
+        .iter()
+        .filter(|file| RelPath::parse(&file.path).is_ok_and(|path| copier.done.contains(&path)))
+    {
+        let content = |root: &RootFolder| fs::read(&root.path().join(&file.path), limits::FILE).ok();
+        if let Some(command) = checkout.how_to_unflag(file)
+            && content(&project.disk.root) != content(&disk.root)
+        {
+            let note = format!(
+                "git is told not to see your change to {}, and nor does the check; `{command}` ends that",
+                file.path
+            );
+            project.options.listener.note(&note);
         }
     }
     Ok((Project { disk, ..project.with_settings(files) }, Some(scratch)))

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::common::{
-    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, SkillName, fs, limits, words,
+    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, fs, limits, words,
 };
 use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, yaml};
 use crate::project::Project;
@@ -147,6 +147,15 @@ impl SkillCopy {
             ..SkillQuery::all(Reach::Declared, VerifyScope::AllFiles)
         });
         Self::new(&resolver, &resolution, resolution.get(name)?, &DigestCache::default()).ok()
+    }
+
+    /// The files of the project that it is copied from.
+    pub fn local_sources(&self, root: &RootFolder) -> Vec<RelPath> {
+        let source = |file: &CopyFile| match (&file.content, &self.local_folder) {
+            (FileContent::File(place), Some(_)) => root.relative(place),
+            _ => None,
+        };
+        self.files.iter().filter_map(source).collect()
     }
 
     /// Replaces its SKILL.md.

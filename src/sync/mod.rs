@@ -162,9 +162,14 @@ impl SyncPlan {
             folder.hold(|name| plan.conflicts.iter().any(|conflict| conflict.name == *name));
         }
         if judges_commit {
-            let paths = plan.all_paths();
-            (plan.left_out, plan.altered) =
-                (ignored::left_out(checkout, &paths)?, ignored::altered(checkout, &paths)?);
+            let mut paths = plan.all_paths();
+            plan.left_out = ignored::left_out(checkout, &paths)?;
+            // A clone makes its copies of local skills from what git gives it of their sources.
+            for source in plan.copies.iter().flat_map(|copy| copy.local_sources(&project.disk.root)) {
+                checkout.refuse_untracked_clone(&source.parent())?;
+                paths.push(source);
+            }
+            plan.altered = ignored::altered(checkout, &paths)?;
         }
         Ok(plan)
     }

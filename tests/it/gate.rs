@@ -220,6 +220,7 @@ fn a_repository_among_the_skills_is_never_taken_for_an_empty_folder() {
         let way: &[&str] = if is_submodule { &["submodule", "add"] } else { &["clone"] };
         app.git(&[&["-c", "protocol.file.allow=always"], way, &[address, place]].concat());
         app.ok("sync");
+        app.refuses(GATE, i32::from(!is_submodule));
         let (code, cause) =
             if is_submodule { (3, "git submodule update --init") } else { (1, "whose files no clone gets") };
         app.save().refuses(GATE, if is_submodule { 0 } else { code });
@@ -251,7 +252,7 @@ fn a_file_that_git_is_told_not_to_look_at_counts_as_it_is_committed() {
         app.ok("add ../up");
         app.save().git(&["update-index", flag, AI]);
         app.ok("set a --instructions Personal.");
-        assert_verdict(&app, 1);
+        assert_verdict(&app, 1).says(&[&format!("git update-index --no-{} {AI}", &flag[2..])]);
     }
 }
 
@@ -282,4 +283,64 @@ fn the_advice_for_a_sparse_checkout_works() {
         }
         app.ok("sync");
     }
+}
+
+#[test]
+fn the_source_of_a_local_copy_must_not_be_altered_either() {
+    let (app, _) = project();
+    app.write(".gitattributes", "* text\n**/skills/own/* -text\n/.sourcecraft/**/*.png text\n");
+    app.write(".sourcecraft/skills/own/x.png", b"\x89PNG\r\n\0").ok("sync");
+    app.refuses(GATE, 1).says(&["git alters `.sourcecraft/skills/own/x.png`"]);
+}
+
+/// Makes the gate of the project at `folder` the hook that runs before each commit.
+#[cfg(unix)]
+fn install_hook(top: &Repo, folder: &str) {
+    top.save().script(
+        ".git/hooks/pre-commit",
+        &format!("exec '{}' -C {folder} {GATE}", env!("CARGO_BIN_EXE_navyk")),
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_submodule_counts_as_a_clone_would_get_it() {
+    let (app, upstream) = project();
+    let place = ".sourcecraft/skills/shared";
+    app.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        upstream.path.to_str().unwrap(),
+        place,
+    ]);
+    app.ok("sync");
+    install_hook(&app, ".");
+    let inner = app.folder(place);
+    for file in ["skills/a/SKILL.md", "skills/a/new.md"] {
+        inner.write(file, skill("a", "Edited."));
+        app.ok("sync");
+        app.refuses(GATE, 1).says(&["has changes that no clone would get"]);
+        inner.commit();
+        app.ok(GATE);
+        app.git(&["add", ".claude", ".agents"]);
+        assert!(!app.git_succeeds(&["commit", "-m", "without the submodule"]));
+        app.git(&["commit", "-am", "with it"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hook_goes_by_no_rule_and_no_file_that_is_not_staged() {
+    let top = Repo::project();
+    let app = top.folder("service");
+    app.local("a", skill("a", "A.")).ok("sync --agent claude");
+    install_hook(&top, "service");
+    app.local("new", skill("new", "New.")).git(&["add", "--intent-to-add", ".sourcecraft"]);
+    top.git(&["commit", "--allow-empty", "-m", "unrelated"]);
+    top.write(".gitignore", ".claude/\n").git(&["rm", "-r", "--cached", "service/.claude"]);
+    assert!(!top.git_succeeds(&["commit", "-m", "without the copies"]));
+    top.git(&["add", ".gitignore"]);
+    top.git(&["commit", "-m", "with the rule"]);
 }

@@ -376,3 +376,11 @@ fn a_path_may_start_from_the_skills_folder() {
     let own = results(&app, "run mine --model m", &asked);
     assert!(own[0] == "My guide." && own[1].contains("is ignored"), "{own:?}");
 }
+
+#[test]
+fn a_password_in_the_endpoints_url_is_masked_like_a_key() {
+    let refusal = "HTTP/1.1 401 No\r\nConnection: close\r\n\r\nrefused Basic bWU6czNjcmV0, s3cret";
+    let app = served(&Repo::project(), vec![refusal.to_owned()]).0;
+    let url = app.variable("OPENAI_BASE_URL").replace("://", "://me:s3cret@");
+    app.with_env("OPENAI_BASE_URL", &url).navyk("run review --model m").exits(3).says(&["Basic ***, ***"]);
+}

@@ -1,6 +1,6 @@
 //! What git tracks, and the versions that it holds of a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Checkout, RepositoryPaths};
 use crate::common::{Error, RelPath, Result, limits, text};
@@ -112,6 +112,17 @@ impl Checkout {
         for line in listing.split(|&byte| byte == 0).filter_map(|line| std::str::from_utf8(line).ok()) {
             index.add(line, repository);
         }
+        if repository.index_file.is_some() {
+            // A commit leaves out what `git add --intent-to-add` has only announced.
+            let announced = repository.run(
+                &["diff-files", "-z", "--name-only", "--diff-filter=A", "--ita-invisible-in-index"],
+                "",
+            )?;
+            let announced = String::from_utf8_lossy(&announced);
+            let announced: HashSet<&str> =
+                announced.split('\0').filter_map(|path| path.strip_prefix(&repository.prefix)).collect();
+            index.files.retain(|file| !announced.contains(&*file.path));
+        }
         // Git remembers resolved conflicts beyond the commit that ends their merge, which removes this file.
         if index.conflicts.values().any(|conflict| conflict.is_staged)
             && !repository.own_file("MERGE_MSG")?.exists()
@@ -143,6 +154,16 @@ impl Checkout {
     /// Whether a commit would have the index's version of `file`, whatever is on disk.
     pub fn is_taken_from_index(&self, file: &TrackedFile) -> bool {
         file.state != IndexFlag::Plain || self.is_commit_under_way()
+    }
+
+    /// The command that makes git look at `file` again, if it has been told not to and the file is on disk.
+    pub fn how_to_unflag(&self, file: &TrackedFile) -> Option<String> {
+        let flag = match file.state {
+            IndexFlag::Skipped if !self.is_left_off_disk(file) => "skip-worktree",
+            IndexFlag::Assumed => "assume-unchanged",
+            _ => return None,
+        };
+        Some(format!("git update-index --no-{flag} {}", file.path))
     }
 
     /// Whether `file` is committed, and a sparse checkout keeps it off the disk.

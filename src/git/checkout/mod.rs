@@ -85,6 +85,12 @@ impl Checkout {
         Ok(Some(Self { repository: Some(repository).into(), ..Self::new(&self.root) }))
     }
 
+    /// The same checkout, with paths from the top of its working tree.
+    pub fn at_top(&self) -> Option<Self> {
+        let repository = RepositoryPaths { prefix: String::new(), ..self.repository()?.clone() };
+        Some(Self { repository: Some(repository.clone()).into(), ..Self::new(&repository.top) })
+    }
+
     pub fn is_commit_under_way(&self) -> bool {
         self.repository().is_some_and(|repository| repository.index_file.is_some())
     }

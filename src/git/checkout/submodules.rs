@@ -21,6 +21,45 @@ impl Checkout {
         self.repositories_touching(paths)?.iter().try_for_each(|folder| self.require_registered(folder))
     }
 
+    /// Fails if a submodule at any of `paths` has other files than a clone of the next commit will get.
+    pub fn refuse_changed_submodules(&self, paths: &[RelPath]) -> Result<()> {
+        let Some(repository) = self.repository() else { return Ok(()) };
+        for folder in self.repositories_touching(paths)? {
+            let pathspec = format!(":(literal){}", self.path_from_top(&folder));
+            let status = [
+                "--no-optional-locks",
+                "status",
+                "--porcelain=v2",
+                "--ignore-submodules=none",
+                "--",
+                &pathspec,
+            ];
+            // The third field is `S`, and a letter or a dot for a new commit, an edit and an untracked file.
+            let remedy = match repository.run(&status, "")?.get(5..9) {
+                Some(b"SC..") if self.is_commit_under_way() => {
+                    format!("run `git add {folder}`, or `git submodule update {folder}`")
+                }
+                Some([b'S', _, b'M', _] | [b'S', _, _, b'U']) => {
+                    "commit them in the submodule, or take them back".to_owned()
+                }
+                _ => continue,
+            };
+            return Err(Error::content(format!(
+                "the submodule {folder} has changes that no clone would get"
+            ))
+            .hint(remedy));
+        }
+        Ok(())
+    }
+
+    /// Fails if `path` lies in a clone that git does not track yet, and would add without its files.
+    pub fn refuse_untracked_clone(&self, path: &RelPath) -> Result<()> {
+        match self.nested_at(path) {
+            Some((folder, _)) if self.tracked_in(&folder)?.is_empty() => self.require_registered(&folder),
+            _ => Ok(()),
+        }
+    }
+
     fn repositories_touching(&self, paths: &[RelPath]) -> Result<Vec<RelPath>> {
         let repositories = self.tracked()?.iter().filter(|file| file.kind == TrackedKind::Repository);
         let folders = repositories.filter_map(|file| RelPath::try_from(file.path.clone()).ok());
@@ -40,7 +79,7 @@ impl Checkout {
         }
         Err(Error::content(format!("{folder} is a repository of its own, whose files no clone gets")).hint(
             format!(
-                "run `git rm --cached {folder}` and move it away, then import its skills with `navyk add`"
+                "move it away, run `git rm --cached --ignore-unmatch {folder}`, and import its skills with `navyk add`"
             ),
         ))
     }

@@ -9,6 +9,7 @@ mod tools;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::common::{Error, ErrorKind, Result, RootFolder};
@@ -73,14 +74,30 @@ pub fn ask(
 ) -> Result<String> {
     let tools = options.tools.then(|| Tools::new(root, &task.folders, load_skill, options)).transpose()?;
     converse(&task.prompt, tools, options, listener).map_err(|error| {
-        // Endpoints quote the key that they refuse.
-        let hide = |text: String| options.key.iter().fold(text, |text, key| text.replace(key, "***"));
+        // Endpoints quote the credentials that they refuse.
+        let hide =
+            |text: String| secrets(options).iter().fold(text, |text, secret| text.replace(secret, "***"));
         Error {
             message: hide(error.message),
             details: error.details.into_iter().map(hide).collect(),
             ..error
         }
     })
+}
+
+/// The key, and the password in the endpoint's URL, as typed and as it is sent.
+fn secrets(options: &ModelOptions) -> Vec<String> {
+    let mut secrets = Vec::from_iter(options.key.clone());
+    if let Ok(url) = reqwest::Url::parse(options.base_url.trim())
+        && let Some(password) = url.password()
+    {
+        let decode = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        secrets.extend([
+            BASE64_STANDARD.encode(decode(&format!("{}:{password}", url.username()))),
+            decode(password),
+        ]);
+    }
+    secrets
 }
 
 fn converse(

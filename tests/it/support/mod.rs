@@ -98,6 +98,10 @@ impl Repo {
         Self { ulimit: cfg!(target_os = "linux").then_some(arguments), ..self.clone() }
     }
 
+    pub fn variable(&self, name: &str) -> &str {
+        &self.env.iter().rfind(|(known, _)| known == name).unwrap().1
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.path.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
