@@ -5,32 +5,10 @@ use unicode_normalization::UnicodeNormalization;
 use super::LintedSkill;
 use crate::common::{Diagnostic, Rule, name, words};
 use crate::format::skill::front_matter::HeaderState;
-use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, SelectionKeys, YAML_KEYS};
+use crate::format::skill::{
+    COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, FRONT_MATTER_KEYS, SelectionKeys, YAML_KEYS,
+};
 use crate::format::{Node, Skill, SkillForm, yaml};
-
-/// The specification's keys, then those that Claude Code, Cursor and Copilot read.
-const KEYS: &[&str] = &[
-    "name",
-    "description",
-    "license",
-    "compatibility",
-    "metadata",
-    "allowed-tools",
-    "disallowed-tools",
-    "argument-hint",
-    "arguments",
-    "disable-model-invocation",
-    "user-invocable",
-    "when_to_use",
-    "model",
-    "effort",
-    "context",
-    "agent",
-    "hooks",
-    "paths",
-    "shell",
-    "version",
-];
 
 pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, file) = (linted.skill, &linted.skill.file);
@@ -39,11 +17,16 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
             skill.location().report(Rule::SingleFileSkill, format!("`{}` is a single file", skill.name));
         found.push(report.help(format!("run `navyk convert {}`", skill.name)));
     }
+    if let Some(banner) = &skill.header.banner {
+        let report =
+            file.report(banner, Rule::MissingFrontMatter, "the front matter is not at the top of the file");
+        let help = "strict agents drop the skill; move what is above the `---` below it";
+        found.push(report.help(help).fix(Some(skill.header.strict_opening(file))));
+    }
     for repair in &skill.header.repairs {
         let report = file.report(&repair.span, Rule::InvalidYaml, "invalid YAML: this value needs quotes");
-        found.push(
-            report.help("strict agents drop the skill; quote the value").fix(Some(yaml::quote(&repair.text))),
-        );
+        let quoted = repair.gap(&file.text).to_owned() + &yaml::quote(&repair.text);
+        found.push(report.help("strict agents drop the skill; quote the value").fix(Some(quoted)));
     }
     for pattern in &skill.selection.patterns {
         found.extend(crate::select::compile(pattern).err());
@@ -162,7 +145,7 @@ fn declares_inputs(node: &Node) -> bool {
 
 fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
     let root = &skill.header.root;
-    for entry in root.entries().iter().filter(|entry| !KEYS.contains(&&*entry.key)) {
+    for entry in root.entries().iter().filter(|entry| !FRONT_MATTER_KEYS.contains(&&*entry.key)) {
         let report = |rule, message: &str| skill.file.report(&entry.key_span, rule, message);
         let extra = || {
             report(
@@ -181,7 +164,7 @@ fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
             );
         } else {
             found.push(
-                misspelled(skill, root, entry, KEYS)
+                misspelled(skill, root, entry, FRONT_MATTER_KEYS)
                     .unwrap_or_else(|| extra().help("move it under `metadata`")),
             );
         }

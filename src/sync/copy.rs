@@ -114,7 +114,11 @@ impl SkillCopy {
             || skill.file.has_mark
             || !skill.file.text.starts_with("---")
         {
-            let text = format!("---\n{}---\n{body}", repaired.as_deref().unwrap_or(header));
+            let text = format!(
+                "{}{}---\n{body}",
+                skill.header.strict_opening(&skill.file),
+                repaired.as_deref().unwrap_or(header)
+            );
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         let for_codex =

@@ -162,3 +162,22 @@ fn settings_that_miss_their_skill_are_not_lost_silently() {
         .refuses("run review", 1)
         .says(&["rename it to .sourcecraft/ai.yaml"]);
 }
+
+#[test]
+fn slips_in_front_matter_load_are_mended_in_the_copy_and_are_fixed_by_lint() {
+    let text = "<!--\n(c) Acme --- MIT\n-->\n\n---\nname: s\ndescription: \"Tidy\" notes. Use\nwhen asked.\nargument-hint: [file] [style]\n---\nBody.\n";
+    let mended = "---\n# (c) Acme — MIT\nname: s\ndescription: \"\\\"Tidy\\\" notes. Use when asked.\"\nargument-hint: \"[file] [style]\"\n---\nBody.\n";
+    let app = Repo::project();
+    app.local("s", text).ok("init --agent claude");
+    app.ok("sync");
+    assert_eq!(app.ok("run s"), "Body.\n");
+    assert_eq!(app.read(".claude/skills/s/SKILL.md"), mended);
+
+    let report: serde_json::Value = serde_json::from_str(&app.refuses("lint --json", 1).out).unwrap();
+    assert_eq!(
+        column(&report["diagnostics"], "rule"),
+        ["missing-front-matter", "invalid-yaml", "invalid-yaml"]
+    );
+    app.ok("lint --fix");
+    assert_eq!(app.read(".sourcecraft/skills/s/SKILL.md"), mended);
+}

@@ -39,7 +39,7 @@ rules! {
 
     /// The text is not valid YAML.
     ///
-    /// In front matter, navyk loads a plain value that holds `: ` or starts with `@` as if it were quoted,
+    /// In front matter, navyk loads text that only lacks its quotes, such as `[file] [style]` or `Use when: asked`,
     /// but strict agents drop such a skill. Quote the value; `--fix` does that.
     InvalidYaml = "invalid-yaml", Error;
 
@@ -171,7 +171,7 @@ rules! {
     /// A SKILL.md does not start with front matter.
     ///
     /// navyk loads it, but most agents do not. Start the file with `name` and `description` between two
-    /// lines of `---`.
+    /// lines of `---`. Where only comments or blank lines stand above them, `--fix` moves the comments inside.
     MissingFrontMatter = "missing-front-matter", Error;
 
     /// The front matter has no `name`.

@@ -1,7 +1,9 @@
-//! Splits a Markdown skill into its YAML header and its body, and repairs the commonest slip in headers.
+//! Splits a Markdown skill into its YAML header and its body, and reads past the slips that authors make.
 
-use crate::common::{Diagnostic, Rule, Span, SpannedText, text};
-use crate::format::yaml::{self, Node, NodeKind, Reader};
+use super::banner;
+use super::unquoted::{self, Repair};
+use crate::common::{Diagnostic, Rule, Span, SpannedText, TextFile, text};
+use crate::format::yaml::{self, Document, Node, NodeKind, Reader};
 
 /// More broken values than this are not a slip.
 const REPAIRS: usize = 32;
@@ -14,6 +16,8 @@ pub struct Header {
     pub state: HeaderState,
     /// The text between the fences.
     pub span: Span,
+    /// The comments and blank lines above the opening fence, with that fence's line, if there are any.
+    pub banner: Option<Span>,
     /// Plain values that YAML refuses, which were read as if quoted.
     pub repairs: Vec<Repair>,
 }
@@ -26,29 +30,34 @@ pub enum HeaderState {
     Read,
 }
 
-#[derive(Clone, Debug)]
-pub struct Repair {
-    pub span: Span,
-    pub text: String,
-}
-
 fn is_fence(line: &str) -> bool {
     line.trim_end() == "---"
 }
 
 /// The opening fence's line, with its line end.
 pub fn opening(text: &str) -> Option<Span> {
-    let (at, line) = text::lines(text).find(|(_, line)| !line.trim().is_empty())?;
-    is_fence(line.trim_start()).then_some(at..at + line.len())
+    let start = banner::length(text);
+    let (_, line) = text::lines(&text[start..]).next().filter(|(_, line)| is_fence(line))?;
+    let end = start + line.len();
+    // Below a heading or a comment, `---` may as well be a rule in a document that has no front matter.
+    let has_header =
+        || closing(&text[end..]).is_some_and(|(length, _)| banner::is_header(&text[end..end + length]));
+    (text[..start].trim().is_empty() || has_header()).then_some(start..end)
+}
+
+fn closing(text: &str) -> Option<(usize, &str)> {
+    text::lines(text).find(|(_, line)| is_fence(line))
 }
 
 pub fn read(reader: &mut Reader) -> (Header, SpannedText) {
     let file = reader.file;
     let from = |start| SpannedText::verbatim(file, start..file.text.len());
     let Some(open) = opening(&file.text) else { return (Header::default(), from(0)) };
-    match text::lines(&file.text[open.end..]).find(|(_, line)| is_fence(line)) {
+    match closing(&file.text[open.end..]) {
         Some((length, fence)) => {
-            (Header::parse(reader, open.end..open.end + length), from(open.end + length + fence.len()))
+            let header = Header::parse(reader, open.end..open.end + length);
+            let banner = (open.start > 0).then_some(0..open.end);
+            (Header { banner, ..header }, from(open.end + length + fence.len()))
         }
         None => {
             let found =
@@ -60,6 +69,11 @@ pub fn read(reader: &mut Reader) -> (Header, SpannedText) {
 }
 
 impl Header {
+    /// The opening fence as strict agents need it: at the very top, with any banner's words as comments below it.
+    pub fn strict_opening(&self, file: &TextFile) -> String {
+        format!("---\n{}", banner::as_comments(self.banner.as_ref().map_or("", |span| file.slice(span))))
+    }
+
     pub fn parse(reader: &mut Reader, span: Span) -> Self {
         match parse_repairing(reader, span) {
             Ok(header) if header.root.is_map() || header.root.is_null() => return header,
@@ -70,84 +84,69 @@ impl Header {
     }
 }
 
-/// A value that the parser trips on is masked with as many harmless bytes, so that every span stays true.
 fn parse_repairing(reader: &mut Reader, span: Span) -> Result<Header, Diagnostic> {
-    let mut text = std::borrow::Cow::from(reader.file.slice(&span));
-    let mut repairs: Vec<Repair> = vec![];
-    let mut document = loop {
-        let found = match yaml::parse_as(reader.file, span.start, &text) {
-            Ok(document) => break document,
-            Err(found) => found,
-        };
-        if found.rule != Rule::InvalidYaml || repairs.len() == REPAIRS {
-            return Err(found);
-        }
-        let value = plain_value_at(&text, found.location.span.start - span.start).ok_or(found)?;
-        let lines = || text[value.clone()].split('\n');
-        let folded = lines().map(str::trim).collect::<Vec<_>>().join(" ");
-        let mask = |line: &str| " ".repeat(indent(line)) + &"x".repeat(line.len() - indent(line));
-        let masked = lines().map(mask).collect::<Vec<_>>().join("\n");
-        text.to_mut().replace_range(value.clone(), &masked);
-        repairs.push(Repair { span: span.start + value.start..span.start + value.end, text: folded });
+    let text = reader.file.slice(&span);
+    let (mut parsed, mut repairs) = (yaml::parse_as(reader.file, span.start, text), vec![]);
+    let may_lack_quotes = match &parsed {
+        Ok(_) => text.contains(": &") || text.contains(": !"),
+        Err(found) => found.rule == Rule::InvalidYaml,
     };
+    if may_lack_quotes {
+        let found = unquoted::find(text);
+        match parse_masked(reader, &span, found) {
+            Some(Ok((document, made))) => (parsed, repairs) = (Ok(document), made),
+            Some(Err(remaining)) if parsed.is_err() => return Err(remaining),
+            _ => {}
+        }
+    }
+    let mut document = parsed?;
     reader.problems.append(&mut document.duplicates);
-    if !repairs.is_empty() {
-        unmask(&mut document.root, &repairs);
+    Ok(Header { root: document.root, state: HeaderState::Read, span, banner: None, repairs })
+}
+
+/// Each of `repairs` is masked with as many harmless bytes, so that every span stays true. `None` means that they
+/// do not apply.
+fn parse_masked(
+    reader: &Reader,
+    span: &Span,
+    mut repairs: Vec<Repair>,
+) -> Option<Result<(Document, Vec<Repair>), Diagnostic>> {
+    if repairs.is_empty() || repairs.len() > REPAIRS {
+        return None;
     }
-    Ok(Header { root: document.root, state: HeaderState::Read, span, repairs })
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-/// Splits `  - key: value` into the key's column and the value's offset.
-fn key_and_value(line: &str) -> Option<(usize, usize)> {
-    let (key, value) = line.trim_start_matches([' ', '-']).split_once(": ")?;
-    let is_key = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    (is_key && !(key.starts_with(char::is_uppercase) && line.starts_with(' ')))
-        .then(|| (line.len() - key.len() - 2 - value.len(), line.len() - value.trim_start().len()))
-}
-
-/// The plain value around `offset`, if it holds `: ` or starts with a character that YAML reserves.
-fn plain_value_at(text: &str, offset: usize) -> Option<Span> {
-    let mut line = text::line_at(text, offset);
-    // A list's item, or a value on the line after its key.
-    let item = text[line.clone()].trim_start_matches([' ', '-']);
-    if line.end - item.len() == offset && offset > line.start && item.starts_with(['@', '`']) {
-        return Some(offset..offset + item.trim_end().len());
+    let mut text = reader.file.slice(span).to_owned();
+    for repair in &mut repairs {
+        let gap = repair.gap(&text);
+        text.replace_range(
+            repair.span.clone(),
+            &(gap.to_owned() + &"x".repeat(repair.span.len() - gap.len())),
+        );
+        repair.span = span.start + repair.span.start..span.start + repair.span.end;
     }
-    // A wrapped value's later lines have no key. One that has is a misplaced key, which no quoting mends.
-    let (column, start) = loop {
-        match key_and_value(&text[line.clone()]) {
-            Some((column, value)) => break (column, line.start + value),
-            None => line = text::line_at(text, line.start.checked_sub(1)?),
-        }
+    let mut document = match yaml::parse_as(reader.file, span.start, &text) {
+        Ok(document) => document,
+        Err(found) => return Some(Err(found)),
     };
-    let later = text::lines(text.get(line.end + 1..).unwrap_or_default());
-    let wrapped: Vec<_> =
-        later.take_while(|(_, next)| indent(next) > column && !next.trim().is_empty()).collect();
-    let end = wrapped.last().map_or(line.end, |(at, last)| line.end + 1 + at + last.len());
-    let value = text[start..end].trim_end();
-    let has_key =
-        |next: &str| key_and_value(&next.replace('\n', " ")).is_some() || next.trim_start().starts_with('#');
-    let trips = value.contains(": ")
-        || value.contains(":\n")
-        || value.ends_with(':')
-        || value.starts_with(['@', '`']);
-    let is_plain = !value.starts_with(['[', '{', '&', '*', '"', '\'', '|', '>', '!', '#']);
-    (trips && is_plain && (start..=end).contains(&offset) && !wrapped.iter().any(|(_, next)| has_key(next)))
-        .then_some(start..start + value.len())
+    // A mask that is not found has landed inside some other text, unless it went with a duplicate key.
+    let found = repairs.iter().filter(|repair| unmask(&mut document.root, repair)).count();
+    (found == repairs.len() || !document.duplicates.is_empty()).then_some(Ok((document, repairs)))
 }
 
-fn unmask(node: &mut Node, repairs: &[Repair]) {
+/// Puts the text of `repair` in place of its mask, and returns whether that was found.
+fn unmask(node: &mut Node, repair: &Repair) -> bool {
+    let mut is_found = false;
     match &mut node.kind {
-        NodeKind::List(items) => items.iter_mut().for_each(|item| unmask(item, repairs)),
-        NodeKind::Map(entries) => entries.iter_mut().for_each(|entry| unmask(&mut entry.value, repairs)),
-        NodeKind::Scalar { .. } => {
-            if let Some(repair) = repairs.iter().find(|repair| repair.span.start == node.span.start) {
-                node.kind = NodeKind::Scalar { text: repair.text.clone(), plain: false };
-            }
+        NodeKind::List(items) => items.iter_mut().for_each(|item| is_found |= unmask(item, repair)),
+        NodeKind::Map(entries) => {
+            entries.iter_mut().for_each(|entry| is_found |= unmask(&mut entry.value, repair))
         }
+        NodeKind::Scalar { .. }
+            if node.span.end == repair.span.end && repair.span.contains(&node.span.start) =>
+        {
+            node.kind = NodeKind::Scalar { text: repair.text.clone(), plain: false };
+            is_found = true;
+        }
+        NodeKind::Scalar { .. } => {}
     }
+    is_found
 }

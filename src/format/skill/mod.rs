@@ -1,10 +1,12 @@
 //! A skill, and the three file forms that it is read from.
 
+mod banner;
 pub(crate) mod capabilities;
 pub(crate) mod discover;
 pub(crate) mod front_matter;
 pub(crate) mod hidden;
 mod selection;
+mod unquoted;
 
 pub use capabilities::Capabilities;
 pub use selection::{SelectionKeys, SkillRef, TriggerPattern};
@@ -25,6 +27,29 @@ pub const SKILL_MD: &str = "SKILL.md";
 pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
 /// The same for `compatibility`.
 pub(crate) const COMPATIBILITY_LENGTH: usize = 500;
+/// The specification's keys, then those that Claude Code, Cursor and Copilot read.
+pub(crate) const FRONT_MATTER_KEYS: &[&str] = &[
+    "name",
+    "description",
+    "license",
+    "compatibility",
+    "metadata",
+    "allowed-tools",
+    "disallowed-tools",
+    "argument-hint",
+    "arguments",
+    "disable-model-invocation",
+    "user-invocable",
+    "when_to_use",
+    "model",
+    "effort",
+    "context",
+    "agent",
+    "hooks",
+    "paths",
+    "shell",
+    "version",
+];
 /// The keys of a YAML skill, apart from those of [`SelectionKeys`].
 pub(crate) const YAML_KEYS: &[&str] = &["name", "title", "description", "prompt", "instructions", "inputs"];
 

@@ -50,8 +50,19 @@ fn plain_values_that_yaml_refuses_are_read_as_quoted() {
 #[test]
 fn repair_leaves_structure_alone() {
     for header in [
-        "a: [x] [y: z]",
-        "a: *b c: d",
+        "a: [",
+        "description: [never closed\nb: c",
+        "description: \"never closed\nb: \"c\"",
+        "a: [b, @c]",
+        "a: {b: {c: d} e: f}",
+        "a: {b: c}}",
+        "a: - b\n  - c: d: e",
+        "a: |\n    b\n  c",
+        "disable-model-invocation: true\nstray words",
+        "description: x\n  disable-model-invocation: true",
+        "description: x\nmodel:opus\nb: c",
+        "description: x\n\n# Title\nThe fence is missing.",
+        "\"a b\": |\n  c: d: e\nf: @g",
         "a: {b: c",
         "description: x\n  metadata:\n    inputs: y",
         "a: b\n  c: d",
@@ -103,4 +114,95 @@ fn a_yaml_skill_takes_inputs_as_a_map_or_a_list() {
         problems(SkillForm::Yaml, "inputs: {a: bool}\nprompt: |\n  x\n   << if a >>"),
         [("invalid-tag", 4, 4)]
     );
+}
+
+#[test]
+fn any_text_that_only_lacks_its_quotes_is_read_as_written() {
+    let values = [
+        "[a] [b]",
+        "[file] or text",
+        "[a] [b: c]",
+        "<x> [y]: z",
+        "{a} b",
+        "{{ a }} b",
+        "*Bold* text",
+        "**",
+        "*.rs",
+        "&more text",
+        "& so on",
+        "!important text",
+        "!`date` now",
+        "% done",
+        "`a` b",
+        "> some words",
+        "| a | b |",
+        "\"Quoted\" then more",
+        "\"a\" or \"b\"",
+        "'it's'",
+        "- x",
+        "? x",
+        ", x",
+        "ends in:",
+        "я: [ю",
+    ];
+    for value in values {
+        for (more, folded) in
+            [("", ""), ("\n  two\n\n  three", " two\nthree"), ("\ntwo\n\nUse when: x", " two\nUse when: x")]
+        {
+            let skill = load(&format!(
+                "---\ndescription: {value}{more}\n\n# Why.\nhint: {value}\nlist: [a]\n---\nBody."
+            ));
+            let root = &skill.header.root;
+            assert_eq!(skill.description, format!("{value}{folded}"));
+            assert_eq!(root.get("hint").unwrap().text(), Some(value));
+            assert!(root.get("list").unwrap().is_list() && skill.body() == "Body.");
+        }
+    }
+    for (value, expected) in [
+        ("Use it\n  when: asked", "Use it when: asked"),
+        ("Use for:\n- a\n- b", "Use for: - a - b"),
+        (">\nNot indented\nat all", "Not indented at all"),
+        ("\nNot indented", "Not indented"),
+        ("[a [b] @c]", "[a [b] @c]"),
+        ("a: b\nLast changed: today", "a: b"),
+    ] {
+        assert_eq!(load(&format!("---\ndescription: {value}\nname: s\n---\n")).description, expected);
+    }
+}
+
+#[test]
+fn sound_yaml_beside_a_slip_keeps_its_meaning() {
+    let sound =
+        "a: &a one\nb: *a\nc: !!str 2\nd: |\n  e: f: g\nh: [\n  i,\n ]\nj:\n- k: l\n  m: [*a]\nn: 'o' # p\n";
+    let mut read = load(&format!("---\n{sound}z: [x] [y]\n---\n")).header.root.to_json();
+    assert_eq!(read.as_object_mut().unwrap().shift_remove("z").unwrap(), "[x] [y]");
+    assert_eq!(read, crate::format::yaml::parse(&TextFile::new("f", sound.into())).unwrap().root.to_json());
+}
+
+#[test]
+fn comments_may_stand_above_the_front_matter() {
+    for banner in [
+        "<!-- a --> <!-- b -->\n",
+        "\n<!--\nLicence\n---\nname: other\n---\n-->\n\n",
+        "#!/usr/bin/env agent\n# Generated\n",
+        "/*\n * MIT\n */\n// more\n",
+        "\u{feff}\u{200b}",
+    ] {
+        let skill = load(&format!("{banner}---\ndescription: d\n---\nBody."));
+        assert_eq!((&*skill.description, skill.body()), ("d", "Body."), "{banner}");
+    }
+}
+
+#[test]
+fn a_document_with_rules_keeps_its_text() {
+    for text in [
+        "# Title\n\n---\n\nA section.\n\n---\nMore.",
+        "# Title\n---\nNote: a section.\n---\n",
+        "# Title\n---\nname: what to call it\n\nSay it twice.\n---\n",
+        "# Title\nWrite this:\n---\nname: x\ndescription: y\n---\n",
+        "<!-- a -->\n---\nname: x\ndescription: y\n",
+        "<!-- never closed\n---\nname: x\ndescription: y\n---\n",
+    ] {
+        assert_eq!(load(text).body(), text);
+    }
 }

@@ -5,7 +5,7 @@ mod parse;
 mod reader;
 mod write;
 
-pub use parse::{Document, parse, parse_as};
+pub use parse::{Document, is_well_formed, parse, parse_as};
 pub use reader::Reader;
 pub use write::{block, flow, quote, scalar};
 

@@ -23,6 +23,11 @@ pub fn parse(file: &Arc<TextFile>) -> Result<Document, Diagnostic> {
     parse_as(file, 0, &file.text)
 }
 
+/// Whether `text` keeps to YAML's syntax. No alias is expanded for this.
+pub fn is_well_formed(text: &str) -> bool {
+    Parser::new_from_str(text).all(|event| event.is_ok())
+}
+
 /// Parses `text` as if it stood in `file` from `offset` on.
 pub fn parse_as(file: &Arc<TextFile>, offset: usize, text: &str) -> Result<Document, Diagnostic> {
     let mut builder = Builder {
