@@ -31,7 +31,7 @@ pub struct Rendered {
     /// The folders of all the skills that take part.
     #[serde(skip)]
     pub(crate) folders: Vec<PathBuf>,
-    /// Whether the prompt ends in a task.
+    /// Whether the prompt has a task.
     #[serde(skip)]
     pub(crate) has_task: bool,
     /// The `~word` that was taken to mean this name, if it was not exact.

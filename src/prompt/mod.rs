@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use crate::common::{Diagnostic, Error, Result, Rule, SpannedText, limits};
 use crate::config::navyk::SkillRoute;
+use crate::format::template::Variable;
 use crate::format::{Input, SavedDefault, SkillRef};
 use crate::resolve::ResolvedSkill;
 
@@ -136,6 +137,7 @@ impl PromptPlan {
             && resolved.instructions.is_empty()
             && skill.selection.tools.is_empty()
             && skill.selection.fallback.is_none()
+            && Variable::all_in(skill.body()).all(|(_, variable)| variable != Variable::Folder)
     }
 
     /// Every skill that takes part.

@@ -2,7 +2,7 @@
 
 use super::{BoundValues, PartRole, PromptPart, PromptPlan, stopped};
 use crate::common::{Diagnostic, Error, Result, SpannedText, limits};
-use crate::format::template::{Output, UnsetInputs};
+use crate::format::template::{Output, SkillFolder, UnsetInputs, Variables};
 use crate::format::{Input, Template, Values};
 
 const HOW_TO_READ: &str =
@@ -45,7 +45,9 @@ impl PromptPlan {
         if writer.unset() == UnsetInputs::Open {
             writer.open_inputs();
         }
-        if let Some(task) = &bound.task {
+        if let Some(task) = &bound.task
+            && !writer.out.states_task()
+        {
             writer.heading(2, "Task");
             writer.out.value(task);
             writer.end_line();
@@ -131,7 +133,9 @@ impl<'a> PromptWriter<'a> {
         }
         let level = if matches!(part.role, PartRole::Main) { 2 } else { 3 };
         self.out.placed.clear();
+        self.out.variables = Variables { folder: self.folder(part), task: self.bound.task.clone() };
         skill.body.render(&skill.inputs, values, unset, &mut self.out)?;
+        self.out.variables = Variables::default();
         let mut instructions = self.out.continued();
         for template in &resolved.instructions {
             instructions.prose(if instructions.text.is_empty() { "" } else { "\n" });
@@ -192,20 +196,27 @@ impl<'a> PromptWriter<'a> {
         if value.contains('\n') { self.end_paragraph() } else { self.end_line() }
     }
 
-    fn files(&mut self, level: usize, part: &PromptPart) {
-        let folder = match (self.audience, &part.role) {
+    /// Where the reader finds the files of `part`, unless it knows that itself or there are none.
+    fn folder(&self, part: &PromptPart) -> Option<SkillFolder> {
+        match (self.audience, &part.role) {
             (Audience::Copy, PartRole::Main) => None,
-            (Audience::Copy, _) => Some(format!("../{}", part.resolved.skill.name)),
-            _ => part.resolved.folder().map(|folder| folder.display().to_string()),
-        };
+            (Audience::Copy, _) => Some(SkillFolder::Beside(part.resolved.skill.name.to_string())),
+            _ => part.resolved.folder().map(|folder| SkillFolder::At(folder.display().to_string())),
+        }
+    }
+
+    fn files(&mut self, level: usize, part: &PromptPart) {
         let skill = &part.resolved.skill;
-        if let Some(folder) = folder
+        if let Some(folder) = self.folder(part)
             && !self.bound.without_files.contains(&skill.name)
             && part.resolved.files.has_other_files(skill.form)
         {
             self.heading(level, "Skill files");
             self.out.prose("Relative paths in this skill start from its folder: ");
-            self.out.value(&folder);
+            self.out.value(&match folder {
+                SkillFolder::At(path) => path,
+                SkillFolder::Beside(name) => format!("../{name}"),
+            });
             self.end_line();
         }
     }

@@ -39,4 +39,5 @@ mod teams;
 mod transports;
 mod trust;
 mod update;
+mod variables;
 mod verbose;

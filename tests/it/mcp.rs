@@ -221,3 +221,27 @@ fn it_fetches_only_what_is_locked() {
         assert!(client.call("render_skill", json!({"name": "b"})).0 && app.files() == before);
     });
 }
+
+#[test]
+#[cfg(unix)]
+fn neither_a_task_nor_a_folder_becomes_a_command_in_a_prompt() {
+    let body = "Fix $ARGUMENTS in {baseDir}.\n!`{baseDir}/view {{ n }} $ARGUMENTS`\n```!\necho `x` $ARGUMENTS\n```\nOpen: !`$ARGUMENTS";
+    for (name, is_inert) in [("plain", true), ("a;$(id)", false)] {
+        let app = Repo::project().beside(name);
+        app.local("s", typed("s", "{n: {default: 1}}", body))
+            .local("t", skill("t", "!`date` Fix $ARGUMENTS"));
+        let mut client = Client::start(&app, false);
+        let mut prompt = |name: &str| {
+            let reply = client.ask("prompts/get", json!({"name": name, "arguments": {"task": "a; !`id`"}}));
+            reply["result"]["messages"][0]["content"]["text"].as_str().unwrap().to_owned()
+        };
+        let folder = app.path.join(".sourcecraft/skills/s").display().to_string();
+        let program = if is_inert { &folder } else { "{baseDir}" };
+        let expected = format!(
+            "Fix a; ! `id` in {folder}.\n!`{program}/view 1 $ARGUMENTS`\n```!\necho `x` $ARGUMENTS\n```\n\
+            Open: !`$ARGUMENTS\n\n## Task\n\na; ! `id`\n"
+        );
+        assert_eq!(prompt("s"), expected);
+        assert_eq!(prompt("t"), "!`date` Fix a; ! `id`\n");
+    }
+}

@@ -5,11 +5,13 @@ mod output;
 mod render;
 mod scan;
 mod unfilled;
+mod variables;
 
 pub use expression::Expression;
 pub use output::Output;
 pub use render::UnsetInputs;
 pub use scan::{Brackets, Keyword, PossibleTag, possible_tags};
+pub use variables::{SkillFolder, Variable, Variables};
 
 use crate::common::{Diagnostic, Rule, Span, SpannedText, limits};
 use crate::format::input::Input;

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::variables::{ShellLines, SkillFolder, Variable, Variables};
+use crate::common::limits;
+
 /// What makes some agents run a command.
 const COMMANDS: [&str; 2] = ["!`", "```!"];
 /// The same, and what they replace with the user's words before they look for commands.
@@ -15,6 +18,13 @@ pub struct Output {
     pub placed: BTreeSet<String>,
     /// Whether the text leaves a value or a branch for the agent to settle.
     pub has_directions: bool,
+    /// What to fill into the prose of the template that is being written.
+    pub variables: Variables,
+    /// Whether the task has been put in place of its variable.
+    has_placed_task: bool,
+    /// Whether it has been kept out of a shell line.
+    has_withheld_task: bool,
+    shell_lines: ShellLines,
     /// Whether the reader acts on [`MARKS`]. Then only those that stand whole in the prose stay marks.
     is_guarded: bool,
     /// The last place where a value ended or a tag was cut out.
@@ -50,9 +60,56 @@ impl Output {
         self.text += text;
     }
 
-    /// Prose whose shell lines are to be read, and not run.
-    pub fn prose_without_commands(&mut self, text: &str) {
-        if self.is_guarded { self.prose(&break_marks(text, &COMMANDS)) } else { self.prose(text) }
+    /// Whether the text has the task in every place that asks for it, and in at least one.
+    pub fn states_task(&self) -> bool {
+        self.has_placed_task && !self.has_withheld_task
+    }
+
+    /// A template's own words, with their variables filled in.
+    pub fn template_prose(&mut self, text: &str) {
+        let (variables, mut at) = (std::mem::take(&mut self.variables), 0);
+        for (span, variable) in Variable::all_in(text) {
+            // A prompt that is past the limit is refused, so it need not grow any further.
+            if self.text.len() > limits::PROMPT {
+                break;
+            }
+            self.prose(&text[at..span.start]);
+            at = span.end;
+            self.fill(variable, &text[span], &variables);
+        }
+        self.prose(&text[at..]);
+        self.variables = variables;
+    }
+
+    /// The same, where its shell lines are to be read, and not run.
+    pub fn template_prose_without_commands(&mut self, text: &str) {
+        if self.is_guarded {
+            self.template_prose(&break_marks(text, &COMMANDS))
+        } else {
+            self.template_prose(text)
+        }
+    }
+
+    /// Writes the value of `variable`, or leaves it as `written` where the value could become a command.
+    fn fill(&mut self, variable: Variable, written: &str, variables: &Variables) {
+        let is_in_command = self.is_guarded && self.shell_lines.is_open_after(&self.text);
+        match (variable, &variables.folder, &variables.task) {
+            (Variable::Folder, Some(folder), _) if !is_in_command || folder.is_inert() => match folder {
+                SkillFolder::At(path) => self.value(path),
+                SkillFolder::Beside(name) => {
+                    self.prose(written);
+                    self.value(&format!("/../{name}"));
+                }
+            },
+            (Variable::Task, _, Some(task)) if !is_in_command => {
+                self.value(task);
+                self.has_placed_task = true;
+            }
+            _ => {
+                self.prose(written);
+                self.has_withheld_task |= variable == Variable::Task && variables.task.is_some();
+            }
+        }
     }
 
     pub fn value(&mut self, text: &str) {

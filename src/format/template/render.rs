@@ -57,7 +57,7 @@ impl Template {
         let (mut stack, mut is_writing, mut at) = (Vec::<Conditional>::new(), true, 0);
         for tag in &self.tags {
             if is_writing {
-                out.prose(&text[at..tag.cut.start]);
+                out.template_prose(&text[at..tag.cut.start]);
             }
             at = tag.cut.end;
             out.seam();
@@ -84,7 +84,7 @@ impl Template {
             }
             self.check_size(tag, out)?;
         }
-        out.prose(&text[at..]);
+        out.template_prose(&text[at..]);
         Ok(())
     }
 

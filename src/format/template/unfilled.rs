@@ -41,17 +41,17 @@ impl Template {
             // The words for a conditional keep the line that it had to itself.
             let cut = if matches!(tag.kind, TagKind::Escaped) { &tag.cut } else { &tag.span };
             if writer.branch.is_default {
-                out.prose(&text[at..cut.start]);
+                out.template_prose(&text[at..cut.start]);
             } else {
                 // An agent runs the shell lines of a skill as it loads it, before any branch is chosen.
-                out.prose_without_commands(&text[at..cut.start]);
+                out.template_prose_without_commands(&text[at..cut.start]);
             }
             at = cut.end;
             out.seam();
             writer.write(tag, out).map_err(|fault| self.failure(tag, &fault))?;
             self.check_size(tag, out)?;
         }
-        out.prose(&text[at..]);
+        out.template_prose(&text[at..]);
         Ok(())
     }
 }
