@@ -14,6 +14,7 @@ mod progress;
 pub(crate) mod report;
 mod run;
 mod scaffold;
+mod search;
 mod select;
 mod sync;
 mod trust;
@@ -73,6 +74,8 @@ enum Command {
     List(list::List),
     /// Show a skill's inputs, settings and text
     Show(list::Show),
+    /// Find skills to add, in the catalog, the sources in use or the public index
+    Search(search::Search),
     /// Import skills from the catalog or a git repository
     Add(edit::Add),
     /// Remove skills from ai.yaml, the lock and the agents' folders
@@ -162,6 +165,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Run(command) => command.run(global),
         Command::List(command) => command.run(global),
         Command::Show(command) => command.run(global),
+        Command::Search(command) => command.run(global),
         Command::Add(command) => command.run(global),
         Command::Remove(command) => command.run(global),
         Command::Set(command) => command.run(global),

@@ -33,6 +33,8 @@ pub const SEARCH_PATHS: usize = 128 * MIB;
 pub const PROMPT: usize = 16 * MIB;
 /// The stream of one answer of a model, in bytes.
 pub const ANSWER: usize = 256 * MIB;
+/// One answer of the public index, in bytes.
+pub const INDEX_ANSWER: usize = MIB;
 /// The text between a tag's brackets, in bytes. Anything longer is prose.
 pub const TAG: usize = 1024;
 /// A trigger's compiled pattern, in bytes.

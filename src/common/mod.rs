@@ -8,6 +8,7 @@ pub mod error;
 pub mod escape;
 pub mod file_lock;
 pub mod fs;
+pub mod http;
 pub mod json_schema;
 pub mod limits;
 pub mod name;

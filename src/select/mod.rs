@@ -2,7 +2,8 @@
 
 pub mod budget;
 pub mod guess;
-mod rank;
+pub mod public_index;
+pub mod rank;
 pub mod skill_call;
 mod xml;
 

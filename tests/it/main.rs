@@ -32,6 +32,7 @@ mod resolving;
 mod run;
 mod sarif;
 mod schemas;
+mod search;
 mod select;
 mod settings;
 mod sync;

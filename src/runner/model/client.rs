@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::reply::Reply;
 use super::{ModelEvent, ModelListener, ModelOptions, failed, stream};
-use crate::common::{Error, Result, limits, words};
+use crate::common::{Error, Result, http, limits, words};
 
 /// A longer `Retry-After` is a refusal.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
@@ -21,27 +21,11 @@ pub struct ChatClient<'a> {
     options: &'a ModelOptions,
 }
 
-/// An error with all its causes, and without the URL, which may hold a key.
-fn describe(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
 impl<'a> ChatClient<'a> {
     pub fn new(options: &'a ModelOptions) -> Result<Self> {
-        let url =
-            Url::parse(options.base_url.trim()).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-        let mut url = url.ok_or_else(|| Error::usage("OPENAI_BASE_URL is not an http or https URL"))?;
-        url.set_path(&format!("{}/chat/completions", url.path().trim_end_matches('/')));
+        let url = http::endpoint(&options.base_url, "chat/completions", "OPENAI_BASE_URL")?;
         // In the blocking client the timeout is on each wait, not on the whole stream.
-        let builder = reqwest::blocking::Client::builder()
-            .timeout(options.patience)
-            .redirect(reqwest::redirect::Policy::none());
-        let builder = if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder };
-        let http = builder
-            .build()
-            .map_err(|error| Error::environment(format!("cannot set up HTTP: {}", describe(error))))?;
+        let http = http::client(reqwest::blocking::Client::builder().timeout(options.patience), &url)?;
         Ok(Self { http, url, options })
     }
 
@@ -79,7 +63,7 @@ impl<'a> ChatClient<'a> {
         post.body(request.to_string()).send().map_err(|error| match error {
             _ if error.is_timeout() && !error.is_connect() => stream::stalled(self.options.patience),
             _ if error.is_builder() => Error::usage("OPENAI_API_KEY cannot be sent in a header"),
-            _ => Error::environment(format!("cannot reach {origin}: {}", describe(error))),
+            _ => Error::environment(format!("cannot reach {origin}: {}", http::describe(error))),
         })
     }
 }
