@@ -37,6 +37,8 @@ mod select;
 mod settings;
 mod sync;
 mod teams;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod transports;
 mod trust;
 mod update;
