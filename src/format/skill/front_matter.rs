@@ -141,7 +141,7 @@ fn unmask(node: &mut Node, repair: &Repair) -> bool {
             entries.iter_mut().for_each(|entry| is_found |= unmask(&mut entry.value, repair))
         }
         NodeKind::Scalar { .. }
-            if node.span.end == repair.span.end && repair.span.contains(&node.span.start) =>
+            if repair.span.contains(&node.span.start) && node.span.end <= repair.span.end =>
         {
             node.kind = NodeKind::Scalar { text: repair.text.clone(), plain: false };
             is_found = true;

@@ -164,6 +164,7 @@ fn any_text_that_only_lacks_its_quotes_is_read_as_written() {
         (">\nNot indented\nat all", "Not indented at all"),
         ("\nNot indented", "Not indented"),
         ("[a [b] @c]", "[a [b] @c]"),
+        ("@a\u{a0}\nb: @c\n  - d\ne:\n  @f: g", "@a"),
         ("a: b\nLast changed: today", "a: b"),
     ] {
         assert_eq!(load(&format!("---\ndescription: {value}\nname: s\n---\n")).description, expected);

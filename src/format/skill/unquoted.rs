@@ -61,7 +61,7 @@ pub fn find(yaml: &str) -> Vec<Repair> {
 pub fn split_key(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let is_key = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    (is_key && value.chars().next().is_none_or(char::is_whitespace)).then(|| (key, value.trim_start()))
+    (is_key && value.chars().next().is_none_or(char::is_whitespace)).then(|| (key, value.trim_ascii_start()))
 }
 
 fn indent(line: &str) -> usize {
@@ -69,7 +69,7 @@ fn indent(line: &str) -> usize {
 }
 
 fn is_blank_or_comment(line: &str) -> bool {
-    line.trim().is_empty() || line.trim_start().starts_with('#')
+    line.trim_ascii().is_empty() || line.trim_start().starts_with('#')
 }
 
 /// Whether YAML would see a key in `line`, of however many words.
@@ -93,15 +93,16 @@ fn value_at(lines: &[Line]) -> Option<(Span, bool, usize)> {
     let is_prose = is_text_key || value.trim().contains(' ');
     if is_blank_or_comment(value) {
         let (offset, line) = *lines[1..].iter().find(|(_, line)| !is_blank_or_comment(line))?;
-        value = line.trim_start();
+        value = line.trim_ascii_start();
         start = offset + line.len() - value.len();
-        if value.starts_with("- ") || split_key(value).is_some() || (has_colon(value) && !is_text_key) {
+        let is_map = !is_text_key && has_colon(value) && yaml::is_well_formed(value);
+        if is_map || value.starts_with("- ") || split_key(value).is_some() {
             return None;
         }
     }
     let count = 1 + wrapped_lines(&lines[1..], column, is_prose, is_text_key);
     let (offset, last) = lines[count - 1];
-    let end = offset + last.trim_end().len();
+    let end = offset + last.trim_ascii_end().len();
     (start < end).then_some((start..end, is_text_key, count))
 }
 
@@ -167,7 +168,8 @@ impl Value<'_> {
         let is_structure = |line: &str| {
             let is_known = line.split(':').next().is_some_and(|word| FRONT_MATTER_KEYS.contains(&word));
             let has_key = split_key(line).is_some() && !line.starts_with(char::is_uppercase);
-            is_known || (!self.is_text_key && (has_key || line.starts_with(['#', '-'])))
+            let is_next_item = line.starts_with('-') && self.text.starts_with('-');
+            is_known || (!self.is_text_key && (has_key || is_next_item || line.starts_with('#')))
         };
         !self.text.lines().skip(1).map(str::trim).any(is_structure)
     }
