@@ -32,11 +32,15 @@ mod resolving;
 mod run;
 mod sarif;
 mod schemas;
+mod search;
 mod select;
 mod settings;
 mod sync;
 mod teams;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod transports;
 mod trust;
 mod update;
+mod variables;
 mod verbose;
