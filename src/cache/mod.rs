@@ -4,7 +4,8 @@
 //! v1/skills/KEY/files/…    one path of one commit of one repository
 //! v1/skills/KEY/manifest   each file's digest, mode and path; its own digest is what ai.lock pins
 //! v1/skills/KEY/stamps     stat data that spares hashing those files again
-//! v1/tips/KEY              where a ref last pointed, for `--offline`
+//! v1/needs/KEY             what that skill names beyond its folder
+//! v1/tips/KEY               where a ref last pointed, for `--offline`
 //! v1/stamps/KEY            stat data of one project's synced copies
 //! v1/tmp/…                 work in progress
 //! v1/lock                  shared by the commands that use the cache, so that `prune` can wait for them
@@ -14,6 +15,7 @@ mod snapshot;
 
 pub use snapshot::Snapshot;
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -25,6 +27,7 @@ use tempfile::TempDir;
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Options, RelPath, Result, digest, file_lock, limits,
 };
+use crate::config::{GitPath, Outside, Pin};
 use crate::format::{Commit, FileEntry, GitRef, Repo, SKILL_MD};
 
 pub const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -72,9 +75,11 @@ impl Cache {
         Self(folder.join("v1"))
     }
 
-    /// Names the snapshot of `path` in `commit`.
-    pub fn key(repo: &Repo, commit: &Commit, path: &RelPath) -> String {
-        digest::key(&[repo.identity(), commit, path])
+    /// Names the snapshot of `source` in `commit`, with what it carries from `outside`.
+    pub fn key(source: &GitPath, commit: &Commit, outside: &Outside) -> String {
+        let mut parts = vec![source.repo.identity(), commit, &source.path];
+        parts.extend(outside.carried.iter().map(|path| &**path));
+        digest::key(&parts)
     }
 
     fn folder(&self, name: &str) -> Result<PathBuf> {
@@ -175,6 +180,21 @@ impl Cache {
         }
     }
 
+    /// Another version of navyk may read other needs in the same text.
+    fn needs_key(source: &GitPath, commit: &Commit) -> String {
+        digest::key(&[env!("CARGO_PKG_VERSION"), source.repo.identity(), commit, &source.path])
+    }
+
+    pub fn needs(&self, source: &GitPath, commit: &Commit) -> Option<Vec<u8>> {
+        fs::read(self.0.join("needs").join(Self::needs_key(source, commit))).ok()
+    }
+
+    pub fn note_needs(&self, source: &GitPath, commit: &Commit, json: &[u8]) {
+        if let Ok(folder) = self.folder("needs") {
+            let _ = fs::write(folder.join(Self::needs_key(source, commit)), json);
+        }
+    }
+
     /// The stat data of the files that `sync` handles in `project`.
     pub fn digests(&self, project: &Path) -> DigestCache {
         let path = self
@@ -183,15 +203,19 @@ impl Cache {
         path.map(DigestCache::load).unwrap_or_default()
     }
 
-    /// Removes what has been unused for `unused`, apart from the snapshots under `kept`.
-    pub fn prune(&self, unused: Duration, kept: &[String], options: &Options) -> Result<Pruned> {
+    /// Removes what has been unused for `unused`, apart from what belongs to the `pins`.
+    pub fn prune(&self, unused: Duration, pins: &[&Pin], options: &Options) -> Result<Pruned> {
+        let keys = |pin: &&Pin| {
+            [Self::key(&pin.source, &pin.commit, &pin.outside), Self::needs_key(&pin.source, &pin.commit)]
+        };
+        let kept: HashSet<String> = pins.iter().flat_map(keys).collect();
         // A full disk may have no room for the lock's file, and then nothing is at work here either.
         let lock = if self.0.exists() { self.usage_lock().ok() } else { None };
         if let Some(file) = &lock {
             file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }
         let mut pruned = Pruned::default();
-        for name in ["skills", "tips", "stamps", "tmp"] {
+        for name in ["skills", "needs", "tips", "stamps", "tmp"] {
             let folder = self.0.join(name);
             // No command is running, so what lies in `tmp` was left by one that was killed.
             let limit = if name == "tmp" { Duration::ZERO } else { unused };
@@ -199,7 +223,7 @@ impl Cache {
                 let path = entry.path();
                 let witness = if name == "skills" { path.join("manifest") } else { path.clone() };
                 let is_fresh = fs::metadata(&witness).is_ok_and(|metadata| age(&metadata) < limit);
-                if is_fresh || kept.iter().any(|key| entry.file_name() == **key) {
+                if is_fresh || kept.contains(&*entry.file_name().to_string_lossy()) {
                     continue;
                 }
                 pruned.bytes += size_of(&path);

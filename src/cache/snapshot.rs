@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::common::{Digest, DigestCache, limits};
+use crate::common::{Digest, DigestCache, RelPath, limits};
 use crate::format::FileEntry;
 
 /// Where the path starts in a line of the manifest: after `sha256:HEX 644 `.
 const PATH_COLUMN: usize = 76;
 
 impl FileEntry {
-    fn to_line(&self) -> String {
+    pub fn to_line(&self) -> String {
         format!("{} {} {}\n", self.digest, if self.executable { 755 } else { 644 }, self.path)
     }
 
@@ -64,6 +64,17 @@ impl Snapshot {
 
     pub fn file(&self, path: &str) -> Option<FileEntry> {
         self.listing.lines().find(|line| line.get(PATH_COLUMN..) == Some(path)).and_then(FileEntry::from_line)
+    }
+
+    /// Whether it has a file or a folder at `path`.
+    pub fn has(&self, path: &RelPath) -> bool {
+        let files = self.files();
+        let from = |start: &str| files.get(files.partition_point(|file| *file.path < *start));
+        path.is_root()
+            || [from(path), from(&format!("{path}/"))]
+                .into_iter()
+                .flatten()
+                .any(|file| file.path.lies_in(path))
     }
 
     /// The content of `file`, if it is as the manifest says and not too large for a skill's text.

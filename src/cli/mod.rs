@@ -1,5 +1,6 @@
 //! The command line: the only code that prints, asks or exits.
 
+mod add;
 mod annotations;
 mod ask;
 mod complete;
@@ -77,7 +78,7 @@ enum Command {
     /// Find skills to add, in the catalog, the sources in use or the public index
     Search(search::Search),
     /// Import skills from the catalog or a git repository
-    Add(edit::Add),
+    Add(add::Add),
     /// Remove skills from ai.yaml, the lock and the agents' folders
     Remove(edit::Remove),
     /// Save a skill's default inputs and extra instructions

@@ -5,7 +5,7 @@ use console::style;
 
 use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::{GlobalArgs, complete, output, report};
-use crate::common::{Error, Result, escape};
+use crate::common::{Diagnostic, Error, Result, escape};
 use crate::ops::{
     self, ChangeKind, CompletionKind, FileChange, PinMove, PinReport, SkillUpdate, SyncMode, UpdateOptions,
     Updated,
@@ -59,7 +59,12 @@ fn facts(skill: &SkillUpdate) -> Vec<String> {
         (None, _) => "changed by the base".to_owned(),
     };
     let capabilities = skill.capabilities.lines().into_iter().map(|line| format!("new {line}"));
-    std::iter::once(headline).chain(skill.inputs.clone()).chain(capabilities).collect()
+    let gap = |gap: &Diagnostic| [std::slice::from_ref(&gap.message), &gap.help].concat().join("; ");
+    std::iter::once(headline)
+        .chain(skill.inputs.clone())
+        .chain(capabilities)
+        .chain(skill.gaps.iter().map(gap))
+        .collect()
 }
 
 fn file_line(skill: &SkillUpdate, file: &FileChange) -> String {

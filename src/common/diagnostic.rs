@@ -79,6 +79,8 @@ impl TextFile {
 pub(crate) enum SpecialCase {
     /// A source would have to be fetched, and may not be.
     NotCached,
+    /// A short name was looked for on SourceCraft, in vain.
+    NotOnSourceCraft,
     /// navyk.yaml turns the skill off.
     Disabled,
     /// These required inputs have no value.

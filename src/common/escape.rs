@@ -38,6 +38,11 @@ pub fn line(text: &str) -> Cow<'_, str> {
     inert(visible(text, &[]))
 }
 
+/// One word of a shell command. Quoting fails only for a NUL, which no name, path or address has.
+pub fn shell_word(text: &str) -> Cow<'_, str> {
+    shlex::try_quote(text).unwrap_or_default()
+}
+
 /// Several lines for a terminal or a log.
 pub fn block(text: &str) -> Cow<'_, str> {
     inert(visible(text, &['\n', '\t']))

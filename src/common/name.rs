@@ -157,6 +157,11 @@ impl RelPath {
             || self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
+    /// The way from `folder` to this path, if that lies in it.
+    pub(crate) fn below(&self, folder: &Self) -> Option<Self> {
+        self.lies_in(folder).then(|| Self(self.0[folder.0.len()..].trim_start_matches('/').to_owned()))
+    }
+
     pub(crate) fn under(&self, folder: &Path) -> PathBuf {
         let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + self.0.len());
         path.push(folder);

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use crate::common::escape;
 use crate::common::name::fold;
 
 /// Lists longer than this end in a count.
@@ -45,6 +46,16 @@ pub fn brief(text: &str, characters: usize) -> String {
         start.push('…');
     }
     start
+}
+
+/// The shell command that adds from `source` with `flags`.
+pub fn add_command<'a>(source: &str, flags: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let mut command = format!("navyk add {}", escape::shell_word(source));
+    for (flag, value) in flags {
+        let joint = if value.starts_with('-') { '=' } else { ' ' };
+        command += &format!(" {flag}{joint}{}", escape::shell_word(value));
+    }
+    command
 }
 
 /// The number of slips of the hand between two words, if one could be a slip for the other.

@@ -5,6 +5,14 @@ use crate::common::words;
 const SHARED: &str = ".agents/skills";
 const CLAUDE: &str = ".claude/skills";
 
+/// What `npx skills` calls some agents.
+const OTHER_NAMES: [(&str, &str); 4] = [
+    ("claude-code", "claude"),
+    ("github-copilot", "copilot"),
+    ("gemini-cli", "gemini"),
+    ("qwen-code", "qwen"),
+];
+
 /// A coding agent.
 #[derive(Debug, PartialEq)]
 pub struct Agent {
@@ -144,6 +152,7 @@ impl Agent {
     pub fn named(name: &str) -> Result<&'static Self, String> {
         let names = || Self::ALL.iter().map(|agent| agent.name);
         let unknown = || format!("there is no agent `{name}`; expected {}", words::list(names(), "or"));
+        let name = OTHER_NAMES.iter().find(|(other, _)| *other == name).map_or(name, |(_, ours)| ours);
         Self::ALL.iter().find(|agent| agent.name == name).ok_or_else(unknown)
     }
 }

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{FOLDER, GitPath};
+use super::{FOLDER, GitPath, Outside};
 use crate::common::{Diagnostic, Digest, Error, RelPath, Rule, SkillName, TextFile, limits};
 use crate::format::{Commit, Node, Reader, yaml};
 
-const VERSION: &str = "1";
+/// Version 2 is written only where a pin has [`Outside`] keys.
+const VERSIONS: [&str; 2] = ["1", "2"];
 const PREAMBLE: &str = "# Written by navyk. Commit this file, and move its pins with `navyk update`.\n";
 
 /// The exact content of a git source.
@@ -18,8 +19,9 @@ pub struct Pin {
     pub source: GitPath,
     /// The commit that it led to.
     pub commit: Commit,
-    /// The digest of the files there.
+    /// The digest of the files there, and of those from `outside`.
     pub digest: Digest,
+    pub outside: Arc<Outside>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,12 +39,15 @@ impl Lock {
         if reader.problems.iter().any(|found| found.rule == Rule::MergeConflict) {
             return Err(reader.problems);
         }
-        if let Some(version) =
-            reader.required(&root, "version", "ai.lock").filter(|node| node.text() != Some(VERSION))
+        if let Some(version) = reader
+            .required(&root, "version", "ai.lock")
+            .filter(|node| !VERSIONS.contains(&node.text().unwrap_or_default()))
         {
             let message = "ai.lock has a format that this navyk does not know";
             let found = file.report(&version.span, Rule::InvalidLock, message);
-            return Err(vec![found.label(format!("expected {VERSION}")).help("upgrade navyk")]);
+            return Err(vec![
+                found.label(format!("expected {}", VERSIONS.join(" or "))).help("upgrade navyk"),
+            ]);
         }
         reader.fields(&root, "ai.lock", &["version", "bases", "skills"]);
         let mut items =
@@ -129,14 +134,21 @@ impl Lock {
             let source = pin.source.fields().into_iter().filter(|(key, _)| name.is_some() || *key != "path");
             let exact =
                 [("commit", Node::string(&pin.commit)), ("digest", Node::string(&pin.digest.to_string()))];
-            Node::map(name.map(|name| ("name", Node::string(name))).into_iter().chain(source).chain(exact))
+            Node::map(
+                name.map(|name| ("name", Node::string(name)))
+                    .into_iter()
+                    .chain(source)
+                    .chain(exact)
+                    .chain(pin.outside.fields()),
+            )
         };
         let mut lists =
             vec![("skills", Node::list(self.skills.iter().map(|(name, pin)| node(Some(name), pin))))];
         if !self.bases.is_empty() {
             lists.insert(0, ("bases", Node::list(self.bases.iter().map(|pin| node(None, pin)))));
         }
-        format!("{PREAMBLE}version: {VERSION}\n{}", yaml::block(&Node::map(lists)))
+        let version = VERSIONS[usize::from(self.skills.iter().any(|(_, pin)| !pin.outside.is_empty()))];
+        format!("{PREAMBLE}version: {version}\n{}", yaml::block(&Node::map(lists)))
     }
 }
 
@@ -149,13 +161,19 @@ fn read_pin(reader: &mut Reader, node: &Node, start: &Path, path: Option<RelPath
     if !node.is_map() {
         return reader.mismatch(node, "a pin", "a mapping");
     }
-    reader.fields(node, "a pin", &["name", "repo", "ref", "path", "commit", "digest"]);
+    let outside_keys = if path.is_some() { &[][..] } else { &Outside::KEYS };
+    reader.fields(
+        node,
+        "a pin",
+        &[&["name", "repo", "ref", "path", "commit", "digest"], outside_keys].concat(),
+    );
     let source = GitPath::read(reader, node, "a pin", start, path);
     let commit = reader.required(node, "commit", "a pin")?;
     let digest = reader.required(node, "digest", "a pin")?;
     Some(Pin {
         commit: reader.parsed(commit, "`commit`", Rule::InvalidLock, Commit::parse)?,
         digest: reader.parsed(digest, "`digest`", Rule::InvalidLock, |text| Digest::try_from(text))?,
+        outside: Arc::new(Outside::read(reader, node)),
         source: source?,
     })
 }

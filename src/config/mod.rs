@@ -7,6 +7,7 @@ mod files;
 mod layout;
 pub mod lock;
 pub mod navyk;
+mod outside;
 pub mod record;
 pub mod schema;
 
@@ -17,6 +18,7 @@ pub use files::{SettingsFiles, verify_settings};
 pub use layout::ProjectLayout;
 pub use lock::{Lock, Pin};
 pub use navyk::NavykFile;
+pub use outside::{Mending, Outside};
 pub use record::{OwnershipRecord, RECORD};
 
 use std::fmt;

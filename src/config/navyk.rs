@@ -17,6 +17,7 @@ use crate::format::{Node, Reader, Repo, RepoPrefix, SavedDefault, SkillRef};
 pub const KEYS: &[&str] = &[
     "agents",
     "allow",
+    "default_host",
     "extends",
     "rename",
     "budget",
@@ -36,6 +37,8 @@ pub struct NavykFile {
     /// Whether `agents` is there at all. An empty list takes the copies away.
     pub has_agents: bool,
     pub allow: Option<AllowList>,
+    /// Where a typed `org/repo` is. It counts only in the user's own settings.
+    pub default_host: Option<(DefaultHost, Location)>,
     /// The base's `.sourcecraft` folder.
     pub extends: Option<(GitPath, Location)>,
     /// Other names for imports. An import is known by `repo` and `path`, whatever its ref.
@@ -43,6 +46,12 @@ pub struct NavykFile {
     pub shared: InheritableSettings,
     /// With any, a restriction may have been lost.
     pub problems: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DefaultHost {
+    SourceCraft,
+    GitHub,
 }
 
 #[derive(Clone, Debug)]
@@ -138,6 +147,11 @@ impl NavykFile {
                 .filter_map(|node| reader.parsed(node, "an agent", Rule::InvalidValue, Agent::named))
                 .collect(),
             allow: root.get("allow").map(|node| read_allow(reader, node, start)),
+            default_host: root.get("default_host").and_then(|node| match node.text() {
+                Some("sourcecraft") => Some((DefaultHost::SourceCraft, reader.locate(&node.span))),
+                Some("github") => Some((DefaultHost::GitHub, reader.locate(&node.span))),
+                _ => reader.mismatch(node, "`default_host`", "`github` or `sourcecraft`"),
+            }),
             extends: root.get("extends").and_then(|node| {
                 let source = read_git(reader, node, "`extends`", &["repo", "ref"], start)?;
                 Some((source, reader.locate(&node.get("repo")?.span)))

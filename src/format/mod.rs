@@ -2,6 +2,9 @@
 
 mod git_ref;
 pub mod input;
+pub mod markdown;
+pub mod marketplace;
+pub mod references;
 mod repo;
 pub mod skill;
 pub mod template;

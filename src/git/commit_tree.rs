@@ -2,8 +2,10 @@
 
 use git2::Oid;
 
-use super::objects::{Blob, ObjectReader};
-use crate::common::{Error, RelPath, Result, Rule, limits};
+use super::objects::{Blob, ObjectReader, ObjectStore};
+use crate::common::{Error, ErrorKind, RelPath, Result, Rule, limits};
+use crate::format::skill::LOWER_CASE_SKILL_MD;
+use crate::format::skill::carried::carried_path;
 use crate::format::skill::discover::EntryKind;
 use crate::format::{Commit, FileTree, SKILL_MD};
 
@@ -18,8 +20,30 @@ pub struct CommitTree {
     root: Oid,
 }
 
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PathKind {
+    Nothing,
+    /// A link on the way has not been fetched.
+    BehindLink,
+    File {
+        executable: bool,
+    },
+    Folder,
+}
+
+/// The files of a skill, as its copy has them.
+#[derive(Clone, Debug, Default)]
+pub struct SkillBlobs {
+    pub blobs: Vec<Blob>,
+    /// How many of them, from the first on, are its own.
+    pub own: usize,
+    /// The links that were left out, since they lead nowhere, out of the repository or round in a circle.
+    pub dead_links: Vec<RelPath>,
+}
+
 /// An entry of a tree, and the path without links that leads to it.
-struct FoundEntry {
+pub(super) struct FoundEntry {
     path: RelPath,
     id: Oid,
     mode: i32,
@@ -27,16 +51,47 @@ struct FoundEntry {
 
 /// The state of listing one skill's files.
 struct TreeWalk<'a> {
-    blobs: Vec<Blob>,
+    found: SkillBlobs,
     missing: &'a mut Vec<Oid>,
+    /// Whether the skill's own files are through, so that a submodule is passed over.
+    is_outside: bool,
     /// The folders being listed, outermost first.
     open: Vec<Oid>,
     visited: usize,
 }
 
 impl CommitTree {
-    pub(super) fn new(objects: ObjectReader, commit: &Commit) -> Result<Self> {
+    pub fn new(store: &ObjectStore, commit: &Commit) -> Result<Self> {
+        let objects = store.open()?;
         Ok(Self { root: objects.root(commit)?, objects })
+    }
+
+    pub fn objects(&self) -> &ObjectReader {
+        &self.objects
+    }
+
+    /// Whether anything is at `path` itself. No link is followed.
+    pub fn has(&self, path: &RelPath) -> bool {
+        self.entry(path).is_some()
+    }
+
+    /// What stands for the content at `path`: equal for equal bytes.
+    pub fn id_of(&self, path: &RelPath) -> Option<String> {
+        self.entry(path).map(|(id, _)| id.to_string())
+    }
+
+    pub fn kind_of(&self, path: &RelPath) -> PathKind {
+        match self.follow(path, &mut vec![]) {
+            Ok(None) => PathKind::BehindLink,
+            Err(_) | Ok(Some(FoundEntry { mode: SUBMODULE, .. })) => PathKind::Nothing,
+            Ok(Some(FoundEntry { mode: FOLDER, .. })) => PathKind::Folder,
+            Ok(Some(FoundEntry { mode, .. })) => PathKind::File { executable: mode == EXECUTABLE },
+        }
+    }
+
+    /// The files below the folder `path`, as far as they can be told without fetching links.
+    pub fn paths_below(&self, path: &RelPath) -> Result<Vec<RelPath>> {
+        Ok(self.blobs(path, &[], &mut vec![])?.blobs.into_iter().map(|blob| blob.path).collect())
     }
 
     fn entry(&self, path: &RelPath) -> Option<(Oid, i32)> {
@@ -56,7 +111,7 @@ impl CommitTree {
     }
 
     /// Follows the links in `path`. `None` if that needs a link's blob, which is added to `missing`.
-    fn follow(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Option<FoundEntry>> {
+    pub(super) fn follow(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Option<FoundEntry>> {
         let mut path = path.clone();
         'links: for _ in 0..limits::DEPTH {
             let mut here = FoundEntry { path: RelPath::default(), id: self.root, mode: FOLDER };
@@ -86,42 +141,69 @@ impl CommitTree {
         Err(refusal(format!("the links at `{path}` go round in a circle")))
     }
 
-    /// Lists the file at `path`, or all below the folder there, with links replaced by their targets.
-    /// Blobs that are not here yet go into `missing`; until there are none the list may be incomplete.
-    pub(super) fn blobs(&self, path: &RelPath, missing: &mut Vec<Oid>) -> Result<Vec<Blob>> {
-        let Some(target) = self.follow(path, missing)? else { return Ok(vec![]) };
+    /// Lists the file at `path`, or all below the folder there, and then what is carried from `outside`. Links are
+    /// replaced by their targets. Blobs that are not here yet go into `missing`; until there are none the list may
+    /// be incomplete.
+    pub(super) fn blobs(
+        &self,
+        path: &RelPath,
+        outside: &[RelPath],
+        missing: &mut Vec<Oid>,
+    ) -> Result<SkillBlobs> {
+        let Some(target) = self.follow(path, missing)? else { return Ok(SkillBlobs::default()) };
         let name = if target.mode == FOLDER {
             Ok(RelPath::default())
         } else {
             RelPath::default().child(path.file_name())
         };
-        let mut walk = TreeWalk { blobs: vec![], missing, open: vec![], visited: 0 };
+        let mut walk =
+            TreeWalk { found: SkillBlobs::default(), missing, is_outside: false, open: vec![], visited: 0 };
         self.walk(&target, name.map_err(Error::content)?, &mut walk)?;
-        Ok(walk.blobs)
+        let own = &mut walk.found.blobs;
+        if target.mode == FOLDER && self.child(target.id, SKILL_MD).is_none() {
+            let main = own.iter_mut().find(|blob| *blob.path == *LOWER_CASE_SKILL_MD);
+            main.into_iter().for_each(|main| main.path = RelPath::fixed(SKILL_MD));
+        }
+
+        (walk.found.own, walk.is_outside) = (own.len(), true);
+        for path in outside {
+            self.walk_link(path, path.clone(), &mut walk)?;
+        }
+        for blob in &mut walk.found.blobs[walk.found.own..] {
+            blob.path = carried_path(&blob.path);
+        }
+        Ok(walk.found)
+    }
+
+    /// Lists what `link` leads to, as `path`.
+    fn walk_link(&self, link: &RelPath, path: RelPath, walk: &mut TreeWalk) -> Result<()> {
+        match self.follow(link, walk.missing) {
+            Ok(None) => {}
+            Ok(Some(target))
+                if target.mode != FOLDER
+                    || !link.parent().lies_in(&target.path) && !walk.open.contains(&target.id) =>
+            {
+                self.walk(&target, path, walk)?;
+            }
+            Err(error) if error.kind == ErrorKind::Environment => return Err(error),
+            Ok(Some(_)) | Err(_) => walk.found.dead_links.push(link.clone()),
+        }
+        Ok(())
     }
 
     fn walk(&self, target: &FoundEntry, path: RelPath, walk: &mut TreeWalk) -> Result<()> {
         walk.visited += 1;
         let too_large = |why: String| Err(Error::breaking(Rule::TooLarge, why));
-        let is_full = target.mode != FOLDER && walk.blobs.len() == limits::FOLDER_FILES;
+        let is_full = target.mode != FOLDER && walk.found.blobs.len() == limits::FOLDER_FILES;
         if is_full || walk.visited > 10 * limits::FOLDER_FILES {
             return too_large(format!("it has more than the limit of {} files", limits::FOLDER_FILES));
         }
         match target.mode {
+            SUBMODULE if walk.is_outside => Ok(()),
             SUBMODULE => {
                 Err(refusal(format!("`{}` is a submodule, which navyk does not fetch", target.path)))
             }
-            LINK => match self.follow(&target.path, walk.missing) {
-                Ok(Some(target)) => self.walk(&target, path, walk),
-                Ok(None) => Ok(()),
-                Err(error) if error.rule.is_some() => Err(error),
-                Err(error) => {
-                    Err(refusal(format!("the link `{}` leads nowhere: {}", target.path, error.message)))
-                }
-            },
-            FOLDER if walk.open.contains(&target.id) => {
-                Err(refusal(format!("`{path}` links to a folder that holds it")))
-            }
+            LINK => self.walk_link(&target.path, path, walk),
             FOLDER if walk.open.len() == limits::DEPTH => {
                 too_large(format!("its folders are nested deeper than the limit of {} levels", limits::DEPTH))
             }
@@ -130,7 +212,7 @@ impl CommitTree {
                 if !self.objects.has(target.id) {
                     walk.missing.push(target.id);
                 }
-                walk.blobs.push(Blob { path, executable: mode == EXECUTABLE, id: target.id });
+                walk.found.blobs.push(Blob { path, executable: mode == EXECUTABLE, id: target.id });
                 Ok(())
             }
         }
@@ -158,6 +240,7 @@ fn kind(mode: i32) -> EntryKind {
     match mode {
         FOLDER => EntryKind::Folder,
         LINK => EntryKind::Link,
+        SUBMODULE => EntryKind::Submodule,
         _ => EntryKind::File,
     }
 }
@@ -169,8 +252,8 @@ impl FileTree for CommitTree {
         Ok(tree.iter().filter_map(|entry| Some((entry.name.clone()?, kind(entry.mode)))).collect())
     }
 
-    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind> {
-        let (_, mode) = self.child(self.entry(folder)?.0, SKILL_MD)?;
+    fn entry_kind(&self, folder: &RelPath, name: &str) -> Option<EntryKind> {
+        let (_, mode) = self.child(self.entry(folder)?.0, name)?;
         Some(kind(mode)).filter(|kind| *kind != EntryKind::Folder)
     }
 }

@@ -17,6 +17,6 @@ pub use checkout::{Checkout, GitSetting, TrackedKind, conflicts};
 pub use objects::{Blob, ObjectStore};
 pub use transport::RemoteTransport;
 
-pub use remote::Remote;
+pub use remote::{Remote, SkillPlace};
 
-pub use commit_tree::CommitTree;
+pub use commit_tree::{CommitTree, PathKind, SkillBlobs};

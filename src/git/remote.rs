@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::commit_tree::CommitTree;
-use super::objects::{Blob, ObjectStore};
+use super::commit_tree::{CommitTree, SkillBlobs};
+use super::objects::ObjectStore;
 use super::transport::RemoteTransport;
 use crate::common::{Error, RelPath, Result, Rule, words};
 use crate::format::{Commit, GitRef, Repo};
@@ -17,6 +17,14 @@ pub struct ResolvedRef {
     pub commit: Commit,
     /// The reference in its clearest form: a tag as `tag:NAME`, a commit in full.
     pub reference: GitRef,
+}
+
+/// A file or folder of a commit, and what goes with it from elsewhere in that commit.
+#[derive(Clone, Copy)]
+pub struct SkillPlace<'a> {
+    pub commit: &'a Commit,
+    pub path: &'a RelPath,
+    pub outside: &'a [RelPath],
 }
 
 pub struct Remote {
@@ -102,7 +110,7 @@ impl Remote {
     /// The trees of `commit`.
     pub fn tree_of(&mut self, commit: &Commit) -> Result<CommitTree> {
         self.transport.fetch_trees(commit)?;
-        CommitTree::new(self.store().open()?, commit).map_err(|_| {
+        CommitTree::new(self.store(), commit).map_err(|_| {
             Error::breaking(
                 Rule::UnknownRef,
                 format!("{} has no commit {}", self.transport.repo(), commit.short()),
@@ -111,17 +119,33 @@ impl Remote {
         })
     }
 
+    /// Fetches the symbolic links on the way to each of `paths`.
+    pub fn follow_links(&mut self, paths: &[(&Commit, RelPath)]) -> Result<()> {
+        for _ in 0..ROUNDS {
+            let mut missing = vec![];
+            for (commit, path) in paths {
+                // A link that leads nowhere needs no more fetching.
+                let _ = self.tree_of(commit)?.follow(path, &mut missing);
+            }
+            if missing.is_empty() {
+                break;
+            }
+            self.transport.fetch_blobs(&missing.into_iter().collect(), 1)?;
+        }
+        Ok(())
+    }
+
     /// Fetches the files at each of `places`, all in one request, and lists them.
-    pub fn files(&mut self, places: &[(&Commit, &RelPath)]) -> Vec<Result<Vec<Blob>>> {
+    pub fn files(&mut self, places: &[SkillPlace]) -> Vec<Result<SkillBlobs>> {
         let too_deep = format!("its links lead through more than {ROUNDS} others");
         let (mut failure, mut rounds) = (Error::breaking(Rule::UnsafePath, too_deep), 0);
         loop {
             let mut trees = BTreeMap::new();
             let mut missing = HashSet::new();
-            let mut list = |&(commit, path): &(&Commit, &RelPath)| {
+            let mut list = |&SkillPlace { commit, path, outside }: &SkillPlace| {
                 let tree = trees.entry(commit.clone()).or_insert_with(|| self.tree_of(commit));
                 let mut lacking = vec![];
-                let blobs = tree.as_ref().map_err(Error::clone)?.blobs(path, &mut lacking)?;
+                let blobs = tree.as_ref().map_err(Error::clone)?.blobs(path, outside, &mut lacking)?;
                 let complete = lacking.is_empty();
                 missing.extend(lacking);
                 if complete { Ok(blobs) } else { Err(failure.clone()) }

@@ -19,7 +19,7 @@ use super::http_session::HttpSession;
 use super::objects::{FETCHED, ObjectStore, RELAYED};
 use super::process::{REMOTE, ScratchGit};
 use super::unpack::UnpackedBlobs;
-use crate::common::{Error, IoContext, Options, Result, limits};
+use crate::common::{Error, IoContext, Options, Result, SpecialCase, limits};
 use crate::format::{Commit, Repo};
 
 /// How the next request is made.
@@ -101,6 +101,7 @@ impl RemoteTransport {
         let repo = self.repo();
         if repo.is_short() && !repo.is_catalog() {
             error = error.hint(format!("`{repo}` is on SourceCraft; for GitHub, write `github:{repo}`"));
+            error = error.because(SpecialCase::NotOnSourceCraft);
         }
         self.connection = Connection::Down(error.clone());
         error

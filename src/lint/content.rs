@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{LintedSkill, secrets};
 use crate::common::{Diagnostic, Rule, SpannedText, TextFile, limits, words};
+use crate::format::references;
 use crate::format::skill::{capabilities, hidden};
 
 const BODY_LINES: usize = 500;
@@ -36,17 +37,7 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
 
 /// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
 fn is_missing(linted: &LintedSkill, target: &str) -> bool {
-    let path = target.split(['#', '?']).next().unwrap_or_default();
-    let first = path.split('/').next().unwrap_or_default();
-    let is_address = first.contains([':', '@']) || first.starts_with("www.") || path.starts_with(['/', '~']);
-    let is_pattern =
-        path.contains(['{', '<', '$', '*', '[', '…']) || path.contains("...") || path.contains("path/to");
-    let has_extension = path.rsplit('/').next().is_some_and(|name| name.contains('.'));
-    let is_placeholder = is_pattern || !(path.starts_with('.') || path.ends_with('/') || has_extension);
-    if is_address || is_placeholder {
-        return false;
-    }
-    let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
+    let Some(path) = references::linked_path(target) else { return false };
     !linted.folder.join(&*path).exists() && !linted.disk.root.path().join(&*path).exists()
 }
 

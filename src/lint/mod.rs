@@ -2,7 +2,7 @@
 
 mod content;
 pub mod fix;
-mod markdown;
+
 mod project;
 mod secrets;
 mod spec;
@@ -12,10 +12,10 @@ mod target;
 use std::path::PathBuf;
 
 use crate::common::{Diagnostic, Rule};
+use crate::format::markdown::Markdown;
 use crate::format::{Skill, SkillPath};
 use crate::source::LocalSource;
 
-use markdown::Markdown;
 pub use target::LintTarget;
 
 /// A skill of the user's own, and what the rules need to know of its surroundings.

@@ -6,7 +6,8 @@ use super::LintedSkill;
 use crate::common::{Diagnostic, Rule, name, words};
 use crate::format::skill::front_matter::HeaderState;
 use crate::format::skill::{
-    COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, FRONT_MATTER_KEYS, SelectionKeys, YAML_KEYS,
+    COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, FRONT_MATTER_KEYS, LOWER_CASE_SKILL_MD, SelectionKeys,
+    YAML_KEYS,
 };
 use crate::format::{Node, Skill, SkillForm, yaml};
 
@@ -22,6 +23,11 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
             file.report(banner, Rule::MissingFrontMatter, "the front matter is not at the top of the file");
         let help = "strict agents drop the skill; move what is above the `---` below it";
         found.push(report.help(help).fix(Some(skill.header.strict_opening(file))));
+    }
+    if skill.form == SkillForm::Folder && file.path.ends_with(LOWER_CASE_SKILL_MD) {
+        let report =
+            skill.location().report(Rule::LowerCaseFile, format!("most agents pass over {}", file.path));
+        found.push(report.help("rename skill.md to SKILL.md"));
     }
     for repair in &skill.header.repairs {
         let report = file.report(&repair.span, Rule::InvalidYaml, "invalid YAML: this value needs quotes");

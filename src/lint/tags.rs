@@ -1,8 +1,8 @@
 //! The rules for inputs and the tags that place them.
 
 use super::LintedSkill;
-use super::markdown::{Markdown, MarkdownContext};
 use crate::common::{Diagnostic, Rule, Span, limits, words};
+use crate::format::markdown::{Markdown, MarkdownContext};
 use crate::format::template::{self, Brackets, Keyword, Tag, TagKind};
 use crate::format::{Input, InputType, Skill, Template};
 

@@ -68,11 +68,14 @@ fn perform(view: &ProjectView, call: ToolRequest) -> Result<String> {
             Ok(ops::prepare(&view.project, &name)?.render(&arguments, None, Audience::Caller)?.prompt)
         }
         ToolRequest::ReadSkillFile { name, path } => {
-            let copy = ops::served_skill(&view.project, &name)?.copy;
+            // A path that climbs out of a copy leads into the skill beside it.
+            let beside = path.as_deref().and_then(|path| path.strip_prefix("../")?.split_once('/'));
+            let (name, path) = beside.map_or((&*name, path.as_deref()), |(name, path)| (name, Some(path)));
+            let copy = ops::served_skill(&view.project, name)?.copy;
             let Some(path) = path else {
                 return Ok(copy.files.iter().map(|file| format!("{}\n", file.entry.path)).collect());
             };
-            let bytes = copy.read(&path, limits::MIB)?;
+            let bytes = copy.read(path, limits::MIB)?;
             text::decode(&bytes)
                 .map(|text| text.into_owned())
                 .map_err(|_| Error::usage(format!("`{path}` is not text")))

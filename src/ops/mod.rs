@@ -21,7 +21,10 @@ mod transaction;
 mod trust;
 mod update;
 
-pub use add::{AddOptions, AddedSkill, SkillChoice, SourceSkill, add, source_skills};
+pub use add::{
+    AddOptions, Added, AddedSkill, LeftOut, SkillChoice, SourceContents, SourceSkill, add, source_contents,
+    split_skill,
+};
 pub use convert::convert;
 pub use fleet::{FleetRepository, FleetSkill, fleet};
 pub use hand_over::{ask_model, hook, launch};

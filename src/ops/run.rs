@@ -175,7 +175,12 @@ impl PreparedPrompt {
             prompt: plan.write(&bound, audience)?,
             origin: plan.skills().next().map(|resolved| resolved.origin()),
             dir: plan.main().and_then(|resolved| resolved.folder()).map(PathBuf::from),
-            folders: plan.skills().filter_map(|resolved| resolved.folder()).map(PathBuf::from).collect(),
+            folders: plan
+                .skills()
+                .flat_map(|resolved| [resolved.files.surrounding_folder(), resolved.folder()])
+                .flatten()
+                .map(PathBuf::from)
+                .collect(),
             diagnostics: super::list::as_warnings(&plan.warnings(name)),
             has_task: bound.has_task(),
             guessed_from: None,

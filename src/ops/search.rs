@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde::Serialize;
 
 use super::add::{AddOptions, SourceSkill, source_skills, typed_source};
+use crate::common::words::add_command;
 use crate::common::{Error, ErrorKind, Network, Result, escape, parallel};
 use crate::config::{EntrySource, GitPath};
 use crate::format::{Repo, Skill};
@@ -171,7 +172,8 @@ fn in_used_sources<'p>(resolver: &Resolver<'p>, start: &Path) -> Vec<(&'p Repo, 
             reference: reference.written(),
             ..AddOptions::default()
         };
-        let shown = folder.filter(|_| repo.is_relative() && !is_at_root).unwrap_or_else(|| repo.to_string());
+        let shown =
+            folder.filter(|_| repo.is_relative() && !is_at_root).unwrap_or_else(|| project.typed_name(repo));
         list_source(project, &options, Some(repo), &shown)
     };
     parallel::each_waiting(sources.iter().collect(), |(source, listed)| drop(listed.set(list(source))));
@@ -238,15 +240,4 @@ fn in_public_index(resolver: &Resolver, options: &SearchOptions) -> Result<Vec<F
         .into_iter()
         .filter_map(found)
         .collect())
-}
-
-fn add_command<'a>(source: &str, flags: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
-    // Quoting fails only for a NUL, which no name, path or address has.
-    let quoted = |word: &str| shlex::try_quote(word).unwrap_or_default().into_owned();
-    let mut command = format!("navyk add {}", quoted(source));
-    for (flag, value) in flags {
-        let joint = if value.starts_with('-') { '=' } else { ' ' };
-        command += &format!(" {flag}{joint}{}", quoted(value));
-    }
-    command
 }

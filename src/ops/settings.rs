@@ -25,6 +25,8 @@ pub struct Edited {
     pub skills: Vec<SkillName>,
     /// The instructions that are no longer there.
     pub replaced_instructions: Option<String>,
+    /// A line for each skill that stays, and needs one that goes.
+    pub still_needed: Vec<String>,
     pub sync: SyncReport,
 }
 
@@ -69,7 +71,29 @@ pub fn remove(project: &Project, names: &[String], mode: SyncMode) -> Result<Edi
     let renamed = project.settings.navyk.rename.iter().filter(|(name, ..)| skills.contains(name));
     let keys: Vec<Key> = renamed.map(|(name, ..)| Key::Name(name)).collect();
     transaction.navyk.remove_all(&[Key::Name("rename")], &keys, true)?;
-    Ok(Edited { sync: transaction.finish(SyncScope::Skills(&skills))?, skills, replaced_instructions: None })
+    let still_needed = still_needed(&resolver, &skills);
+    Ok(Edited {
+        sync: transaction.finish(SyncScope::Skills(&skills))?,
+        skills,
+        replaced_instructions: None,
+        still_needed,
+    })
+}
+
+fn still_needed(resolver: &Resolver, removed: &[SkillName]) -> Vec<String> {
+    let mut lines = vec![];
+    let staying = resolver.resolve(SkillQuery::offline(Reach::Declared)).skills;
+    for resolved in staying.iter().filter(|resolved| !removed.contains(&resolved.skill.name)) {
+        let siblings =
+            resolved.files.mender().into_iter().flat_map(|mender| &mender.siblings).map(|(_, name)| &**name);
+        let needed = siblings.chain(resolved.skill.selection.steps().map(|step| &*step.skill));
+        let gone: BTreeSet<&str> =
+            needed.filter(|name| removed.iter().any(|removed| **removed == **name)).collect();
+        if !gone.is_empty() {
+            lines.push(format!("`{}` still needs {}", resolved.skill.name, words::list(gone, "and")));
+        }
+    }
+    lines
 }
 
 fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
@@ -147,7 +171,12 @@ pub fn set(project: &Project, name: &str, settings: &SettingsChange, mode: SyncM
     lost.retain(|old| Some(*old) != instructions);
     let replaced_instructions = if lost.is_empty() { None } else { Some(lost.join("\n")) };
     let skills = vec![skill.name.clone()];
-    Ok(Edited { sync: transaction.finish(SyncScope::Skills(&skills))?, skills, replaced_instructions })
+    Ok(Edited {
+        sync: transaction.finish(SyncScope::Skills(&skills))?,
+        skills,
+        replaced_instructions,
+        still_needed: vec![],
+    })
 }
 
 /// The way to `keys` in the settings of the entry at `at`.

@@ -68,7 +68,6 @@ pub fn cache_dir(project: &Project) -> Result<PathBuf> {
 pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
     let lock = days.map(|_| project.settings.sound_lock()).transpose()?;
     let pins = lock.iter().flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
-    let kept: Vec<String> =
-        pins.map(|pin| Cache::key(&pin.source.repo, &pin.commit, &pin.source.path)).collect();
+    let kept: Vec<_> = pins.collect();
     Cache::new(project.options.cache_folder()?).prune(DAY * days.unwrap_or(0), &kept, &project.options)
 }

@@ -1,10 +1,12 @@
 //! What the sync at the end of a command did.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::pins::PinReport;
-use crate::common::{Diagnostic, Error, RelPath, Result, Severity, SkillName};
-use crate::resolve::{FailedSkill, Resolution};
+use crate::common::{Diagnostic, Error, Location, Network, RelPath, Result, Severity, SkillName};
+use crate::resolve::{self, FailedSkill, Resolution, Resolver};
 use crate::sync::{CopyChange, CopyConflict, SyncPlan, UncommittableFile};
 
 /// What a sync did, or as a check would do.
@@ -61,6 +63,26 @@ impl SyncReport {
             }
         }
         synced
+    }
+
+    /// Warns of the LFS pointers in the copies that change. A new pin's are reported with that pin.
+    pub(super) fn name_lfs_pointers(&mut self, resolver: &Resolver, resolution: &Resolution) {
+        let Ok(lock) = &resolver.project.settings.lock else { return };
+        let changed: BTreeSet<&SkillName> = self.changes.iter().map(|change| &change.name).collect();
+        let (mut names, mut pins) = (vec![], vec![]);
+        for name in changed {
+            if let Some(pin) =
+                resolution.get(name).and_then(|found| found.pin()).filter(|pin| lock.get(name) == Some(pin))
+            {
+                names.push(name);
+                pins.push(pin);
+            }
+        }
+        for (name, needs) in names.into_iter().zip(resolver.needs(&pins, Network::Offline)) {
+            let place = Location::path(&*resolver.project.layout().lock);
+            self.diagnostics
+                .extend(needs.ok().and_then(|needs| resolve::lfs_gap(name, &needs.lfs_pointers, &place)));
+        }
     }
 
     /// Why the folders cannot be trusted to be complete, if they cannot.

@@ -63,8 +63,9 @@ impl PromptOffer {
         resolved: &Arc<ResolvedSkill>,
         is_full: bool,
     ) -> Result<Self> {
-        let skill = &resolved.skill;
-        let mut plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let resolved = &resolver.laid_out(resolved.clone())?;
+        let (skill, lookup) = (&resolved.skill, resolver.lookup(resolution));
+        let mut plan = PromptPlan::of(resolved.clone(), &|name| resolver.laid_out(lookup(name)?))?;
         let required = plan.take_requirements();
         let text = plan.write(&plan.bind_open(&skill.name, &Default::default())?, Audience::SystemPrompt)?;
         let (location, document) = match resolved.folder() {

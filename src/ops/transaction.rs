@@ -242,6 +242,9 @@ impl Transaction {
         plan.iter().try_for_each(|plan| refuse_private_settings(&future, plan))?;
         let mut synced = SyncReport::new(future.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
+        if scope == SyncScope::Everything {
+            synced.name_lfs_pointers(&resolver, &resolution);
+        }
         synced.lock_changed = self.is_lock_changed();
         synced.merged.clone_from(&self.settled.files);
         synced.merged.retain(|file| *file != self.ai_lock.path || synced.lock_changed);

@@ -7,8 +7,10 @@ pub mod trust;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::common::{Error, Network, Options, RelPath, Result, RootFolder, WriteLock, parallel};
-use crate::config::{EntrySource, FOLDER, Lock, ProjectLayout, SettingsFiles};
+use crate::common::{Error, Network, Options, RelPath, Result, RootFolder, WriteLock, fs, parallel};
+use crate::config::navyk::DefaultHost;
+use crate::config::{EntrySource, FOLDER, Lock, NavykFile, ProjectLayout, SettingsFiles};
+use crate::format::Repo;
 use crate::project::trust::Trust;
 use crate::source::LocalSource;
 use crate::source::git::Fetcher;
@@ -130,6 +132,25 @@ impl Project {
     /// The project as it would be with `lock`.
     pub(crate) fn with_lock(&self, lock: Lock) -> Self {
         self.with_settings(SettingsFiles { lock: Ok(lock), ..self.settings.clone() })
+    }
+
+    /// Where the user's own settings say that a typed `org/repo` is.
+    pub(crate) fn default_host(&self) -> Result<DefaultHost> {
+        let path = self.options.settings.as_ref().map(|folder| folder.join("navyk.yaml"));
+        let file = path.map(|path| fs::read_source(&path, path.display().to_string())).transpose()?.flatten();
+        let own = file.map(|file| NavykFile::read(&file, self.root())).unwrap_or_default();
+        if !own.problems.is_empty() {
+            return Err(Error::caused_by("cannot read your own settings", own.problems));
+        }
+        Ok(own.default_host.map_or(DefaultHost::SourceCraft, |(host, _)| host))
+    }
+
+    /// What this user has to type for `repo`.
+    pub(crate) fn typed_name(&self, repo: &Repo) -> String {
+        if repo.is_short() && self.default_host().is_ok_and(|host| host == DefaultHost::GitHub) {
+            return repo.address().to_owned();
+        }
+        repo.to_string()
     }
 
     pub(crate) fn refuse_if_offline(&self, what: &str) -> Result<()> {

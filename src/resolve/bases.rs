@@ -30,6 +30,7 @@ impl<'p> Resolver<'p> {
             problems: vec![],
             trusts_allow: true,
             checks_trust: false,
+            import_names: Default::default(),
         }
     }
 
@@ -166,8 +167,8 @@ impl discover::FileTree for CachedBaseTree {
         self.0.entries(&Self::inside(folder))
     }
 
-    fn skill_md(&self, folder: &RelPath) -> Option<discover::EntryKind> {
-        self.0.skill_md(&Self::inside(folder))
+    fn entry_kind(&self, folder: &RelPath, name: &str) -> Option<discover::EntryKind> {
+        self.0.entry_kind(&Self::inside(folder), name)
     }
 
     fn may_be_skill(&self, file: &RelPath) -> bool {

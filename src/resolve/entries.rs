@@ -108,8 +108,12 @@ impl Resolver<'_> {
         location: &Location,
     ) -> CandidateKind {
         let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
-        let fixed =
-            FetchRequest { source: source.clone(), commit: Some(base.pin.commit.clone()), digest: None };
+        let fixed = FetchRequest {
+            source: source.clone(),
+            commit: Some(base.pin.commit.clone()),
+            digest: None,
+            outside: None,
+        };
         let import = self.import(named_after(path).as_ref(), source, Some(fixed), Some(base), location);
         import.unwrap_or_else(|error| CandidateKind::Broken(location.explain(error)))
     }

@@ -137,7 +137,7 @@ impl Resolver<'_> {
         let (fetched, is_declared) = (self.fetch(&winner, query), winner.is_declared());
         let Winner { candidate: Candidate { name, .. }, entries, shadows, warnings, mut problems } = winner;
         let FetchedSkill { form, text, files } = match fetched {
-            Ok(fetched) => fetched,
+            Ok(fetched) => self.mended(&name, fetched),
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
         let (mut skill, found) = Skill::read(name.clone(), form, &text);

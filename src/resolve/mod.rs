@@ -7,16 +7,19 @@ mod bases;
 mod candidates;
 mod contest;
 mod entries;
+mod gaps;
 mod load;
 mod pins;
 pub(crate) mod precedence;
 mod resolution;
+mod siblings;
 
 pub(crate) use candidates::SkillSummary;
 pub(crate) use entries::Import;
+pub(crate) use gaps::lfs_gap;
 pub(crate) use resolution::{FailedSkill, InclusionReason, Resolution, ResolvedSkill};
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::common::{Diagnostic, Error, Network, Result, Rule, Severity, SkillName, SpecialCase, words};
 use crate::config::EntrySource;
@@ -76,6 +79,7 @@ pub struct Resolver<'p> {
     checks_trust: bool,
     /// Whether `allow` is known to be whole. If not, no git source is touched.
     trusts_allow: bool,
+    import_names: OnceLock<siblings::ImportNames>,
 }
 
 impl<'p> Resolver<'p> {
@@ -145,7 +149,7 @@ impl<'p> Resolver<'p> {
         if !found.diagnostics.is_empty() {
             Arc::make_mut(&mut resolved).warnings.extend(found.diagnostics);
         }
-        Ok(Some(resolved))
+        self.laid_out(resolved).map(Some)
     }
 
     /// What is wrong with the entries whose `source.name` is a slip away from `name` and names nothing.

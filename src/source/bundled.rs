@@ -6,9 +6,9 @@ use include_dir::{Dir, include_dir};
 
 use super::git::VerifyScope;
 use super::{FetchedSkill, Origin, SkillFiles, Source};
-use crate::common::{Error, Network, RelPath, Result, SkillName, fs};
+use crate::common::{Error, Network, RelPath, Result, SkillName, TextFile, fs};
 use crate::config::{EntrySource, GitPath};
-use crate::format::skill::discover::SKILLS_FOLDER;
+use crate::format::skill::discover::{Discovery, SKILLS_FOLDER};
 use crate::format::{GitRef, Repo, SKILL_MD, SkillForm, SkillPath};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
@@ -69,8 +69,16 @@ impl Source for Bundled {
         if version.is_some() { Err(Error::usage("a bundled skill has no `--ref`")) } else { Ok(self) }
     }
 
-    fn skills(&self, _: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
-        Ok(Vec::from_iter(self.path()))
+    fn skills(&self, _: &RelPath, _: bool) -> Result<Discovery> {
+        Ok(Discovery::of(Vec::from_iter(self.path())))
+    }
+
+    fn texts(&self, files: &[RelPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
+        let text = |_| fs::to_source(String::new(), Ok(self.bytes)).ok();
+        Ok(files
+            .iter()
+            .map(|file| self.path().filter(|skill| skill.file() == *file).and_then(text))
+            .collect())
     }
 
     fn fetch(&self, _: &SkillPath, _: VerifyScope, _: Network) -> Result<FetchedSkill> {

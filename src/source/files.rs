@@ -2,13 +2,16 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Origin;
 use super::bundled::Bundled;
+use super::git::Mender;
 use super::local::LocalSource;
-use crate::cache::Snapshot;
-use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, fs};
+use super::{FetchedSkill, Origin};
+use crate::cache::{Cache, Snapshot};
+use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, TextFile, digest, fs, limits, text};
 use crate::config::Pin;
+use crate::format::skill::carried::carried_from;
 use crate::format::{FileEntry, Repo, SKILL_MD, SkillForm};
 
 /// Where a fetched skill's files are.
@@ -26,6 +29,9 @@ pub enum SkillFiles {
         snapshot: Snapshot,
         /// The base that it is inherited from.
         via: Option<Repo>,
+        mender: Option<Arc<Mender>>,
+        /// A folder in which its mended files lie beside its siblings'.
+        laid_out: Option<PathBuf>,
     },
 }
 
@@ -36,7 +42,59 @@ pub enum FileContent {
     File(PathBuf),
 }
 
+impl FileContent {
+    pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
+        match self {
+            Self::Made(bytes) => Ok(bytes.clone()),
+            Self::File(path) => fs::read(path, limit),
+        }
+    }
+}
+
+/// The snapshot that has exactly `files`, which is made if the cache lacks it.
+pub fn keep(cache: &Cache, files: Vec<(FileEntry, FileContent)>) -> Result<Snapshot> {
+    let listing: Vec<String> = files.iter().map(|(entry, _)| entry.to_line()).collect();
+    let key = digest::key(&[&listing.concat()]);
+    if let Some(kept) = cache.snapshot(&key).filter(Snapshot::is_intact) {
+        return Ok(kept);
+    }
+    let (builder, mut entries) = (cache.builder()?, vec![]);
+    for (entry, content) in files {
+        let bytes = content.read(limits::FOLDER_BYTES).doing("read", (*entry.path).as_ref())?;
+        entries.push(builder.add(&entry.path, entry.executable, &bytes)?);
+    }
+    cache.publish(&key, builder, entries)
+}
+
+impl FetchedSkill {
+    /// The same import, with its references mended.
+    pub fn mended_by(mut self, new: Option<Mender>) -> Self {
+        if let (SkillFiles::Git { snapshot, mender, .. }, Some(new)) = (&mut self.files, new) {
+            if let Some(text) = new.mend(snapshot, &RelPath::fixed(SKILL_MD), &self.text.text) {
+                self.text = TextFile::decoded(self.text.path.clone(), text, self.text.has_mark);
+            }
+            *mender = Some(Arc::new(new));
+        }
+        self
+    }
+}
+
 impl SkillFiles {
+    pub fn mender(&self) -> Option<&Arc<Mender>> {
+        if let Self::Git { mender, .. } = self { mender.as_ref() } else { None }
+    }
+
+    pub fn lay_out_at(&mut self, folder: PathBuf) {
+        if let Self::Git { laid_out, .. } = self {
+            *laid_out = Some(folder);
+        }
+    }
+
+    /// The folder that holds its own and its siblings', if it has been laid out.
+    pub fn surrounding_folder(&self) -> Option<&Path> {
+        if let Self::Git { laid_out: Some(folder), .. } = self { folder.parent() } else { None }
+    }
+
     pub fn origin(&self) -> Origin {
         match self {
             Self::Bundled(bundled) => bundled.origin,
@@ -71,15 +129,19 @@ impl SkillFiles {
     pub fn folder(&self, form: SkillForm) -> Option<&Path> {
         match (self, form) {
             (Self::Local { real, .. }, SkillForm::Folder) => Some(real),
+            (Self::Git { laid_out: Some(folder), .. }, _) => Some(folder),
             (Self::Git { snapshot, .. }, SkillForm::Folder) => Some(&snapshot.folder),
             _ => None,
         }
     }
 
-    /// Whether there is more to the skill than its text. This does not ask git what is ignored.
+    /// Whether there is more to the skill than its text and its source's licence. This does not ask git what is ignored.
     pub fn has_other_files(&self, form: SkillForm) -> bool {
         match (self, form) {
-            (Self::Git { snapshot, .. }, SkillForm::Folder) => snapshot.files().len() > 1,
+            (Self::Git { mender: Some(_), .. }, _) => true,
+            (Self::Git { snapshot, .. }, SkillForm::Folder) => {
+                snapshot.files().iter().filter(|file| carried_from(&file.path).is_none()).count() > 1
+            }
             (Self::Local { real, .. }, SkillForm::Folder) => {
                 let mut entries = std::fs::read_dir(real).into_iter().flatten().flatten();
                 entries.any(|entry| entry.file_name() != SKILL_MD && entry.file_name() != ".DS_Store")
@@ -103,9 +165,11 @@ impl SkillFiles {
                     FileContent::Made(bundled.bytes.to_vec()),
                 ));
             }
-            (Self::Git { snapshot, .. }, SkillForm::Folder) => {
-                for entry in snapshot.files() {
-                    files.push((entry.clone(), FileContent::File(entry.path.under(&snapshot.folder))));
+            (Self::Git { snapshot, mender, .. }, _) => {
+                let is_listed =
+                    |entry: &&FileEntry| form == SkillForm::Folder || carried_from(&entry.path).is_some();
+                for entry in snapshot.files().iter().filter(is_listed) {
+                    files.push(mended(snapshot, mender.as_deref(), entry)?);
                 }
             }
             (Self::Local { real, .. }, SkillForm::Folder) => {
@@ -124,6 +188,26 @@ impl SkillFiles {
         }
         Ok(files)
     }
+}
+
+fn mended(
+    snapshot: &Snapshot,
+    mender: Option<&Mender>,
+    entry: &FileEntry,
+) -> Result<(FileEntry, FileContent)> {
+    let place = entry.path.under(&snapshot.folder);
+    if let Some(mender) = mender.filter(|mender| mender.may_change(&entry.path)) {
+        let bytes = fs::read(&place, limits::FOLDER_BYTES).doing("read", &place)?;
+        if let Some(text) =
+            text::decode(&bytes).ok().and_then(|text| mender.mend(snapshot, &entry.path, &text))
+        {
+            return Ok((
+                FileEntry { digest: Digest::of(text.as_bytes()), ..entry.clone() },
+                FileContent::Made(text.into_bytes()),
+            ));
+        }
+    }
+    Ok((entry.clone(), FileContent::File(place)))
 }
 
 impl fmt::Display for SkillFiles {

@@ -5,8 +5,8 @@ mod files;
 pub mod git;
 pub mod local;
 
-pub use files::{FileContent, SkillFiles};
-pub use git::{FetchRequest, VerifyScope};
+pub use files::{FileContent, SkillFiles, keep};
+pub use git::{FetchRequest, SkillNeeds, VerifyScope};
 pub use local::LocalSource;
 
 use std::fmt;
@@ -16,6 +16,7 @@ use serde::Serialize;
 
 use crate::common::{Location, Network, RelPath, Result, TextFile};
 use crate::config::EntrySource;
+use crate::format::skill::discover::Discovery;
 use crate::format::{GitRef, Repo, SkillForm, SkillPath};
 
 /// Something that has skills: the binary, the project's own files, or a version of a git repository.
@@ -36,7 +37,12 @@ pub trait Source: Send + Sync {
     fn at(self: Arc<Self>, version: Option<GitRef>) -> Result<Arc<dyn Source>>;
 
     /// The skills at or below `path`, shallowest first. If `is_exact`, a skill at `path` is the only one.
-    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>>;
+    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Discovery>;
+
+    /// For each of `skills`, something that is equal where their files are, if that can be told without reading them.
+    fn content_ids(&self, skills: &[SkillPath]) -> Result<Vec<Option<String>>> {
+        Ok(vec![None; skills.len()])
+    }
 
     /// Reads a skill. Of a copy in the cache, as much is verified as `verify` says.
     fn fetch(&self, skill: &SkillPath, verify: VerifyScope, network: Network) -> Result<FetchedSkill>;
@@ -46,13 +52,8 @@ pub trait Source: Send + Sync {
         None
     }
 
-    /// The text of each of `skills`, without their other files.
-    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
-        Ok(skills
-            .iter()
-            .map(|skill| Some(self.fetch(skill, VerifyScope::MainFile, Network::Online).ok()?.text))
-            .collect())
-    }
+    /// The text of each of `files` that is there and can be read.
+    fn texts(&self, files: &[RelPath]) -> Result<Vec<Option<Arc<TextFile>>>>;
 
     /// How ai.yaml names `skill`.
     fn entry(&self, skill: &SkillPath) -> EntrySource;

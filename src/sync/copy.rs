@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use super::local_links;
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, fs, limits, words,
 };
-use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, yaml};
+use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
@@ -43,11 +44,30 @@ impl CopyFile {
         Self { entry, content: FileContent::Made(bytes), record_digest: OnceLock::new() }
     }
 
-    pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
-        match &self.content {
-            FileContent::Made(bytes) => Ok(bytes.clone()),
-            FileContent::File(path) => fs::read(path, limit),
+    fn mend_local_links(
+        &mut self,
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &ResolvedSkill,
+    ) -> Result<()> {
+        let may_climb = |bytes: &[u8]| memchr::memmem::find(bytes, b"../").is_some();
+        let is_read = matches!(self.content, FileContent::File(_)) && *self.entry.path == *SKILL_MD;
+        if !references::is_markdown(&self.entry.path)
+            || (is_read && !may_climb(resolved.skill.file.text.as_bytes()))
+        {
+            return Ok(());
         }
+        let Some(bytes) = self.bytes().filter(|bytes| may_climb(bytes)) else { return Ok(()) };
+        // With LF line ends, the result is the same in every checkout.
+        let Ok(file) = fs::to_source(String::new(), Ok(bytes)) else { return Ok(()) };
+        if let Some(text) =
+            local_links::mend(&resolver.project.disk, resolution, resolved, &self.entry.path, &file.text)?
+        {
+            let entry = FileEntry { digest: Digest::of(text.as_bytes()), ..self.entry.clone() };
+            *self =
+                Self { entry, content: FileContent::Made(text.into_bytes()), record_digest: OnceLock::new() };
+        }
+        Ok(())
     }
 
     pub fn size(&self) -> std::io::Result<u64> {
@@ -78,7 +98,7 @@ impl CopyFile {
 
     /// The content, unless it is too large to compare by eye.
     pub fn bytes(&self) -> Option<Vec<u8>> {
-        self.read(limits::FILE).ok()
+        self.content.read(limits::FILE).ok()
     }
 }
 
@@ -120,6 +140,9 @@ impl SkillCopy {
                 repaired.as_deref().unwrap_or(header)
             );
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
+        }
+        if skill_files.local().is_some() {
+            files.iter_mut().try_for_each(|file| file.mend_local_links(resolver, resolution, resolved))?;
         }
         let for_codex =
             skill.manual && resolver.project.settings.navyk.agents.iter().any(|agent| agent.name == "codex");
@@ -175,7 +198,7 @@ impl SkillCopy {
                 Error::usage(format!("`{}` has no file `{path}`", self.name)).hint(format!("it has {files}"))
             );
         };
-        file.read(limit).doing("read", path.as_ref())
+        file.content.read(limit).doing("read", path.as_ref())
     }
 
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {

@@ -4,6 +4,7 @@ mod apply;
 mod compare;
 mod copy;
 mod ignored;
+mod local_links;
 mod plan;
 #[cfg(test)]
 mod tests;

@@ -59,7 +59,7 @@ fn all_finds_every_skill_and_counts_the_skipped() {
         for folder in
             ["skills/.curated/b", "skills/a/inner", "docs/ja/skills/a", "x/tie", "y/tie", "node_modules/n"]
         {
-            upstream.write(&format!("{folder}/SKILL.md"), "Text.");
+            upstream.write(&format!("{folder}/SKILL.md"), format!("Text of {folder}."));
         }
         upstream.commit();
         app.refuses(&format!("add {url} --skill bad --skill a"), 1).says(&["skills/bad/SKILL.md:"]);

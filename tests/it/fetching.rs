@@ -235,7 +235,7 @@ fn a_wrong_or_newer_lock_is_refused_and_kept() {
         app.refuses("run a", 1).says(&["invalid-lock", "navyk update"]);
         app.ok("update");
         assert_eq!(app.read(LOCK), lock);
-        app.write(LOCK, lock.replace("version: 1", "version: 2"));
+        app.write(LOCK, lock.replace("version: 1", "version: 3"));
         for line in ["run a", "sync", "update", "remove a"] {
             app.refuses(line, 1).says(&["upgrade navyk"]);
         }

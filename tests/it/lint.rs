@@ -210,6 +210,12 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
         ("secret", S, body(&token), body(&format!("ghp_{} task-{}", "x".repeat(36), &token[4..]))),
         ("shell-line", S, body("Status: !`git status`"), body("Use `println!` or `dbg!` here.")),
         ("stray-file", ".sourcecraft/skills/x.md", own("Text."), own("# x")),
+        (
+            "incomplete-import",
+            AI,
+            source("{repo: ../up, path: skills/gap}"),
+            source("{repo: ../up, path: skills/a}"),
+        ),
         ("self-import", AI, source("{repo: ., path: x}"), source("{repo: ../up, path: skills/a}")),
         ("unchecked-import", AI, source("{repo: ../none, path: a}"), source("{name: typed}")),
         ("nonportable-tag", S, input("{}", "<< who >>"), input("{}", "{{ who }}")),
@@ -224,6 +230,7 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
 fn each_rule_has_a_failing_and_a_passing_case() {
     let app = Repo::project();
     let upstream = app.upstream("up", &["a"]);
+    upstream.write("skills/gap/SKILL.md", skill("gap", "[Rules](../../none.md)"));
     upstream.write(AI, "skills:\n").write("odd", "nowhere").commit();
     let target = upstream.git(&["rev-parse", "HEAD:odd"]);
     upstream.git(&["update-index", "--cacheinfo", "120000", &target, "odd"]);
@@ -232,7 +239,10 @@ fn each_rule_has_a_failing_and_a_passing_case() {
     let by_id = |id: &str| format!("skills:\n- source: {{repo: ../up, path: skills/a, ref: '{id}'}}\n");
     let mut cases = cases();
     cases.push(("unlisted-commit", AI, by_id(&unlisted), by_id(&upstream.git(&["rev-parse", "HEAD~"]))));
-    let covered: BTreeSet<_> = cases.iter().map(|case| case.0).collect();
+    let covered: BTreeSet<_> = cases.iter().map(|case| case.0).chain(["lower-case-file"]).collect();
+    app.write(".sourcecraft/skills/low/skill.md", skill("low", "Low."));
+    assert_eq!(problems(&app, ""), ["lower-case-file .sourcecraft/skills/low/skill.md:1:1"]);
+    app.delete(".sourcecraft/skills/low");
     app.write(".gitignore", "notes.md\n").write("notes.md", "# notes");
     app.local("typed", typed("typed", "{who: {options: [a, b]}}", "{{ who }}"));
     assert_eq!(problems(&app, ""), [""; 0]);

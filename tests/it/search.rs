@@ -65,7 +65,7 @@ fn one_source_can_be_searched_and_a_shell_reads_its_commands_as_they_are_meant()
     let upstream = app.upstream("it's $(up)", &["docker-one", "deep/docker-one", "-docker"]);
     upstream
         .write("a;b/docker-two/SKILL.md", skill("docker-two", ""))
-        .write("c/docker-two/SKILL.md", skill("docker-two", ""))
+        .write("c/docker-two/SKILL.md", skill("docker-two", "Other."))
         .commit();
     let found = app.args(&["search", "docker", "--in", "../it's $(up)", "--json"]).exits(0).out;
     let found: Value = serde_json::from_str(&found).unwrap();

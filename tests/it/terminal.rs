@@ -101,11 +101,11 @@ fn the_picker_fits_the_screen_filters_and_keeps_its_marks() {
     let mut terminal = Terminal::start(&app, "add ../up", 80);
     terminal.press("", "enter confirms");
     assert!(terminal.text().starts_with("? Skills to add"), "{}", terminal.text());
-    assert_eq!(terminal.text().matches("[ ] skills/s0").count(), 20);
+    assert_eq!(terminal.text().matches("[ ] s0").count(), 20);
     assert!((0..ROWS).all(|row| !terminal.parser.screen().row_wrapped(row)));
 
-    terminal.press("S217 ", "[x] skills/s217");
-    terminal.press("\x7f\x7f\x7f04", "skills/s049");
+    terminal.press("S217 ", "[x] s217");
+    terminal.press("\x7f\x7f\x7f04", "s049");
     assert!(terminal.finish("\x1b[B \r").success());
     let settings = app.read(AI);
     let paths: Vec<&str> = settings.lines().filter_map(|line| line.trim().strip_prefix("path: ")).collect();
@@ -117,7 +117,7 @@ fn escape_and_control_c_leave_the_picker_and_add_nothing() {
     let app = project_beside_a_large_pack();
     for (key, ending) in [("\x1b", (Some(2), None)), ("\x03", (None, Some(2)))] {
         let mut terminal = Terminal::start(&app, "add ../up", 80);
-        terminal.press(" ", "[x] skills/s000");
+        terminal.press(" ", "[x] s000");
         let status = terminal.finish(key);
         assert_eq!((status.code(), status.signal()), ending);
         assert!(!app.has(AI));

@@ -44,14 +44,15 @@ fn local_links_cannot_reach_outside() {
 
 #[test]
 #[cfg(unix)]
-fn an_imported_link_that_leaves_its_repository_is_refused() {
+fn an_imported_link_that_leaves_its_repository_is_left_out_and_named() {
     on_each_transport(&["up", "root", "circle", "dangling"], |app, upstream, url| {
         upstream.link("skills/up/x", "../../../app/secret").link("skills/root/x", app.path.join("secret"));
         upstream.link("skills/circle/x", "..").link("skills/dangling/x", "none").commit();
         app.write("secret", "Secret.");
         for name in ["up", "root", "circle", "dangling"] {
-            app.refuses(&format!("add {url} --skill {name}"), 1)
-                .says(&[&format!("cannot import skills/{name}")]);
+            let run = app.navyk(&format!("add {url} --skill {name} --agent claude")).exits(0);
+            run.says(&[&format!("the dead link `skills/{name}/x`")]);
+            assert!(!app.has(&format!(".claude/skills/{name}/x")));
         }
     });
 }

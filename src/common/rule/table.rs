@@ -252,6 +252,18 @@ rules! {
     /// The agent will look for it and fail. Add the file, or correct the path, which starts from the skill's folder.
     BrokenLink = "broken-link", Warning;
 
+    /// An import names something that it will not have.
+    ///
+    /// That is a path which leads nowhere in its source, a skill that the project lacks, a part of its plugin, or a
+    /// file in Git LFS. Run the command that the message gives, or tell its authors. A skill that it only calls by
+    /// name is a note.
+    IncompleteImport = "incomplete-import", Warning;
+
+    /// A skill's file is called `skill.md`.
+    ///
+    /// navyk reads it, and its copies have `SKILL.md`. Most agents and installers pass it over. Rename it.
+    LowerCaseFile = "lower-case-file", Warning;
+
     /// The body has more than 500 lines.
     ///
     /// An agent reads all of it on each use. Move reference material to files that the body links to.

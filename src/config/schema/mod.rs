@@ -92,6 +92,7 @@ pub fn navyk_schema() -> Value {
     let properties = json!({
         "agents": one_or_many("Whose folders `sync` fills", agent.clone(), agent),
         "allow": one_or_many("Git imports must lie under one of these", prefix.clone(), prefix),
+        "default_host": {"description": "In your own settings: where a typed `org/repo` is", "enum": ["sourcecraft", "github", null]},
         "extends": optional(object(start, &["repo"])),
         "rename": rename,
         "budget": size("Bytes of `prompt` output"),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{FileEntry, Skill, hidden};
+use super::{FileEntry, SKILL_MD, Skill, hidden};
 use crate::common::{Span, SpannedText, fs, limits, words};
 use crate::format::yaml;
 
@@ -14,7 +14,7 @@ const SCRIPTS: &[&str] =
 
 /// How a file that stands for one in Git LFS starts, and the most bytes that it has.
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
-const LFS_POINTER_SIZE: usize = 1024;
+pub const LFS_POINTER_SIZE: usize = 1024;
 
 /// How far back along a line the start of a code span is looked for.
 const LINE: usize = 2000;
@@ -34,6 +34,8 @@ pub struct Capabilities {
     pub hidden_characters: Vec<String>,
     /// Files that only point to their content, which is in Git LFS and is not fetched.
     pub lfs_pointers: Vec<String>,
+    /// The SKILL.md files in its folders, which some agents load as skills of their own.
+    pub inner_skills: Vec<String>,
 }
 
 impl Capabilities {
@@ -41,15 +43,14 @@ impl Capabilities {
     pub(crate) fn of(skill: &Skill, files: &[FileEntry], folder: Option<&Path>) -> Self {
         let is_pointer = |file: &&FileEntry| {
             let bytes = folder.and_then(|folder| fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
-            bytes.is_some_and(|bytes| bytes.starts_with(LFS_POINTER))
+            bytes.is_some_and(|bytes| is_lfs_pointer(&bytes))
         };
         let hidden = |(at, character, _): (usize, char, _)| {
             let line = words::brief(skill.file.slice(&skill.file.line_at(at)), 40);
             format!("U+{:04X} in \"{line}\"", u32::from(character))
         };
-        let is_script = |file: &&FileEntry| {
-            file.executable || file.path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end))
-        };
+        let is_script = |file: &&FileEntry| is_script(&file.path, file.executable);
+        let is_inner_skill = |file: &&FileEntry| file.path.ends_with(&format!("/{SKILL_MD}"));
         let values = |key| {
             let node = skill.header.root.get(key).into_iter();
             let items =
@@ -60,6 +61,7 @@ impl Capabilities {
         Self {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
             lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),
+            inner_skills: files.iter().filter(is_inner_skill).map(|file| file.path.to_string()).collect(),
             hidden_characters: hidden::characters(&skill.file.text)
                 .take(limits::PROBLEMS)
                 .map(hidden)
@@ -76,6 +78,7 @@ impl Capabilities {
         self.allowed_tools.retain(|item| !known.allowed_tools.contains(item));
         self.hidden_characters.retain(|item| !known.hidden_characters.contains(item));
         self.lfs_pointers.retain(|item| !known.lfs_pointers.contains(item));
+        self.inner_skills.retain(|item| !known.inner_skills.contains(item));
         self.hooks.retain(|item| !known.hooks.contains(item));
         self.shell_lines.retain(|item| !known.shell_lines.contains(item));
         self
@@ -90,6 +93,7 @@ impl Capabilities {
             ("shell lines", &self.shell_lines),
             ("hidden characters", &self.hidden_characters),
             ("Git LFS pointers, without their content", &self.lfs_pointers),
+            ("skills inside it, which some agents load too", &self.inner_skills),
         ];
         let mut lines = vec![];
         for (kind, items) in kinds.into_iter().filter(|(_, items)| !items.is_empty()) {
@@ -99,6 +103,14 @@ impl Capabilities {
         }
         lines
     }
+}
+
+pub fn is_script(path: &str, executable: bool) -> bool {
+    executable || path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end))
+}
+
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    bytes.len() <= LFS_POINTER_SIZE && bytes.starts_with(LFS_POINTER)
 }
 
 /// Each `` !`command` `` and each fence opened with `!`. A `!` that ends inline code, as in a Rust macro's

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{SKILL_MD, SkillForm};
+use super::{LOWER_CASE_SKILL_MD, SKILL_MD, SkillForm};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, fold, limits};
 
 /// Where a repository keeps its own skills.
@@ -14,14 +14,22 @@ pub enum EntryKind {
     Folder,
     /// Or anything else that has to be looked into before it is read.
     Link,
+    Submodule,
 }
 
 /// What the search needs to know of a repository's files.
 pub trait FileTree: Sized {
     fn entries(&self, folder: &RelPath) -> Result<Vec<(String, EntryKind)>>;
 
-    /// What the SKILL.md in `folder` is, if there is one.
-    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind>;
+    /// What the entry `name` of `folder` is, if there is one.
+    fn entry_kind(&self, folder: &RelPath, name: &str) -> Option<EntryKind>;
+
+    /// How the SKILL.md in `folder` is spelled and what it is, if there is one.
+    fn skill_md(&self, folder: &RelPath) -> Option<(&'static str, EntryKind)> {
+        [SKILL_MD, LOWER_CASE_SKILL_MD]
+            .into_iter()
+            .find_map(|name| Some((name, self.entry_kind(folder, name)?)))
+    }
 
     fn has_skill_md(&self, folder: &RelPath) -> bool {
         self.skill_md(folder).is_some()
@@ -52,6 +60,8 @@ pub struct SkillPath {
     pub form: SkillForm,
     /// It was seen to be a real folder with a real file, so there is no link to follow.
     pub is_plain: bool,
+    /// How the main file of a folder is spelled.
+    pub skill_md: &'static str,
 }
 
 #[derive(Debug, Default)]
@@ -60,21 +70,28 @@ pub struct Discovery {
     pub skills: Vec<SkillPath>,
     /// What lies directly in a skills folder, and neither is a skill nor holds one.
     pub strays: Vec<RelPath>,
+    pub submodules: Vec<RelPath>,
     /// Folders that could not be searched.
     pub failures: Vec<(RelPath, Error)>,
+}
+
+impl Discovery {
+    pub fn of(skills: Vec<SkillPath>) -> Self {
+        Self { skills, ..Self::default() }
+    }
 }
 
 impl SkillPath {
     /// The skill at `path`, going by its name alone.
     pub fn at(path: RelPath) -> Result<Self, String> {
         let (name, form) = SkillForm::of(&path);
-        Ok(Self { name: SkillName::new(name)?, form, path, is_plain: false })
+        Ok(Self { name: SkillName::new(name)?, form, path, is_plain: false, skill_md: SKILL_MD })
     }
 
     /// The file to read.
     pub fn file(&self) -> RelPath {
         match self.form {
-            SkillForm::Folder => self.path.join(SKILL_MD),
+            SkillForm::Folder => self.path.join(self.skill_md),
             _ => self.path.clone(),
         }
     }
@@ -87,11 +104,12 @@ impl SkillPath {
 /// The skill that the entry at `path` is, if any. Single files count only directly in a skills folder.
 pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option<SkillPath> {
     if kind != EntryKind::File
-        && let Some(skill_md) = tree.skill_md(path)
+        && let Some((skill_md, main_kind)) = tree.skill_md(path)
+        && (skill_md == SKILL_MD || !holds_skills(tree, path))
     {
         let name = SkillName::new(path.file_name()).ok()?;
-        let is_plain = kind == EntryKind::Folder && skill_md == EntryKind::File;
-        return Some(SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain });
+        let is_plain = kind == EntryKind::Folder && main_kind == EntryKind::File;
+        return Some(SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain, skill_md });
     }
     if kind == EntryKind::Folder || !tree.is_skills_folder(&path.parent()) {
         return None;
@@ -103,6 +121,13 @@ pub fn identify(tree: &impl FileTree, path: &RelPath, kind: EntryKind) -> Option
         SkillForm::Yaml => !is_furniture(path),
     };
     is_skill.then_some(skill)
+}
+
+/// A `skill.md` beside skills is a page about them.
+fn holds_skills(tree: &impl FileTree, folder: &RelPath) -> bool {
+    let is_skill = |name: &str| tree.entry_kind(&folder.unchecked_child(name), SKILL_MD).is_some();
+    let entries = tree.entries(folder).unwrap_or_default();
+    tree.is_skills_folder(folder) || entries.iter().any(|(name, _)| name == "skills" || is_skill(name))
 }
 
 pub fn is_repositorys_skills_folder(folder: &RelPath) -> bool {
@@ -157,6 +182,7 @@ fn search(tree: &impl FileTree, start: &RelPath, only: Option<&str>) -> Discover
                 (Some(skill), Some(name)) if fold(&skill.name) != name => {}
                 (Some(skill), _) if folder == *start => found.skills.push(skill),
                 (Some(skill), _) => entries.push(FolderEntry::Skill(skill)),
+                (None, _) if kind == EntryKind::Submodule => found.submodules.push(path),
                 (None, Some(_)) if kind == EntryKind::Folder => groups.push_back(path),
                 (None, None) if kind == EntryKind::Folder || is_stray(&path) => {
                     entries.push(FolderEntry::Other(path, kind))

@@ -2,6 +2,7 @@
 
 mod banner;
 pub(crate) mod capabilities;
+pub(crate) mod carried;
 pub(crate) mod discover;
 pub(crate) mod front_matter;
 pub(crate) mod hidden;
@@ -23,6 +24,8 @@ use front_matter::Header;
 
 /// The file that makes a folder a skill.
 pub const SKILL_MD: &str = "SKILL.md";
+/// What some authors call it. A copy has it as [`SKILL_MD`].
+pub(crate) const LOWER_CASE_SKILL_MD: &str = "skill.md";
 /// The longest description that the Agent Skills specification allows, in characters.
 pub(crate) const DESCRIPTION_LENGTH: usize = 1024;
 /// The same for `compatibility`.
@@ -165,6 +168,12 @@ impl Skill {
     /// The `name` in the file, which may differ from the one it is called by.
     pub fn declared_name(&self) -> Option<&str> {
         self.header.root.get("name").and_then(Node::text).map(str::trim)
+    }
+
+    /// Whether its authors keep it for their own repository.
+    pub(crate) fn is_internal(&self) -> bool {
+        let internal = self.header.root.get("metadata").and_then(|metadata| metadata.get("internal"));
+        internal.and_then(Node::text).and_then(text::boolean) == Some(true)
     }
 
     /// The instructions, with their tags unfilled.

@@ -71,6 +71,11 @@ impl SelectionKeys {
     pub(crate) const KEYS: &[&str] =
         &["priority", "triggers", "tools", "constraints", "composition", "version", "category"];
 
+    /// The skills that it cannot run without.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = &SkillRef> {
+        self.chain.iter().chain(&self.requires)
+    }
+
     pub(super) fn read(reader: &mut Reader, node: &Node) -> Self {
         let mut selection = Self::default();
         if let Some(priority) =

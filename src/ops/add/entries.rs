@@ -1,7 +1,8 @@
 //! Enters checked skills into a transaction, beside what the project already has.
 
+use super::AddedSkill;
+use super::check::CheckedSkill;
 use super::listing::SourceListing;
-use super::{AddedSkill, CheckedSkill};
 use crate::common::{Network, Result, Rule, SkillName, fold};
 use crate::config::{AiEntry, EntrySource, GitPath, Pin};
 use crate::format::{Edit, Key, Node, SkillPath};
@@ -24,68 +25,97 @@ pub struct EntryAdder<'a> {
 }
 
 impl EntryAdder<'_> {
-    /// The inner error concerns this skill alone.
+    /// The inner error concerns this skill alone. A needed skill that the project has already gives `None`.
     pub fn enter(
         &mut self,
         checked: CheckedSkill,
         rename: Option<&SkillName>,
-    ) -> Result<Result<AddedSkill, FailedSkill>> {
-        let CheckedSkill { located, mut pin, skill, capabilities } = checked;
+    ) -> Result<Result<Option<AddedSkill>, FailedSkill>> {
+        let CheckedSkill { located, mut pin, declared, inputs, capabilities, notes, reason } = checked;
         let (source, entry) = (&self.listing.source, self.listing.source.entry(&located));
-        let existing = self.existing_entry(&located, &entry);
+        let (existing, described) = (self.existing_entry(&located, &entry), source.describe(&located));
+        if reason.is_some()
+            && (existing.is_some() || self.summaries.iter().any(|known| known.described == described))
+        {
+            return Ok(Ok(None));
+        }
         let old_summary =
             existing.and_then(|at| self.summaries.iter().find(|summary| summary.entry == Some(at)));
         let old_name = old_summary.map(|summary| summary.name.clone());
         // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
-        let own_name =
+        let by_path =
             SkillPath::at(located.path.clone()).map_or(located.name.clone(), |by_path| by_path.name);
-        let name = rename.or(old_name.as_ref()).unwrap_or(&own_name).clone();
-        let (rank, described) = (Rank::of_entry(source.origin()), source.describe(&located));
+        let declared = declared.filter(|_| pin.is_some() && existing.is_none());
+        let name = rename.or(old_name.as_ref()).or(declared.as_ref()).unwrap_or(&by_path).clone();
+        let rank = Rank::of_entry(source.origin());
         let summary =
             SkillSummary { folded: fold(&name), name, rank, described, entry: existing, located: None };
-        let name = &summary.name;
-        let refusal = |message: String, help: &str| {
-            let found = source.location(&located).report(Rule::DuplicateName, message).help(help);
-            Ok(Err(FailedSkill::new(name.clone(), vec![found])))
-        };
-        let moves = existing.is_some_and(|at| self.moves_ref(at, &entry));
+        let (name, moves) = (&summary.name, existing.is_some_and(|at| self.moves_ref(at, &entry)));
         let former = old_name.as_ref().filter(|old| *old != name);
-        let shadowing = match (self.rivalry(&summary), former) {
-            (Err(taken), _) => return refusal(taken, TAKEN),
-            (_, Some(former)) if moves => {
-                let known = format!("{} is already imported as `{former}`", summary.described);
-                return refusal(format!("{known}, and a skill is imported in one version"), ONE_CHANGE);
+        let shadowing = match self.shadowing(&summary, former, moves, reason.as_deref()) {
+            Ok(shadowing) => shadowing,
+            Err((message, help)) => {
+                let found = source.location(&located).report(Rule::DuplicateName, message).help(help);
+                return Ok(Err(FailedSkill::new(name.clone(), vec![found])));
             }
-            (_, Some(former)) => Some(format!("it was called `{former}`")),
-            (Ok(shadowing), None) => shadowing,
         };
+
         if let (Some(at), Some(new)) = (existing, &pin) {
             pin = Some(self.repin(at, old_name.as_ref(), new, moves)?);
         }
-        let is_renamed = rename.is_some() && rename != old_name.as_ref();
+        let is_renamed = if rename.is_some() {
+            rename != old_name.as_ref()
+        } else {
+            existing.is_none() && *name != by_path
+        };
         if let (true, EntrySource::Git(path)) = (is_renamed, &entry) {
             self.rename(path, former, name)?;
         }
-        if let Some(pin) = &pin {
-            self.lock(name, pin, existing.is_none());
-        }
+        pin.iter().for_each(|pin| self.lock(name, pin, existing.is_none()));
         let added = AddedSkill {
             source: match rank.origin {
                 Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
                 Origin::Import | Origin::Local => summary.described.clone(),
             },
+            outside: pin.as_ref().map(|pin| pin.outside.carried.clone()).unwrap_or_default(),
             commit: pin.map(|pin| pin.commit),
             is_new: existing.is_none() || moves || is_renamed,
-            inputs: skill.inputs.iter().map(|input| InputView::of(input, &[])).collect(),
+            inputs: inputs.iter().map(|input| InputView::of(input, &[])).collect(),
             name: name.clone(),
+            gaps: vec![],
             capabilities,
             shadowing,
+            reason,
+            notes,
         };
         if existing.is_none() {
             self.new.push(entry);
             self.summaries.push(summary);
         }
-        Ok(Ok(added))
+        Ok(Ok(Some(added)))
+    }
+
+    /// How `new` stands to other skills of its name, or to its `former` one. The error is a message and its help.
+    fn shadowing(
+        &self,
+        new: &SkillSummary,
+        former: Option<&SkillName>,
+        moves: bool,
+        reason: Option<&str>,
+    ) -> Result<Option<String>, (String, &'static str)> {
+        match (self.rivalry(new), former, reason) {
+            (Err(_) | Ok(Some(_)), _, Some(reason)) => Err((
+                format!("{} is not added, though {reason}: the name `{}` is in use", new.described, new.name),
+                TAKEN,
+            )),
+            (Err(taken), ..) => Err((taken, TAKEN)),
+            (_, Some(former), _) if moves => {
+                let known = format!("{} is already imported as `{former}`", new.described);
+                Err((format!("{known}, and a skill is imported in one version"), ONE_CHANGE))
+            }
+            (_, Some(former), _) => Ok(Some(format!("it was called `{former}`"))),
+            (Ok(shadowing), None, _) => Ok(shadowing),
+        }
     }
 
     /// The index of the entry that ai.yaml has for this skill already, in whatever version.

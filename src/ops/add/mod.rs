@@ -1,26 +1,36 @@
 //! `add`: checks skills from a source, then declares, locks and syncs them.
 
+mod check;
+mod choice;
 mod entries;
+mod left_out;
 mod listing;
+mod namesakes;
+mod plugins;
 pub(super) mod typed_source;
 
+pub use left_out::LeftOut;
+pub use typed_source::split_skill;
+
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::list::InputView;
 use super::sync_report::SyncReport;
-use super::transaction;
-use super::transaction::{SyncScope, Transaction};
-use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, words};
-use crate::config::{EntrySource, Pin};
-use crate::format::{Capabilities, Commit, Repo, Skill, SkillPath};
+use super::transaction::{self, SyncScope, Transaction};
+use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, parallel, words};
+use crate::config::{Agent, EntrySource};
+use crate::format::{Capabilities, Commit, Repo};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
-use crate::source::{FetchedSkill, Source, VerifyScope};
+use crate::source::VerifyScope;
 use crate::sync::SyncMode;
+use check::CheckedSkill;
 use entries::EntryAdder;
 use listing::SourceListing;
+use plugins::SourcePlugin;
 
 /// Where [`add`] looks.
 #[derive(Clone, Debug, Default)]
@@ -31,20 +41,46 @@ pub struct AddOptions {
     pub start: PathBuf,
     /// A folder within the source.
     pub path: Option<String>,
+    /// A plugin of the source's marketplace.
+    pub plugin: Option<String>,
     /// A branch, a commit or a tag.
     pub reference: Option<String>,
     /// Another name for the one skill that is imported.
     pub rename: Option<String>,
+    /// Whether the skills that the chosen ones need stay behind.
+    pub declines_needed: bool,
+    /// Agents that join those in navyk.yaml.
+    pub agents: Vec<&'static Agent>,
 }
 
 /// Which of a source's skills to add.
 pub enum SkillChoice<'a> {
-    /// These. If one cannot be added, none is.
+    /// These. If one cannot be added, none is, unless a name has a `*`.
     Named(&'a [String]),
     /// All that can be added; the rest are counted.
     All,
     /// The only one, or else those at the indices that this returns.
     Pick(&'a mut dyn FnMut(&[SourceSkill]) -> Result<Vec<usize>>),
+}
+
+impl SkillChoice<'_> {
+    /// Whether skills that cannot be added are skipped.
+    fn is_batch(&self) -> bool {
+        match self {
+            Self::Named(names) => names.iter().any(|name| name.contains('*')),
+            other => matches!(other, Self::All),
+        }
+    }
+}
+
+/// What a source offers.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SourceContents {
+    pub skills: Vec<SourceSkill>,
+    pub plugins: Vec<SourcePlugin>,
+    pub left_out: Vec<LeftOut>,
+    /// What else may hold skills, and was not looked into.
+    pub notes: Vec<String>,
 }
 
 /// A skill that a source has.
@@ -69,6 +105,14 @@ pub struct AddedSkill {
     pub capabilities: Capabilities,
     /// Which skill of this name wins, if there is another, or what it was called before.
     pub shadowing: Option<String>,
+    /// Why it was added, if it was not asked for.
+    pub reason: Option<String>,
+    /// What its copy carries from outside its folder.
+    pub outside: Vec<RelPath>,
+    /// What else there is to know of it.
+    pub notes: Vec<String>,
+    /// What it names and will not have.
+    pub gaps: Vec<Diagnostic>,
 }
 
 /// The outcome of [`add`].
@@ -81,98 +125,136 @@ pub struct Added {
     /// The others.
     #[serde(skip)]
     pub skipped: Vec<FailedSkill>,
+    pub left_out: Vec<LeftOut>,
+    /// What else may hold skills, and was not looked into.
+    pub notes: Vec<String>,
     /// Whether the source's URL held credentials, which were used and not saved.
     pub dropped_credentials: bool,
     pub sync: SyncReport,
 }
 
-/// A skill that has been read and found sound.
-struct CheckedSkill {
-    located: SkillPath,
-    pin: Option<Pin>,
-    skill: Skill,
-    capabilities: Capabilities,
+/// The skills that a source offers. Nothing is written.
+pub fn source_skills(project: &Project, options: &AddOptions) -> Result<Vec<SourceSkill>> {
+    Ok(SourceListing::new(project, options)?.offers()?.into_iter().map(|(_, skill)| skill).collect())
 }
 
-/// The skills that a source has. Nothing is written.
-pub fn source_skills(project: &Project, options: &AddOptions) -> Result<Vec<SourceSkill>> {
-    SourceListing::new(project, options)?.source_skills()
+/// The same, with its plugins and what it does not offer.
+pub fn source_contents(project: &Project, options: &AddOptions) -> Result<SourceContents> {
+    let mut listing = SourceListing::new(project, options)?;
+    let skills = listing.offers()?.into_iter().map(|(_, skill)| skill).collect();
+    let mut contents = SourceContents {
+        skills,
+        plugins: vec![],
+        left_out: listing.left_out(),
+        notes: listing.submodules()?,
+    };
+    if listing.start.is_root() && options.plugin.is_none() {
+        match plugins::list(&*listing.source) {
+            Ok(plugins) => contents.plugins = plugins,
+            Err(error) if error.rule.is_some() => contents.notes.push(error.message),
+            Err(error) => return Err(error),
+        }
+    }
+    if contents.plugins.is_empty() {
+        listing.refuse_if_empty(options.plugin.as_deref())?;
+    }
+    Ok(contents)
 }
 
 /// Adds skills to ai.yaml and the lock, and syncs if agents are set.
 pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: SyncMode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
-    let project = &transaction::readable(project, mode)?;
-    let listing = SourceListing::new(project, options)?;
-    let (source, is_all) = (&*listing.source, matches!(choice, SkillChoice::All));
-    let (chosen, mut skipped) = choose(&listing, choice)?;
-    if rename.is_some() && !matches!(&chosen[..], [only] if matches!(source.entry(only), EntrySource::Git(_)))
-    {
+    let mut project = transaction::readable(project, mode)?;
+    project.settings.navyk.agents.extend(&options.agents);
+    let mut listing = SourceListing::new(&project, options)?;
+    listing.refuse_if_empty(options.plugin.as_deref())?;
+    let is_batch = choice.is_batch();
+    let (wanted, mut skipped) = choice::choose(&mut listing, choice, !options.declines_needed)?;
+    listing.refuse_if_empty(options.plugin.as_deref())?;
+    let (source, asked) =
+        (&*listing.source, wanted.iter().filter(|skill| skill.reason.is_none()).collect::<Vec<_>>());
+    let is_one_import =
+        matches!(&asked[..], [only] if matches!(source.entry(&only.located), EntrySource::Git(_)));
+    if rename.is_some() && !is_one_import && skipped.is_empty() {
         return Err(
             Error::usage("`--as` renames one imported skill").hint("choose it with `--skill` or `--path`")
         );
     }
 
     // The slow part comes before the project is locked.
-    let requests = chosen.iter().filter_map(|located| source.request(located));
+    let requests = wanted.iter().filter_map(|skill| source.request(&skill.located));
     project.fetcher.prefetch(requests.collect(), VerifyScope::AllFiles, Network::Online);
-    let checked: Vec<_> = chosen.into_iter().map(|located| check(source, located)).collect();
-
-    let mut transaction = Transaction::begin(project, mode)?;
-    transaction.typed_source = source.repo().cloned();
-    let summaries = Resolver::new(&transaction.project)?.summaries();
-    let mut adder = EntryAdder { summaries, new: vec![], transaction: &mut transaction, listing: &listing };
-    let mut skills = vec![];
-    for checked in checked {
-        let entered = match checked {
-            Ok(checked) => adder.enter(checked, rename.as_ref())?,
-            Err(failure) => Err(failure),
-        };
-        match entered {
-            Ok(skill) => skills.push(skill),
-            Err(failure) => skipped.push(failure),
+    let (mut checked, mut declined) = (vec![], vec![]);
+    for (is_asked, result) in
+        parallel::map(wanted, |skill| (skill.reason.is_none(), check::check(source, skill)))
+    {
+        match result {
+            Ok(skill) => checked.push(skill),
+            Err(failure) => if is_asked { &mut skipped } else { &mut declined }.push(failure),
         }
     }
-    let new = adder.new;
+
+    let mut transaction = Transaction::begin(&project, mode)?;
+    transaction.typed_source.clone_from(&listing.typed);
+    transaction.add_agents(&options.agents)?;
+    let mut skills =
+        enter_all(&mut transaction, &listing, checked, rename.as_ref(), [&mut skipped, &mut declined])?;
+    let is_stuck = !skipped.is_empty() && (!is_batch || skills.is_empty());
+    skipped.extend(declined);
     let diagnostics: Vec<Diagnostic> =
         skipped.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
-    let is_cut_off = diagnostics.iter().any(|found| found.rule == Rule::Unavailable);
-    if !skipped.is_empty() && (!is_all || skills.is_empty() || is_cut_off) {
+    if is_stuck || diagnostics.iter().any(|found| found.rule == Rule::Unavailable) {
         let names = words::list(skipped.iter().map(|failure| &failure.name), "and");
         return Err(Error::caused_by(format!("cannot add {names}, so nothing was changed"), diagnostics));
     }
-    transaction.add_entries(&new)?;
-    let names: Vec<SkillName> = skills.iter().map(|skill| skill.name.clone()).collect();
+    name_gaps(&transaction.preview(), &mut skills)?;
+
+    // What a needed skill needs in turn is not brought, so it may be unable to run yet.
+    let asked = skills.iter().filter(|skill| is_batch || skill.reason.is_none());
+    let names: Vec<SkillName> = asked.map(|skill| skill.name.clone()).collect();
+    let is_lenient = is_batch || options.declines_needed;
     let sync =
-        transaction.finish(if is_all { SyncScope::Batch(&names) } else { SyncScope::Skills(&names) })?;
-    let dropped_credentials = source.repo().is_some_and(Repo::had_credentials);
-    Ok(Added { skills, diagnostics, skipped, dropped_credentials, sync })
+        transaction.finish(if is_lenient { SyncScope::Batch(&names) } else { SyncScope::Skills(&names) })?;
+    let dropped_credentials = listing.typed.as_ref().is_some_and(Repo::had_credentials);
+    let (left_out, notes) =
+        if is_batch { (listing.left_out(), listing.submodules()?) } else { Default::default() };
+    Ok(Added { skills, diagnostics, skipped, left_out, notes, dropped_credentials, sync })
 }
 
-/// The chosen skills by name, and those that `--all` has to leave.
-fn choose(listing: &SourceListing, choice: SkillChoice) -> Result<(Vec<SkillPath>, Vec<FailedSkill>)> {
-    let (mut chosen, skipped) = match (choice, listing.only_name()) {
-        (SkillChoice::All, _) => listing.all(),
-        (SkillChoice::Named(names), _) => {
-            (names.iter().map(|name| listing.named(name)).collect::<Result<_>>()?, vec![])
-        }
-        (SkillChoice::Pick(_), Some(name)) => (vec![listing.named(name)?], vec![]),
-        (SkillChoice::Pick(pick), None) => (listing.at(&pick(&listing.source_skills()?)?), vec![]),
-    };
-    chosen.sort_by(|a, b| (&a.name, &a.path).cmp(&(&b.name, &b.path)));
-    chosen.dedup();
-    Ok((chosen, skipped))
-}
-
-fn check(source: &dyn Source, located: SkillPath) -> Result<CheckedSkill, FailedSkill> {
-    let refuse = |problems| FailedSkill::new(located.name.clone(), problems);
-    let fetched = source.fetch(&located, VerifyScope::AllFiles, Network::Online);
-    let FetchedSkill { form, text, files } =
-        fetched.map_err(|error| refuse(source.location(&located).explain(error)))?;
-    let (skill, problems) = Skill::read(located.name.clone(), form, &text);
-    if !problems.is_empty() {
-        return Err(refuse(problems));
+/// The skills that cannot be entered go to `skipped` if they were asked for, and else to `declined`.
+fn enter_all(
+    transaction: &mut Transaction,
+    listing: &SourceListing,
+    mut checked: Vec<CheckedSkill>,
+    rename: Option<&SkillName>,
+    [skipped, declined]: [&mut Vec<FailedSkill>; 2],
+) -> Result<Vec<AddedSkill>> {
+    // A name that two skills lay claim to was most likely copied along with a template.
+    let mut claims = HashMap::<SkillName, usize>::new();
+    for skill in &checked {
+        let declared = skill.declared.iter().filter(|declared| **declared != skill.located.name);
+        declared.chain([&skill.located.name]).for_each(|name| *claims.entry(name.clone()).or_default() += 1);
     }
-    let capabilities = Capabilities::of(&skill, files.pinned_files(), files.folder(form));
-    Ok(CheckedSkill { located, pin: files.pin().cloned(), skill, capabilities })
+    checked.iter_mut().for_each(|skill| drop(skill.declared.take_if(|declared| claims[declared] > 1)));
+
+    let summaries = Resolver::new(&transaction.project)?.summaries();
+    let (mut adder, mut skills) = (EntryAdder { summaries, new: vec![], transaction, listing }, vec![]);
+    for skill in checked {
+        let is_asked = skill.reason.is_none();
+        match adder.enter(skill, rename.filter(|_| is_asked))? {
+            Ok(added) => skills.extend(added),
+            Err(failure) if is_asked => skipped.push(failure),
+            Err(failure) => declined.push(failure),
+        }
+    }
+    let new = adder.new;
+    transaction.add_entries(&new).map(|()| skills)
+}
+
+fn name_gaps(future: &Project, skills: &mut [AddedSkill]) -> Result<()> {
+    let (resolver, lock) = (Resolver::new(future)?, future.settings.sound_lock()?);
+    for skill in skills.iter_mut().filter(|skill| skill.is_new && skill.commit.is_some()) {
+        skill.gaps = lock.get(&skill.name).map(|pin| resolver.gaps_of(&skill.name, pin)).unwrap_or_default();
+    }
+    Ok(())
 }

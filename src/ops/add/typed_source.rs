@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::AddOptions;
 use crate::common::{Error, RelPath, Result, RootFolder, fs, words};
+use crate::config::navyk::DefaultHost;
 use crate::format::skill::parse_skill_path;
 use crate::format::web_address::{RefAndPath, split_remote};
 use crate::format::{Repo, SKILL_MD};
@@ -37,8 +38,23 @@ pub fn parse(project: &Project, options: &AddOptions) -> Result<(Arc<dyn Source>
         let hint = words::did_you_mean(text, names).unwrap_or(forms.to_owned());
         return Err(Error::usage(format!("the catalog has no skill `{text}`")).hint(hint));
     }
-    let (repo, within) = split_remote(text).map_err(Error::usage)?;
+    let (mut repo, within) = split_remote(text).map_err(Error::usage)?;
+    if text.starts_with(&repo) && !repo.contains(':') && project.default_host()? == DefaultHost::GitHub {
+        repo.insert_str(0, "github:");
+    }
     Ok((git(project, Repo::parse(&repo, project.root()).map_err(Error::usage)?.shortened()), within))
+}
+
+/// Splits `org/repo@skill` into the source and the skill. Anywhere else an `@` belongs to the address.
+pub fn split_skill(text: &str) -> (&str, Option<&str>) {
+    match text.split_once('@') {
+        Some((repo, skill))
+            if repo.matches('/').count() == 1 && !repo.starts_with(['.', '/']) && !skill.is_empty() =>
+        {
+            (repo, Some(skill))
+        }
+        _ => (text, None),
+    }
 }
 
 fn git(project: &Project, repo: Repo) -> Arc<dyn Source> {

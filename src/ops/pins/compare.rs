@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{PinMove, ProjectVersion};
-use crate::common::{DigestCache, RelPath, SkillName, diff};
+use crate::common::{Diagnostic, DigestCache, RelPath, SkillName, diff};
 use crate::config::Lock;
 use crate::format::template::{Tag, TagKind};
 use crate::format::{Capabilities, Input, SKILL_MD, Skill};
@@ -26,6 +26,8 @@ pub struct SkillUpdate {
     /// What it brings that it did not before.
     #[serde(rename = "powers")]
     pub capabilities: Capabilities,
+    /// What it names and will not have.
+    pub gaps: Vec<Diagnostic>,
     /// Its files that differ, with settings applied.
     pub files: Vec<FileChange>,
     /// How its body changes as it is written, where `files` does not show all of that: it has only the result of an expression.
@@ -113,7 +115,11 @@ fn one(name: &SkillName, old: ProjectVersion, new: ProjectVersion, old_lock: &Lo
     };
     let [old_inputs, new_inputs] =
         [before, after].map(|resolved| resolved.map_or(&[][..], |resolved| &resolved.skill.inputs));
+    let changed_pin = after
+        .and_then(|resolved| resolved.pin())
+        .filter(|_| pin.as_ref().is_some_and(|pin| pin.content_changed));
     (pin.is_some() || !files.is_empty()).then(|| SkillUpdate {
+        gaps: changed_pin.map(|pin| new.0.gaps_of(name, pin)).unwrap_or_default(),
         template: before.zip(after).and_then(|(old, new)| unshown(&old.skill, &new.skill, &files)),
         name: name.clone(),
         action: action(before.map(drop).or(old_pin.map(drop)), after.map(drop)),

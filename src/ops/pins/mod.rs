@@ -42,7 +42,7 @@ impl PinMove {
                 GitRef::Tag(tag) if has_ref_moved => Some(tag.clone()),
                 _ => None,
             },
-            content_changed: old.is_none_or(|old| old.digest != new.digest),
+            content_changed: old.is_none_or(|old| old.digest != new.digest || old.outside != new.outside),
         })
     }
 

@@ -78,7 +78,9 @@ impl ReadableFiles {
     /// The real place of `path`, which starts from the project's root, else from the folder of a skill in use.
     fn locate(&self, path: &str) -> Result<PathBuf, String> {
         let in_skill = |skill: &RootFolder| {
-            dunce::canonicalize(skill.path().join(path)).ok().filter(|real| real.starts_with(skill.path()))
+            let is_in_a_skill =
+                |real: &PathBuf| self.skills.iter().any(|skill| real.starts_with(skill.path()));
+            dunce::canonicalize(skill.path().join(path)).ok().filter(is_in_a_skill)
         };
         let in_project = dunce::canonicalize(self.project.path().join(path)).ok();
         for real in in_project.into_iter().chain(self.skills.iter().rev().filter_map(in_skill)) {

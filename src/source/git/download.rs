@@ -1,52 +1,118 @@
 //! Gets what is wanted of one repository into the cache.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
-use super::fetcher::{Download, FetchRequest, VerifyScope, cached};
+use super::fetcher::{Download, FetchRequest, VerifyScope, cached, cached_needs};
+use super::needs::{self, SkillNeeds};
+use super::neighbours::Neighbours;
 use crate::cache::Cache;
 use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
-use crate::config::{FOLDER, GitPath, Pin};
-use crate::format::skill::discover;
+use crate::config::{FOLDER, GitPath, Outside, Pin};
+use crate::format::skill::{LOWER_CASE_SKILL_MD, discover};
 use crate::format::{Commit, SKILL_MD, SkillForm};
-use crate::git::{Blob, CommitTree, ObjectStore, Remote};
+use crate::git::{Blob, CommitTree, ObjectStore, Remote, SkillBlobs, SkillPlace};
 
 /// Threads share the work of unpacking up to this many fetched bytes.
 const SHARED_PACK: u64 = 32 << 20;
 
-/// What is known of one request after its host has named a commit.
-enum CacheLookup {
-    Cached(Box<Download>),
-    Lacking(Commit, Vec<Blob>),
+/// A request whose host has named the commit.
+#[derive(Clone)]
+struct Job<'a> {
+    request: &'a FetchRequest,
+    commit: Commit,
+    /// What is fetched with the skill's own files.
+    outside: Arc<Outside>,
 }
 
-/// One result for each of `requests`, in order.
+impl Job<'_> {
+    fn place(&self) -> SkillPlace<'_> {
+        SkillPlace { commit: &self.commit, path: &self.request.source.path, outside: &self.outside.carried }
+    }
+
+    /// Says whose files have broken a rule.
+    fn blame(&self, error: Error) -> Error {
+        match error.rule {
+            Some(_) => Error {
+                message: format!("cannot import {}: {}", self.request.source, error.message),
+                ..error
+            },
+            None => error,
+        }
+    }
+}
+
+/// How far one item of a batch has come.
+enum Progress<T, U> {
+    Pending(T),
+    Done(Result<U>),
+}
+
+/// One result for each of `items`, in order. `work` gets all those that are pending together.
+fn finish<T, U>(items: Vec<Progress<T, U>>, work: impl FnOnce(Vec<T>) -> Vec<Result<U>>) -> Vec<Result<U>> {
+    let (mut pending, mut results) = (vec![], vec![]);
+    for item in items {
+        match item {
+            Progress::Done(result) => results.push(Some(result)),
+            Progress::Pending(item) => {
+                pending.push(item);
+                results.push(None);
+            }
+        }
+    }
+    let mut worked = work(pending).into_iter();
+    results.into_iter().filter_map(|result| result.or_else(|| worked.next())).collect()
+}
+
+/// One result for each of `requests`, in order. A pin takes one request for its files. A new skill takes a second
+/// if its text names files outside its folder.
 pub fn fetch(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<Download>> {
-    let mut stages = look_up(cache, remote, requests);
-    let mut lacking = vec![];
-    for (at, stage) in stages.iter().enumerate() {
-        if let Ok(CacheLookup::Lacking(commit, _)) = stage {
-            lacking.push((at, commit.clone()));
+    // A ref may lead to a commit that has been fetched before.
+    let jobs = look_up(cache, remote, requests, |request, commit| {
+        cached(cache, request, commit, VerifyScope::AllFiles)
+    });
+    finish(jobs, |jobs| {
+        let needs = read_needs(cache, remote, &jobs);
+        let mut whole = vec![];
+        for (job, needs) in jobs.into_iter().zip(needs) {
+            whole.push(match needs {
+                Err(error) => Progress::Done(Err(error)),
+                Ok(_) if job.request.outside.is_some() => Progress::Pending(job),
+                Ok(needs) => Progress::Pending(Job { outside: Arc::new(needs.outside), ..job }),
+            });
         }
-    }
-    let places: Vec<_> = lacking.iter().map(|(at, commit)| (commit, &requests[*at].source.path)).collect();
-    for (listing, (at, commit)) in remote.files(&places).into_iter().zip(lacking) {
-        stages[at] = listing
-            .map(|blobs| CacheLookup::Lacking(commit, blobs))
-            .map_err(|error| named(requests[at], error));
-    }
-    let objects = remote.store();
-    map_within_memory(objects, requests.iter().zip(stages).collect(), |(request, stage)| match stage? {
-        CacheLookup::Cached(download) => Ok(*download),
-        CacheLookup::Lacking(commit, blobs) => {
-            store(cache, objects, request, commit, &blobs).map_err(|error| named(request, error))
-        }
+        finish(whole, |jobs| {
+            let listings = remote.files(&jobs.iter().map(Job::place).collect::<Vec<_>>());
+            let objects = remote.store();
+            map_within_memory(objects, jobs.iter().zip(listings).collect(), |(job, listing)| {
+                listing
+                    .and_then(|listing| store(cache, objects, job, &listing.blobs))
+                    .map_err(|error| job.blame(error))
+            })
+        })
     })
 }
 
-/// Finds each request's commit, and then its files in the cache or its path in that commit.
-fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Vec<Result<CacheLookup>> {
+/// What each of `requests` needs. That fetches the skills' own files, which a later [`fetch`] then has.
+pub fn fetch_needs(
+    cache: &Cache,
+    remote: &mut Remote,
+    requests: &[&FetchRequest],
+) -> Vec<Result<SkillNeeds>> {
+    let jobs =
+        look_up(cache, remote, requests, |request, commit| cached_needs(cache, &request.source, commit));
+    finish(jobs, |jobs| read_needs(cache, remote, &jobs))
+}
+
+/// Finds each request's commit, and then its result in the cache or its path in that commit.
+fn look_up<'a, U>(
+    cache: &Cache,
+    remote: &mut Remote,
+    requests: &[&'a FetchRequest],
+    in_cache: impl Fn(&FetchRequest, &Commit) -> Option<U>,
+) -> Vec<Progress<Job<'a>, U>> {
     let (mut trees, mut noted) = (BTreeMap::new(), HashSet::new());
-    let mut stage = |request: &FetchRequest| {
+    let mut start = |request: &'a FetchRequest| {
         let source = &request.source;
         let commit = match &request.commit {
             Some(commit) => commit.clone(),
@@ -55,23 +121,62 @@ fn look_up(cache: &Cache, remote: &mut Remote, requests: &[&FetchRequest]) -> Ve
         if request.commit.is_none() && noted.insert(source.reference.clone()) {
             cache.note_tip(&source.repo, &source.reference, &commit);
         }
-        // A ref may lead to a commit that has been fetched before.
-        if let Some(download) = cached(cache, request, &commit, VerifyScope::AllFiles) {
-            return Ok(CacheLookup::Cached(Box::new(download)));
+        if let Some(found) = in_cache(request, &commit) {
+            return Ok(Progress::Done(Ok(found)));
         }
         let tree = trees.entry(commit.clone()).or_insert_with(|| remote.tree_of(&commit));
-        check_path(tree.as_ref().map_err(Error::clone)?, source, &commit)?;
-        Ok(CacheLookup::Lacking(commit, vec![]))
+        let tree = tree.as_ref().map_err(Error::clone)?;
+        check_path(tree, source, &commit)?;
+        let licences = || Arc::new(Outside { carried: needs::licences(tree, &source.path), mending: None });
+        Ok(Progress::Pending(Job {
+            outside: request.outside.clone().unwrap_or_else(licences),
+            request,
+            commit,
+        }))
     };
-    requests.iter().map(|request| stage(request)).collect()
+    requests.iter().map(|request| start(request).unwrap_or_else(|error| Progress::Done(Err(error)))).collect()
 }
 
-/// Says whose files have broken a rule.
-fn named(request: &FetchRequest, error: Error) -> Error {
-    match error.rule {
-        Some(_) => Error { message: format!("cannot import {}: {}", request.source, error.message), ..error },
-        None => error,
-    }
+/// A pin's needs are read too, so that `lint` can name what it lacks without asking a host.
+fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Vec<Result<SkillNeeds>> {
+    let known = |job: &'j Job<'j>| match cached_needs(cache, &job.request.source, &job.commit) {
+        Some(needs) => Progress::Done(Ok(needs)),
+        None => Progress::Pending(job),
+    };
+    finish(jobs.iter().map(known).collect(), |jobs| {
+        let listings = remote.files(&jobs.iter().map(|job| job.place()).collect::<Vec<_>>());
+        let neighbours: HashMap<_, _> = jobs.iter().map(|job| (&job.commit, Neighbours::default())).collect();
+        let read = |objects: &ObjectStore, job: &Job, own: &Result<SkillBlobs>| {
+            let own = own.as_ref().map_err(|error| job.blame(error.clone()))?;
+            let tree = CommitTree::new(objects, &job.commit)?;
+            let needs = needs::read(&neighbours[&job.commit], &tree, &job.request.source.path, own)?;
+            if needs.behind_links.is_empty() {
+                cache.note_needs(
+                    &job.request.source,
+                    &job.commit,
+                    &serde_json::to_vec(&needs).unwrap_or_default(),
+                );
+            }
+            Ok(needs)
+        };
+        let (objects, work) = (remote.store(), jobs.iter().zip(&listings));
+        let mut results =
+            map_within_memory(objects, work.clone().collect(), |(job, own)| read(objects, job, own));
+
+        let mut links = vec![];
+        for (job, needs) in jobs.iter().zip(&results) {
+            links.extend(
+                needs.iter().flat_map(|needs| &needs.behind_links).map(|path| (&job.commit, path.clone())),
+            );
+        }
+        let followed = remote.follow_links(&links);
+        for ((job, own), result) in work.zip(&mut results) {
+            if result.as_ref().is_ok_and(|needs| !needs.behind_links.is_empty()) {
+                *result = followed.clone().and_then(|()| read(remote.store(), job, own));
+            }
+        }
+        results
+    })
 }
 
 /// What a reader has touched of a pack stays in memory while any reader is open, so large packs get one at a time.
@@ -91,7 +196,8 @@ fn map_within_memory<T: Send, U: Send>(
 fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()> {
     let path = &source.path;
     let needs_skill_md = SkillForm::of(path).1 == SkillForm::Folder && **path != *FOLDER;
-    if tree.may_have(&if needs_skill_md { path.join(SKILL_MD) } else { path.clone() }) {
+    let has_skill_md = || [SKILL_MD, LOWER_CASE_SKILL_MD].iter().any(|name| tree.may_have(&path.join(name)));
+    if tree.may_have(path) && (!needs_skill_md || has_skill_md()) {
         return Ok(());
     }
     let skills = discover::discover(tree, &RelPath::default()).skills;
@@ -106,13 +212,8 @@ fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()
         .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 
-fn store(
-    cache: &Cache,
-    objects: &ObjectStore,
-    request: &FetchRequest,
-    commit: Commit,
-    blobs: &[Blob],
-) -> Result<Download> {
+fn store(cache: &Cache, objects: &ObjectStore, job: &Job, blobs: &[Blob]) -> Result<Download> {
+    let Job { request, commit, outside } = job.clone();
     let sizes = objects
         .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
@@ -137,15 +238,14 @@ fn store(
         }
     }
     let files = map_within_memory(objects, shares, write).into_iter().collect::<Result<Vec<_>>>()?.concat();
-    let snapshot =
-        cache.publish(&Cache::key(&request.source.repo, &commit, &request.source.path), builder, files)?;
+    let snapshot = cache.publish(&Cache::key(&request.source, &commit, &outside), builder, files)?;
     if request.digest.is_some_and(|digest| digest != snapshot.digest) {
         let message = format!("commit {} does not have the content that ai.lock pins", commit.short());
         let error = Error::breaking(Rule::InvalidLock, message);
         return Err(error.hint("restore ai.lock from git, or pin it again with `navyk update`"));
     }
     Ok(Download {
-        pin: Pin { source: request.source.clone(), commit, digest: snapshot.digest },
+        pin: Pin { source: request.source.clone(), commit, digest: snapshot.digest, outside },
         snapshot,
         main: None,
     })

@@ -5,12 +5,13 @@ use std::fs::File;
 use std::sync::{Arc, Mutex};
 
 use super::download;
+use super::needs::SkillNeeds;
 use crate::cache::{Cache, Snapshot};
 use crate::common::{
     Diagnostic, Digest, Error, Network, Options, RelPath, Result, SpecialCase, TextFile, file_lock, fs,
     limits, locked, parallel,
 };
-use crate::config::{GitPath, Pin, ProjectLayout, SettingsFiles};
+use crate::config::{FOLDER, GitPath, Outside, Pin, ProjectLayout, SettingsFiles};
 use crate::format::{Commit, FileEntry, GitRef, Repo, SKILL_MD, SkillForm};
 use crate::git::{Checkout, Remote, RemoteTransport};
 
@@ -20,6 +21,8 @@ pub struct FetchRequest {
     pub source: GitPath,
     pub commit: Option<Commit>,
     pub digest: Option<Digest>,
+    /// `None` while it is still to be read from the skill's text.
+    pub outside: Option<Arc<Outside>>,
 }
 
 impl FetchRequest {
@@ -27,13 +30,18 @@ impl FetchRequest {
     pub fn new(source: GitPath, pin: Option<&Pin>) -> Self {
         let pin =
             pin.filter(|pin| !matches!(&source.reference, GitRef::Commit(asked) if *asked != pin.commit));
-        Self { digest: pin.map(|pin| pin.digest), commit: pin.map(|pin| pin.commit.clone()), source }
+        Self {
+            commit: pin.map(|pin| pin.commit.clone()),
+            digest: pin.map(|pin| pin.digest),
+            outside: pin.map(|pin| pin.outside.clone()),
+            source,
+        }
     }
 
     /// What the source has now. A commit that is named by its id and already pinned is not looked up again.
     pub fn newest(self) -> Self {
         let is_fixed = matches!(self.source.reference, GitRef::Commit(_));
-        Self { commit: if is_fixed { self.commit } else { None }, digest: None, ..self }
+        Self { commit: if is_fixed { self.commit } else { None }, digest: None, outside: None, ..self }
     }
 }
 
@@ -151,23 +159,43 @@ impl Fetcher {
         }
     }
 
-    /// What the cache has for `request`. Where the host may not be asked, a ref means what it last did.
-    fn cached(&self, request: &FetchRequest, verify: VerifyScope, network: Network) -> Option<Download> {
-        let (cache, source) = (self.cache().ok()?, &request.source);
+    /// The commit to look for in the cache. Where the host may not be asked, a ref means what it last did.
+    fn known_commit(&self, cache: &Cache, request: &FetchRequest, network: Network) -> Option<Commit> {
         match &request.commit {
-            Some(commit) => cached(&cache, request, commit, verify),
+            Some(commit) => Some(commit.clone()),
             None if self.may_fetch(request, network) => None,
-            None => cached(&cache, request, &cache.last_tip(&source.repo, &source.reference)?, verify),
+            None => cache.last_tip(&request.source.repo, &request.source.reference),
         }
     }
 
-    /// One result for each of `requests`, in order. Repositories are fetched side by side.
+    /// One result for each of `requests`, in order.
     pub fn obtain(
         &self,
         requests: &[FetchRequest],
         verify: VerifyScope,
         network: Network,
     ) -> Vec<Result<Download>> {
+        let in_cache =
+            |cache: &Cache, request: &FetchRequest, commit: &Commit| cached(cache, request, commit, verify);
+        self.gather(requests, network, in_cache, download::fetch)
+    }
+
+    /// What each of `requests` needs beyond its folder, in order.
+    pub fn needs(&self, requests: &[FetchRequest], network: Network) -> Vec<Result<SkillNeeds>> {
+        let in_cache = |cache: &Cache, request: &FetchRequest, commit: &Commit| {
+            cached_needs(cache, &request.source, commit)
+        };
+        self.gather(requests, network, in_cache, download::fetch_needs)
+    }
+
+    /// Takes what is `in_cache`, and has the rest from the hosts. Repositories are fetched side by side.
+    fn gather<T: Clone + Send>(
+        &self,
+        requests: &[FetchRequest],
+        network: Network,
+        in_cache: impl Fn(&Cache, &FetchRequest, &Commit) -> Option<T> + Sync,
+        from_host: fn(&Cache, &mut Remote, &[&FetchRequest]) -> Vec<Result<T>>,
+    ) -> Vec<Result<T>> {
         if requests.is_empty() {
             return vec![];
         }
@@ -176,10 +204,13 @@ impl Fetcher {
             Err(error) => return vec![Err(error); requests.len()],
         };
         let look_up = |request: &FetchRequest| {
-            self.cached(request, verify, network).ok_or_else(|| not_cached(&request.source))
+            let commit = self.known_commit(&cache, request, network);
+            commit
+                .and_then(|commit| in_cache(&cache, request, &commit))
+                .ok_or_else(|| not_cached(&request.source))
         };
         let mut results = parallel::map(requests.iter().collect(), look_up);
-        let mut by_repo = BTreeMap::<&str, Vec<(&FetchRequest, &mut Result<Download>)>>::new();
+        let mut by_repo = BTreeMap::<&str, Vec<(&FetchRequest, &mut Result<T>)>>::new();
         for (request, result) in requests.iter().zip(&mut results) {
             if result.is_err() && self.may_fetch(request, network) {
                 by_repo.entry(request.source.repo.identity()).or_default().push((request, result));
@@ -191,7 +222,7 @@ impl Fetcher {
             let requests: Vec<&FetchRequest> = group.iter().map(|(request, _)| *request).collect();
             let repo = &requests[0].source.repo;
             let work = |remote: &mut Remote| {
-                let fetched = download::fetch(&cache, remote, &requests);
+                let fetched = from_host(&cache, remote, &requests);
                 if !is_lone {
                     remote.hang_up();
                 }
@@ -232,6 +263,14 @@ fn not_cached(what: &impl std::fmt::Display) -> Error {
         .hint("run the command, or `navyk sync`, once without `--offline`")
 }
 
+/// A base is taken as it is, and needs nothing.
+pub(super) fn cached_needs(cache: &Cache, source: &GitPath, commit: &Commit) -> Option<SkillNeeds> {
+    if *source.path == *FOLDER {
+        return Some(SkillNeeds::default());
+    }
+    serde_json::from_slice(&cache.needs(source, commit)?).ok()
+}
+
 pub(super) fn cached(
     cache: &Cache,
     request: &FetchRequest,
@@ -239,11 +278,14 @@ pub(super) fn cached(
     verify: VerifyScope,
 ) -> Option<Download> {
     let (source, short) = (&request.source, commit.short());
-    let Some(snapshot) = cache.snapshot(&Cache::key(&source.repo, commit, &source.path)) else {
+    let outside =
+        request.outside.clone().or_else(|| Some(Arc::new(cached_needs(cache, source, commit)?.outside)));
+    let snapshot = outside.as_ref().and_then(|outside| cache.snapshot(&Cache::key(source, commit, outside)));
+    let (Some(outside), Some(snapshot)) = (outside, snapshot) else {
         log::debug!("{source} at {short} is not in the cache");
         return None;
     };
-    let pin = Pin { source: source.clone(), commit: commit.clone(), digest: snapshot.digest };
+    let pin = Pin { source: source.clone(), commit: commit.clone(), digest: snapshot.digest, outside };
     let mut download = Download { pin, snapshot, main: None };
     if verify == VerifyScope::MainFile {
         download.main = download.main_file().and_then(|(_, file)| download.snapshot.checked(&file));

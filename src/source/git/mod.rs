@@ -2,17 +2,23 @@
 
 mod download;
 mod fetcher;
+mod mender;
+mod needs;
+mod neighbours;
 
 pub use fetcher::{Download, FetchRequest, Fetcher, VerifyScope};
+pub use mender::Mender;
+pub use needs::SkillNeeds;
 
 use std::sync::Arc;
 
 use super::{FetchedSkill, Origin, SkillFiles, Source};
-use crate::common::{Error, Network, RelPath, Result, Rule, SkillName, TextFile, fs, limits};
+use crate::common::{Error, ErrorKind, Network, RelPath, Result, Rule, SkillName, TextFile, fs, limits};
 use crate::config::{EntrySource, GitPath};
+use crate::format::skill::discover::{Discovery, EntryKind};
 use crate::format::skill::{self, discover};
-use crate::format::{Commit, FileTree, GitRef, Repo, SkillForm, SkillPath};
-use crate::git::{CommitTree, Remote};
+use crate::format::{Commit, FileTree, GitRef, Repo, SKILL_MD, SkillForm, SkillPath};
+use crate::git::{CommitTree, Remote, SkillPlace};
 
 /// One version of a repository.
 #[derive(Clone)]
@@ -54,10 +60,15 @@ impl GitSource {
         }
     }
 
+    fn tree(&self) -> Result<CommitTree> {
+        let tree = self.ask(|remote, _| self.commit(remote).and_then(|commit| remote.tree_of(&commit)));
+        tree.map_err(Error::callers_fault)
+    }
+
     /// The skill at the root, which has no folder to be named after.
-    fn root_skill(&self) -> Result<SkillPath> {
-        let mut root = skill_in(&self.version.source.repo, &RelPath::default())?;
-        if let Some(Some(text)) = self.texts(std::slice::from_ref(&root))?.pop() {
+    fn root_skill(&self, skill_md: &'static str) -> Result<SkillPath> {
+        let mut root = SkillPath { skill_md, ..skill_in(&self.version.source.repo, &RelPath::default())? };
+        if let Some(Some(text)) = self.texts(&[root.file()])?.pop() {
             root.name = skill::root_name(&text, &root.name).map_err(Error::content)?;
         }
         Ok(root)
@@ -72,22 +83,27 @@ pub fn skill_in(repo: &Repo, path: &RelPath) -> Result<SkillPath> {
         SkillForm::of(path)
     };
     let name = SkillName::new(stem).map_err(|why| Error::breaking(Rule::InvalidName, why))?;
-    Ok(SkillPath { name, path: path.clone(), form, is_plain: false })
+    Ok(SkillPath { name, path: path.clone(), form, is_plain: false, skill_md: SKILL_MD })
 }
 
 /// The skill at `path`, or else those below it. A skill at the root is not among them.
-fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Vec<SkillPath>> {
-    let found = discover::discover(tree, path);
+fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Discovery> {
+    if let Some(skill) = discover::identify(tree, path, EntryKind::Folder).filter(|_| !path.is_root()) {
+        return Ok(Discovery::of(vec![SkillPath {
+            skill_md: skill.skill_md,
+            ..SkillPath::at(path.clone()).unwrap_or(skill)
+        }]));
+    }
+    let mut found = discover::discover(tree, path);
     if let Ok(skill) = SkillPath::at(path.clone())
         && tree.may_have(&skill.file())
-        && (tree.has_skill_md(path) || found.skills.is_empty())
+        && found.skills.is_empty()
     {
-        return Ok(vec![skill]);
+        return Ok(Discovery::of(vec![skill]));
+    } else if tree.entry_kind(&path.parent(), path.file_name()) == Some(EntryKind::Submodule) {
+        found.submodules.push(path.clone());
     }
-    match found.failures.into_iter().next() {
-        Some((_, error)) => Err(error),
-        None => Ok(found.skills),
-    }
+    found.failures.first().map(|(_, error)| error.clone()).map_or(Ok(found), Err)
 }
 
 impl Source for GitSource {
@@ -107,14 +123,22 @@ impl Source for GitSource {
         Ok(Arc::new(Arc::unwrap_or_clone(self).fixed_at(&version.unwrap_or_default())?))
     }
 
-    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Vec<SkillPath>> {
-        let tree = self.ask(|remote, _| self.commit(remote).and_then(|commit| remote.tree_of(&commit)));
-        let tree = tree.map_err(Error::callers_fault)?;
-        if !path.is_root() || !tree.has_skill_md(path) {
+    fn skills(&self, path: &RelPath, is_exact: bool) -> Result<Discovery> {
+        let tree = self.tree()?;
+        let Some((skill_md, _)) = tree.skill_md(path).filter(|_| path.is_root()) else {
             return find_skills(&tree, path);
+        };
+        let mut found = if is_exact { Discovery::default() } else { find_skills(&tree, path)? };
+        // A `skill.md` beside skills is a page about them.
+        if skill_md == SKILL_MD || found.skills.is_empty() {
+            found.skills.insert(0, self.root_skill(skill_md)?);
         }
-        let below = if is_exact { vec![] } else { find_skills(&tree, path)? };
-        Ok([vec![self.root_skill()?], below].concat())
+        Ok(found)
+    }
+
+    fn content_ids(&self, skills: &[SkillPath]) -> Result<Vec<Option<String>>> {
+        let tree = self.tree()?;
+        Ok(skills.iter().map(|skill| tree.id_of(&skill.path)).collect())
     }
 
     fn fetch(&self, skill: &SkillPath, verify: VerifyScope, network: Network) -> Result<FetchedSkill> {
@@ -125,6 +149,8 @@ impl Source for GitSource {
             pin: Box::new(download.pin),
             snapshot: download.snapshot,
             via: self.via.clone(),
+            mender: None,
+            laid_out: None,
         };
         Ok(FetchedSkill { form, text, files })
     }
@@ -134,12 +160,18 @@ impl Source for GitSource {
     }
 
     /// This is one request.
-    fn texts(&self, skills: &[SkillPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
+    fn texts(&self, files: &[RelPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
         self.ask(|remote, repo| {
             let commit = self.commit(remote)?;
-            let paths: Vec<RelPath> = skills.iter().map(SkillPath::file).collect();
-            let listings = remote.files(&paths.iter().map(|path| (&commit, path)).collect::<Vec<_>>());
-            let blobs: Vec<_> = listings.into_iter().map(|listing| listing.ok()?.pop()).collect();
+            let places: Vec<_> =
+                files.iter().map(|path| SkillPlace { commit: &commit, path, outside: &[] }).collect();
+            let mut blobs = vec![];
+            for listing in remote.files(&places) {
+                match listing {
+                    Err(error) if error.kind == ErrorKind::Environment => return Err(error),
+                    listing => blobs.push(listing.ok().and_then(|mut listing| listing.blobs.pop())),
+                }
+            }
             let objects = remote.store().open()?;
             // A tiny repository can hold one large file thousands of times.
             let sizes = blobs.iter().flatten().map(|blob| objects.size(blob).unwrap_or(0).min(limits::FILE));

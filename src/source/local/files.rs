@@ -7,6 +7,7 @@ use super::{IgnoredSkillPolicy, LocalSource};
 use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
 use crate::config::RECORD;
 use crate::format::SKILL_MD;
+use crate::format::skill::LOWER_CASE_SKILL_MD;
 
 /// A file in a local skill's folder.
 #[derive(Debug)]
@@ -26,6 +27,10 @@ impl LocalSource {
         crate::git::conflicts::refuse_conflicts(&self.checkout, &inside)?;
         let mut walk = FolderWalk { disk: self, is_personal: false, files: vec![], bytes: 0, visited: 0 };
         walk.folder(&RelPath::default(), &mut vec![folder.to_path_buf()])?;
+        if walk.files.iter().all(|file| *file.path != *SKILL_MD) {
+            let main = walk.files.iter_mut().find(|file| *file.path == *LOWER_CASE_SKILL_MD);
+            main.into_iter().for_each(|main| main.path = RelPath::fixed(SKILL_MD));
+        }
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walk.files)
     }
@@ -56,8 +61,10 @@ impl FolderWalk<'_> {
         }
         let rules = self.disk.checkout.ignore_rules(&paths)?;
         if open.len() == 1 && self.disk.ignored_skills != IgnoredSkillPolicy::Hidden {
-            self.is_personal =
-                paths.iter().zip(&rules).any(|(path, rule)| path.file_name() == SKILL_MD && rule.is_some());
+            self.is_personal = paths
+                .iter()
+                .zip(&rules)
+                .any(|(path, rule)| path.file_name().eq_ignore_ascii_case(SKILL_MD) && rule.is_some());
         }
         let takes_all = self.is_personal && folder.starts_with(skill);
         let mut kept = vec![];

@@ -18,7 +18,7 @@ use crate::common::{
 };
 use crate::config::{EntrySource, ProjectLayout, SettingsFiles};
 use crate::format::skill;
-use crate::format::skill::discover::{self, EntryKind};
+use crate::format::skill::discover::{self, Discovery, EntryKind};
 use crate::format::{FileTree, GitRef, SKILL_MD, SkillForm, SkillPath};
 use crate::git::Checkout;
 
@@ -120,13 +120,19 @@ impl LocalSource {
             let file = self.load(&RelPath::fixed(SKILL_MD)).ok().flatten();
             let fallback = real.file_name().unwrap_or_default().to_string_lossy();
             let name = skill::root_name(&file.unwrap_or_else(|| TextFile::new("", String::new())), &fallback);
-            name.map(|name| SkillPath { name, path: path.clone(), form: SkillForm::Folder, is_plain: false })
+            name.map(|name| SkillPath {
+                name,
+                path: path.clone(),
+                form: SkillForm::Folder,
+                is_plain: false,
+                skill_md: SKILL_MD,
+            })
         } else {
             SkillPath::at(path.clone())
         }
         .map_err(|why| Error::breaking(Rule::InvalidName, why))?;
-        if self.has_skill_md(path) {
-            skill.form = SkillForm::Folder;
+        if let Some((skill_md, _)) = self.skill_md(path) {
+            (skill.form, skill.skill_md) = (SkillForm::Folder, skill_md);
         } else if skill.form == SkillForm::Folder || !real.is_file() {
             self.checkout.require_submodules(std::slice::from_ref(path))?;
             self.require_on_disk(path)?;
@@ -154,7 +160,7 @@ impl LocalSource {
     fn locate(&self, skill: &SkillPath) -> Result<(PathBuf, PathBuf)> {
         let (place, main) = (self.place(&skill.path)?, skill.file());
         if skill.is_plain && place == skill.path.under(self.root.path()) {
-            return Ok((place.clone(), place.join(SKILL_MD)));
+            return Ok((place.clone(), place.join(skill.skill_md)));
         }
         let file = self.follow(&main)?;
         if !skill.is_plain && skill.path.parent() != self.layout.skills {
@@ -184,11 +190,14 @@ impl Source for LocalSource {
         }
     }
 
-    fn skills(&self, path: &RelPath, _: bool) -> Result<Vec<SkillPath>> {
-        match self.skill_at(path) {
-            Ok(skill) => Ok(vec![skill]),
-            Err(_) => Ok(discover::discover(self, path).skills),
-        }
+    fn skills(&self, path: &RelPath, _: bool) -> Result<Discovery> {
+        Ok(self
+            .skill_at(path)
+            .map_or_else(|_| discover::discover(self, path), |skill| Discovery::of(vec![skill])))
+    }
+
+    fn texts(&self, files: &[RelPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
+        Ok(files.iter().map(|file| self.load(file).ok()?).collect())
     }
 
     fn fetch(&self, skill: &SkillPath, _: VerifyScope, _: Network) -> Result<FetchedSkill> {
@@ -225,8 +234,8 @@ impl FileTree for LocalSource {
         Ok(crate::common::fs::entries(&self.root.resolve(folder)?)?.filter_map(describe).collect())
     }
 
-    fn skill_md(&self, folder: &RelPath) -> Option<EntryKind> {
-        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(SKILL_MD)).ok()?.file_type()))
+    fn entry_kind(&self, folder: &RelPath, name: &str) -> Option<EntryKind> {
+        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(name)).ok()?.file_type()))
     }
 
     fn is_skills_folder(&self, folder: &RelPath) -> bool {

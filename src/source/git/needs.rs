@@ -1,0 +1,253 @@
+//! Reads a skill's Markdown for what it needs of its source beyond its own folder.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::neighbours::Neighbours;
+use crate::common::{RelPath, Result, SkillName, TextFile, limits, text};
+use crate::config::{Mending, Outside};
+use crate::format::markdown::Markdown;
+use crate::format::references::{self, Reference, Start, TextPlace};
+use crate::format::skill::capabilities::{self, LFS_POINTER_SIZE};
+use crate::format::skill::carried::{self, carried_path};
+use crate::format::skill::discover::EntryKind;
+use crate::format::{FileTree, SKILL_MD, Skill, SkillForm};
+use crate::git::{Blob, CommitTree, PathKind, SkillBlobs};
+
+/// A text may name a folder only in passing, so one with more files than this is not carried.
+const NAMED_FOLDER_FILES: usize = 200;
+const PLUGIN_ROOT: &str = "CLAUDE_PLUGIN_ROOT";
+
+/// What one version of a skill needs. Paths start from the source's root, unless they are said to be its own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct SkillNeeds {
+    /// What a new pin gets.
+    pub outside: Outside,
+    /// The names in its `requires` and its chain.
+    pub required: Vec<String>,
+    /// The skills that it calls by their names alone.
+    pub called: BTreeSet<RelPath>,
+    /// The parts of its plugin that it counts on, in words.
+    pub plugin_parts: BTreeSet<String>,
+    /// The paths that lead to nothing that can be had, as they are written.
+    pub missing: BTreeSet<String>,
+    /// Symbolic links that lead nowhere, or out of the source.
+    pub dead_links: Vec<RelPath>,
+    /// Its own files that only point to their content.
+    pub lfs_pointers: Vec<RelPath>,
+    pub is_internal: bool,
+    /// The paths whose symbolic links have to be fetched before all this can be told.
+    #[serde(skip)]
+    pub(super) behind_links: BTreeSet<RelPath>,
+}
+
+/// The licence files that cover the skill at `path`, unless it has its own.
+pub(super) fn licences(tree: &CommitTree, path: &RelPath) -> Vec<RelPath> {
+    for folder in path.ancestors().chain([RelPath::default()]) {
+        let entries = tree.entries(&folder).unwrap_or_default().into_iter();
+        let names = entries.filter(|(name, kind)| *kind != EntryKind::Folder && carried::is_licence(name));
+        let mut found: Vec<RelPath> = names.filter_map(|(name, _)| folder.child(&name).ok()).collect();
+        if !found.is_empty() {
+            found.retain(|licence| !licence.lies_in(path) && has_room(tree, path, licence));
+            return found;
+        }
+    }
+    vec![]
+}
+
+/// A skill that was once a copy has carried files of its own.
+fn has_room(tree: &CommitTree, skill: &RelPath, path: &RelPath) -> bool {
+    !tree.has(&RelPath::parse(&format!("{skill}/{}", carried_path(path))).unwrap_or_default())
+}
+
+/// `own` are the files of the skill at `path`, which have been fetched.
+pub(super) fn read(
+    neighbours: &Neighbours,
+    tree: &CommitTree,
+    path: &RelPath,
+    own: &SkillBlobs,
+) -> Result<SkillNeeds> {
+    let mut reader = NeedsReader {
+        plugin: Neighbours::plugin_root(tree, path),
+        needs: SkillNeeds { dead_links: own.dead_links.clone(), ..SkillNeeds::default() },
+        carried: licences(tree, path).into_iter().collect(),
+        skills: BTreeSet::new(),
+        has_references: false,
+        skill: path,
+        tree,
+    };
+    let is_single = tree.kind_of(path) != PathKind::Folder;
+    for blob in &own.blobs[..own.own] {
+        let is_main = is_single || *blob.path == *SKILL_MD;
+        let Some(text) = reader.text_of(blob, is_main)? else { continue };
+        if is_main {
+            reader.read_header(if is_single { SkillForm::of(path).1 } else { SkillForm::Folder }, &text);
+        }
+        if references::is_markdown(&blob.path) {
+            let file = if is_single { path.clone() } else { path.follow(&blob.path).unwrap_or_default() };
+            reader.read_references(&file, &text);
+            reader.read_links(&file, &text, is_main);
+            neighbours.read_calls(tree, path, &reader.plugin, &text, &mut reader.needs);
+        }
+    }
+    Ok(reader.finish())
+}
+
+struct NeedsReader<'a> {
+    tree: &'a CommitTree,
+    skill: &'a RelPath,
+    plugin: RelPath,
+    needs: SkillNeeds,
+    carried: BTreeSet<RelPath>,
+    skills: BTreeSet<RelPath>,
+    /// Whether any reference would fail in a copy as it is written.
+    has_references: bool,
+}
+
+impl NeedsReader<'_> {
+    /// The text of a Markdown or main file. Any file is looked at for being an LFS pointer.
+    fn text_of(&mut self, blob: &Blob, is_main: bool) -> Result<Option<String>> {
+        let is_wanted = is_main || references::is_markdown(&blob.path);
+        let objects = self.tree.objects();
+        if objects.size(blob)? > if is_wanted { limits::FILE } else { LFS_POINTER_SIZE } {
+            return Ok(None);
+        }
+        objects.read(blob, |bytes| {
+            if capabilities::is_lfs_pointer(bytes) {
+                self.needs.lfs_pointers.push(blob.path.clone());
+            }
+            text::decode(bytes).ok().filter(|_| is_wanted).map(|text| text.into_owned())
+        })
+    }
+
+    fn read_header(&mut self, form: SkillForm, text: &str) {
+        let may_matter = ["requires", "chain", "internal"].iter().any(|key| text.contains(key));
+        if let (true, Ok(name)) = (may_matter, SkillName::new("skill")) {
+            let (skill, _) = Skill::read(name, form, &TextFile::new("", text.to_owned()));
+            self.needs.required = skill.selection.steps().map(|step| step.skill.clone()).collect();
+            self.needs.is_internal = skill.is_internal();
+        }
+    }
+
+    fn read_references(&mut self, file: &RelPath, text: &str) {
+        let place = TextPlace { file, skill: self.skill, plugin: &self.plugin };
+        let found = place.references(text, |target| match self.tree.kind_of(target) {
+            PathKind::Nothing => false,
+            PathKind::BehindLink => {
+                self.needs.behind_links.insert(target.clone());
+                false
+            }
+            PathKind::File { .. } | PathKind::Folder => true,
+        });
+        let of_plugin =
+            found.iter().filter(|reference| text[reference.variable.clone()].contains(PLUGIN_ROOT));
+        let names_root_itself = text.matches(PLUGIN_ROOT).count() > of_plugin.count();
+        if names_root_itself {
+            self.note_missing(&format!("${{{PLUGIN_ROOT}}}"));
+        }
+        for reference in &found {
+            let is_had = reference.target.as_ref().is_some_and(|target| self.take(reference, target));
+            // A path that climbs to nothing is most often an example of code. As a link it is named all the same.
+            if !is_had && reference.start != Start::File {
+                self.note_missing(&text[reference.span()]);
+            }
+            // A program that is given the plugin's root will look beside the files that the text names.
+            if let (true, Start::PluginRoot, Some(target)) =
+                (names_root_itself, reference.start, &reference.target)
+                && let Some(top) = target.ancestors().find(|above| above.parent() == self.plugin)
+            {
+                self.take(reference, &top);
+            }
+        }
+    }
+
+    /// Provides for `target`, and says whether that can be done.
+    fn take(&mut self, reference: &Reference, target: &RelPath) -> bool {
+        if target.lies_in(self.skill) {
+            self.has_references |= !reference.stays_inside;
+            return true;
+        } else if self.skill.lies_in(target) {
+            return false;
+        }
+        let mut owners = target.ancestors().take_while(|above| !self.skill.lies_in(above));
+        if let Some(owner) = owners.by_ref().filter(|above| self.tree.has_skill_md(above)).last() {
+            self.skills.insert(owner);
+        } else if let Some(path) = self.to_carry(target).filter(|path| has_room(self.tree, self.skill, path))
+        {
+            self.carried.insert(path);
+        } else {
+            return false;
+        }
+        self.has_references = true;
+        true
+    }
+
+    fn to_carry(&self, target: &RelPath) -> Option<RelPath> {
+        match self.tree.kind_of(target) {
+            PathKind::File { executable } if capabilities::is_script(target, executable) => {
+                let folder = target.parent();
+                let is_root = self.skill.lies_in(&folder) || Neighbours::is_plugin(self.tree, &folder);
+                Some(if is_root { target.clone() } else { folder })
+            }
+            PathKind::Folder if !self.carried.contains(target) => {
+                let files = self.tree.paths_below(target).ok()?;
+                let has_skill = files.iter().any(|file| file.file_name() == SKILL_MD);
+                (files.len() <= NAMED_FOLDER_FILES && !has_skill).then(|| target.clone())
+            }
+            _ => Some(target.clone()),
+        }
+    }
+
+    /// Notes the links that lead to nothing. In other files than the main one, which are often templates for the
+    /// user's project, only those count that climb.
+    fn read_links(&mut self, file: &RelPath, text: &str, is_main: bool) {
+        let is_missing = |target: &str| {
+            let Some(path) = references::linked_path(target) else { return false };
+            let exists_from =
+                |folder: &RelPath| folder.follow(&path).is_ok_and(|path| self.tree.may_have(&path));
+            let is_had = |path: RelPath| {
+                path.lies_in(self.skill)
+                    || path
+                        .ancestors()
+                        .any(|above| self.carried.contains(&above) || self.skills.contains(&above))
+            };
+            if path.contains("../") {
+                !exists_from(&file.parent()) || !file.parent().follow(&path).is_ok_and(is_had)
+            } else {
+                is_main && !exists_from(&file.parent()) && !exists_from(&RelPath::default())
+            }
+        };
+        let markdown = Markdown::new(text);
+        for (_, target) in markdown.links(is_missing) {
+            self.note_missing(target.split('#').next().unwrap_or_default());
+        }
+    }
+
+    fn note_missing(&mut self, written: &str) {
+        if self.needs.missing.len() < limits::PROBLEMS {
+            self.needs.missing.insert(written.to_owned());
+        }
+    }
+
+    fn finish(mut self) -> SkillNeeds {
+        // A folder whose every file is named takes one line of the lock.
+        let folders: BTreeSet<RelPath> = self.carried.iter().map(RelPath::parent).collect();
+        for folder in folders.into_iter().filter(|folder| !self.skill.lies_in(folder)) {
+            let entries = self.tree.entries(&folder).unwrap_or_default();
+            let is_carried = |(name, _): &(String, _)| self.carried.contains(&folder.unchecked_child(name));
+            if entries.len() > 1 && entries.iter().all(is_carried) {
+                self.carried.insert(folder);
+            }
+        }
+        let is_outermost =
+            |path: &&RelPath| !path.parent().ancestors().any(|above| self.carried.contains(&above));
+        let carried = self.carried.iter().filter(is_outermost).cloned().collect();
+        self.needs.called.retain(|called| !self.skills.contains(called));
+        let mending = Mending { plugin: self.plugin, skills: self.skills.into_iter().collect() };
+        SkillNeeds {
+            outside: Outside { carried, mending: self.has_references.then_some(mending) },
+            ..self.needs
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! Keeps a local skill's paths to the project's files working from its copy, which lies elsewhere.
+
+use crate::common::{RelPath, Result};
+use crate::format::references::{self, Reference, Start, TextPlace};
+use crate::resolve::{Resolution, ResolvedSkill};
+use crate::source::LocalSource;
+
+/// The way from a copy to the project's root, as from `.claude/skills/NAME`.
+const TO_ROOT: &str = "../../..";
+
+/// `text`, which is the copy's `file`, unless nothing in it changes.
+pub fn mend(
+    disk: &LocalSource,
+    resolution: &Resolution,
+    resolved: &ResolvedSkill,
+    file: &RelPath,
+    text: &str,
+) -> Result<Option<String>> {
+    let Some(skill) = resolved.files.local().and_then(|(_, real)| disk.root.relative(real)) else {
+        return Ok(None);
+    };
+    let source =
+        if resolved.folder().is_some() { skill.follow(file).unwrap_or_default() } else { skill.clone() };
+    let mut failure = None;
+    let place = TextPlace { file: &source, skill: &skill, plugin: &skill };
+    let found = place.references(text, |target| {
+        is_in_every_clone(disk, target).unwrap_or_else(|error| failure.replace(error).is_none())
+    });
+    failure.map_or(Ok(()), Err)?;
+    let place_of = |reference: &Reference| {
+        let target = reference.target.as_ref().filter(|target| !skill.lies_in(target))?;
+        if !matches!(reference.start, Start::File | Start::SkillFolder) {
+            return None;
+        } else if let Some(own) = target.below(&skill) {
+            return Some(own.to_string());
+        }
+        // The skill beside it has a copy beside this one.
+        let beside = target.below(&skill.parent());
+        let name = beside.as_ref().and_then(|path| path.parts().next());
+        let neighbour = name.and_then(|name| resolution.get(name)).filter(|other| other.folder().is_some());
+        match (beside, neighbour.and_then(|other| other.files.local())) {
+            (Some(beside), Some((path, _))) if target.lies_in(path) => Some(format!("../{beside}")),
+            _ => Some(format!("{TO_ROOT}/{target}")),
+        }
+    };
+    Ok(references::mend(text, file, &found, place_of))
+}
+
+/// A copy must not depend on what only its author has on disk.
+fn is_in_every_clone(disk: &LocalSource, path: &RelPath) -> Result<bool> {
+    let place = path.under(disk.root.path());
+    Ok(!disk.checkout.tracked_in(path)?.is_empty() || (place.exists() && !disk.is_ignored(path)?))
+}
