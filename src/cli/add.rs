@@ -10,6 +10,7 @@ use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::{GlobalArgs, ask, complete, output, report};
 use crate::common::{Error, Result, Rule, SpecialCase, escape, words};
 use crate::config::Agent;
+use crate::format::versions::VersionRange;
 use crate::ops::{
     self, AddOptions, Added, AddedSkill, CompletionKind, LeftOut, SkillChoice, SourceContents, SourceSkill,
 };
@@ -46,6 +47,9 @@ pub struct Add {
     /// A branch, a tag or a commit [default: the default branch]
     #[arg(long = "ref", value_name = "REF")]
     reference: Option<String>,
+    /// Follow the highest tag in this range, such as '^1.2'
+    #[arg(long, value_name = "RANGE", conflicts_with = "reference", value_parser = VersionRange::parse)]
+    version: Option<VersionRange>,
     /// Call the skill by another name
     #[arg(long = "as", value_name = "NAME")]
     rename: Option<String>,
@@ -202,6 +206,7 @@ impl Add {
             path: self.path.clone(),
             plugin: self.plugin.clone(),
             reference: self.reference.clone(),
+            range: self.version.clone().map(|range| (range, self.skills.clone())),
             rename: self.rename.clone(),
             declines_needed: self.no_deps,
             agents: vec![],

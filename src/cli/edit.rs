@@ -35,7 +35,10 @@ pub struct Set {
     /// Save text to append to the skill's own, in place of any saved before; `-` reads stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
     instructions: Option<String>,
-    /// Drop an input's default, or `instructions`
+    /// Replace the description that agents choose the skill by
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, group = "change")]
+    description: Option<String>,
+    /// Drop an input's default, `instructions` or `description`
     #[arg(long, value_name = "K", add = ArgValueCandidates::new(complete::settings), group = "change")]
     unset: Vec<String>,
     #[command(flatten)]
@@ -47,6 +50,10 @@ fn finish(global: &GlobalArgs, verb: &str, edited: &Edited) -> Result<()> {
     if let Some(old) = &edited.replaced_instructions {
         output::status("Replaced", "these instructions:");
         old.lines().for_each(|line| output::status("", line));
+    }
+    for patch in &edited.dropped_patches {
+        output::status("Dropped", "this patch:");
+        output::log(&report::diff(patch, console::colors_enabled_stderr()));
     }
     edited.still_needed.iter().for_each(|line| report::warning(line));
     aftermath(&edited.sync);
@@ -64,6 +71,7 @@ impl Set {
         let settings = SettingsChange {
             inputs: self.inputs.into_iter().map(|(name, text)| (name, Raw::Text(text))).collect(),
             instructions: self.instructions.map(|text| text_or_stdin(global, &text)).transpose()?,
+            description: self.description,
             unset: self.unset,
         };
         finish(global, "Saved", &ops::set(&global.project()?, &self.name, &settings, self.force.mode())?)

@@ -20,6 +20,9 @@ pub struct Fleet {
     /// Ask each source once whether it has something newer
     #[arg(long)]
     outdated: bool,
+    /// Name the repositories that this branch, tag or commit of their base will not fit
+    #[arg(long, value_name = "REF")]
+    against: Option<String>,
 }
 
 /// Repositories by path, each with whether it has settings of its own.
@@ -89,16 +92,69 @@ fn table(all: &[FleetRepository]) -> Vec<Vec<String>> {
     rows
 }
 
+/// A row for each way in which a repository departs from what it imports.
+fn departures(all: &[FleetRepository]) -> Vec<Vec<String>> {
+    let mut rows = vec![];
+    for member in all {
+        let names = |is_meant: fn(&FleetSkill) -> bool| {
+            member.skills.iter().filter(move |held| is_meant(held)).map(|held| held.name.clone()).collect()
+        };
+        let kinds: [(&str, Vec<String>); 3] = [
+            ("patches", names(|held| held.patched)),
+            ("opts out of", member.disabled.clone()),
+            ("has edited copies of", names(|held| held.edited)),
+        ];
+        for (verb, names) in kinds.iter().filter(|(_, names)| !names.is_empty()) {
+            rows.push(vec![bold(&member.path), plain(&format!("{verb} {}", names.join(", ")))]);
+        }
+        for cause in member.misfit.iter().flatten() {
+            rows.push(vec![bold(&member.path), plain(&format!("will not fit: {cause}"))]);
+        }
+    }
+    rows
+}
+
 impl Fleet {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
-        let fleet = ops::fleet(&global.project()?, &global.directory, &self.folders, self.outdated)?;
+        let fleet = ops::fleet(
+            &global.project()?,
+            &global.directory,
+            &self.folders,
+            self.outdated,
+            self.against.as_deref(),
+        )?;
         if global.json {
             output::json(&fleet)?
         } else {
-            output::print(&output::wrapped_table(&table(&fleet.repositories)))?
+            let parts = [table(&fleet.repositories), departures(&fleet.repositories)];
+            let parts: Vec<String> = parts
+                .iter()
+                .filter(|rows| !rows.is_empty())
+                .map(|rows| output::wrapped_table(rows))
+                .collect();
+            output::print(&parts.join("\n"))?
         }
         report::warnings(&fleet.diagnostics);
         output::status("Read", &words::count(fleet.repositories.len(), "repository"));
-        Error::after("the table is incomplete", &fleet.diagnostics).map_or(Ok(()), Err)
+        Error::after("the table is incomplete", &fleet.diagnostics).map_or(Ok(()), Err)?;
+        let misfits: Vec<&String> = fleet
+            .repositories
+            .iter()
+            .filter(|member| member.misfit.is_some())
+            .map(|member| &member.path)
+            .collect();
+        match &self.against {
+            Some(reference) if !misfits.is_empty() => {
+                return Err(Error::content(format!(
+                    "the base at {reference} will not fit {}",
+                    words::list(misfits, "and")
+                )));
+            }
+            Some(reference) => {
+                output::status("Fits", &format!("the base at {reference}, in each that extends one"))
+            }
+            None => {}
+        }
+        Ok(())
     }
 }

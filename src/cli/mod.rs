@@ -3,6 +3,8 @@
 mod add;
 mod annotations;
 mod ask;
+mod audit;
+mod changes;
 mod complete;
 mod edit;
 mod fleet;
@@ -11,6 +13,7 @@ mod lint;
 mod list;
 mod manual;
 mod output;
+mod patch;
 mod progress;
 pub(crate) mod report;
 mod run;
@@ -85,6 +88,12 @@ enum Command {
     Set(edit::Set),
     /// Move imports to their newest commits, and show what changes
     Update(update::Update),
+    /// Keep your edits of an import, so that they outlive updates
+    Patch(patch::Patch),
+    /// Show what agents read now against what they read at a commit
+    Diff(update::Diff),
+    /// List each skill's source, licence, scripts, grants and hosts
+    Audit(audit::Audit),
     /// Fetch what is locked, and fill the agents' folders
     Sync(sync::Sync),
     /// Let this project read the repositories on disk that it names
@@ -171,6 +180,9 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Remove(command) => command.run(global),
         Command::Set(command) => command.run(global),
         Command::Update(command) => command.run(global),
+        Command::Patch(command) => command.run(global),
+        Command::Diff(command) => command.run(global),
+        Command::Audit(command) => command.run(global),
         Command::Sync(command) => command.run(global),
         Command::Trust(command) => command.run(global),
         Command::Cache(command) => command.run(global),

@@ -45,6 +45,10 @@ pub fn render(found: &Diagnostic, coloured: bool) -> String {
             Snippet::source(source).line_start(found.location.position().0).path(path).annotation(mark),
         );
     }
+    if !found.quoted.is_empty() {
+        let lines: Vec<_> = found.quoted.iter().map(|line| escape::line(line)).collect();
+        group = group.element(Level::NOTE.no_name().message(lines.join("\n")));
+    }
     let group = group.elements(found.help.iter().map(|help| Level::HELP.message(escape::line(help))));
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
     let width =

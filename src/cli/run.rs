@@ -133,7 +133,7 @@ impl Run {
         let rendered =
             ops::run(&project, &self.name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
         report::warnings(&rendered.diagnostics);
-        super::update::pins(&rendered.pins);
+        super::changes::pins(&rendered.pins);
         if is_pipe_silent {
             excuse_silence(rendered.has_task)?;
         }

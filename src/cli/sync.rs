@@ -94,7 +94,7 @@ pub fn aftermath(synced: &SyncReport) {
 fn lock_news(synced: &SyncReport) {
     synced.merged.iter().for_each(|file| output::status("Merged", file));
     synced.merge_notes.iter().for_each(|note| output::note(note));
-    super::update::pins(&synced.pins);
+    super::changes::pins(&synced.pins);
     let (lines, advice) = left_out(synced);
     lines.iter().for_each(|line| report::warning(line));
     advice.iter().for_each(|line| output::note(line));

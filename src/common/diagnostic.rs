@@ -52,6 +52,7 @@ impl Location {
             label: None,
             help: vec![],
             fix: None,
+            quoted: vec![],
             cause: None,
         }))
     }
@@ -81,6 +82,8 @@ pub(crate) enum SpecialCase {
     NotCached,
     /// A short name was looked for on SourceCraft, in vain.
     NotOnSourceCraft,
+    /// A commit has no skill at the path that was asked for.
+    NotAtPath,
     /// navyk.yaml turns the skill off.
     Disabled,
     /// These required inputs have no value.
@@ -110,6 +113,8 @@ pub struct Finding {
     pub help: Vec<String>,
     /// Text that can safely replace the location's.
     pub fix: Option<String>,
+    /// Lines that show the problem, and stand in no file.
+    pub(crate) quoted: Vec<String>,
     pub(crate) cause: Option<Box<SpecialCase>>,
 }
 
@@ -143,6 +148,11 @@ impl Diagnostic {
 
     pub(crate) fn fix(mut self, replacement: Option<String>) -> Self {
         self.0.fix = replacement;
+        self
+    }
+
+    pub(crate) fn quoting(mut self, lines: Vec<String>) -> Self {
+        self.0.quoted = lines;
         self
     }
 
@@ -181,7 +191,7 @@ impl fmt::Display for Diagnostic {
 impl Serialize for Diagnostic {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (line, column) = self.location.position();
-        serde_json::json!({
+        let mut fields = serde_json::json!({
             "rule": self.rule.id(),
             "severity": self.severity,
             "message": self.summary(),
@@ -189,7 +199,10 @@ impl Serialize for Diagnostic {
             "line": line,
             "column": column,
             "help": self.help,
-        })
-        .serialize(serializer)
+        });
+        if !self.quoted.is_empty() {
+            fields["lines"] = self.quoted.clone().into();
+        }
+        fields.serialize(serializer)
     }
 }

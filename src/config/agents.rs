@@ -148,6 +148,19 @@ impl Agent {
         },
     ];
 
+    /// Folders that single agents read beside those above.
+    pub const OWN_FOLDERS: &[&str] = &[
+        ".github/skills",
+        ".cursor/skills",
+        ".codex/skills",
+        ".gemini/skills",
+        ".opencode/skills",
+        ".pi/skills",
+        ".qwen/skills",
+        ".windsurf/skills",
+        ".codeassistant/skills",
+    ];
+
     /// The agent with this name.
     pub fn named(name: &str) -> Result<&'static Self, String> {
         let names = || Self::ALL.iter().map(|agent| agent.name);

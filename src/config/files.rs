@@ -1,5 +1,6 @@
-//! The three files of a `.sourcecraft` folder, read together.
+//! The settings in a `.sourcecraft` folder, read together.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::ProjectLayout;
 use super::ai::AiFile;
 use super::lock::Lock;
 use super::navyk::NavykFile;
-use crate::common::{Diagnostic, Error, RelPath, Result, Rule, TextFile};
+use crate::common::{Diagnostic, Error, RelPath, Result, Rule, SkillName, TextFile, fs};
 
 /// A file's text, if it is there.
 type Loaded = Result<Option<Arc<TextFile>>, Diagnostic>;
@@ -18,11 +19,17 @@ pub struct SettingsFiles {
     pub ai: AiFile,
     pub navyk: NavykFile,
     pub lock: Result<Lock, Vec<Diagnostic>>,
+    pub patches: BTreeMap<SkillName, Result<Arc<TextFile>, Diagnostic>>,
 }
 
 impl SettingsFiles {
-    /// Reads each file that `load` has. Relative repositories start from `root`.
-    pub fn read(layout: &ProjectLayout, root: &Path, load: impl Fn(&RelPath) -> Loaded) -> Self {
+    /// Reads each file that `load` has, with the patches that lie in `folder`, its real place. Relative repositories start from `root`.
+    pub fn read(
+        layout: &ProjectLayout,
+        root: &Path,
+        folder: &Path,
+        load: impl Fn(&RelPath) -> Loaded,
+    ) -> Self {
         let ai = match load_yaml(&layout.ai, &load) {
             Ok(Some(file)) => AiFile::read(&file, root),
             other => AiFile { problems: Vec::from_iter(other.err()), ..AiFile::default() },
@@ -36,7 +43,21 @@ impl SettingsFiles {
             Ok(None) => Ok(Lock::default()),
             Err(found) => Err(vec![found]),
         };
-        Self { ai, navyk: config, lock }
+        let mut patches = BTreeMap::new();
+        for entry in fs::entries(&folder.join(layout.patches.file_name())).into_iter().flatten() {
+            let file = entry.file_name();
+            let Some(Ok(name)) =
+                file.to_str().and_then(|file| file.strip_suffix(".patch")).map(SkillName::new)
+            else {
+                continue;
+            };
+            patches.extend(
+                load(&layout.patches.unchecked_child(&file.to_string_lossy()))
+                    .transpose()
+                    .map(|patch| (name, patch)),
+            );
+        }
+        Self { ai, navyk: config, lock, patches }
     }
 
     /// Everything that is wrong with the files, without looking at any skill.

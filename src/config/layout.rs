@@ -4,26 +4,27 @@ use std::collections::BTreeSet;
 
 use super::FOLDER;
 use super::agents::Agent;
-use crate::common::RelPath;
+use crate::common::{RelPath, SkillName};
 
 /// Every path starts from the project's root.
 #[derive(Clone, Debug)]
 pub struct ProjectLayout {
-    /// The folder that holds the four below.
+    /// The folder that holds the five below.
     pub folder: RelPath,
     pub ai: RelPath,
     pub navyk: RelPath,
     pub lock: RelPath,
     pub skills: RelPath,
+    pub patches: RelPath,
     /// The folders that an agent reads skills from, the preferred one first.
     agent_folders: fn(&Agent) -> &'static [&'static str],
 }
 
 impl ProjectLayout {
     pub fn new(folder: RelPath, agent_folders: fn(&Agent) -> &'static [&'static str]) -> Self {
-        let [ai, navyk, lock, skills] =
-            ["ai.yaml", "navyk.yaml", "ai.lock", "skills"].map(|name| folder.join(name));
-        Self { folder, ai, navyk, lock, skills, agent_folders }
+        let [ai, navyk, lock, skills, patches] =
+            ["ai.yaml", "navyk.yaml", "ai.lock", "skills", "patches"].map(|name| folder.join(name));
+        Self { folder, ai, navyk, lock, skills, patches, agent_folders }
     }
 
     pub fn of_repository() -> Self {
@@ -32,6 +33,10 @@ impl ProjectLayout {
 
     pub fn settings_files(&self) -> [RelPath; 3] {
         [self.ai.clone(), self.navyk.clone(), self.lock.clone()]
+    }
+
+    pub fn patch(&self, name: &SkillName) -> RelPath {
+        self.patches.unchecked_child(&format!("{name}.patch"))
     }
 
     /// The fewest folders that `agents` read between them.
@@ -47,8 +52,13 @@ impl ProjectLayout {
         chosen
     }
 
-    /// Every folder that any agent reads.
+    /// Every folder that navyk may fill.
     pub fn all_copies(&self) -> BTreeSet<&'static str> {
         Agent::ALL.iter().flat_map(self.agent_folders).copied().collect()
+    }
+
+    /// The same, with the folders that agents read and navyk never fills.
+    pub fn all_agent_folders(&self) -> BTreeSet<&'static str> {
+        self.all_copies().into_iter().chain(Agent::OWN_FOLDERS.iter().copied()).collect()
     }
 }

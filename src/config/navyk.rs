@@ -11,6 +11,7 @@ use crate::common::{
     Diagnostic, Error, Location, RelPath, Rule, Severity, SkillName, TextFile, limits, words,
 };
 use crate::config::agents::Agent;
+use crate::format::versions::VersionRange;
 use crate::format::yaml::MapEntry;
 use crate::format::{Node, Reader, Repo, RepoPrefix, SavedDefault, SkillRef};
 
@@ -20,6 +21,7 @@ pub const KEYS: &[&str] = &[
     "default_host",
     "extends",
     "rename",
+    "versions",
     "budget",
     "max_skills",
     "include",
@@ -43,6 +45,8 @@ pub struct NavykFile {
     pub extends: Option<(GitPath, Location)>,
     /// Other names for imports. An import is known by `repo` and `path`, whatever its ref.
     pub rename: Vec<(SkillName, GitPath, Location)>,
+    /// The ranges whose highest tags imports follow.
+    pub versions: BTreeMap<SkillName, (VersionRange, Location)>,
     pub shared: InheritableSettings,
     /// With any, a restriction may have been lost.
     pub problems: Vec<Diagnostic>,
@@ -90,6 +94,7 @@ pub struct InheritableSettings {
 pub struct Override {
     pub priority: Option<u8>,
     pub enabled: Option<bool>,
+    pub description: Option<String>,
     pub location: Location,
 }
 
@@ -111,6 +116,7 @@ impl InheritableSettings {
             *old = Override {
                 priority: new.priority.or(old.priority),
                 enabled: new.enabled.or(old.enabled),
+                description: new.description.clone().or(old.description.take()),
                 ..new.clone()
             };
         }
@@ -137,8 +143,8 @@ impl NavykFile {
         let mut table = |key: &str| {
             root.get(key).map(|node| reader.map(node, &format!("`{key}`"))).unwrap_or_default().iter()
         };
-        let (rename, overrides, routes, lint) =
-            (table("rename"), table("overrides"), table("routes"), table("lint"));
+        let (rename, versions, overrides, routes, lint) =
+            (table("rename"), table("versions"), table("overrides"), table("routes"), table("lint"));
         Self {
             text: file.text.clone(),
             has_agents: root.entry("agents").is_some(),
@@ -157,6 +163,7 @@ impl NavykFile {
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
             rename: rename.filter_map(|entry| read_rename(reader, entry, start)).collect(),
+            versions: versions.filter_map(|entry| read_range(reader, entry)).collect(),
             shared: InheritableSettings {
                 budget: root
                     .get("budget")
@@ -229,12 +236,23 @@ fn read_rename(
     Some((name?, source?, location))
 }
 
+fn read_range(reader: &mut Reader, entry: &MapEntry) -> Option<(SkillName, (VersionRange, Location))> {
+    let range = reader.parsed(&entry.value, "a range", Rule::InvalidValue, VersionRange::parse)?;
+    Some((SkillName::new(&entry.key).ok()?, (range, reader.locate(&entry.key_span))))
+}
+
 fn read_override(reader: &mut Reader, entry: &MapEntry) -> Override {
     let node = &entry.value;
-    reader.fields(node, "an override", &["priority", "enabled"]);
+    reader.fields(node, "an override", &["priority", "enabled", "description"]);
     Override {
         priority: node.get("priority").and_then(|node| read_count(reader, node, "`priority`", 100)),
         enabled: node.get("enabled").and_then(|node| reader.boolean(node, "`enabled`")),
+        description: node
+            .get("description")
+            .and_then(|node| reader.text(node, "`description`"))
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned),
         location: reader.locate(&entry.key_span),
     }
 }

@@ -8,6 +8,7 @@ pub mod references;
 mod repo;
 pub mod skill;
 pub mod template;
+pub mod versions;
 pub mod web_address;
 pub mod yaml;
 

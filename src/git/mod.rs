@@ -3,6 +3,7 @@
 mod checkout;
 mod error;
 mod http_session;
+mod merge_text;
 mod objects;
 pub mod packets;
 mod process;
@@ -20,3 +21,4 @@ pub use transport::RemoteTransport;
 pub use remote::{Remote, SkillPlace};
 
 pub use commit_tree::{CommitTree, PathKind, SkillBlobs};
+pub use merge_text::merge_text;

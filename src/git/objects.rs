@@ -97,6 +97,11 @@ impl ObjectReader {
         Commit::parse(&self.peeled(id)?.id().to_string()).map_err(Error::content)
     }
 
+    /// When it was committed, in seconds since 1970.
+    pub fn time(&self, commit: &Commit) -> Option<i64> {
+        Some(self.peeled(commit).ok()?.time().seconds())
+    }
+
     pub(super) fn root(&self, commit: &Commit) -> Result<Oid> {
         let root = self.peeled(commit)?.tree_id();
         self.tree(root).map(|_| root)

@@ -93,6 +93,11 @@ impl Remote {
         Err(no_such_ref(self.transport.repo(), reference, &names))
     }
 
+    /// Whether `commit` is on a branch or tag.
+    pub fn lists(&mut self, commit: &Commit) -> Result<bool> {
+        self.transport.lists(commit)
+    }
+
     /// Hosts serve the commits of forks and pull requests by their ids, as if they were the repository's own.
     fn unless_unlisted(&mut self, commit: Commit) -> Result<Commit> {
         if self.allows_unlisted || self.transport.lists(&commit)? {

@@ -3,6 +3,7 @@
 mod content;
 pub mod fix;
 
+mod imports;
 mod project;
 mod secrets;
 mod spec;

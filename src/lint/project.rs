@@ -56,7 +56,7 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     found.extend(partial.clone().flat_map(|resolved| resolved.warnings.clone()));
     let read = resolution.skills.iter().map(|resolved| &**resolved).chain(partial).collect();
     found.extend(parallel::map(read, |resolved| check_skill(&project.disk, resolved)).into_iter().flatten());
-    found.extend(check_imports(&resolver, &resolution));
+    found.extend(super::imports::check(&resolver, &resolution));
     let nodes = project.settings.ai.root.get("skills").map_or(&[][..], yaml::Node::items);
     for (entry, node) in project.settings.ai.entries.iter().zip(nodes) {
         check_entry(project, entry, node, &mut found)?;
@@ -87,23 +87,6 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
         _ => found,
     };
     Ok((found.into_iter().map(soften).collect(), count))
-}
-
-fn check_imports(resolver: &Resolver, resolution: &Resolution) -> Vec<Diagnostic> {
-    let mut found = vec![];
-    let imports: Vec<_> =
-        resolution.skills.iter().filter_map(|resolved| Some((resolved, resolved.pin()?))).collect();
-    let pins: Vec<_> = imports.iter().map(|(_, pin)| *pin).collect();
-    for ((resolved, pin), needs) in imports.iter().zip(resolver.needs(&pins, Network::Online)) {
-        let place = resolved.entries.last().cloned().unwrap_or_else(|| resolved.skill.location());
-        found.extend(resolver.gaps(&resolved.skill.name, pin, needs, &place));
-    }
-    if let Some((_, place)) = &resolver.project.settings.navyk.default_host {
-        let report =
-            place.report(Rule::IgnoredSettings, "a repository cannot say what its users' commands mean");
-        found.push(report.help("move `default_host` to your own navyk.yaml, in ~/.config/navyk"));
-    }
-    found
 }
 
 /// What is imported cannot be mended here, so only what bears on trusting it is checked.

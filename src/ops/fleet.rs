@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::UpdateOptions;
 use crate::common::{
     Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
 };
@@ -15,6 +16,7 @@ use crate::resolve::precedence::{self, Precedence};
 use crate::resolve::{Resolver, SkillSummary};
 use crate::source::git::Download;
 use crate::source::{FetchRequest, Origin, VerifyScope};
+use crate::sync::{self, SyncMode};
 
 /// How far below a given folder checkouts are looked for.
 const DEPTH: usize = 4;
@@ -36,6 +38,10 @@ pub struct FleetSkill {
     pub inherited: bool,
     /// Whether this repository sets instructions or defaults for it.
     pub customised: bool,
+    /// Whether this repository has a patch for it.
+    pub patched: bool,
+    /// Whether one of its copies has an edit that no patch holds.
+    pub edited: bool,
     /// Whether `update` would change it, if that was asked and could be told.
     pub outdated: Option<bool>,
     #[serde(skip)]
@@ -51,6 +57,10 @@ pub struct FleetRepository {
     pub base: Option<FleetSkill>,
     /// Its declared, inherited and local skills, by name.
     pub skills: Vec<FleetSkill>,
+    /// The skills that it turns off.
+    pub disabled: Vec<String>,
+    /// Why the version of its base that was asked about does not fit it.
+    pub misfit: Option<Vec<String>>,
     #[serde(skip)]
     project: Project,
 }
@@ -75,6 +85,8 @@ impl FleetSkill {
             digest: pin.map(|pin| pin.digest),
             inherited: false,
             customised: false,
+            patched: false,
+            edited: false,
             outdated: None,
             pin: pin.cloned(),
         }
@@ -82,8 +94,14 @@ impl FleetSkill {
 }
 
 /// Reads every checkout at or below `folders`, which start from `start`. With `outdated`, asks each
-/// distinct source once what it has now.
-pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) -> Result<Fleet> {
+/// distinct source once what it has now. With `against`, tries that ref of each one's base.
+pub fn fleet(
+    here: &Project,
+    start: &Path,
+    folders: &[PathBuf],
+    outdated: bool,
+    against: Option<&str>,
+) -> Result<Fleet> {
     let (mut fleet, mut found) = (Fleet::default(), BTreeMap::new());
     for folder in folders {
         find_checkouts(start, folder, 0, &mut found, &mut fleet.diagnostics)
@@ -98,7 +116,44 @@ pub fn fleet(here: &Project, start: &Path, folders: &[PathBuf], outdated: bool) 
     if outdated {
         mark_outdated(here, &mut fleet)?;
     }
+    if let Some(reference) = against {
+        here.refuse_if_offline("`--against`")?;
+        try_base(reference, &mut fleet);
+    }
     Ok(fleet)
+}
+
+/// Tries `update --base --to` in each repository that has a base, and writes nothing.
+fn try_base(reference: &str, fleet: &mut Fleet) {
+    let options = UpdateOptions { base: true, to: Some(reference.to_owned()), ..UpdateOptions::default() };
+    for member in fleet.repositories.iter_mut().filter(|member| member.base.is_some()) {
+        let outcome = super::update(&member.project, &options, SyncMode::Check);
+        member.project.fetcher.close();
+        match outcome {
+            Ok(updated) if updated.diagnostics.is_empty() => {}
+            Ok(updated) => {
+                member.misfit = Some(updated.diagnostics.iter().map(ToString::to_string).collect())
+            }
+            Err(error) if error.kind == ErrorKind::Content => {
+                let causes = error.diagnostics.iter().map(ToString::to_string);
+                member.misfit =
+                    Some(if error.diagnostics.is_empty() { vec![error.message] } else { causes.collect() });
+            }
+            Err(error) => fleet.diagnostics.push(Location::path(&member.path).blame(error)),
+        }
+    }
+}
+
+/// Marks what the repository has made of its skills, and returns those that it turns off.
+fn mark_changes(project: &Project, skills: &mut BTreeMap<SkillName, FleetSkill>) -> Result<Vec<String>> {
+    let (settings, edited) = (&project.settings, sync::edited_copies(project)?);
+    let overrides = &settings.navyk.shared.overrides;
+    for (name, held) in skills {
+        held.patched = settings.patches.contains_key(name);
+        held.edited = edited.contains(name);
+        held.customised |= overrides.get(&**name).is_some_and(|found| found.description.is_some());
+    }
+    Ok(overrides.keys().filter(|name| !settings.navyk.shared.is_enabled(name)).cloned().collect())
 }
 
 /// Collects each checkout's real path and the name to show it by.
@@ -173,6 +228,8 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
         skills.entry(name).and_modify(|held| held.customised |= entry.has_settings());
     }
     skills.retain(|name, _| settings.navyk.shared.is_enabled(name));
+    let disabled = mark_changes(&project, &mut skills)
+        .map_err(|error| unreadable.push(Location::path(".").blame(error)));
     let base = settings.navyk.extends.as_ref().map(|(source, _)| {
         let pin = lock.bases.iter().find(|pin| pin.source == *source);
         FleetSkill::new(&source.repo.to_string(), Origin::Import, Some(source), pin)
@@ -183,7 +240,14 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
     };
     let problems = problems.chain(&unreadable).map(placed).collect();
     Ok((
-        FleetRepository { project: project.clone(), path, base, skills: skills.into_values().collect() },
+        FleetRepository {
+            project: project.clone(),
+            disabled: disabled.unwrap_or_default(),
+            misfit: None,
+            path,
+            base,
+            skills: skills.into_values().collect(),
+        },
         problems,
     ))
 }

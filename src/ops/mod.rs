@@ -1,11 +1,15 @@
 //! One function for each thing a user does: options in, outcome out. Nothing here prints or asks.
 
 mod add;
+mod audit;
 mod convert;
+mod diff;
 mod fleet;
 mod hand_over;
 mod lint;
 mod list;
+mod named_settings;
+mod patch;
 mod pins;
 mod register;
 mod run;
@@ -25,11 +29,14 @@ pub use add::{
     AddOptions, Added, AddedSkill, LeftOut, SkillChoice, SourceContents, SourceSkill, add, source_contents,
     split_skill,
 };
+pub use audit::{AuditedSkill, audit};
 pub use convert::convert;
+pub use diff::diff;
 pub use fleet::{FleetRepository, FleetSkill, fleet};
 pub use hand_over::{ask_model, hook, launch};
 pub use lint::{LintReport, lint};
 pub use list::{CompletionKind, InputView, Listing, SkillView, list, names, show};
+pub use patch::{PatchAction, patch};
 pub use pins::{FileChange, PinMove, PinReport, SkillUpdate};
 pub use run::{Rendered, prepare, run};
 pub use scaffold::{InitOptions, init, new_skill};
@@ -41,7 +48,7 @@ pub use sync::{cache_dir, cache_prune, sync};
 pub use sync_report::SyncReport;
 pub use system_prompt::{PromptOptions, SystemPrompt, system_prompt};
 pub use trust::trust;
-pub use update::{UpdateOptions, Updated, update};
+pub use update::{NewerTag, UpdateOptions, update};
 
 // What the options and the outcomes hold of the layers below.
 pub use crate::config::schema::{ai_schema, navyk_schema};

@@ -9,6 +9,7 @@ use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Error, Result, SkillName, SpannedText, words};
 use crate::config::EntrySource;
+use crate::format::skill::DESCRIPTION_LENGTH;
 use crate::format::{Arguments, Binding, Edit, Key, Node, Raw};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
@@ -27,6 +28,8 @@ pub struct Edited {
     pub replaced_instructions: Option<String>,
     /// A line for each skill that stays, and needs one that goes.
     pub still_needed: Vec<String>,
+    /// The text of each patch that went with its skill.
+    pub dropped_patches: Vec<String>,
     pub sync: SyncReport,
 }
 
@@ -71,12 +74,24 @@ pub fn remove(project: &Project, names: &[String], mode: SyncMode) -> Result<Edi
     let renamed = project.settings.navyk.rename.iter().filter(|(name, ..)| skills.contains(name));
     let keys: Vec<Key> = renamed.map(|(name, ..)| Key::Name(name)).collect();
     transaction.navyk.remove_all(&[Key::Name("rename")], &keys, true)?;
-    let still_needed = still_needed(&resolver, &skills);
+    let future = transaction.preview();
+    let staying: HashSet<SkillName> =
+        Resolver::new(&future)?.summaries().into_iter().map(|summary| summary.name).collect();
+    for name in &skills {
+        if staying.contains(name) {
+            transaction.set_range(name, None)?;
+        } else {
+            transaction.move_named_settings(name, None)?;
+        }
+    }
+    let gone: Vec<SkillName> = skills.iter().filter(|name| !staying.contains(name)).cloned().collect();
+    let (still_needed, dropped_patches) = (still_needed(&resolver, &gone), transaction.dropped_patches());
     Ok(Edited {
         sync: transaction.finish(SyncScope::Skills(&skills))?,
         skills,
         replaced_instructions: None,
         still_needed,
+        dropped_patches,
     })
 }
 
@@ -117,7 +132,9 @@ pub struct SettingsChange {
     pub inputs: Vec<(String, Raw)>,
     /// Replaces the repository's instructions. An empty text removes them.
     pub instructions: Option<String>,
-    /// Inputs whose defaults go, or `instructions`.
+    /// Replaces the description that agents choose by. An empty text brings the skill's own back.
+    pub description: Option<String>,
+    /// Inputs whose defaults go, or `instructions` or `description`.
     pub unset: Vec<String>,
 }
 
@@ -135,7 +152,14 @@ pub fn set(project: &Project, name: &str, settings: &SettingsChange, mode: SyncM
     let own: Vec<usize> = (0..entries.len()).filter(is_own).collect();
     let mut clears_instructions = settings.instructions.is_some();
     for key in &settings.unset {
-        clears_instructions |= !unset_input(&mut transaction, &resolved, &own, key)?;
+        if key == "description" && skill.inputs.iter().all(|input| input.name != *key) {
+            transaction.set_description(&skill.name, None)?;
+        } else {
+            clears_instructions |= !unset_input(&mut transaction, &resolved, &own, key)?;
+        }
+    }
+    if let Some(text) = &settings.description {
+        transaction.set_description(&skill.name, checked_description(text)?)?;
     }
     let instructions = settings.instructions.as_deref().filter(|text| !text.is_empty());
     let last = own.last().copied().unwrap_or(entries.len());
@@ -176,7 +200,17 @@ pub fn set(project: &Project, name: &str, settings: &SettingsChange, mode: SyncM
         skills,
         replaced_instructions,
         still_needed: vec![],
+        dropped_patches: vec![],
     })
+}
+
+fn checked_description(text: &str) -> Result<Option<&str>> {
+    match text.trim() {
+        text if text.chars().count() > DESCRIPTION_LENGTH => {
+            Err(Error::usage(format!("agents take a description of up to {DESCRIPTION_LENGTH} characters")))
+        }
+        text => Ok(Some(text).filter(|text| !text.is_empty())),
+    }
 }
 
 /// The way to `keys` in the settings of the entry at `at`.

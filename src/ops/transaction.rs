@@ -1,5 +1,6 @@
 //! A change to ai.yaml, navyk.yaml, the lock and the agents' folders, made together or not at all.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tempfile::TempDir;
@@ -7,7 +8,7 @@ use tempfile::TempDir;
 use super::pins;
 use super::pins::{FileChange, PinReport};
 use super::sync_report::SyncReport;
-use crate::common::{Diagnostic, Error, FileWrite, Network, RelPath, Result, Rule, SkillName, WriteLock};
+use crate::common::{Diagnostic, Error, FileWrite, Network, RelPath, Result, Rule, SkillName, WriteLock, fs};
 use crate::config::{AiEntry, AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
 use crate::format::Repo;
 use crate::project::git_merge::{self, MergeOutcome};
@@ -39,6 +40,8 @@ pub(super) struct Transaction {
     pub ai: FileEdit,
     pub navyk: FileEdit,
     pub lock: Lock,
+    /// The patches that change.
+    pub patches: BTreeMap<SkillName, FileWrite>,
     /// The pins that the command reports itself.
     pub announced: Lock,
     /// Files of other programs, each of which stands alone.
@@ -95,6 +98,7 @@ impl Transaction {
             lock: project.settings.sound_lock()?.clone(),
             announced: Lock::default(),
             others: vec![],
+            patches: BTreeMap::new(),
             moved_file: None,
             typed_source: None,
             _scratch: scratch,
@@ -117,12 +121,18 @@ impl Transaction {
     /// Takes the project as a clone will have it, without the settings that git ignores. Returns those.
     pub fn leave_out_ignored_settings(&mut self) -> Result<Vec<sync::UncommittableFile>> {
         let layout = self.project.layout().clone();
-        let left_out = sync::ignored_settings(&self.project, &layout.settings_files())?;
+        let patches = self.project.settings.patches.keys().map(|name| layout.patch(name));
+        let left_out = sync::ignored_settings(
+            &self.project,
+            &layout.settings_files().into_iter().chain(patches).collect::<Vec<_>>(),
+        )?;
         for file in &left_out {
             if file.path == layout.ai {
                 self.project.settings.ai = AiFile::default();
             } else if file.path == layout.navyk {
                 self.project.settings.navyk = NavykFile::default();
+            } else if file.path != layout.lock {
+                self.project.settings.patches.retain(|name, _| layout.patch(name) != file.path);
             } else {
                 self.project.settings.lock = Ok(Lock::default());
                 (self.lock, self.lock_on_disk) = (Lock::default(), Some(Lock::default()));
@@ -133,7 +143,13 @@ impl Transaction {
 
     /// The project as it will be.
     pub fn preview(&self) -> Project {
-        let settings = with_edits(&self.project, &self.ai, &self.navyk);
+        let mut settings = with_edits(&self.project, &self.ai, &self.navyk);
+        for (name, FileWrite { path, after, .. }) in &self.patches {
+            settings.patches.remove(name);
+            settings.patches.extend(
+                after.as_ref().map(|bytes| (name.clone(), fs::to_source(path.to_string(), Ok(bytes)))),
+            );
+        }
         self.project.with_settings(SettingsFiles { lock: Ok(self.lock.clone()), ..settings })
     }
 
@@ -152,6 +168,7 @@ impl Transaction {
             ai_lock.after = self.lock.to_bytes(self.project.root())?;
         }
         let mut together = vec![self.navyk.to_write(), self.ai.to_write(), ai_lock];
+        together.extend(self.patches.values().cloned());
         if let Some([new, old]) = self.moved_file.clone() {
             together.insert(0, new);
             together.push(old);
@@ -190,10 +207,13 @@ impl Transaction {
         } else if self.ai.is_changed() {
             self.project.refuse_if_locked("ai.yaml")?;
         } // An entry that was edited by hand moves only with a command that is about it.
-        let (whole, held) = match scope {
+        let (mut whole, held) = match scope {
             SyncScope::Everything => (self.preview(), vec![]),
             _ => pins::as_locked(&self.preview(), |name| !scope.names(name), true)?,
         };
+        if self.mode != SyncMode::Check && !whole.settings.patches.is_empty() {
+            self.merge_patches(&mut whole)?;
+        }
         // A skill that git ignores is one user's own. Its text must not reach a copy that is committed, and it must
         // not sway what every clone gets. So it takes part only where git ignores every copy too.
         let has_local_skills =
@@ -312,18 +332,22 @@ pub(super) fn readable(project: &Project, mode: SyncMode) -> Result<Project> {
     Ok(Transaction::begin(project, mode)?.preview())
 }
 
-/// The instructions and defaults in an ai.yaml that git ignores must not reach a copy that is committed.
+/// The text of an ai.yaml or a patch that git ignores must not reach a copy that is committed.
 fn refuse_private_settings(project: &Project, plan: &SyncPlan) -> Result<()> {
-    if project.settings.ai.entries.iter().any(AiEntry::has_settings)
-        && project.disk.is_ignored(&project.layout().ai)?
+    let (settings, layout) = (&project.settings, project.layout());
+    let mut files: Vec<RelPath> = settings.patches.keys().map(|name| layout.patch(name)).collect();
+    files.extend(settings.ai.entries.iter().any(AiEntry::has_settings).then(|| layout.ai.clone()));
+    let ignored = files.iter().zip(project.disk.ignored(&files)?).find(|(_, is_ignored)| *is_ignored);
+    if let Some((file, _)) = ignored
         && !plan.is_all_ignored(project)?
     {
-        let message = format!(
-            "git ignores {}, and would commit the copies that hold its settings",
-            project.layout().ai
-        );
+        let message = format!("git ignores {file}, and would commit the copies that hold its settings");
+        let remedy = match *file == layout.ai {
+            true => "commit ai.yaml with `git add --force`".to_owned(),
+            false => format!("end .gitignore with `!{}/*.patch`", layout.patches),
+        };
         return Err(Error::breaking(Rule::IgnoredFile, message)
-            .hint("ignore the agents' folders too, or commit ai.yaml with `git add --force`"));
+            .hint(format!("ignore the agents' folders too, or {remedy}")));
     }
     Ok(())
 }

@@ -100,6 +100,13 @@ impl Candidate<'_> {
         (self.is_bundled() && other.is_bundled()) || identity(self) == identity(other)
     }
 
+    /// Whether this is another version of the import that a base has as `other`.
+    pub fn holds_back(&self, other: &Self) -> bool {
+        let imports = self.kind.import().zip(other.kind.import());
+        self.distance < other.distance
+            && imports.is_some_and(|(own, other)| own.request.source.is_same_place(&other.request.source))
+    }
+
     pub fn location(&self) -> Location {
         match (self.entry, self.kind.import(), self.local_path()) {
             (Some(entry), ..) => entry.location.clone(),

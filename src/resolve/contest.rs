@@ -15,6 +15,8 @@ pub struct Winner<'r> {
     pub candidate: Candidate<'r>,
     /// The entries whose settings apply, the farthest base's first.
     pub entries: Vec<&'r AiEntry>,
+    /// How far along `extends` repositories have a say in it.
+    pub distance: usize,
     pub shadows: Vec<String>,
     pub warnings: Vec<Diagnostic>,
     /// What is wrong with its entries.
@@ -79,7 +81,7 @@ fn decide_name<'r>(name: SkillName, candidates: Vec<Candidate<'r>>, outcome: &mu
     };
     let (mut applying, mut shadows, mut warnings) = (vec![&candidate], vec![], vec![]);
     for (at, rival) in tied.iter().chain(&hidden).enumerate() {
-        if rival.is_twin_of(&candidate) {
+        if rival.is_twin_of(&candidate) || candidate.holds_back(rival) {
             applying.push(rival);
             continue;
         }
@@ -91,16 +93,16 @@ fn decide_name<'r>(name: SkillName, candidates: Vec<Candidate<'r>>, outcome: &mu
             warnings.extend(report_hidden(&candidate, rival));
         }
     }
+    let distance = applying.iter().map(|candidate| candidate.distance).max().unwrap_or_default();
     // What a base sets for a name does not reach a skill that a nearer repository put in its place.
-    applying
-        .extend(others.iter().filter(|other| other.distance <= candidate.distance || candidate.is_bundled()));
+    applying.extend(others.iter().filter(|other| other.distance <= distance || candidate.is_bundled()));
     applying.sort_by_key(|candidate| {
         (Reverse(candidate.distance), candidate.entry.map(|entry| entry.location.span.start))
     });
     let entries = applying.iter().filter_map(|candidate| candidate.entry).collect();
     shadows.dedup();
     warnings.dedup_by(|a, b| a.message == b.message);
-    outcome.winners.push(Winner { candidate, entries, shadows, warnings, problems });
+    outcome.winners.push(Winner { candidate, entries, distance, shadows, warnings, problems });
 }
 
 fn report_tie(first: &Candidate, second: &Candidate) -> Diagnostic {

@@ -14,6 +14,9 @@ use crate::source::{FetchedSkill, Origin, VerifyScope};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: SkillQuery) -> Resolution {
+        // Patching copies all of a skill's files.
+        let query =
+            if self.has_patches() { SkillQuery { verify: VerifyScope::AllFiles, ..query } } else { query };
         let mut out = Resolution::default();
         let outcome = self.contest(query, &mut out);
         (out.failures, out.unread) = (outcome.failures, outcome.unread);
@@ -135,14 +138,18 @@ impl Resolver<'_> {
 
     fn load(&self, winner: Winner, query: SkillQuery) -> Result<Arc<ResolvedSkill>, FailedSkill> {
         let (fetched, is_declared) = (self.fetch(&winner, query), winner.is_declared());
-        let Winner { candidate: Candidate { name, .. }, entries, shadows, warnings, mut problems } = winner;
+        let Winner { candidate: Candidate { name, .. }, entries, distance, shadows, warnings, mut problems } =
+            winner;
+        let fetched =
+            fetched.and_then(|fetched| self.patched(&name, distance, fetched).map_err(|found| vec![found]));
         let FetchedSkill { form, text, files } = match fetched {
             Ok(fetched) => self.mended(&name, fetched),
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
         let (mut skill, found) = Skill::read(name.clone(), form, &text);
-        if let Some(priority) = self.shared.overrides.get(&*name).and_then(|found| found.priority) {
-            skill.selection.priority = priority;
+        if let Some(overridden) = self.shared.overrides.get(&*name) {
+            skill.selection.priority = overridden.priority.unwrap_or(skill.selection.priority);
+            skill.description = overridden.description.clone().unwrap_or(skill.description);
         }
         let reason = if is_declared {
             InclusionReason::Declared

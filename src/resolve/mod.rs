@@ -9,6 +9,7 @@ mod contest;
 mod entries;
 mod gaps;
 mod load;
+mod patches;
 mod pins;
 pub(crate) mod precedence;
 mod resolution;

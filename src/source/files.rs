@@ -9,7 +9,9 @@ use super::git::Mender;
 use super::local::LocalSource;
 use super::{FetchedSkill, Origin};
 use crate::cache::{Cache, Snapshot};
-use crate::common::{Digest, DigestCache, IoContext, RelPath, Result, TextFile, digest, fs, limits, text};
+use crate::common::{
+    Digest, DigestCache, Error, IoContext, RelPath, Result, TextFile, digest, fs, limits, text,
+};
 use crate::config::Pin;
 use crate::format::skill::carried::carried_from;
 use crate::format::{FileEntry, Repo, SKILL_MD, SkillForm};
@@ -29,6 +31,8 @@ pub enum SkillFiles {
         snapshot: Snapshot,
         /// The base that it is inherited from.
         via: Option<Repo>,
+        /// The patches that `snapshot` has had, as messages name them.
+        patches: Vec<String>,
         mender: Option<Arc<Mender>>,
         /// A folder in which its mended files lie beside its siblings'.
         laid_out: Option<PathBuf>,
@@ -67,6 +71,20 @@ pub fn keep(cache: &Cache, files: Vec<(FileEntry, FileContent)>) -> Result<Snaps
 }
 
 impl FetchedSkill {
+    /// The same import with the files `new`, which `patch` has made of its own.
+    pub fn patched(mut self, new: Snapshot, patch: &str) -> Result<Self> {
+        if let SkillFiles::Git { pin, snapshot, patches, .. } = &mut self.files {
+            let main = if self.form == SkillForm::Folder { SKILL_MD } else { pin.source.path.file_name() };
+            let bytes = new.file(main).and_then(|file| new.checked(&file));
+            let bytes =
+                bytes.ok_or_else(|| Error::content(format!("it leaves the skill without a {main}")))?;
+            self.text = fs::to_source(self.text.path.clone(), Ok(bytes))?;
+            *snapshot = new;
+            patches.push(patch.to_owned());
+        }
+        Ok(self)
+    }
+
     /// The same import, with its references mended.
     pub fn mended_by(mut self, new: Option<Mender>) -> Self {
         if let (SkillFiles::Git { snapshot, mender, .. }, Some(new)) = (&mut self.files, new) {
@@ -82,6 +100,20 @@ impl FetchedSkill {
 impl SkillFiles {
     pub fn mender(&self) -> Option<&Arc<Mender>> {
         if let Self::Git { mender, .. } = self { mender.as_ref() } else { None }
+    }
+
+    /// An import's files, patched and not yet mended.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        if let Self::Git { snapshot, .. } = self { Some(snapshot) } else { None }
+    }
+
+    pub fn patches(&self) -> &[String] {
+        if let Self::Git { patches, .. } = self { patches } else { &[] }
+    }
+
+    /// `text` as the copy's `file` would have it, unless mending changes nothing.
+    pub fn mended_text(&self, file: &RelPath, text: &str) -> Option<String> {
+        self.mender().filter(|mender| mender.may_change(file))?.mend(self.snapshot()?, file, text)
     }
 
     pub fn lay_out_at(&mut self, folder: PathBuf) {
@@ -215,10 +247,12 @@ impl fmt::Display for SkillFiles {
         match self {
             Self::Bundled(_) => write!(out, "bundled with navyk"),
             Self::Local { path, .. } => write!(out, "{path}"),
-            Self::Git { pin, via: Some(base), .. } if *base != pin.source.repo => {
-                write!(out, "{} at {}, via {base}", pin.source, pin.commit.short())
+            Self::Git { pin, via, patches, .. } => {
+                let via =
+                    via.as_ref().filter(|base| **base != pin.source.repo).map(|base| format!(", via {base}"));
+                let patched = if patches.is_empty() { "" } else { ", patched" };
+                write!(out, "{} at {}{}{patched}", pin.source, pin.commit.short(), via.unwrap_or_default())
             }
-            Self::Git { pin, .. } => write!(out, "{} at {}", pin.source, pin.commit.short()),
         }
     }
 }

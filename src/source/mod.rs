@@ -4,6 +4,7 @@ pub mod bundled;
 mod files;
 pub mod git;
 pub mod local;
+pub mod patch;
 
 pub use files::{FileContent, SkillFiles, keep};
 pub use git::{FetchRequest, SkillNeeds, VerifyScope};

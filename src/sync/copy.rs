@@ -5,7 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::local_links;
 use crate::common::{
-    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, fs, limits, words,
+    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
+    limits, words,
 };
 use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
 use crate::project::Project;
@@ -128,7 +129,9 @@ impl SkillCopy {
             }
         }
         let body = plan.write(&bound, Audience::Copy)?;
-        let (header, repaired) = (written_header(skill), repaired_header(skill));
+        let is_redescribed =
+            resolver.shared.overrides.get(&**name).is_some_and(|found| found.description.is_some());
+        let (header, repaired) = (written_header(skill), repaired_header(skill, is_redescribed));
         if repaired.is_some()
             || body != skill.body()
             || skill.file.has_mark
@@ -153,11 +156,16 @@ impl SkillCopy {
         Ok(Self {
             name: name.clone(),
             files,
-            has_settings: !resolved.instructions.is_empty() || !resolved.defaults.is_empty(),
+            has_settings: is_redescribed
+                || !resolved.instructions.is_empty()
+                || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
             edit_hint: match skill_files.local() {
                 Some((path, _)) => format!("make the edit in {path}"),
+                None if resolved.pin().is_some() => {
+                    format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
+                }
                 None => format!(
                     "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
                 ),
@@ -219,11 +227,12 @@ fn written_header(skill: &Skill) -> &str {
 }
 
 /// New front matter, if strict agents would not load the skill's own.
-fn repaired_header(skill: &Skill) -> Option<String> {
+fn repaired_header(skill: &Skill, is_redescribed: bool) -> Option<String> {
     let root = &skill.header.root;
     let text =
         |key| root.get(key).filter(|node| node.is_string())?.text().filter(|text| !text.trim().is_empty());
-    if skill.form != SkillForm::Yaml
+    if !is_redescribed
+        && skill.form != SkillForm::Yaml
         && skill.header.repairs.is_empty()
         && text("name") == Some(&skill.name)
         && text("description").is_some()

@@ -8,9 +8,12 @@ mod local_links;
 mod plan;
 #[cfg(test)]
 mod tests;
+mod unmanaged;
 
 pub(crate) use copy::{CopyFile, SkillCopy};
 pub(crate) use ignored::{UncommittableFile, ignored_settings, ignores_agent_folders, is_personal};
+pub(crate) use plan::AgentFolder;
+pub(crate) use unmanaged::{edited_copies, unmanaged_skills};
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -23,7 +26,7 @@ use crate::config::RECORD;
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolution, Resolver};
 use compare::SyncContext;
-use plan::{AgentFolder, FolderPlan};
+use plan::FolderPlan;
 
 /// What happens to a copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -226,6 +226,9 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
     ]
 }
 
+/// These need a pin that stays, so they are in patches.rs.
+const TESTED_WITH_PATCHES: [&str; 3] = ["invalid-patch", "patch-conflict", "nonportable-patch"];
+
 #[test]
 fn each_rule_has_a_failing_and_a_passing_case() {
     let app = Repo::project();
@@ -239,7 +242,8 @@ fn each_rule_has_a_failing_and_a_passing_case() {
     let by_id = |id: &str| format!("skills:\n- source: {{repo: ../up, path: skills/a, ref: '{id}'}}\n");
     let mut cases = cases();
     cases.push(("unlisted-commit", AI, by_id(&unlisted), by_id(&upstream.git(&["rev-parse", "HEAD~"]))));
-    let covered: BTreeSet<_> = cases.iter().map(|case| case.0).chain(["lower-case-file"]).collect();
+    let covered: BTreeSet<_> =
+        cases.iter().map(|case| case.0).chain(["lower-case-file"]).chain(TESTED_WITH_PATCHES).collect();
     app.write(".sourcecraft/skills/low/skill.md", skill("low", "Low."));
     assert_eq!(problems(&app, ""), ["lower-case-file .sourcecraft/skills/low/skill.md:1:1"]);
     app.delete(".sourcecraft/skills/low");

@@ -142,7 +142,7 @@ fn a_change_to_the_base_reaches_exactly_the_repositories_that_update() {
         .ok("update");
     base.commit();
     members[0].refuses("update --check --format markdown", 1).prints(&[
-        "### `notes`",
+        "<code>notes</code>",
         "-v1 for team-0, plain.\n+v2 for team-0, plain.",
         "+lib v2",
         "````diff",

@@ -82,7 +82,7 @@ fn a_skill_that_is_gone_broken_or_no_longer_fits_stays() {
         upstream.write("skills/fine/SKILL.md", "fine v2\n").delete("skills/gone");
         upstream.commit();
         app.navyk("update").exits(1).says(&[
-            "has no skill at `skills/gone`",
+            "deleted upstream: skills/gone",
             "never closed",
             "`who` cannot be \"b\"",
             "navyk set unfit --unset",
@@ -199,6 +199,6 @@ fn every_skill_that_is_held_back_is_named_with_its_cause() {
     upstream.delete("skills");
     upstream.commit();
     let run = app.refuses("update --check", 1);
-    names.iter().for_each(|name| assert_has(&run.err, &[&format!("has no skill at `skills/{name}`")]));
+    names.iter().for_each(|name| assert_has(&run.err, &[&format!("deleted upstream: skills/{name} ")]));
     assert!(!run.err.contains("navyk lint"), "{}", run.err);
 }

@@ -119,6 +119,17 @@ rules! {
     /// Restore the file from git. If it pins one name twice, delete one of the two pins.
     InvalidLock = "invalid-lock", Error;
 
+    /// A patch is damaged, reaches outside its skill, or does not fit the version that is pinned.
+    ///
+    /// The skill does not run, and its copies stay as they are. Correct the patch, or forget it with
+    /// `navyk patch NAME --drop`.
+    InvalidPatch = "invalid-patch", Error;
+
+    /// A patch and a new version of its skill change the same lines.
+    ///
+    /// Only `update` reports this, and the skill keeps its pin. Take your change back there, update, and make it again.
+    PatchConflict = "patch-conflict", Error;
+
     /// ai.lock and ai.yaml disagree on what is imported.
     ///
     /// An import that is not locked changes whenever its source does. Run `navyk sync` and commit ai.lock.
@@ -322,6 +333,11 @@ rules! {
     ///
     /// SourceCraft documents `org/repo` imports, and has a catalog of its own.
     NonportableSource = "nonportable-source", Note;
+
+    /// An import has a patch.
+    ///
+    /// SourceCraft's chat does not apply patches, and so runs the skill as it is upstream.
+    NonportablePatch = "nonportable-patch", Note;
 
     /// A skill is a single file.
     ///

@@ -85,7 +85,12 @@ pub fn navyk_schema() -> Value {
     rename["propertyNames"]["pattern"] = json!(r"^[^\t-\r]*$");
     let size = |description| optional(scalars::count(description, limits::PROMPT));
     let priority = optional(scalars::count("Higher goes first", 100));
-    let overridden = object(json!({"priority": priority, "enabled": optional(scalars::boolean())}), &[]);
+    let description = optional(as_typed(text("Replaces the one that agents choose by")));
+    let range = json!({"type": ["string", "number"], "pattern": "^[0-9 .*xXv^~<>=|-]+$"});
+    let overridden = object(
+        json!({"priority": priority, "description": description, "enabled": optional(scalars::boolean())}),
+        &[],
+    );
     let severity = json!({"enum": ["off", false, "false", "note", "warning", "error"]});
     let rules: serde_json::Map<_, _> =
         Rule::ALL.iter().map(|rule| (rule.id().to_owned(), severity.clone())).collect();
@@ -95,6 +100,7 @@ pub fn navyk_schema() -> Value {
         "default_host": {"description": "In your own settings: where a typed `org/repo` is", "enum": ["sourcecraft", "github", null]},
         "extends": optional(object(start, &["repo"])),
         "rename": rename,
+        "versions": table("The range of tags that an import follows, such as `^1.2`", range),
         "budget": size("Bytes of `prompt` output"),
         "max_skills": size("Skills in `prompt` output"),
         "include": one_or_many("Catalog skills to use in place of stack detection", skill(), step()),

@@ -36,6 +36,8 @@ pub struct Capabilities {
     pub lfs_pointers: Vec<String>,
     /// The SKILL.md files in its folders, which some agents load as skills of their own.
     pub inner_skills: Vec<String>,
+    /// The hosts of the URLs in its files. Only what reads all of those fills this in.
+    pub hosts: Vec<String>,
 }
 
 impl Capabilities {
@@ -66,6 +68,7 @@ impl Capabilities {
                 .take(limits::PROBLEMS)
                 .map(hidden)
                 .collect(),
+            hosts: vec![],
             allowed_tools: values("allowed-tools"),
             hooks: values("hooks"),
             shell_lines: texts.flat_map(|text| shell_lines(text).map(|span| text[span].to_owned())).collect(),
@@ -84,19 +87,25 @@ impl Capabilities {
         self
     }
 
-    /// A line for each kind that there is.
-    pub fn lines(&self) -> Vec<String> {
+    /// Each kind that there is, with its items.
+    pub fn kinds(&self) -> Vec<(&'static str, &Vec<String>)> {
         let kinds = [
             ("scripts", &self.scripts),
             ("allowed-tools", &self.allowed_tools),
             ("hooks", &self.hooks),
             ("shell lines", &self.shell_lines),
+            ("hosts", &self.hosts),
             ("hidden characters", &self.hidden_characters),
             ("Git LFS pointers, without their content", &self.lfs_pointers),
             ("skills inside it, which some agents load too", &self.inner_skills),
         ];
+        kinds.into_iter().filter(|(_, items)| !items.is_empty()).collect()
+    }
+
+    /// A short line for each kind.
+    pub fn lines(&self) -> Vec<String> {
         let mut lines = vec![];
-        for (kind, items) in kinds.into_iter().filter(|(_, items)| !items.is_empty()) {
+        for (kind, items) in self.kinds() {
             let shown: Vec<String> = items.iter().take(6).map(|item| words::brief(item, 100)).collect();
             let rest = if items.len() > 6 { format!(" and {} more", items.len() - 6) } else { String::new() };
             lines.push(format!("{kind}: {}{rest}", shown.join(", ")));
@@ -107,6 +116,19 @@ impl Capabilities {
 
 pub fn is_script(path: &str, executable: bool) -> bool {
     executable || path.rsplit_once('.').is_some_and(|(_, end)| SCRIPTS.contains(&end))
+}
+
+/// The host of each URL in `text`, in lower case.
+pub fn hosts(text: &str) -> impl Iterator<Item = String> {
+    memchr::memmem::find_iter(text.as_bytes(), b"://").filter_map(|at| {
+        let is_authority = |c: char| c.is_alphanumeric() || "-._~%:@${}".contains(c);
+        let rest = &text[at + 3..];
+        let authority = &rest[..rest.len() - rest.trim_start_matches(is_authority).len()];
+        let host = authority.rsplit('@').next()?.split(':').next()?.trim_end_matches(['.', '_', '}']);
+        let has_scheme =
+            text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()) && !text[..at].ends_with("file");
+        (has_scheme && (host.contains('.') || host == "localhost")).then(|| host.to_lowercase())
+    })
 }
 
 pub fn is_lfs_pointer(bytes: &[u8]) -> bool {

@@ -6,6 +6,7 @@ pub(crate) mod carried;
 pub(crate) mod discover;
 pub(crate) mod front_matter;
 pub(crate) mod hidden;
+pub(crate) mod licence;
 mod selection;
 mod unquoted;
 
@@ -200,10 +201,13 @@ pub fn parse_skill_path(text: &str) -> Result<RelPath, String> {
 
 /// The name of a repository's root skill, which has no folder of its own to be named after.
 pub(crate) fn root_name(file: &Arc<TextFile>, fallback: &str) -> Result<SkillName, String> {
-    let (header, _) = front_matter::read(&mut Reader::new(file));
-    let declared =
-        header.root.get("name").and_then(Node::text).and_then(|name| SkillName::new(name.trim()).ok());
-    declared.map_or_else(|| SkillName::new(fallback), Ok)
+    declared_name(&file.text).map_or_else(|| SkillName::new(fallback), Ok)
+}
+
+/// The name in the front matter of `text`, if that can be a folder's.
+pub(crate) fn declared_name(text: &str) -> Option<SkillName> {
+    let (header, _) = front_matter::read(&mut Reader::new(&TextFile::new("", text.to_owned())));
+    SkillName::new(header.root.get("name")?.text()?.trim()).ok()
 }
 
 /// Whether a lone Markdown file means to be a skill.

@@ -4,6 +4,7 @@
 mod attributes;
 mod config;
 pub mod conflicts;
+mod history;
 mod ignore;
 mod index;
 mod submodules;

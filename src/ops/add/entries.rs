@@ -139,6 +139,7 @@ impl EntryAdder<'_> {
         if let Some(former) = former {
             self.transaction.navyk.remove(&[Key::Name("rename"), Key::Name(former)], 1)?;
             self.transaction.lock.skills.retain(|(locked, _)| locked != former);
+            self.transaction.move_named_settings(former, Some(name))?;
         }
         let place = Node::map(source.fields().into_iter().filter(|(key, _)| *key != "ref"));
         self.transaction.navyk.edit(&[Key::Name("rename"), Key::Name(name)], Edit::Set(place))

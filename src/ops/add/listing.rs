@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::left_out::{self, LeftOut, LeftOutReason};
 use super::{AddOptions, SourceSkill, plugins, typed_source};
 use crate::common::{Error, RelPath, Result, Rule, SkillName, escape, fold, name, words};
+use crate::format::GitRef;
 use crate::format::marketplace::MARKETPLACES;
 use crate::format::skill::{discover, parse_skill_path};
+use crate::format::versions::{self, VersionRange, VersionTag};
 use crate::format::{Repo, Skill, SkillPath};
 use crate::project::Project;
 use crate::resolve::precedence::Precedence;
@@ -61,6 +63,10 @@ impl SourceListing {
         if MARKETPLACES.contains(&&*start) {
             start = RelPath::default();
         }
+        let reference = options
+            .range
+            .as_ref()
+            .map_or(Ok(reference), |range| highest_tag(&*source, range, &start, options).map(Some))?;
         let is_ref_given = reference.is_some();
         let source = source.at(reference).map_err(Error::callers_fault)?;
         let (source, start, mut found) = match &options.plugin {
@@ -268,6 +274,22 @@ impl SourceListing {
         }
         Ok(chosen)
     }
+}
+
+fn highest_tag(
+    source: &dyn Source,
+    (range, skills): &(VersionRange, Vec<String>),
+    start: &RelPath,
+    options: &AddOptions,
+) -> Result<GitRef> {
+    let repo = source.repo().ok_or_else(|| Error::usage("only a git repository has versions"))?;
+    let refs = source.versions()?;
+    let tags = VersionTag::all(&refs);
+    let mut names: Vec<&str> = if let [only] = &skills[..] { vec![only] } else { vec![] };
+    names.extend(start.parts().rev().chain(options.plugin.as_deref()).chain([repo.name()]));
+    let tag = versions::highest(&tags, versions::series_for(&tags, &names), range, repo)
+        .map_err(Error::callers_fault)?;
+    Ok(GitRef::Tag(tag.tag.to_owned()))
 }
 
 fn how_to_take(skill: &SkillPath, reason: LeftOutReason) -> String {

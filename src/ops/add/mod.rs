@@ -22,6 +22,7 @@ use super::sync_report::SyncReport;
 use super::transaction::{self, SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, parallel, words};
 use crate::config::{Agent, EntrySource};
+use crate::format::versions::VersionRange;
 use crate::format::{Capabilities, Commit, Repo};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
@@ -45,6 +46,8 @@ pub struct AddOptions {
     pub plugin: Option<String>,
     /// A branch, a commit or a tag.
     pub reference: Option<String>,
+    /// The range of tags to follow, and the skills that those may be named after.
+    pub range: Option<(VersionRange, Vec<String>)>,
     /// Another name for the one skill that is imported.
     pub rename: Option<String>,
     /// Whether the skills that the chosen ones need stay behind.
@@ -206,6 +209,10 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     if is_stuck || diagnostics.iter().any(|found| found.rule == Rule::Unavailable) {
         let names = words::list(skipped.iter().map(|failure| &failure.name), "and");
         return Err(Error::caused_by(format!("cannot add {names}, so nothing was changed"), diagnostics));
+    }
+    if listing.is_ref_given {
+        let range = options.range.as_ref().map(|(range, _)| range);
+        skills.iter().try_for_each(|skill| transaction.set_range(&skill.name, range))?;
     }
     name_gaps(&transaction.preview(), &mut skills)?;
 

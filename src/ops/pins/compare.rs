@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{PinMove, ProjectVersion};
-use crate::common::{Diagnostic, DigestCache, RelPath, SkillName, diff};
+use crate::common::{Diagnostic, DigestCache, RelPath, SkillName, diff, parallel};
 use crate::config::Lock;
+use crate::format::skill::capabilities;
 use crate::format::template::{Tag, TagKind};
 use crate::format::{Capabilities, Input, SKILL_MD, Skill};
 use crate::resolve::ResolvedSkill;
@@ -21,6 +22,9 @@ pub struct SkillUpdate {
     /// How its pin moves. A skill can also change through its base's settings alone.
     #[serde(flatten)]
     pub pin: Option<PinMove>,
+    /// Whether it has a patch, and whether it had one.
+    pub patched: bool,
+    pub was_patched: bool,
     /// A line for each input that comes, changes or goes.
     pub inputs: Vec<String>,
     /// What it brings that it did not before.
@@ -62,6 +66,20 @@ impl SkillUpdate {
         self.action == ChangeKind::Added && self.pin.as_ref().is_some_and(|pin| pin.from.is_none())
     }
 
+    /// Whether it lies elsewhere in its source.
+    pub fn has_moved(&self) -> bool {
+        self.pin.as_ref().is_some_and(|pin| pin.paths.is_some())
+    }
+
+    pub fn patch_note(&self) -> Option<&'static str> {
+        match (self.was_patched, self.patched) {
+            (true, true) => Some("it keeps its patch"),
+            (false, true) => Some("it has a new patch"),
+            (true, false) if self.action != ChangeKind::Removed => Some("it no longer has a patch"),
+            _ => None,
+        }
+    }
+
     /// Whether there is more to it than a new commit with the same files.
     pub fn is_newer(&self) -> bool {
         !self.files.is_empty() || self.pin.as_ref().is_some_and(|pin| pin.content_changed)
@@ -85,7 +103,7 @@ pub fn all(
     let names: BTreeSet<&SkillName> =
         old.1.skills.iter().chain(&new.1.skills).map(|resolved| &resolved.skill.name).collect();
     let names = names.into_iter().filter(|name| is_concerned(name) && new.1.failure(name).is_none());
-    names.filter_map(|name| one(name, old, new, old_lock)).collect()
+    parallel::map(names.collect(), |name| one(name, old, new, old_lock)).into_iter().flatten().collect()
 }
 
 fn one(name: &SkillName, old: ProjectVersion, new: ProjectVersion, old_lock: &Lock) -> Option<SkillUpdate> {
@@ -124,10 +142,28 @@ fn one(name: &SkillName, old: ProjectVersion, new: ProjectVersion, old_lock: &Lo
         name: name.clone(),
         action: action(before.map(drop).or(old_pin.map(drop)), after.map(drop)),
         inputs: inputs(old_inputs, new_inputs),
-        capabilities: capabilities(after, &new_copy).beyond(&capabilities(before, &old_copy)),
+        capabilities: Capabilities {
+            hosts: new_hosts(&files, old_copy.as_ref()),
+            ..capabilities(after, &new_copy).beyond(&capabilities(before, &old_copy))
+        },
+        patched: after.is_some_and(|resolved| !resolved.files.patches().is_empty()),
+        was_patched: before.is_some_and(|resolved| !resolved.files.patches().is_empty()),
         pin,
         files,
     })
+}
+
+/// The hosts that the changed `files` name, and that no file of the `old` copy did.
+fn new_hosts(files: &[FileChange], old: Option<&SkillCopy>) -> Vec<String> {
+    let lines = files.iter().filter_map(|file| file.diff.as_deref()).flat_map(str::lines);
+    let mut hosts: BTreeSet<String> =
+        lines.filter(|line| line.starts_with('+')).flat_map(capabilities::hosts).collect();
+    for file in old.iter().filter(|_| !hosts.is_empty()).flat_map(|copy| &copy.files).collect::<Vec<_>>() {
+        for known in capabilities::hosts(&String::from_utf8_lossy(&file.bytes().unwrap_or_default())) {
+            hosts.remove(&known);
+        }
+    }
+    hosts.into_iter().collect()
 }
 
 /// The diff of the bodies, if their tags may keep a changed line out of `files`.

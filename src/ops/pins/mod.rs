@@ -1,6 +1,7 @@
 //! No pin is made or moved unseen. Whichever command does it reports what `add` or `update` would.
 
 mod compare;
+pub(super) mod patches;
 
 pub use compare::{FileChange, SkillUpdate};
 
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::transaction::Transaction;
-use crate::common::{Diagnostic, Result, Rule, SkillName, diff};
+use crate::common::{Diagnostic, RelPath, Result, Rule, SkillName, diff};
 use crate::config::{EntrySource, Lock, Pin};
 use crate::format::{Commit, GitRef};
 use crate::project::Project;
@@ -27,6 +28,10 @@ pub struct PinMove {
     pub to: Commit,
     /// The tag that pointed at `from` and now points at `to`.
     pub moved_tag: Option<String>,
+    /// The old ref and the new one, if they differ.
+    pub refs: Option<[String; 2]>,
+    /// The same for its path in the source.
+    pub paths: Option<[RelPath; 2]>,
     /// Whether the files differ.
     pub content_changed: bool,
 }
@@ -42,6 +47,12 @@ impl PinMove {
                 GitRef::Tag(tag) if has_ref_moved => Some(tag.clone()),
                 _ => None,
             },
+            refs: old
+                .map(|old| [old, new].map(|pin| pin.source.reference.to_string()))
+                .filter(|[old, new]| old != new),
+            paths: old
+                .map(|old| [old, new].map(|pin| pin.source.path.clone()))
+                .filter(|[old, new]| old != new),
             content_changed: old.is_none_or(|old| old.digest != new.digest || old.outside != new.outside),
         })
     }

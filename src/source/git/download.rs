@@ -7,7 +7,7 @@ use super::fetcher::{Download, FetchRequest, VerifyScope, cached, cached_needs};
 use super::needs::{self, SkillNeeds};
 use super::neighbours::Neighbours;
 use crate::cache::Cache;
-use crate::common::{Error, RelPath, Result, Rule, limits, parallel, words};
+use crate::common::{Error, RelPath, Result, Rule, SpecialCase, limits, parallel, words};
 use crate::config::{FOLDER, GitPath, Outside, Pin};
 use crate::format::skill::{LOWER_CASE_SKILL_MD, discover};
 use crate::format::{Commit, SKILL_MD, SkillForm};
@@ -150,6 +150,7 @@ fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Ve
             let own = own.as_ref().map_err(|error| job.blame(error.clone()))?;
             let tree = CommitTree::new(objects, &job.commit)?;
             let needs = needs::read(&neighbours[&job.commit], &tree, &job.request.source.path, own)?;
+            let needs = SkillNeeds { committed: tree.objects().time(&job.commit), ..needs };
             if needs.behind_links.is_empty() {
                 cache.note_needs(
                     &job.request.source,
@@ -209,6 +210,7 @@ fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()
     let what = if **path == *FOLDER { "folder" } else { "skill at" };
     let message = format!("{} has no {what} `{path}` in commit {}", source.repo, commit.short());
     Err(Error::breaking(Rule::UnknownSkill, message)
+        .because(SpecialCase::NotAtPath)
         .hint(hint.unwrap_or_else(|| format!("`navyk add {} --list` shows its skills", source.repo))))
 }
 

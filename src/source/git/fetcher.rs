@@ -72,9 +72,10 @@ impl Download {
 
     /// What a base's `.sourcecraft` folder says. Relative repositories start from `root`.
     pub fn settings(&self, root: &std::path::Path) -> SettingsFiles {
-        SettingsFiles::read(&ProjectLayout::of_repository(), root, |path| {
+        let layout = ProjectLayout::of_repository();
+        SettingsFiles::read(&layout, root, &self.snapshot.folder, |path| {
             fs::read_source(
-                &self.snapshot.folder.join(path.file_name()),
+                &path.below(&layout.folder).unwrap_or_default().under(&self.snapshot.folder),
                 format!("{}:{path}", self.pin.source.repo),
             )
         })

@@ -3,11 +3,13 @@
 mod download;
 mod fetcher;
 mod mender;
+mod moves;
 mod needs;
 mod neighbours;
 
 pub use fetcher::{Download, FetchRequest, Fetcher, VerifyScope};
 pub use mender::Mender;
+pub use moves::Whereabouts;
 pub use needs::SkillNeeds;
 
 use std::sync::Arc;
@@ -149,6 +151,7 @@ impl Source for GitSource {
             pin: Box::new(download.pin),
             snapshot: download.snapshot,
             via: self.via.clone(),
+            patches: vec![],
             mender: None,
             laid_out: None,
         };

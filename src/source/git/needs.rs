@@ -37,6 +37,8 @@ pub struct SkillNeeds {
     /// Its own files that only point to their content.
     pub lfs_pointers: Vec<RelPath>,
     pub is_internal: bool,
+    /// When this version was committed, in seconds since 1970.
+    pub committed: Option<i64>,
     /// The paths whose symbolic links have to be fetched before all this can be told.
     #[serde(skip)]
     pub(super) behind_links: BTreeSet<RelPath>,

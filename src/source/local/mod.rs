@@ -54,7 +54,9 @@ impl LocalSource {
 
     /// Reads ai.yaml, navyk.yaml and the lock. Relative repositories start from `root`.
     pub fn settings(&self, root: &Path) -> SettingsFiles {
-        SettingsFiles::read(&self.layout, root, |path| self.load(path))
+        SettingsFiles::read(&self.layout, root, &self.layout.folder.under(self.root.path()), |path| {
+            self.load(path)
+        })
     }
 
     /// Whether the path of a `files` trigger is there. Many skills ask for the same one.

@@ -1,0 +1,47 @@
+//! What the project's earlier commits have.
+
+use super::Checkout;
+use crate::common::{Error, RelPath, Result};
+use crate::format::Commit;
+
+/// A file in a commit.
+pub struct CommittedFile {
+    /// From the project's root.
+    pub path: RelPath,
+    pub executable: bool,
+    pub is_link: bool,
+}
+
+impl Checkout {
+    /// The commit that `revision` means to git.
+    pub fn commit_named(&self, revision: &str) -> Result<Commit> {
+        let repository =
+            self.repository().ok_or_else(|| Error::usage("the project is in no git repository"))?;
+        let answer = repository.run(
+            &["cat-file", "--batch-check=%(objectname)"],
+            &format!("{}^{{commit}}\n", revision.replace('\n', " ")),
+        )?;
+        Commit::parse(String::from_utf8_lossy(&answer).trim()).map_err(|_| {
+            Error::usage(format!("this repository has no commit `{revision}`"))
+                .hint("a shallow clone has to fetch it first")
+        })
+    }
+
+    /// The files of `commit` at or below `paths`.
+    pub fn files_at(&self, commit: &Commit, paths: &[RelPath]) -> Result<Vec<CommittedFile>> {
+        let Some(repository) = self.repository() else { return Ok(vec![]) };
+        let paths: Vec<String> = paths.iter().map(|path| format!("{}{path}", repository.prefix)).collect();
+        let mut arguments = vec!["--literal-pathspecs", "ls-tree", "-rz", commit, "--"];
+        arguments.extend(paths.iter().map(String::as_str));
+        let file = |line: &str| {
+            let (facts, path) = line.split_once('\t')?;
+            let path = RelPath::try_from(path.strip_prefix(&repository.prefix)?.to_owned()).ok()?;
+            Some(CommittedFile {
+                path,
+                executable: facts.starts_with("100755"),
+                is_link: facts.starts_with("120000"),
+            })
+        };
+        Ok(String::from_utf8_lossy(&repository.run(&arguments, "")?).split('\0').filter_map(file).collect())
+    }
+}
