@@ -9,7 +9,7 @@ use super::UpdateOptions;
 use crate::common::{
     Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
 };
-use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin};
+use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin, SettingsFiles};
 use crate::format::Commit;
 use crate::project::Project;
 use crate::resolve::precedence::{self, Precedence};
@@ -230,11 +230,7 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
     skills.retain(|name, _| settings.navyk.shared.is_enabled(name));
     let disabled = mark_changes(&project, &mut skills)
         .map_err(|error| unreadable.push(Location::path(".").blame(error)));
-    let base = settings.navyk.extends.as_ref().map(|(source, _)| {
-        let pin = lock.bases.iter().find(|pin| pin.source == *source);
-        FleetSkill::new(&source.repo.to_string(), Origin::Import, Some(source), pin)
-    });
-    let problems = settings.problems();
+    let (base, problems) = (base_of(settings, lock), settings.problems());
     let placed = |found: &Diagnostic| {
         found.clone().in_file(found.location.file.renamed(format!("{path}/{}", found.location.file.path)))
     };
@@ -250,6 +246,12 @@ fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetReposi
         },
         problems,
     ))
+}
+
+fn base_of(settings: &SettingsFiles, lock: &Lock) -> Option<FleetSkill> {
+    let (source, _) = settings.navyk.extends.as_ref()?;
+    let pin = lock.bases.iter().find(|pin| pin.source == *source);
+    Some(FleetSkill::new(&source.repo.to_string(), Origin::Import, Some(source), pin))
 }
 
 /// What a base imports moves when the base's lock does, so its own source is not asked.

@@ -28,10 +28,11 @@ impl Resolver<'_> {
                 continue;
             };
             let patch = patch.as_ref().map_err(Diagnostic::clone)?;
-            let apply = || {
-                FileChanges::parse(&patch.text, upstream)?
-                    .applied_to(upstream, &self.project.fetcher.cache()?)
-            };
+            let changes = FileChanges::parse(&patch.text, upstream);
+            let changes = changes.or_else(|error| {
+                base.and_then(|base| self.merged_from(base, name, patch, upstream)).ok_or(error)
+            });
+            let apply = || changes?.applied_to(upstream, &self.project.fetcher.cache()?);
             let snapshot = apply().map_err(|error| unfit(name, patch, error, base.is_some()))?;
             fetched = fetched
                 .patched(snapshot, &patch.path)

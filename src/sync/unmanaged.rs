@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::AgentFolder;
 use crate::common::{Digest, RelPath, Result, SkillName, fs};
 use crate::config::{OwnershipRecord, RECORD};
 use crate::format::skill::discover::{self, FileTree};
@@ -44,10 +43,11 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<RelPath>> {
 /// The skills of which a copy has a file that differs from its record.
 pub fn edited_copies(project: &Project) -> Result<BTreeSet<SkillName>> {
     let mut edited = BTreeSet::new();
-    for folder in AgentFolder::all(&project.disk, &[])? {
-        for (name, skill) in OwnershipRecord::load(&folder.real.join(RECORD))?.unwrap_or_default().skills {
+    for label in project.layout().all_copies() {
+        let Ok(folder) = project.disk.root.resolve(&RelPath::fixed(label)) else { continue };
+        for (name, skill) in OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default().skills {
             let is_edited = |(path, digest): (&RelPath, &Digest)| {
-                let place = path.under(&folder.real.join(&*name));
+                let place = path.under(&folder.join(&*name));
                 place.is_file() && Digest::of_each_spelling_of(&place).is_ok_and(|all| !all.contains(digest))
             };
             if skill.files.iter().any(is_edited) {

@@ -276,10 +276,7 @@ fn for_random_edits_the_result_is_gits_merge_or_nothing_changes() {
     app.navyk("update").exits(1);
 
     let merge = |versions: &[String; 3]| {
-        ["ours", "old", "theirs"]
-            .iter()
-            .zip(versions)
-            .for_each(|(name, text)| drop(upstream.write(name, text)));
+        upstream.write("ours", &versions[0]).write("old", &versions[1]).write("theirs", &versions[2]);
         upstream.git_succeeds(&["merge-file", "ours", "old", "theirs"]).then(|| upstream.read("ours"))
     };
     let mut clean = 0;
