@@ -51,7 +51,8 @@ fn a_deleted_skill_is_called_that_and_is_led_to_no_other() {
         upstream.write(&format!("{path}/SKILL.md"), skill(path.rsplit('/').next().unwrap(), &prose(topic)));
     }
     upstream.commit();
-    app.ok("add ../up --skill a b");
+    app.ok("add ../up --skill a b --agent claude");
+    app.write(".claude/skills/b/own.md", "Ours.").ok("patch b");
     ["skills/a", "skills/b"].iter().for_each(|folder| upstream.delete(folder));
     for name in ["b1", "b2"] {
         upstream.write(&format!("skills/{name}/SKILL.md"), skill(name, &prose("b")));
@@ -63,8 +64,35 @@ fn a_deleted_skill_is_called_that_and_is_led_to_no_other() {
         .says(&["may have become `skills/b1` or `skills/b2`"]);
     let remedy = run.err.split('`').find(|part| part.starts_with("navyk update a --to")).unwrap();
     app.ok(remedy.trim_start_matches("navyk "));
-    app.write(AI, app.read(AI).replace("skills/b", "skills/b2")).ok("update");
+    let rename = run.err.split('`').find(|part| part.starts_with("rename:")).unwrap();
+    app.write(CONFIG, app.read(CONFIG) + &rename.replace("PATH", "skills/b2"));
+    app.write(AI, app.read(AI).replace("skills/b", "skills/b2")).ok("update b");
+    assert_eq!(app.read(".claude/skills/b/own.md"), "Ours.");
     app.ok("update --check");
+}
+
+#[test]
+fn the_moves_of_its_neighbours_tell_a_rewritten_skill_from_a_stranger() {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &[]);
+    let put = |path: &str, topic: &str| {
+        upstream
+            .write(&format!("{path}/SKILL.md"), format!("---\ndescription: {topic}\n---\n{}", prose(topic)));
+    };
+    for (path, topic) in
+        [("old/rewritten", "r"), ("old/deleted", "twin"), ("old/kin", "twin"), ("x/setup", "x")]
+    {
+        put(path, topic);
+    }
+    upstream.write("old/kin/more.md", "More.").commit();
+    app.ok("add ../up --skill rewritten deleted setup");
+    upstream.git(&["mv", "old", "new"]);
+    ["new/deleted", "x"].iter().for_each(|folder| upstream.delete(folder));
+    put("new/rewritten", "anew");
+    put("y/setup", "y");
+    upstream.commit();
+    app.navyk("update").exits(1).says(&["deleted upstream: old/deleted", "may have become `y/setup`"]);
+    assert_has(&app.read(AI), &["new/rewritten", "old/deleted", "x/setup"]);
 }
 
 #[test]

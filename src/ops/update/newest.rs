@@ -9,7 +9,7 @@ use super::{UpdateOptions, Updated};
 use crate::common::{Error, Location, Network, Result, Rule, SkillName, SpecialCase, escape, words};
 use crate::config::{GitPath, Pin};
 use crate::format::versions::{self, VersionRange, VersionTag};
-use crate::format::{GitRef, Repo};
+use crate::format::{GitRef, Node, Repo, SkillForm, yaml};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Import};
 use crate::source::git::{GitSource, Whereabouts};
@@ -167,11 +167,22 @@ fn follow(proposal: &Proposal, name: &SkillName, old: &Pin, request: FetchReques
             }
         }
         Whereabouts::Unclear(paths) => {
+            // Under another name, it would lose its patch and its description.
+            let mut places = "its entry".to_owned();
+            if paths.iter().chain([&gone.path]).any(|path| SkillForm::of(path).0 != &**name) {
+                let source = gone.fields().into_iter().filter(|(key, _)| *key == "repo");
+                let source = Node::map(source.chain([("path", Node::string("PATH"))]));
+                places += &format!(
+                    " and into navyk.yaml's `rename: {}`",
+                    yaml::flow(&Node::map([(&**name, source)]))
+                );
+            }
             Error::content(format!("{gone} is gone, and may have become {}", words::list(paths, "or")))
-                .hint(format!("put that `path` into its entry, and run `navyk update {word}`"))
+                .hint(format!("put that `path` into {places}, and run `navyk update {word}`"))
         }
         Whereabouts::Deleted => Error::content(format!("deleted upstream: {gone}")),
     };
     let keep = format!("`navyk update {word} --to {}` keeps it for good", old.commit.short());
-    Err(Error { rule: Some(Rule::UnknownSkill), ..error }.hint(format!("run `navyk remove {word}`; {keep}")))
+    Err(Error { rule: Some(Rule::UnknownSkill), ..error }
+        .hint(format!("`navyk remove {word}` lets it go; {keep}")))
 }

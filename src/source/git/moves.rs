@@ -51,12 +51,24 @@ impl GitSource {
             return Ok(unclear(skills.iter().filter(is_namesake)));
         };
         let namesakes: Vec<&SkillPath> = skills.iter().filter(is_namesake).collect();
-        let least = |skill: &SkillPath| if is_new(&skill) { MOVED } else { RENAMED };
+        let mut gone = old_tree
+            .iter()
+            .flat_map(|tree| discover::discover(tree, &RelPath::default()).skills)
+            .collect::<Vec<_>>();
+        gone.retain(|skill| skill.path != *path && !new_tree.has(&skill.file()));
+        let arrived: Vec<&SkillPath> = skills.iter().filter(is_new).collect();
+        let least = |skill: &SkillPath| match is_new(&skill) {
+            true if has_company(path, &skill.path, &gone, &arrived) => 0.0,
+            true => MOVED,
+            false => RENAMED,
+        };
         if let Some(found) = self.likest(text, &namesakes, |skill, _| least(skill))? {
             return Ok(found);
         }
+        // One with the name of another skill that is gone is that skill, however much the two have in common.
+        let taken: HashSet<_> = gone.iter().map(|skill| &skill.name).collect();
         let others: Vec<&SkillPath> =
-            skills.iter().filter(|skill| is_new(skill) && !is_namesake(skill)).collect();
+            arrived.into_iter().filter(|skill| !is_namesake(skill) && !taken.contains(&skill.name)).collect();
         let declared = skill::declared_name(text);
         let keeps_name = |other: &str| declared.is_some() && skill::declared_name(other) == declared;
         let found = self.likest(text, &others, |_, other| if keeps_name(other) { MOVED } else { RENAMED })?;
@@ -88,6 +100,14 @@ impl GitSource {
             _ => Some(unclear(alike.iter().map(|(_, skill)| *skill))),
         })
     }
+}
+
+/// Whether another skill has also gone from beside `from` and has arrived beside `to`. Then their folder has moved,
+/// and a skill in it is the same one even if it has been written anew since.
+fn has_company(from: &RelPath, to: &RelPath, gone: &[SkillPath], arrived: &[&SkillPath]) -> bool {
+    let left: HashSet<_> =
+        gone.iter().filter(|skill| skill.path.parent() == from.parent()).map(|skill| &skill.name).collect();
+    arrived.iter().any(|skill| skill.path.parent() == to.parent() && left.contains(&skill.name))
 }
 
 fn unclear<'a>(candidates: impl Iterator<Item = &'a SkillPath>) -> Whereabouts {
