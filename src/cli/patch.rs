@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::sync::{ForceArg, aftermath};
-use super::{GlobalArgs, changes, complete, output};
+use super::{GlobalArgs, changes, complete, output, report};
 use crate::common::{RelPath, Result};
 use crate::ops::{self, CompletionKind, PatchAction};
 
@@ -35,6 +35,10 @@ impl Patch {
             output::json(&patched)?;
         } else {
             output::print(&changes::files(&patched.name, &patched.files, console::colors_enabled()))?;
+            output::print(&report::diff(
+                patched.dropped.as_deref().unwrap_or_default(),
+                console::colors_enabled(),
+            ))?;
         }
         match (&patched.patch, patched.changed) {
             (Some(path), true) => output::status("Saved", path),

@@ -94,7 +94,7 @@ impl Transaction {
             project.settings.lock = Ok(merged.clone());
         }
         project.settings.verify()?;
-        Ok(Self {
+        let mut transaction = Self {
             lock: project.settings.sound_lock()?.clone(),
             announced: Lock::default(),
             others: vec![],
@@ -110,7 +110,20 @@ impl Transaction {
             settled,
             mode,
             writer,
-        })
+        };
+        if mode != SyncMode::Check {
+            transaction.settle_patches()?;
+        }
+        Ok(transaction)
+    }
+
+    fn settle_patches(&mut self) -> Result<()> {
+        for (name, patch) in super::patch::after_merge::mended_patches(&self.project)? {
+            self.set_patch(&name, patch)?;
+            self.settled.files.push(self.project.layout().patch(&name));
+            self.project = self.preview();
+        }
+        Ok(())
     }
 
     /// Whether a merge has had conflicts in the project, so that the copies may need settling too.

@@ -6,7 +6,8 @@ use super::bases::BaseRepository;
 use super::{Reach, Resolver, SkillQuery};
 use crate::cache::Snapshot;
 use crate::common::{
-    Diagnostic, Error, ErrorKind, Location, Network, Result, Rule, SkillName, TextFile, escape,
+    Diagnostic, Error, ErrorKind, Location, Network, Result, Rule, SkillName, TextFile, conflict_markers,
+    escape,
 };
 use crate::source::patch::{self, FileChanges};
 use crate::source::{FetchRequest, FetchedSkill, VerifyScope};
@@ -90,9 +91,16 @@ fn unfit(name: &SkillName, patch: &Arc<TextFile>, error: Error, is_inherited: bo
     let found =
         place.report(Rule::InvalidPatch, format!("cannot apply the patch of `{name}`: {}", error.message));
     let name = escape::shell_word(name);
-    found.help(if is_inherited {
-        "it is the base's, and has to fit the version that this repository has".to_owned()
-    } else {
-        format!("if you have edited the entry, `navyk update {name}` shows the clash; else correct it, or run `navyk patch {name} --drop`")
-    })
+    if is_inherited {
+        return found.help("it is the base's, and has to fit the version that this repository has");
+    } else if conflict_markers::first(&patch.text).is_some() {
+        let path = escape::shell_word(&patch.path);
+        return found.help("`navyk sync` merges the two sides, unless they change the same lines").help(format!(
+            "else take one with `git checkout --ours {path}` or `--theirs`, run `navyk sync`, and make the other's edit again"
+        ));
+    }
+    found
+        .help("after a merge, `navyk sync` carries it over to the new version, unless both change the same lines")
+        .help(format!("if you have edited the entry, `navyk update {name}` shows the clash"))
+        .help(format!("else correct it, or run `navyk patch {name} --drop`, which prints it, and make the edit again"))
 }

@@ -119,6 +119,83 @@ fn a_conflict_holds_that_skill_alone_and_its_remedy_works() {
     assert!(!app.has(PATCH));
 }
 
+/// Makes `edit` in the copy and keeps it.
+fn patch(app: &Repo, [old, new]: [&str; 2]) {
+    replace(app, COPY, old, new);
+    app.ok("patch a");
+}
+
+/// A project whose `topic` has patched `three`, and whose `main` has updated to `upstream_edit` and made `main_edit`.
+fn diverged(ignores_copies: bool, upstream_edit: [&str; 2], main_edit: Option<[&str; 2]>) -> Repo {
+    let (app, upstream) = importing(&skill("a", BODY));
+    app.write(".gitignore", if ignores_copies { ".claude\n.agents\n" } else { "" });
+    if main_edit.is_some() {
+        patch(&app, ["one", "ONE"]);
+    }
+    app.save().git(&["checkout", "-qb", "topic"]);
+    patch(&app, ["three", "THREE"]);
+    app.save().git(&["checkout", "-q", "main"]);
+    replace(&upstream, SOURCE, upstream_edit[0], upstream_edit[1]);
+    upstream.commit();
+    app.ok("update");
+    main_edit.into_iter().for_each(|edit| patch(&app, edit));
+    app.save();
+    app
+}
+
+#[test]
+fn sync_joins_a_patch_from_one_branch_with_an_update_and_a_patch_from_another() {
+    for (ignores_copies, verb) in [(false, "merge"), (true, "merge"), (false, "rebase"), (true, "rebase")] {
+        for main_edit in [None, Some(["eight", "EIGHT"])] {
+            let app = diverged(ignores_copies, ["five", "FIVE"], main_edit);
+            app.git(&["checkout", "-q", "topic"]);
+            app.git_succeeds(&[verb, "main"]);
+            app.refuses(GATE, 1).says(&["navyk sync"]);
+            app.navyk("sync").exits(0).says(&[&format!("Merged {PATCH}")]);
+            let (one, eight) = if main_edit.is_some() { ("ONE", "EIGHT") } else { ("one", "eight") };
+            let body = format!("{one}\ntwo\nTHREE\nfour\nFIVE\nsix\nseven\n{eight}");
+            assert_eq!(app.read(".agents/skills/a/SKILL.md"), skill("a", &body));
+            app.save().ok(GATE);
+        }
+    }
+}
+
+#[test]
+fn branches_that_change_one_line_are_not_joined_and_the_remedies_work() {
+    let app = diverged(true, ["seven", "SEVEN"], Some(["three", "3"]));
+    assert!(!app.git_succeeds(&["merge", "topic"]));
+    app.refuses("sync", 1).says(&[&format!("git checkout --ours {PATCH}")]);
+    app.git(&["checkout", "--theirs", PATCH]);
+    app.ok("sync");
+    assert_has(&app.read(COPY), &["ONE\ntwo\nTHREE", "SEVEN"]);
+
+    let app = diverged(true, ["three", "3"], None);
+    app.git(&["merge", "topic"]);
+    app.refuses("sync", 1).says(&["navyk patch a --drop"]);
+    app.navyk("patch a --drop").exits(0).prints(&["+THREE"]);
+    app.ok(GATE);
+}
+
+#[test]
+#[cfg(unix)]
+fn the_editor_takes_back_a_deleted_file_and_an_added_one() {
+    let (app, upstream) = importing(&skill("a", BODY));
+    app.write(".claude/skills/a/new.md", "Ours.\n").delete(".claude/skills/a/notes/n.md");
+    app.ok("patch a");
+    upstream.write("skills/a/notes/n.md", "More.\n").write("skills/a/new.md", "Theirs.\n").commit();
+    app.navyk("update")
+        .exits(1)
+        .says(&["`navyk patch a --edit new.md`", "`navyk patch a --edit notes/n.md`"]);
+    app.with_env("EDITOR", "true").ok("patch a --edit notes/n.md");
+    app.with_env("EDITOR", &app.script("../empty", r#": > "$1""#)).ok("patch a --edit new.md");
+    app.ok("update");
+    assert!(!app.has(PATCH));
+    assert_eq!(
+        app.read(".claude/skills/a/notes/n.md") + &app.read(".claude/skills/a/new.md"),
+        "More.\nTheirs.\n"
+    );
+}
+
 #[test]
 fn a_bad_patch_is_an_error_and_nothing_of_it_reaches_an_agent() {
     let (app, _upstream) = importing(&skill("a", BODY));

@@ -22,9 +22,22 @@ impl Checkout {
             &format!("{}^{{commit}}\n", revision.replace('\n', " ")),
         )?;
         Commit::parse(String::from_utf8_lossy(&answer).trim()).map_err(|_| {
-            Error::usage(format!("this repository has no commit `{revision}`"))
-                .hint("a shallow clone has to fetch it first")
+            let hint = match revision {
+                "HEAD" => "nothing has been committed on this branch yet",
+                _ => "a shallow clone has to fetch it first",
+            };
+            Error::usage(format!("this repository has no commit `{revision}`")).hint(hint)
         })
+    }
+
+    /// The newest commits that changed `path`, on this branch and on one that is being merged into it.
+    pub fn commits_that_changed(&self, path: &RelPath, most: usize) -> Result<Vec<Commit>> {
+        let Some(repository) = self.repository() else { return Ok(vec![]) };
+        let (most, path) = (format!("--max-count={most}"), format!("{}{path}", repository.prefix));
+        let command = ["--literal-pathspecs", "rev-list", "--ignore-missing", "--full-history", &most];
+        let tips = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "--", &path];
+        let answer = repository.run(&[&command[..], &tips].concat(), "")?;
+        Ok(String::from_utf8_lossy(&answer).lines().filter_map(|line| Commit::parse(line).ok()).collect())
     }
 
     /// The files of `commit` at or below `paths`.

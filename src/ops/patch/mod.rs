@@ -1,5 +1,6 @@
 //! `patch`: keeps a repository's own changes to an import, so that they outlive updates.
 
+pub(super) mod after_merge;
 mod copy_edits;
 mod unrender;
 
@@ -38,6 +39,8 @@ pub struct Patched {
     pub changed: bool,
     /// How this command has changed the skill's source.
     pub files: Vec<FileChange>,
+    /// The text of a dropped patch that did not fit, so that `files` cannot show it.
+    pub dropped: Option<String>,
     pub sync: SyncReport,
 }
 
@@ -118,9 +121,11 @@ fn edit(project: &Project, name: &str, file: &RelPath, mode: SyncMode) -> Result
     }
     let path = skill.source_of(file);
     let before = skill.file(&path)?;
+    // A file that the patch deletes is brought back by this.
+    let start = before.clone().map_or_else(|| patch::read(&skill.upstream, &path), |file| Ok(Some(file)))?;
     project.fetcher.close();
     // The project is not locked while the user types.
-    let draft = editor::edit(path.file_name(), before.as_ref().map_or("", |file| &file.text))?;
+    let draft = editor::edit(path.file_name(), start.as_ref().map_or("", |file| &file.text))?;
     let finish = || {
         let text = patch::as_text(&draft.bytes)
             .ok_or_else(|| Error::content("the edited file is not UTF-8 text"))?;
@@ -129,8 +134,9 @@ fn edit(project: &Project, name: &str, file: &RelPath, mode: SyncMode) -> Result
         if skill.file(&path)? != before {
             return Err(Error::content(format!("`{name}` has changed while you edited it")));
         }
-        let executable = before.as_ref().is_some_and(|file| file.executable);
-        let file = (before.is_some() || !text.is_empty()).then_some(PatchedFile { text, executable });
+        let executable = start.as_ref().is_some_and(|file| file.executable);
+        let is_emptied = text.is_empty() && start.as_ref().is_none_or(|file| !file.text.is_empty());
+        let file = (!is_emptied).then_some(PatchedFile { text, executable });
         save(transaction, skill, FileChanges([(path.clone(), file)].into()))
     };
     finish().map_err(|error| error.hint(format!("your text is kept in {}", draft.keep().display())))
@@ -154,15 +160,16 @@ fn save(mut transaction: Transaction, mut skill: PatchedSkill, more: FileChanges
     };
     let patch = has_patch.then(|| transaction.project.layout().patch(&skill.name));
     let sync = transaction.finish(SyncScope::Skills(std::slice::from_ref(&skill.name)))?;
-    Ok(Patched { name: skill.name, patch, changed: !files.is_empty(), files, sync })
+    Ok(Patched { name: skill.name, patch, changed: !files.is_empty(), files, dropped: None, sync })
 }
 
 fn drop_patch(project: &Project, name: &str, mode: SyncMode) -> Result<Patched> {
     let mut transaction = Transaction::begin(project, mode)?;
     let Some(name) = transaction.project.settings.patches.keys().find(|patched| ***patched == *name).cloned()
     else {
-        return Err(Error::usage(format!("this project has no patch for `{name}`"))
-            .hint("a base's patch is dropped there"));
+        let has_base = transaction.project.settings.navyk.extends.is_some();
+        let hint = has_base.then(|| "a base's patch is dropped there".to_owned());
+        return Err(Error::usage(format!("this project has no patch for `{name}`")).hints(hint));
     };
     // What goes is shown, since the patch may never have been committed.
     let mut files = vec![];
@@ -174,6 +181,8 @@ fn drop_patch(project: &Project, name: &str, mode: SyncMode) -> Result<Patched> 
         }
     }
     transaction.set_patch(&name, None)?;
+    let dropped = transaction.project.settings.patches.get(&name).filter(|_| files.is_empty());
+    let dropped = dropped.and_then(|patch| Some(patch.as_ref().ok()?.text.clone()));
     let sync = transaction.finish(SyncScope::Skills(std::slice::from_ref(&name)))?;
-    Ok(Patched { name, patch: None, changed: true, files, sync })
+    Ok(Patched { name, patch: None, changed: true, files, dropped, sync })
 }

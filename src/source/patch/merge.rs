@@ -31,6 +31,21 @@ pub fn merge(
     Ok(if clashes.is_empty() { Ok(merged) } else { Err(clashes) })
 }
 
+/// Two branches' changes to `upstream` as one, unless they clash. Both started from those of `ancestor`.
+pub fn merge_sides(
+    ancestor: &FileChanges,
+    [ours, theirs]: [FileChanges; 2],
+    upstream: &Snapshot,
+) -> Result<Option<FileChanges>> {
+    let mut merged = FileChanges::default();
+    for path in ours.0.keys().chain(theirs.0.keys()) {
+        let [ancestor, ours, theirs] = [ancestor, &ours, &theirs].map(|side| side.file(upstream, path));
+        let Ok(file) = merge_file(ancestor?, ours?, theirs?)? else { return Ok(None) };
+        merged.0.insert(path.clone(), file);
+    }
+    Ok(Some(merged))
+}
+
 /// Where `new` has the file that `old` has at `path`. If that is gone, it is the one new file with its content, or
 /// else with its name.
 fn place_in(new: &Snapshot, old: &Snapshot, path: &RelPath) -> RelPath {

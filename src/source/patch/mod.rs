@@ -6,7 +6,7 @@
 mod format;
 mod merge;
 
-pub use merge::{Clash, merge};
+pub use merge::{Clash, merge, merge_sides};
 
 use std::collections::BTreeMap;
 
