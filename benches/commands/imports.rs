@@ -33,6 +33,30 @@ pub fn many_skills() {
     command("`add --all`, cold cache", &apps, |app| format!("add {} --all", url(app)), reset);
     apps.iter().for_each(|app| drop(app.ok(&format!("add {} --all", url(app)))));
     rows(&apps, url);
+    reviews(&apps, url);
+}
+
+/// The rows of `audit`, `diff` and `patch`, beside the check that they are held against.
+fn reviews(apps: &[Repo], url: impl Fn(&Repo) -> String) {
+    for app in apps {
+        app.ok(&format!("add {} --all", url(app)));
+        app.save();
+    }
+    commands(apps, &["sync --check", "audit", "diff"]);
+    for app in apps {
+        let upstream = app.folder("../up");
+        for path in upstream.git(&["ls-files", "*/SKILL.md"]).lines() {
+            upstream.write(path, upstream.read(path) + "\nOne more line.\n");
+        }
+        upstream.commit();
+        app.ok("update --stat");
+    }
+    command("`diff`, every skill changed", apps, |_| "diff".to_owned(), |_| {});
+    let copy = ".claude/skills/skill-0/SKILL.md";
+    let edit = |app: &Repo| {
+        app.write(copy, app.read(copy) + "Ours.\n");
+    };
+    command("`patch`", apps, |_| "patch skill-0".to_owned(), edit);
 }
 
 pub fn many_hosts() {

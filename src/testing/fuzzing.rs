@@ -4,9 +4,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::cache::Cache;
 use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
 use crate::format::template::{Output, UnsetInputs};
+use crate::format::versions::{VersionRange, VersionTag};
 use crate::format::yaml::{self, edit};
 use crate::format::{
     Arguments, Binding, Capabilities, Edit, GitRef, Input, Key, Node, Raw, Repo, RepoPrefix, Skill,
@@ -15,6 +17,7 @@ use crate::format::{
 use crate::git::packets;
 use crate::git::unpack::UnpackedBlobs;
 use crate::select::skill_call::SkillCall;
+use crate::source::patch::FileChanges;
 
 const INPUTS: &str = "{a: {required: true}, my-input: string, язык: string, on: bool, n: number, items: list, who: {options: [x, y]}}";
 
@@ -177,6 +180,37 @@ pub fn settings(text: &str) {
     }
 }
 
+/// A patch. One that fits changes only the skill's own files, and does the same once navyk has written it.
+pub fn patch(text: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::new(folder.path());
+    let builder = cache.builder().unwrap();
+    let files = [("SKILL.md", "---\nname: a\ndescription: The a skill.\n---\na v1\n"), ("a", "a\n")]
+        .map(|(path, text)| builder.add(&RelPath::parse(path).unwrap(), false, text.as_bytes()).unwrap());
+    let upstream = cache.publish("upstream", builder, files.to_vec()).unwrap();
+
+    let Ok(changes) = FileChanges::parse(&file(text).text, &upstream) else { return };
+    assert!(changes.0.keys().inspect(|path| assert_inside(path)).all(|path| !path.is_root()));
+    if let (Ok(patched), Ok(Some(written))) =
+        (changes.applied_to(&upstream, &cache), changes.to_patch(&upstream))
+    {
+        let again = FileChanges::parse(&file(&written).text, &upstream).unwrap();
+        assert_eq!(again.applied_to(&upstream, &cache).unwrap().digest, patched.digest);
+    }
+}
+
+/// A range, then a tag on each line. No prerelease passes for a release, and the range means the same once stored.
+pub fn versions(text: &str) {
+    let (range, tags) = text.split_once('\n').unwrap_or((text, text));
+    let range = VersionRange::parse(range).ok();
+    let stored = range.as_ref().map(|range| VersionRange::parse(&range.to_string()).unwrap());
+    for tag in tags.lines().filter_map(VersionTag::parse) {
+        assert!(tag.tag.starts_with(tag.series) && !tag.version.is_prerelease());
+        let admits = |range: &VersionRange| range.admits(&tag);
+        assert_eq!(range.as_ref().map(admits), stored.as_ref().map(admits));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -231,6 +265,20 @@ mod tests {
         fn any_pack_or_answer(text in "(000[0-9]|\\x01|\\x02|\\x33x\\x01|f|ERR ){0,12}") {
             pack(text.as_bytes());
             packets(text.as_bytes());
+        }
+
+        #[test]
+        fn any_patch(
+            head in r"(diff --git a/a b/(a|b|\.\./b)\n(new mode 100755\n|new file mode 100644\n|rename from a\nrename to (b|a/b|\.git/b|\.|)\n)?)?",
+            names in r#"--- (a/a|a/a|/dev/null|a/|"a/\\377")\n\+\+\+ (b/a|b/a|b/ж|/dev/null|/a|b/\.\./a|b/)\n"#,
+            hunks in r"(@@ -(1|1|0,0|18446744073709551615) \+(1|1|0,0|1,2|18446744073709551615) @@\n(-a\n| a\n)?(\+b\n|\+\r\n|\\ No newline at end of file\n|ж){0,2}){1,2}",
+        ) {
+            patch(&(head + &names + &hunks));
+        }
+
+        #[test]
+        fn any_range_or_tag(range in r"([01.x* ^~<>=v-]| - |\|\||900719925474099){0,8}", tag in r"(a-|ж@|v|)([01.-]|\.1|18446744073709551615){1,4}") {
+            versions(&format!("{range}\n{tag}"));
         }
 
         #[test]

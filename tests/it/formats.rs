@@ -28,6 +28,22 @@ fn version_1_of_the_lock_the_record_and_the_settings_opens_unchanged() {
 }
 
 #[test]
+fn version_1_of_a_patch_a_range_and_a_description_opens_unchanged() {
+    let app = project();
+    app.write(CONFIG, include_str!("../formats/navyk-1-imports.yaml"))
+        .write(".sourcecraft/patches/a.patch", include_str!("../formats/a-1.patch"))
+        .ok("sync");
+    for line in [GATE, "patch a", "update"] {
+        app.refuses(line, 0);
+    }
+    assert_has(&app.read(".claude/skills/a/SKILL.md"), &["description: Our own words.", "a v1, patched"]);
+    assert_eq!(app.read(".claude/skills/a/scripts/own.sh"), "echo own");
+    app.folder("../up").git(&["tag", "v1.1.0"]);
+    app.ok("update");
+    assert_has(&app.read(AI), &["tag:v1.1.0"]);
+}
+
+#[test]
 #[cfg(unix)]
 fn version_1_of_the_trust_file_opens() {
     let app = project().with_env("NAVYK_TRUST", "");

@@ -1,0 +1,3 @@
+agents: [claude]
+versions: {a: ^1}
+overrides: {a: {description: Our own words.}}
