@@ -75,6 +75,7 @@ fn a_deleted_skill_is_called_that_and_is_led_to_no_other() {
 fn the_moves_of_its_neighbours_tell_a_rewritten_skill_from_a_stranger() {
     let app = Repo::project();
     let upstream = app.upstream("up", &[]);
+    app.write(AI, "skills:\n");
     let put = |path: &str, topic: &str| {
         upstream
             .write(&format!("{path}/SKILL.md"), format!("---\ndescription: {topic}\n---\n{}", prose(topic)));
@@ -84,14 +85,31 @@ fn the_moves_of_its_neighbours_tell_a_rewritten_skill_from_a_stranger() {
     {
         put(path, topic);
     }
-    upstream.write("old/kin/more.md", "More.").commit();
-    app.ok("add ../up --skill rewritten deleted setup");
+    for (path, topic) in [("chat/access", "c"), ("mail/access", "c"), ("draft", "d")] {
+        put(path, topic);
+    }
+    upstream.write("old/kin/more.md", "More.").write("mail/access/more.md", "More.").commit();
+    for path in ["old/rewritten", "old/deleted", "x/setup", "chat/access", "draft"] {
+        app.write(AI, app.read(AI) + &format!("- source: {{repo: ../up, path: {path}}}\n"));
+    }
+    app.ok("sync");
     upstream.git(&["mv", "old", "new"]);
-    ["new/deleted", "x"].iter().for_each(|folder| upstream.delete(folder));
+    upstream.git(&["mv", "mail", "post"]);
+    ["new/deleted", "x", "chat", "draft"].iter().for_each(|folder| upstream.delete(folder));
+    upstream.write("new/kin/more.md", "Changed.");
+    upstream.write(
+        "final/SKILL.md",
+        skill("final", &(prose("d") + &prose("e") + &prose("f") + &prose("g") + &prose("h"))),
+    );
     put("new/rewritten", "anew");
     put("y/setup", "y");
     upstream.commit();
-    app.navyk("update").exits(1).says(&["deleted upstream: old/deleted", "may have become `y/setup`"]);
+    app.navyk("update").exits(1).says(&[
+        "deleted upstream: old/deleted",
+        "deleted upstream: chat/access",
+        "may have become `y/setup`",
+        "may have become `final`",
+    ]);
     assert_has(&app.read(AI), &["new/rewritten", "old/deleted", "x/setup"]);
 }
 

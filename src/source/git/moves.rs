@@ -15,6 +15,8 @@ use crate::source::Source;
 const RENAMED: f32 = 0.5;
 /// The same for a new skill that has the name of the one that is gone. It may have been rewritten on its way.
 const MOVED: f32 = 0.1;
+/// From here on, a new skill is named as a possible successor. Unrelated skills of one pack stay below a tenth.
+const RELATED: f32 = 0.2;
 /// By how much the best candidate must beat the next.
 const LEAD: f32 = 0.1;
 
@@ -50,56 +52,66 @@ impl GitSource {
         let Some(text) = text else {
             return Ok(unclear(skills.iter().filter(is_namesake)));
         };
-        let namesakes: Vec<&SkillPath> = skills.iter().filter(is_namesake).collect();
-        let mut gone = old_tree
-            .iter()
-            .flat_map(|tree| discover::discover(tree, &RelPath::default()).skills)
-            .collect::<Vec<_>>();
+        let mut gone: Vec<SkillPath> =
+            old_tree.iter().flat_map(|tree| discover::discover(tree, &RelPath::default()).skills).collect();
         gone.retain(|skill| skill.path != *path && !new_tree.has(&skill.file()));
         let arrived: Vec<&SkillPath> = skills.iter().filter(is_new).collect();
-        let least = |skill: &SkillPath| match is_new(&skill) {
-            true if has_company(path, &skill.path, &gone, &arrived) => 0.0,
+        // What has the files or the name of another skill that is gone is that skill, however like this one it is.
+        let taken_ids: HashSet<_> =
+            gone.iter().filter_map(|skill| old_tree.as_ref()?.id_of(&skill.path)).collect();
+        let taken_names: HashSet<_> = gone.iter().map(|skill| &skill.name).collect();
+        let is_free =
+            |skill: &&SkillPath| new_tree.id_of(&skill.path).is_none_or(|id| !taken_ids.contains(&id));
+
+        let namesakes: Vec<&SkillPath> = skills.iter().filter(is_namesake).filter(is_free).collect();
+        let least = |found: &Compared| match is_new(&found.skill) {
+            true if has_company(path, &found.skill.path, &gone, &arrived) => 0.0,
             true => MOVED,
             false => RENAMED,
         };
-        if let Some(found) = self.likest(text, &namesakes, |skill, _| least(skill))? {
+        if let Some(found) = likest(&self.compared(text, &namesakes)?, least) {
             return Ok(found);
         }
-        // One with the name of another skill that is gone is that skill, however much the two have in common.
-        let taken: HashSet<_> = gone.iter().map(|skill| &skill.name).collect();
-        let others: Vec<&SkillPath> =
-            arrived.into_iter().filter(|skill| !is_namesake(skill) && !taken.contains(&skill.name)).collect();
-        let declared = skill::declared_name(text);
-        let keeps_name = |other: &str| declared.is_some() && skill::declared_name(other) == declared;
-        let found = self.likest(text, &others, |_, other| if keeps_name(other) { MOVED } else { RENAMED })?;
-        Ok(found.unwrap_or_else(|| unclear(namesakes.into_iter().filter(is_new))))
+        let is_other = |skill: &&SkillPath| !is_namesake(skill) && !taken_names.contains(&skill.name);
+        let others: Vec<&SkillPath> = arrived.into_iter().filter(is_other).filter(is_free).collect();
+        let others = self.compared(text, &others)?;
+        let related = others.iter().filter(|found| found.likeness >= RELATED).map(|found| found.skill);
+        let found = likest(&others, |found| if found.keeps_name { MOVED } else { RENAMED });
+        Ok(found.unwrap_or_else(|| unclear(namesakes.into_iter().filter(is_new).chain(related))))
     }
 
-    /// The one of `candidates` that is most like `text`, among those that are at `least` as alike as they have to be.
-    fn likest(
-        &self,
-        text: &str,
-        candidates: &[&SkillPath],
-        least: impl Fn(&SkillPath, &str) -> f32,
-    ) -> Result<Option<Whereabouts>> {
+    /// Those of `candidates` that can be read, the one that is most like `text` first.
+    fn compared<'a>(&self, text: &str, candidates: &[&'a SkillPath]) -> Result<Vec<Compared<'a>>> {
         let texts = self.texts(&candidates.iter().map(|skill| skill.file()).collect::<Vec<_>>())?;
-        let mut alike = vec![];
+        let (declared, mut compared) = (skill::declared_name(text), vec![]);
         for (skill, other) in candidates.iter().zip(texts) {
             let Some(other) = other else { continue };
-            let likeness = likeness(text, &other.text);
-            if likeness >= least(skill, &other.text) {
-                alike.push((likeness, *skill));
-            }
+            let keeps_name = declared.is_some() && skill::declared_name(&other.text) == declared;
+            compared.push(Compared { skill, likeness: likeness(text, &other.text), keeps_name });
         }
-        alike.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best = alike.first().map_or(0.0, |(likeness, _)| *likeness);
-        alike.retain(|(likeness, _)| best - likeness < LEAD);
-        Ok(match alike[..] {
-            [] => None,
-            [(_, only)] => Some(Whereabouts::Moved(only.path.clone())),
-            _ => Some(unclear(alike.iter().map(|(_, skill)| *skill))),
-        })
+        compared.sort_by(|a, b| b.likeness.total_cmp(&a.likeness));
+        Ok(compared)
     }
+}
+
+/// A skill that may be the one that is gone.
+struct Compared<'a> {
+    skill: &'a SkillPath,
+    likeness: f32,
+    /// Whether its front matter has the same `name`.
+    keeps_name: bool,
+}
+
+/// The best of the `candidates` that are at `least` as alike as they have to be.
+fn likest(candidates: &[Compared], least: impl Fn(&Compared) -> f32) -> Option<Whereabouts> {
+    let mut alike: Vec<&Compared> =
+        candidates.iter().filter(|found| found.likeness >= least(found)).collect();
+    let best = alike.first()?.likeness;
+    alike.retain(|found| best - found.likeness < LEAD);
+    Some(match alike[..] {
+        [only] => Whereabouts::Moved(only.skill.path.clone()),
+        _ => unclear(alike.iter().map(|found| found.skill)),
+    })
 }
 
 /// Whether another skill has also gone from beside `from` and has arrived beside `to`. Then their folder has moved,
