@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::patch::after_merge;
 use super::pins::{PinReport, resolve};
 use crate::common::{Diagnostic, Result, Severity};
 use crate::project::{Project, at_commit};
@@ -18,7 +19,9 @@ pub struct Compared {
 
 /// Both sides are made from their settings and locks, so the copies need not be committed. Nothing is written.
 pub fn diff(project: &Project, revision: &str) -> Result<Compared> {
-    let (earlier, _scratch) = at_commit::open(project, revision)?;
+    let (mut earlier, _scratch) = at_commit::open(project, revision)?;
+    // A merge on the host may have broken a patch, and the pull request that mends it needs a review too.
+    after_merge::mend(&mut earlier)?;
     // A skill that git ignores is in no commit.
     let now = project.clone().into_shared();
     let (old_resolver, new_resolver) = (Resolver::new(&earlier)?, Resolver::new(&now)?);

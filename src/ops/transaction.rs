@@ -111,17 +111,14 @@ impl Transaction {
             mode,
             writer,
         };
-        if mode != SyncMode::Check {
-            transaction.settle_patches()?;
-        }
+        transaction.settle_patches()?;
         Ok(transaction)
     }
 
     fn settle_patches(&mut self) -> Result<()> {
-        for (name, patch) in super::patch::after_merge::mended_patches(&self.project)? {
+        for (name, patch) in super::patch::after_merge::mend(&mut self.project)? {
             self.set_patch(&name, patch)?;
             self.settled.files.push(self.project.layout().patch(&name));
-            self.project = self.preview();
         }
         Ok(())
     }

@@ -161,6 +161,19 @@ fn sync_joins_a_patch_from_one_branch_with_an_update_and_a_patch_from_another() 
 }
 
 #[test]
+fn a_patch_that_a_committed_merge_has_broken_fails_the_gate_and_is_still_compared() {
+    let app = diverged(true, ["five", "FIVE"], None);
+    app.git(&["merge", "topic"]);
+    let upstream = app.folder("../up");
+    replace(&upstream, SOURCE, "eight", "EIGHT");
+    upstream.commit();
+    app.refuses(GATE, 1).says(&[&format!("{PATCH} has a merge that is not settled")]);
+    app.refuses("update --dry-run", 0).prints(&["+EIGHT"]);
+    app.ok("update");
+    app.refuses("diff", 0).prints(&["1 file, +1 -1, patched", "+EIGHT"]);
+}
+
+#[test]
 fn branches_that_change_one_line_are_not_joined_and_the_remedies_work() {
     let app = diverged(true, ["seven", "SEVEN"], Some(["three", "3"]));
     assert!(!app.git_succeeds(&["merge", "topic"]));

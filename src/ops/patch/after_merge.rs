@@ -6,7 +6,7 @@
 use crate::cache::Snapshot;
 use crate::common::{RelPath, Result, Rule, SkillName, TextFile, conflict_markers, text};
 use crate::config::Lock;
-use crate::ops::pins::patches::MergedPatches;
+use crate::ops::pins::patches::{MergedPatches, put_into};
 use crate::ops::pins::{as_locked, resolve};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
@@ -15,8 +15,9 @@ use crate::source::patch::{self, FileChanges};
 /// How many of the lock's earlier versions are searched for the one that a patch was made against.
 const EARLIER_LOCKS: usize = 100;
 
-/// The new text of each broken patch that can be mended. Any other stays as it is, and stops its skill.
-pub fn mended_patches(project: &Project) -> Result<MergedPatches> {
+/// Gives `project` a new text for each broken patch that can be mended, and returns those. Nothing is written. Any
+/// other stays as it is, and stops its skill.
+pub fn mend(project: &mut Project) -> Result<MergedPatches> {
     let names: Vec<SkillName> = project.settings.patches.keys().cloned().collect();
     if names.is_empty() {
         return Ok(MergedPatches::new());
@@ -33,7 +34,10 @@ pub fn mended_patches(project: &Project) -> Result<MergedPatches> {
         let changes = BrokenPatch { project: &locked, name, upstream: &upstream }.changes()?;
         Some((name.clone(), changes.to_patch(&upstream).ok()?))
     };
-    Ok(resolve(&resolver, Some(&names)).failures.iter().filter(is_unfit).filter_map(mended).collect())
+    let merged =
+        resolve(&resolver, Some(&names)).failures.iter().filter(is_unfit).filter_map(mended).collect();
+    put_into(project, &merged);
+    Ok(merged)
 }
 
 struct BrokenPatch<'a> {

@@ -34,12 +34,17 @@ pub fn merge_all(
             Err(error) => failures.push(FailedSkill::new(name.clone(), place.explain(error))),
         }
     }
-    for (name, patch) in &merged {
-        after.settings.patches.remove(name);
-        let file = patch.clone().map(|text| TextFile::new(&*after.layout().patch(name), text));
-        after.settings.patches.extend(file.map(|file| (name.clone(), Ok(file))));
-    }
+    put_into(after, &merged);
     Ok((merged, failures))
+}
+
+/// Has `project` read the `merged` patches in place of those on disk.
+pub fn put_into(project: &mut Project, merged: &MergedPatches) {
+    for (name, patch) in merged {
+        project.settings.patches.remove(name);
+        let file = patch.clone().map(|text| TextFile::new(&*project.layout().patch(name), text));
+        project.settings.patches.extend(file.map(|file| (name.clone(), Ok(file))));
+    }
 }
 
 impl Transaction {
