@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
@@ -80,9 +81,10 @@ pub fn for_new_skill(name: &str) -> crate::common::error::Result<SkillName> {
 }
 
 /// A path that stays below the folder it is joined to, with `/` between its parts. Empty for that folder.
+/// Clones share the text, since a sync has each file's path in several lists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct RelPath(String);
+pub struct RelPath(Arc<str>);
 
 impl RelPath {
     /// Reads a path as people type it: with `./`, a trailing slash or backslashes.
@@ -92,7 +94,7 @@ impl RelPath {
 
     /// A path that is written in navyk's own code.
     pub(crate) fn fixed(path: &'static str) -> Self {
-        Self(path.to_owned())
+        Self(path.into())
     }
 
     /// The path that `text` leads to from this folder.
@@ -110,7 +112,7 @@ impl RelPath {
                 _ => parts.push(check_part(part).map(|()| part)?),
             }
         }
-        Ok(Self(parts.join("/")))
+        Ok(Self(parts.join("/").into()))
     }
 
     /// The path of the entry `name` in this folder.
@@ -125,7 +127,7 @@ impl RelPath {
 
     /// The same for a name that a listing of this folder gave, which need not be portable.
     pub(crate) fn unchecked_child(&self, name: &str) -> Self {
-        Self(if self.is_root() { name.to_owned() } else { [&self.0, "/", name].concat() })
+        Self(if self.is_root() { name.into() } else { [&self.0, "/", name].concat().into() })
     }
 
     pub(crate) fn is_root(&self) -> bool {
@@ -142,7 +144,7 @@ impl RelPath {
     }
 
     pub(crate) fn parent(&self) -> Self {
-        Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned())
+        Self(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).into())
     }
 
     /// This path and each folder above it, apart from the root.
@@ -154,12 +156,12 @@ impl RelPath {
     /// Whether this is `folder` or lies below it.
     pub(crate) fn lies_in(&self, folder: &Self) -> bool {
         folder.is_root()
-            || self.0.strip_prefix(&folder.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            || self.0.strip_prefix(&*folder.0).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// The way from `folder` to this path, if that lies in it.
     pub(crate) fn below(&self, folder: &Self) -> Option<Self> {
-        self.lies_in(folder).then(|| Self(self.0[folder.0.len()..].trim_start_matches('/').to_owned()))
+        self.lies_in(folder).then(|| Self(self.0[folder.0.len()..].trim_start_matches('/').into()))
     }
 
     pub(crate) fn under(&self, folder: &Path) -> PathBuf {
@@ -184,7 +186,7 @@ impl TryFrom<String> for RelPath {
 
     fn try_from(path: String) -> Result<Self, String> {
         path.split('/').try_for_each(check_part)?;
-        Ok(Self(path))
+        Ok(Self(path.into()))
     }
 }
 

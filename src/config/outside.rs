@@ -20,6 +20,9 @@ pub struct Mending {
     /// The root of the skill's plugin.
     #[serde(default, skip_serializing_if = "RelPath::is_root")]
     pub plugin: RelPath,
+    /// Where the skill really lies, if its path goes through a symbolic link.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub real: Option<RelPath>,
     /// The other skills whose files it names, sorted.
     pub skills: Vec<RelPath>,
 }
@@ -43,11 +46,16 @@ impl Outside {
     pub(super) fn read(reader: &mut Reader, pin: &Node) -> Self {
         let carried = read_paths(reader, pin.get("outside"));
         let mending = pin.get("mend").map(|node| {
-            reader.fields(node, "`mend`", &["plugin", "skills"]);
+            reader.fields(node, "`mend`", &["plugin", "real", "skills"]);
             let plugin = reader.required(node, "plugin", "`mend`");
             let plugin =
                 plugin.and_then(|node| reader.parsed(node, "`plugin`", Rule::InvalidLock, RelPath::parse));
-            Mending { plugin: plugin.unwrap_or_default(), skills: read_paths(reader, node.get("skills")) }
+            let real = node.get("real").and_then(|node| read_path(reader, node));
+            Mending {
+                plugin: plugin.unwrap_or_default(),
+                real,
+                skills: read_paths(reader, node.get("skills")),
+            }
         });
         Self { carried, mending }
     }
@@ -57,20 +65,24 @@ impl Outside {
             (!paths.is_empty()).then(|| (key, Node::list(paths.iter().map(|path| Node::string(path)))))
         };
         let mut fields = Vec::from_iter(list("outside", &self.carried));
-        if let Some(Mending { plugin, skills }) = &self.mending {
-            let entries = [("plugin", Node::string(plugin))].into_iter().chain(list("skills", skills));
+        if let Some(Mending { plugin, real, skills }) = &self.mending {
+            let mut entries = vec![("plugin", Node::string(plugin))];
+            entries.extend(real.as_ref().map(|real| ("real", Node::string(real))));
+            entries.extend(list("skills", skills));
             fields.push(("mend", Node::map(entries)));
         }
         fields
     }
 }
 
+fn read_path(reader: &mut Reader, node: &Node) -> Option<RelPath> {
+    reader.parsed(node, "a path", Rule::InvalidLock, |text| RelPath::try_from(text.to_owned()))
+}
+
 fn read_paths(reader: &mut Reader, node: Option<&Node>) -> Vec<RelPath> {
     let mut paths = vec![];
     for item in node.map(|node| reader.list(node, "a list of paths")).unwrap_or_default() {
-        paths.extend(
-            reader.parsed(item, "a path", Rule::InvalidLock, |text| RelPath::try_from(text.to_owned())),
-        );
+        paths.extend(read_path(reader, item));
     }
     paths.sort();
     paths

@@ -89,6 +89,11 @@ impl CommitTree {
         }
     }
 
+    /// The path without links that `path` leads to, if those have been fetched.
+    pub fn real_path(&self, path: &RelPath) -> Option<RelPath> {
+        Some(self.follow(path, &mut vec![]).ok()??.path)
+    }
+
     /// The files below the folder `path`, as far as they can be told without fetching links.
     pub fn paths_below(&self, path: &RelPath) -> Result<Vec<RelPath>> {
         Ok(self.blobs(path, &[], &mut vec![])?.blobs.into_iter().map(|blob| blob.path).collect())

@@ -31,6 +31,7 @@ impl<'p> Resolver<'p> {
             trusts_allow: true,
             checks_trust: false,
             import_names: Default::default(),
+            taken_names: Default::default(),
         }
     }
 

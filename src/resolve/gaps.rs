@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::common::{
-    Diagnostic, Location, Network, RelPath, Result, Rule, Severity, SkillName, escape, words,
+    Diagnostic, Location, Network, RelPath, Result, Rule, Severity, SkillName, escape, fold, words,
 };
 use crate::config::{GitPath, Pin};
 use crate::format::skill::carried;
@@ -78,11 +78,15 @@ impl Resolver<'_> {
         gaps
     }
 
-    /// The command that imports `source`.
-    pub(crate) fn add_command(&self, source: &GitPath) -> String {
-        let reference = source.reference.written();
-        let flags =
-            [("--path", &*source.path)].into_iter().chain(reference.as_deref().map(|name| ("--ref", name)));
+    /// The command that imports `source`, under another name if its own is in use.
+    fn add_command(&self, source: &GitPath) -> String {
+        let (reference, name) = (source.reference.written(), fold(source.path.file_name()));
+        let mut flags = vec![("--path", &*source.path)];
+        flags.extend(reference.as_deref().map(|name| ("--ref", name)));
+        let taken =
+            self.taken_names.get_or_init(|| self.summaries().into_iter().map(|known| known.folded).collect());
+        let free = (2..).map(|number| format!("{name}-{number}")).find(|other| !taken.contains(other));
+        flags.extend(free.as_deref().filter(|_| taken.contains(&name)).map(|free| ("--as", free)));
         words::add_command(&self.project.typed_name(&source.repo), flags)
     }
 }

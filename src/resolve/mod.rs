@@ -80,6 +80,8 @@ pub struct Resolver<'p> {
     /// Whether `allow` is known to be whole. If not, no git source is touched.
     trusts_allow: bool,
     import_names: OnceLock<siblings::ImportNames>,
+    /// The folded names of the declared skills.
+    taken_names: OnceLock<std::collections::HashSet<String>>,
 }
 
 impl<'p> Resolver<'p> {

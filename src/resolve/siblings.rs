@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::common::{DigestCache, Network, RelPath, Result, SkillName};
+use crate::common::{DigestCache, Location, Network, RelPath, Result, Rule, SkillName};
 use crate::config::EntrySource;
 use crate::format::Repo;
 use crate::source::{FetchedSkill, VerifyScope, git::Mender};
@@ -79,10 +79,19 @@ impl Resolver<'_> {
                 files.push((entry, content));
             }
         }
-        let folder =
-            crate::source::keep(&self.project.fetcher.cache()?, files)?.folder.join(&*resolved.skill.name);
         let own = Arc::make_mut(&mut resolved);
-        own.files.lay_out_at(folder);
+        match crate::source::keep(&self.project.fetcher.cache()?, files) {
+            Ok(kept) => own.files.lay_out_at(kept.folder.join(&*own.skill.name)),
+            // A cache that cannot be written still has the skill's own files and those that it carries.
+            Err(error) => {
+                let message = format!(
+                    "only the paths from the text of `{}` to its own and carried files work: {}",
+                    own.skill.name, error.message
+                );
+                let gap = Location::path(&own.skill.file.path).report(Rule::IncompleteImport, message);
+                warnings.push(gap.help("run it once while the cache can be written"));
+            }
+        }
         own.warnings.extend(warnings);
         Ok(resolved)
     }

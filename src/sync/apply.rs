@@ -32,8 +32,7 @@ pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Re
     if plan.is_unsettled {
         crate::common::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
     }
-    let target = plan.record(|skill| &skill.after);
-    crate::common::fs::write_atomic(&pending, target.to_text().as_bytes())?;
+    crate::common::fs::write_atomic(&pending, plan.record(|skill| &skill.after).to_text().as_bytes())?;
     let staging =
         tempfile::Builder::new().prefix(TEMP_PREFIX).tempdir_in(beside).doing("write in", beside)?;
     // Removals come first, for file systems on which an old name and a new one are the same.
@@ -45,7 +44,7 @@ pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Re
     parallel::map(work, write).into_iter().collect::<Result<()>>()?;
     drop(staging);
     fs::rename(&pending, &record).doing("write", &record)?;
-    if target.skills.is_empty() {
+    if plan.skills.iter().all(|skill| skill.after.is_none()) {
         crate::common::fs::remove(&record)?;
         let _ = fs::remove_dir(folder).and_then(|()| fs::remove_dir(beside));
     }

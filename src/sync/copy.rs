@@ -110,8 +110,9 @@ impl SkillCopy {
         digests: &DigestCache,
     ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
-        let mut files = vec![];
-        for (entry, content) in skill_files.list(skill.form, &resolver.project.disk, digests)? {
+        let listed = skill_files.list(skill.form, &resolver.project.disk, digests)?;
+        let mut files = Vec::with_capacity(listed.len());
+        for (entry, content) in listed {
             // A local file's digest is the same in every checkout already.
             let record_digest =
                 if skill_files.local().is_some() { entry.digest.into() } else { OnceLock::new() };

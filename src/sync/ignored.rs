@@ -11,6 +11,9 @@ use crate::config::RECORD;
 use crate::git::Checkout;
 use crate::project::Project;
 
+/// Git is asked about this many paths at a time, since a question and its answer take far more memory than a path.
+const BATCH: usize = 8192;
+
 /// A file that git ignores or alters.
 #[derive(Clone, Debug, Serialize)]
 pub struct UncommittableFile {
@@ -22,18 +25,23 @@ pub struct UncommittableFile {
 
 /// Those of `paths` that git ignores.
 pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
-    let ignored = paths.iter().zip(checkout.ignore_rules(paths)?);
-    Ok(ignored
-        .filter_map(|(path, rule)| Some(UncommittableFile { path: path.clone(), rule: rule?.to_string() }))
-        .collect())
+    let mut found = vec![];
+    for batch in paths.chunks(BATCH) {
+        for (path, rule) in batch.iter().zip(checkout.ignore_rules(batch)?) {
+            found.extend(rule.map(|rule| UncommittableFile { path: path.clone(), rule: rule.to_string() }));
+        }
+    }
+    Ok(found)
 }
 
 /// Those of the files `paths` that git's attributes would alter.
 pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
     let mut found = vec![];
-    for (path, attribute) in checkout.altered(paths)? {
-        if !checkout.ignores(&path)? {
-            found.push(UncommittableFile { path, rule: attribute.to_owned() });
+    for batch in paths.chunks(BATCH) {
+        for (path, attribute) in checkout.altered(batch)? {
+            if !checkout.ignores(&path)? {
+                found.push(UncommittableFile { path, rule: attribute.to_owned() });
+            }
         }
     }
     Ok(found)

@@ -22,7 +22,7 @@ pub fn mend(
     let source =
         if resolved.folder().is_some() { skill.follow(file).unwrap_or_default() } else { skill.clone() };
     let mut failure = None;
-    let place = TextPlace { file: &source, skill: &skill, plugin: &skill };
+    let place = TextPlace { file: &source, skill: &skill, plugin: &skill, real: None };
     let found = place.references(text, |target| {
         is_in_every_clone(disk, target).unwrap_or_else(|error| failure.replace(error).is_none())
     });

@@ -6,10 +6,13 @@ use std::sync::Arc;
 
 use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
+use crate::format::marketplace::Marketplace;
+use crate::format::references::{Reference, TextPlace, mend};
+use crate::format::skill::carried::carried_path;
 use crate::format::template::{Output, UnsetInputs};
 use crate::format::yaml::{self, edit};
 use crate::format::{
-    Arguments, Binding, Capabilities, Edit, GitRef, Input, Key, Node, Raw, Repo, RepoPrefix, Skill,
+    Arguments, Binding, Capabilities, Edit, GitRef, Input, Key, Node, Raw, Repo, RepoPrefix, SKILL_MD, Skill,
     SkillForm, Template,
 };
 use crate::git::packets;
@@ -160,6 +163,39 @@ pub fn packets(answer: &[u8]) {
     assert!(pack.len() <= answer.len());
 }
 
+/// A skill's Markdown. Its references lie in order and stay in the repository, and mending them keeps every line.
+pub fn references(text: &str) {
+    let [skill, plugin] = ["pack/skills/s", "pack"].map(RelPath::fixed);
+    for name in [SKILL_MD, "notes/a.md"] {
+        let file = skill.join(name);
+        let found = TextPlace { file: &file, skill: &skill, plugin: &plugin, real: None }
+            .references(text, |path| path.len() % 3 != 0);
+        assert!(found.windows(2).all(|pair| pair[0].span().end <= pair[1].span().start));
+        assert!(found.iter().all(|reference| text.get(reference.span()).is_some()));
+        found.iter().flat_map(|reference| &reference.target).for_each(assert_inside);
+        let place_of = |reference: &Reference| Some(carried_path(reference.target.as_ref()?).to_string());
+        if let Some(mended) = mend(text, &RelPath::fixed(name), &found, place_of) {
+            assert_eq!(mended.matches('\n').count(), text.matches('\n').count());
+        }
+    }
+}
+
+/// A marketplace's file. No plugin leads out of its repository, or gives git an option.
+pub fn marketplace(text: &str) {
+    let Ok(marketplace) = serde_json::from_str::<Marketplace>(text) else { return };
+    for plugin in &marketplace.plugins {
+        let Ok(place) = marketplace.source_of(plugin) else { continue };
+        place.repo.as_deref().into_iter().chain(place.reference).for_each(sources);
+        let Ok(root) = RelPath::parse(&place.path) else { continue };
+        assert_inside(&root);
+        plugin
+            .skill_paths()
+            .into_iter()
+            .flat_map(|path| root.follow(path))
+            .for_each(|path| assert_inside(&path));
+    }
+}
+
 /// ai.yaml and navyk.yaml. An entry that is appended to a sound ai.yaml is one more entry.
 pub fn settings(text: &str) {
     let file = file(text);
@@ -225,6 +261,18 @@ mod tests {
         fn any_settings_or_lock(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in yaml_soup()) {
             settings(&(start.clone() + &text));
             lock(&(start + &text));
+        }
+
+        #[test]
+        fn any_markdown(text in r#"(\.\./|pack/skills/s/|\$\{CLAUDE_PLUGIN_ROOT|\{baseDir|:-|\]\(|---\n|%0a|%2e|[a/}"`!<>*@_. \né]){0,24}"#) {
+            references(&text);
+        }
+
+        #[test]
+        fn any_marketplace(kind in "github|url|git-subdir|local|npm", word in r"(\.\.|\.git|https://|[a/.:@-]){0,6}") {
+            let remote = serde_json::json!({"source": kind, "repo": word, "url": word, "path": word, "ref": word});
+            let plugins = serde_json::json!([{"source": remote, "skills": word}, {"source": word}, word]);
+            marketplace(&serde_json::json!({"plugins": plugins, "metadata": {"pluginRoot": word}}).to_string());
         }
 
         #[test]

@@ -23,6 +23,8 @@ pub struct TextPlace<'a> {
     pub skill: &'a RelPath,
     /// What `${CLAUDE_PLUGIN_ROOT}` stands for.
     pub plugin: &'a RelPath,
+    /// Where the skill really lies, if a symbolic link leads to it. Its author may count from either place.
+    pub real: Option<&'a RelPath>,
 }
 
 /// What a path starts from.
@@ -67,8 +69,8 @@ pub fn is_markdown(path: &str) -> bool {
 impl TextPlace<'_> {
     /// The references in `text`, in order. Each leads to the first of its possible meanings that `exists`.
     pub fn references(&self, text: &str, mut exists: impl FnMut(&RelPath) -> bool) -> Vec<Reference> {
-        let (mut references, mut at) = (vec![], 0);
-        while let Some(word) = scan::next_word(text, at) {
+        let (mut references, mut at, mut taken) = (vec![], 0, 0);
+        while let Some(word) = scan::next_word(text, at, taken) {
             let mut meanings = vec![];
             if word.variable.is_some() || self.may_count(&text[word.span.clone()]) {
                 meanings.extend(
@@ -82,10 +84,17 @@ impl TextPlace<'_> {
                 Some(Reference { target: Some(target), stays_inside, ..reference })
             });
             let reference = resolved.or(unresolved);
-            at = reference.as_ref().map_or(0, |reference| reference.path.end).max(word.span.end);
+            taken = reference.as_ref().map_or(taken, |reference| reference.path.end);
+            at = taken.max(word.span.end);
             references.extend(reference);
         }
         references
+    }
+
+    /// The folders that a relative path in the file may start from.
+    pub fn folders(&self) -> Vec<RelPath> {
+        let real = self.real.and_then(|real| real.follow(&self.file.below(self.skill)?).ok());
+        [self.file].into_iter().chain(&real).map(RelPath::parent).collect()
     }
 
     /// Most words with a slash fail this, which costs next to nothing.
@@ -100,16 +109,18 @@ impl TextPlace<'_> {
         let (start, folders) = match &variable {
             // Authors use these variables for their plugin's root too.
             Some((Variable::SkillFolder, _)) => {
-                (Start::SkillFolder, vec![self.skill.clone(), self.plugin.clone()])
+                let folders = [self.skill].into_iter().chain(self.real).chain([self.plugin]);
+                (Start::SkillFolder, folders.cloned().collect())
             }
             Some((Variable::PluginRoot, _)) => (Start::PluginRoot, vec![self.plugin.clone()]),
-            None if climbs(written) => (Start::File, vec![self.file.parent()]),
+            None if climbs(written) => (Start::File, self.folders()),
             None if self.is_own_path(written) => (Start::Repository, vec![RelPath::default()]),
             None => return None,
         };
         let decoded =
             percent_encoding::percent_decode_str(written.trim_start_matches('/')).decode_utf8_lossy();
-        let targets = folders.iter().filter_map(|folder| folder.follow(&decoded).ok()).collect();
+        let targets = folders.iter().filter_map(|folder| folder.follow(&decoded).ok());
+        let targets = targets.filter(|target| stays_text(target, written)).collect();
         let variable = variable.map_or(path.start..path.start, |(_, span)| span);
         let from_skill = match start {
             Start::File => self.file.parent().below(self.skill),
@@ -125,6 +136,15 @@ impl TextPlace<'_> {
         let rest = written.trim_start_matches("./").strip_prefix(&**self.skill);
         !self.skill.is_root() && rest.is_some_and(|rest| rest.len() > 1 && rest.starts_with('/'))
     }
+}
+
+/// Whether `target` can stand in the place of `written`. A folder's name or a `%60` could otherwise bring in a shell
+/// line or a grant that the text did not show.
+fn stays_text(target: &str, written: &str) -> bool {
+    let is_encoded = |c: char| written.contains('%') && "(),'&".contains(c);
+    target
+        .chars()
+        .all(|c| !c.is_ascii_punctuation() || "/._-+@~".contains(c) || written.contains(c) || is_encoded(c))
 }
 
 fn climbs(path: &str) -> bool {

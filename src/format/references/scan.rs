@@ -29,12 +29,13 @@ fn is_path_character(character: char) -> bool {
     character.is_alphanumeric() || "/._-+@%~".contains(character)
 }
 
-/// The first such word that starts at `from` or later.
-pub fn next_word(text: &str, from: usize) -> Option<PathWord> {
+/// The first such word that starts at `from` or later. Its variable may start as early as `taken`, where the last
+/// reference ended, since a variable's default may have slashes of its own.
+pub fn next_word(text: &str, from: usize, taken: usize) -> Option<PathWord> {
     let slash = from + text[from..].find('/')?;
     let start = from + text[from..slash].trim_end_matches(is_path_character).len();
     let end = text.len() - text[slash..].trim_start_matches(is_path_character).len();
-    let variable = variable_before(text, slash).filter(|(_, span)| span.start >= from);
+    let variable = variable_before(text, slash).filter(|(_, span)| span.start >= taken);
     Some(PathWord { span: if variable.is_some() { slash..end } else { start..end }, variable })
 }
 
@@ -44,12 +45,20 @@ fn variable_before(text: &str, slash: usize) -> Option<(Variable, Span)> {
     let before = text[..slash].strip_suffix('"').unwrap_or(&text[..slash]);
     BRACKETS.iter().find_map(|(open, close)| {
         let inside = before.strip_suffix(close)?;
+        let inside = if *open == "${" { without_default(inside) } else { inside };
         let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
         let length = inside.bytes().rev().take(VARIABLE_LENGTH).take_while(is_name).count();
         let (rest, name) = inside.split_at(inside.len() - length);
         let start = rest.strip_suffix(open)?.len();
         Some((meaning(name)?, start..before.len()))
     })
+}
+
+/// `text` without the `:-default` that a shell's variable may end with.
+fn without_default(text: &str) -> &str {
+    let tail = text.bytes().rev().take(QUOTED_LENGTH).position(|byte| b"{}\n".contains(&byte));
+    let start = text.len() - tail.unwrap_or(0);
+    text[start..].find(":-").map_or(text, |at| &text[..start + at])
 }
 
 fn meaning(name: &str) -> Option<Variable> {

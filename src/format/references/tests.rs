@@ -9,6 +9,7 @@ const FILES: &[&str] = &[
     "pack/bin/run.py",
     "pack/guides/one two.md",
     "pack/guides/step-1.md",
+    "pack/!`id`.md",
     "README.md",
     "package.json",
 ];
@@ -17,7 +18,7 @@ const FILES: &[&str] = &[
 fn mended(file: &str, text: &str) -> String {
     let path = |text: &str| RelPath::parse(text).unwrap();
     let (skill, plugin) = (path("pack/skills/tidy"), path("pack"));
-    let place = TextPlace { file: &skill.follow(file).unwrap(), skill: &skill, plugin: &plugin };
+    let place = TextPlace { file: &skill.follow(file).unwrap(), skill: &skill, plugin: &plugin, real: None };
     let exists = |target: &RelPath| FILES.iter().any(|file| path(file).lies_in(target));
     let place_of = |reference: &Reference| match reference.target.as_ref()? {
         target if skill.lies_in(target) => None,
@@ -41,6 +42,8 @@ fn a_path_that_counts_is_mended_wherever_it_stands() {
             "`up/pack/guides/step-{n}.md`, `up/pack/guides/*.md`",
         ),
         ("py \"${CLAUDE_PLUGIN_ROOT}/bin/run.py\" -x", "py \"up/pack/bin/run.py\" -x"),
+        ("py ${CLAUDE_PLUGIN_ROOT:-$HOME/.claude/pack}/bin/run.py", "py up/pack/bin/run.py"),
+        ("py ${SKILL_DIR:-.}/../../bin/run.py", "py ${SKILL_DIR:-.}/up/pack/bin/run.py"),
         ("py \"$CLAUDE_PLUGIN_ROOT\"/bin/run.py", "py \"up/pack/bin/run.py\""),
         (
             "{baseDir}/bin/run.py <skill-dir>/../../bin",
@@ -69,6 +72,7 @@ fn any_other_path_is_untouched() {
         "https://example.test/a/../../../README.md $DIR/../../../README.md ${OUT}/../../../README.md",
         "cp -r pack/skills/tidy ~/.claude/skills/ and ~/pack/skills/tidy/go.sh",
         "${CLAUDE_PLUGIN_ROOT}/scripts/yours.sh ${CLAUDE_PLUGIN_ROOT}/ {baseDir}/go.sh",
+        "[a](../../%21%60id%60.md)",
         "../../../../../etc/passwd ../[name]/SKILL.md",
         "---\ntools: [Bash(pack/skills/tidy/go.sh)]\n---\n",
     ] {

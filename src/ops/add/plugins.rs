@@ -66,7 +66,21 @@ pub fn open(
                 return Err(refuse(format!("`{repo}` is a path that means nothing here")));
             }
             resolver.check_allowed(&repo)?;
-            at_listed_commit(GitSource::new(&resolver.project.fetcher, repo), &place, refuse)?
+            let flags = (!root.is_root()).then_some(("--path", &*root));
+            let command = words::add_command(&resolver.project.typed_name(&repo), flags);
+            let explain = |error: Error| match error.rule {
+                Some(Rule::UnknownRef | Rule::UnlistedCommit) => Error {
+                    message: format!(
+                        "the marketplace lists a version of `{name}` that cannot be had: {}",
+                        error.message
+                    ),
+                    hints: vec![format!("`{command}` takes what the repository has now")],
+                    ..error
+                },
+                _ => error,
+            };
+            at_listed_commit(GitSource::new(&resolver.project.fetcher, repo), &place, refuse)
+                .map_err(explain)?
         }
         None => market,
     };

@@ -16,6 +16,7 @@ pub struct Mender {
     skill: RelPath,
     form: SkillForm,
     plugin: RelPath,
+    real: Option<RelPath>,
     outside: Arc<Outside>,
     /// The skills whose files it names, as far as the project has them.
     pub siblings: Vec<(RelPath, SkillName)>,
@@ -36,6 +37,7 @@ impl Mender {
         Some(Self {
             skill: pin.source.path.clone(),
             plugin: mending.plugin.clone(),
+            real: mending.real.clone(),
             outside: pin.outside.clone(),
             siblings: mending.skills.iter().filter_map(|path| Some((path.clone(), name_of(path)?))).collect(),
             form,
@@ -47,7 +49,8 @@ impl Mender {
     pub fn mend(&self, snapshot: &Snapshot, file: &RelPath, text: &str) -> Option<String> {
         let upstream =
             if self.form == SkillForm::Folder { self.skill.follow(file).ok()? } else { self.skill.clone() };
-        let place = TextPlace { file: &upstream, skill: &self.skill, plugin: &self.plugin };
+        let place =
+            TextPlace { file: &upstream, skill: &self.skill, plugin: &self.plugin, real: self.real.as_ref() };
         let found = place.references(text, |target| self.place_of(snapshot, target).is_some());
         references::mend(text, file, &found, |reference: &Reference| match reference.start {
             Start::Repository if self.keeps_its_path => None,

@@ -68,8 +68,11 @@ pub(super) fn read(
     path: &RelPath,
     own: &SkillBlobs,
 ) -> Result<SkillNeeds> {
+    let plugin = Neighbours::plugin_root(tree, path);
+    let real = tree.real_path(path).filter(|real| real != path && !real.is_root());
     let mut reader = NeedsReader {
-        plugin: Neighbours::plugin_root(tree, path),
+        plugin: &plugin,
+        real: real.as_ref(),
         needs: SkillNeeds { dead_links: own.dead_links.clone(), ..SkillNeeds::default() },
         carried: licences(tree, path).into_iter().collect(),
         skills: BTreeSet::new(),
@@ -80,15 +83,16 @@ pub(super) fn read(
     let is_single = tree.kind_of(path) != PathKind::Folder;
     for blob in &own.blobs[..own.own] {
         let is_main = is_single || *blob.path == *SKILL_MD;
-        let Some(text) = reader.text_of(blob, is_main)? else { continue };
+        let Some((text, is_exact)) = reader.text_of(blob, is_main)? else { continue };
         if is_main {
             reader.read_header(if is_single { SkillForm::of(path).1 } else { SkillForm::Folder }, &text);
         }
         if references::is_markdown(&blob.path) {
             let file = if is_single { path.clone() } else { path.follow(&blob.path).unwrap_or_default() };
-            reader.read_references(&file, &text);
-            reader.read_links(&file, &text, is_main);
-            neighbours.read_calls(tree, path, &reader.plugin, &text, &mut reader.needs);
+            let place = TextPlace { file: &file, skill: path, plugin: &plugin, real: real.as_ref() };
+            reader.read_references(place, &text, is_exact);
+            reader.read_links(place, &text, is_main);
+            neighbours.read_calls(tree, path, &plugin, &text, &mut reader.needs);
         }
     }
     Ok(reader.finish())
@@ -97,7 +101,8 @@ pub(super) fn read(
 struct NeedsReader<'a> {
     tree: &'a CommitTree,
     skill: &'a RelPath,
-    plugin: RelPath,
+    plugin: &'a RelPath,
+    real: Option<&'a RelPath>,
     needs: SkillNeeds,
     carried: BTreeSet<RelPath>,
     skills: BTreeSet<RelPath>,
@@ -106,8 +111,9 @@ struct NeedsReader<'a> {
 }
 
 impl NeedsReader<'_> {
-    /// The text of a Markdown or main file. Any file is looked at for being an LFS pointer.
-    fn text_of(&mut self, blob: &Blob, is_main: bool) -> Result<Option<String>> {
+    /// The text of a Markdown or main file, and whether all of it could be decoded. Any file is looked at for being
+    /// an LFS pointer.
+    fn text_of(&mut self, blob: &Blob, is_main: bool) -> Result<Option<(String, bool)>> {
         let is_wanted = is_main || references::is_markdown(&blob.path);
         let objects = self.tree.objects();
         if objects.size(blob)? > if is_wanted { limits::FILE } else { LFS_POINTER_SIZE } {
@@ -117,7 +123,10 @@ impl NeedsReader<'_> {
             if capabilities::is_lfs_pointer(bytes) {
                 self.needs.lfs_pointers.push(blob.path.clone());
             }
-            text::decode(bytes).ok().filter(|_| is_wanted).map(|text| text.into_owned())
+            is_wanted.then(|| match text::decode(bytes) {
+                Ok(text) => (text.into_owned(), true),
+                Err(_) => (String::from_utf8_lossy(bytes).into_owned(), false),
+            })
         })
     }
 
@@ -130,8 +139,8 @@ impl NeedsReader<'_> {
         }
     }
 
-    fn read_references(&mut self, file: &RelPath, text: &str) {
-        let place = TextPlace { file, skill: self.skill, plugin: &self.plugin };
+    /// A text that is not `is_exact` cannot be written again, so what it names outside the skill will be missing.
+    fn read_references(&mut self, place: TextPlace, text: &str, is_exact: bool) {
         let found = place.references(text, |target| match self.tree.kind_of(target) {
             PathKind::Nothing => false,
             PathKind::BehindLink => {
@@ -147,15 +156,22 @@ impl NeedsReader<'_> {
             self.note_missing(&format!("${{{PLUGIN_ROOT}}}"));
         }
         for reference in &found {
-            let is_had = reference.target.as_ref().is_some_and(|target| self.take(reference, target));
-            // A path that climbs to nothing is most often an example of code. As a link it is named all the same.
-            if !is_had && reference.start != Start::File {
+            let can_work = is_exact || reference.stays_inside;
+            let is_had =
+                can_work && reference.target.as_ref().is_some_and(|target| self.take(reference, target));
+            // A path that climbs to nothing, or only to a folder above the skill, is most often an example of code.
+            // As a link it is named all the same.
+            let is_example = reference.start == Start::File
+                && reference.target.as_ref().is_none_or(|target| self.is_above(target));
+            if is_example {
+                self.note_neighbour(&text[reference.path.clone()]);
+            } else if !is_had {
                 self.note_missing(&text[reference.span()]);
             }
             // A program that is given the plugin's root will look beside the files that the text names.
             if let (true, Start::PluginRoot, Some(target)) =
                 (names_root_itself, reference.start, &reference.target)
-                && let Some(top) = target.ancestors().find(|above| above.parent() == self.plugin)
+                && let Some(top) = target.ancestors().find(|above| above.parent() == *self.plugin)
             {
                 self.take(reference, &top);
             }
@@ -167,11 +183,10 @@ impl NeedsReader<'_> {
         if target.lies_in(self.skill) {
             self.has_references |= !reference.stays_inside;
             return true;
-        } else if self.skill.lies_in(target) {
+        } else if self.is_above(target) {
             return false;
         }
-        let mut owners = target.ancestors().take_while(|above| !self.skill.lies_in(above));
-        if let Some(owner) = owners.by_ref().filter(|above| self.tree.has_skill_md(above)).last() {
+        if let Some(owner) = self.owner_of(target) {
             self.skills.insert(owner);
         } else if let Some(path) = self.to_carry(target).filter(|path| has_room(self.tree, self.skill, path))
         {
@@ -183,11 +198,29 @@ impl NeedsReader<'_> {
         true
     }
 
+    /// Whether `folder` is the skill's own or holds that.
+    fn is_above(&self, folder: &RelPath) -> bool {
+        self.skill.lies_in(folder) || self.real.is_some_and(|real| real.lies_in(folder))
+    }
+
+    /// The other skill whose folder has `path`.
+    fn owner_of(&self, path: &RelPath) -> Option<RelPath> {
+        let beside = path.ancestors().take_while(|above| !self.is_above(above));
+        beside.filter(|above| self.tree.has_skill_md(above)).last()
+    }
+
+    /// Some authors write every path from the skill's folder, whichever file it stands in. Such a path is no
+    /// reference, but the skill that it would lead to is worth naming.
+    fn note_neighbour(&mut self, written: &str) {
+        let target = self.skill.follow(written).ok().filter(|target| self.tree.has(target));
+        self.needs.called.extend(target.and_then(|target| self.owner_of(&target)));
+    }
+
     fn to_carry(&self, target: &RelPath) -> Option<RelPath> {
         match self.tree.kind_of(target) {
             PathKind::File { executable } if capabilities::is_script(target, executable) => {
                 let folder = target.parent();
-                let is_root = self.skill.lies_in(&folder) || Neighbours::is_plugin(self.tree, &folder);
+                let is_root = self.is_above(&folder) || Neighbours::is_plugin(self.tree, &folder);
                 Some(if is_root { target.clone() } else { folder })
             }
             PathKind::Folder if !self.carried.contains(target) => {
@@ -201,7 +234,8 @@ impl NeedsReader<'_> {
 
     /// Notes the links that lead to nothing. In other files than the main one, which are often templates for the
     /// user's project, only those count that climb.
-    fn read_links(&mut self, file: &RelPath, text: &str, is_main: bool) {
+    fn read_links(&mut self, place: TextPlace, text: &str, is_main: bool) {
+        let folders = place.folders();
         let is_missing = |target: &str| {
             let Some(path) = references::linked_path(target) else { return false };
             let exists_from =
@@ -213,9 +247,9 @@ impl NeedsReader<'_> {
                         .any(|above| self.carried.contains(&above) || self.skills.contains(&above))
             };
             if path.contains("../") {
-                !exists_from(&file.parent()) || !file.parent().follow(&path).is_ok_and(is_had)
+                !folders.iter().any(|folder| exists_from(folder) && folder.follow(&path).is_ok_and(is_had))
             } else {
-                is_main && !exists_from(&file.parent()) && !exists_from(&RelPath::default())
+                is_main && !folders.iter().any(exists_from) && !exists_from(&RelPath::default())
             }
         };
         let markdown = Markdown::new(text);
@@ -244,7 +278,11 @@ impl NeedsReader<'_> {
             |path: &&RelPath| !path.parent().ancestors().any(|above| self.carried.contains(&above));
         let carried = self.carried.iter().filter(is_outermost).cloned().collect();
         self.needs.called.retain(|called| !self.skills.contains(called));
-        let mending = Mending { plugin: self.plugin, skills: self.skills.into_iter().collect() };
+        let mending = Mending {
+            plugin: self.plugin.clone(),
+            real: self.real.cloned(),
+            skills: self.skills.into_iter().collect(),
+        };
         SkillNeeds {
             outside: Outside { carried, mending: self.has_references.then_some(mending) },
             ..self.needs
