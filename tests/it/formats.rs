@@ -29,6 +29,30 @@ fn version_1_of_the_lock_the_record_and_the_settings_opens_unchanged() {
 
 #[test]
 #[cfg(unix)]
+fn version_2_of_the_lock_opens_unchanged() {
+    let app = project();
+    app.write(CONFIG, "agents: [claude]\n");
+    let pack = app.upstream("pack", &["d"]);
+    pack.write(
+        "skills/c/SKILL.md",
+        skill("c", "../../guide.md ../d/SKILL.md ${CLAUDE_PLUGIN_ROOT}/bin/go.sh"),
+    )
+    .write("guide.md", "Guide.")
+    .write("LICENSE", "Free.")
+    .write("kit/bin/go.sh", "true")
+    .link("kit/skills/c", "../../skills/c")
+    .commit();
+    app.ok("add ../pack --path kit/skills/c");
+    app.ok("sync");
+    app.write(LOCK, include_str!("../formats/ai-2.lock")).drop_cache();
+    for line in ["sync --locked --check", "sync", "lint --strict"] {
+        app.refuses(line, 0);
+    }
+    assert_has(&app.ok("run c"), &["_upstream/guide.md ../d/SKILL.md _upstream/kit/bin/go.sh"]);
+}
+
+#[test]
+#[cfg(unix)]
 fn version_1_of_the_trust_file_opens() {
     let app = project().with_env("NAVYK_TRUST", "");
     app.refuses("run alias", 1);

@@ -245,3 +245,22 @@ fn neither_a_task_nor_a_folder_becomes_a_command_in_a_prompt() {
         assert_eq!(prompt("t"), "!`date` Fix a; ! `id`\n");
     }
 }
+
+#[test]
+fn an_imports_mended_paths_lead_to_its_carried_files_and_its_siblings() {
+    let app = Repo::project();
+    let upstream = app.upstream("up", &["b"]);
+    upstream
+        .write("skills/a/SKILL.md", skill("a", "`../../guide.md` `../b/SKILL.md`"))
+        .write("guide.md", "Guide.")
+        .commit();
+    app.ok("add ../up --skill a");
+    let mut client = Client::start(&app, true);
+    let (_, text) = client.call("render_skill", json!({"name": "a"}));
+    let paths: Vec<&str> = text.split('`').skip(1).step_by(2).collect();
+    for (at, content) in ["Guide.", "b v1"].into_iter().enumerate() {
+        assert_has(&client.call("read_skill_file", json!({"name": "a", "path": paths[at]})).1, &[content]);
+    }
+    drop(client.server.stdin.take());
+    assert!(client.server.wait().unwrap().success());
+}

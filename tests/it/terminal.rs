@@ -151,3 +151,16 @@ fn a_narrow_terminal_cuts_no_command_of_a_search() {
         &["…\n  navyk add ../a-pack-with-a-long-name --skill docker-with-a-long-name"],
     );
 }
+
+#[test]
+fn github_is_offered_when_sourcecraft_lacks_the_repository() {
+    let app = Repo::project();
+    app.mirror("https://git.sourcecraft.dev/acme/skills.git", app.top().join("nothing").to_str().unwrap());
+    app.mirror("https://github.com/acme/skills.git", app.upstream("up", &["a"]).path.to_str().unwrap());
+    for (keys, is_taken) in [("n\r", false), ("y\r", true)] {
+        let mut terminal = Terminal::start(&app, "add acme/skills", 80);
+        terminal.press("", "Look for acme/skills on GitHub?");
+        assert_eq!((terminal.finish(keys).success(), app.has(AI)), (is_taken, is_taken));
+    }
+    assert_has(&app.read(AI), &["repo: https://github.com/acme/skills.git"]);
+}
