@@ -125,8 +125,12 @@ impl Cache {
         builder.digests.save();
         fs::write(staging.join("manifest"), snapshot.manifest()).doing("write in", staging)?;
         // Another process may have fetched the same meanwhile, and be reading it.
-        let is_there =
-            || self.snapshot(key).is_some_and(|there| there.digest == snapshot.digest && there.is_intact());
+        let is_there = || {
+            self.snapshot(key)
+                .filter(|there| there.digest == snapshot.digest)
+                .and_then(Snapshot::if_intact)
+                .is_some()
+        };
         if fs::rename(staging, &place).is_err() && !is_there() {
             self.discard(&place)?;
             fs::rename(staging, &place).doing("write", &place)?;
@@ -142,7 +146,7 @@ impl Cache {
     /// Stores a rendered skill, for agents that are given a path to read.
     pub fn keep(&self, text: &str) -> Result<()> {
         let key = digest::key(&[text]);
-        if self.snapshot(&key).is_some_and(|kept| kept.is_intact()) {
+        if self.snapshot(&key).and_then(Snapshot::if_intact).is_some() {
             return Ok(());
         }
         let builder = self.builder()?;

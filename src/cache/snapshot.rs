@@ -1,8 +1,8 @@
 //! One skill's files in the cache, and the manifest that lists them.
 
 use std::fs;
-use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use crate::common::{Digest, DigestCache, RelPath, limits};
 use crate::format::FileEntry;
@@ -26,13 +26,17 @@ impl FileEntry {
     }
 }
 
+fn listing_of(files: &[FileEntry]) -> String {
+    files.iter().map(FileEntry::to_line).collect()
+}
+
 #[derive(Clone, Debug)]
 pub struct Snapshot {
     /// The folder that holds the files.
-    pub folder: PathBuf,
+    pub folder: Arc<Path>,
     /// Of the listing.
     pub digest: Digest,
-    /// A line for each file. Most commands want only one of them.
+    /// A line for each file. Most commands want only one of them. It may be dropped once `files` is set.
     listing: String,
     files: OnceLock<Vec<FileEntry>>,
 }
@@ -40,13 +44,13 @@ pub struct Snapshot {
 impl Snapshot {
     pub(super) fn new(folder: PathBuf, mut files: Vec<FileEntry>) -> Self {
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        let listing: String = files.iter().map(FileEntry::to_line).collect();
-        Self { folder, digest: Digest::of(listing.as_bytes()), listing, files: files.into() }
+        let digest = Digest::of(listing_of(&files).as_bytes());
+        Self { folder: folder.into(), digest, listing: String::new(), files: files.into() }
     }
 
     /// The listing after a line with its digest, so that a cut or edited manifest shows.
     pub(super) fn manifest(&self) -> String {
-        format!("{}\n{}", self.digest, self.listing)
+        format!("{}\n{}", self.digest, listing_of(self.files()))
     }
 
     pub(super) fn open(folder: PathBuf, mut manifest: String) -> Option<Self> {
@@ -54,7 +58,7 @@ impl Snapshot {
         let digest =
             Digest::try_from(stated).ok().filter(|stated| *stated == Digest::of(listing.as_bytes()))?;
         manifest.drain(..=stated.len());
-        Some(Self { folder, digest, listing: manifest, files: OnceLock::new() })
+        Some(Self { folder: folder.into(), digest, listing: manifest, files: OnceLock::new() })
     }
 
     /// Sorted by path.
@@ -63,6 +67,9 @@ impl Snapshot {
     }
 
     pub fn file(&self, path: &str) -> Option<FileEntry> {
+        if let Some(files) = self.files.get() {
+            return files.iter().find(|file| *file.path == *path).cloned();
+        }
         self.listing.lines().find(|line| line.get(PATH_COLUMN..) == Some(path)).and_then(FileEntry::from_line)
     }
 
@@ -83,8 +90,8 @@ impl Snapshot {
         (Digest::of(&bytes) == file.digest).then_some(bytes)
     }
 
-    /// Whether all the files are as the manifest says.
-    pub fn is_intact(&self) -> bool {
+    /// The same snapshot, if all the files are as the manifest says.
+    pub fn if_intact(self) -> Option<Self> {
         let digests = DigestCache::load(self.folder.with_file_name("stamps"));
         let intact = |file: &FileEntry| {
             let path = file.path.under(&self.folder);
@@ -92,9 +99,9 @@ impl Snapshot {
             let same_mode = crate::common::fs::is_executable(&metadata) != Some(false) || !file.executable;
             Some(same_mode && digests.digest(&path, &metadata, Digest::of_file).ok()? == file.digest)
         };
-        let verdict = self.files().iter().filter(|file| intact(file) == Some(true)).count()
-            == self.listing.lines().count();
+        let is_whole = self.listing.is_empty() || self.files().len() == self.listing.lines().count();
+        let verdict = is_whole && self.files().iter().all(|file| intact(file) == Some(true));
         digests.save();
-        verdict
+        verdict.then(|| Self { listing: String::new(), ..self })
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -168,12 +168,16 @@ impl DigestCache {
         let used = self.used.into_inner().unwrap_or_else(PoisonError::into_inner);
         let Some(path) = self.path else { return };
         if used.iter().any(|(stamp, digest)| self.known.get(stamp) != Some(digest)) {
-            let bytes: Vec<u8> = used
-                .iter()
-                .flat_map(|(stamp, digest)| stamp.to_le_bytes().into_iter().chain(digest.0))
-                .collect();
+            let write = || {
+                fs::create_dir_all(path.parent().unwrap_or(&path))?;
+                let mut out = BufWriter::new(File::create(&path)?);
+                for (stamp, digest) in &used {
+                    out.write_all(&stamp.to_le_bytes()).and_then(|()| out.write_all(&digest.0))?;
+                }
+                out.flush()
+            };
             // Entries stand alone, so a torn write only loses some.
-            let _ = fs::create_dir_all(path.parent().unwrap_or(&path)).and_then(|()| fs::write(&path, bytes));
+            let _ = write();
         }
     }
 }

@@ -159,6 +159,14 @@ impl RootFolder {
 
 /// Writes `bytes` to the disk in a temporary file beside `path`, with the permissions of the file `like`.
 pub fn stage(path: &Path, bytes: &[u8], like: &Path) -> Result<NamedTempFile> {
+    stage_with(path, like, |file| file.write_all(bytes))
+}
+
+fn stage_with(
+    path: &Path,
+    like: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> Result<NamedTempFile> {
     let write = || {
         let folder = path.parent().unwrap_or(path);
         fs::create_dir_all(folder)?;
@@ -167,7 +175,7 @@ pub fn stage(path: &Path, bytes: &[u8], like: &Path) -> Result<NamedTempFile> {
         if let Some(old) = optional(fs::metadata(like))? {
             temp.as_file().set_permissions(old.permissions())?;
         }
-        temp.write_all(bytes)?;
+        fill(temp.as_file_mut())?;
         temp.as_file().sync_data().map(|()| temp)
     };
     write().doing("write", path)
@@ -180,6 +188,11 @@ pub fn put_in_place(staged: NamedTempFile, path: &Path) -> Result<()> {
 /// Replaces the file at `path` in one step that survives a power cut. Its permissions are kept.
 pub fn write_atomic(path: &Path, bytes: &[u8]) -> Result<()> {
     put_in_place(stage(path, bytes, path)?, path)
+}
+
+/// The same for a content that `fill` writes bit by bit.
+pub fn write_atomic_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    put_in_place(stage_with(path, path, fill)?, path)
 }
 
 /// Removes the file at `path`, if it is there.

@@ -1,6 +1,7 @@
 //! The ownership record: which files in an agent's folder navyk wrote, and what it wrote.
 
 use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,7 @@ pub struct RecordedSkill {
     pub files: BTreeMap<RelPath, Digest>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OwnershipRecord {
     version: u32,
@@ -79,7 +80,21 @@ impl OwnershipRecord {
         }
     }
 
-    pub fn to_text(&self) -> String {
-        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    /// Writes the record of `skills` without holding its text, which may be many megabytes.
+    pub fn write<'a>(
+        skills: impl IntoIterator<Item = (&'a SkillName, &'a RecordedSkill)>,
+        out: impl Write,
+    ) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Borrowed<'a> {
+            version: u32,
+            skills: BTreeMap<&'a SkillName, &'a RecordedSkill>,
+        }
+        let mut out = BufWriter::new(out);
+        serde_json::to_writer_pretty(
+            &mut out,
+            &Borrowed { version: VERSION, skills: skills.into_iter().collect() },
+        )?;
+        out.write_all(b"\n").and_then(|()| out.flush())
     }
 }

@@ -39,14 +39,30 @@ pub enum SkillFiles {
 #[derive(Debug)]
 pub enum FileContent {
     Made(Vec<u8>),
-    File(PathBuf),
+    File(FilePlace),
+}
+
+/// A file on disk. Those of one import share their folder's path, which is long.
+#[derive(Debug)]
+pub enum FilePlace {
+    At(PathBuf),
+    Below(Arc<Path>, RelPath),
+}
+
+impl FilePlace {
+    pub fn path(&self) -> PathBuf {
+        match self {
+            Self::At(path) => path.clone(),
+            Self::Below(folder, path) => path.under(folder),
+        }
+    }
 }
 
 impl FileContent {
     pub fn read(&self, limit: usize) -> std::io::Result<Vec<u8>> {
         match self {
             Self::Made(bytes) => Ok(bytes.clone()),
-            Self::File(path) => fs::read(path, limit),
+            Self::File(place) => fs::read(&place.path(), limit),
         }
     }
 }
@@ -55,7 +71,7 @@ impl FileContent {
 pub fn keep(cache: &Cache, files: Vec<(FileEntry, FileContent)>) -> Result<Snapshot> {
     let listing: Vec<String> = files.iter().map(|(entry, _)| entry.to_line()).collect();
     let key = digest::key(&[&listing.concat()]);
-    if let Some(kept) = cache.snapshot(&key).filter(Snapshot::is_intact) {
+    if let Some(kept) = cache.snapshot(&key).and_then(Snapshot::if_intact) {
         return Ok(kept);
     }
     let (builder, mut entries) = (cache.builder()?, vec![]);
@@ -180,7 +196,7 @@ impl SkillFiles {
                     let executable = fs::is_executable(&file.metadata) == Some(true);
                     files.push((
                         FileEntry { path: file.path, digest, executable },
-                        FileContent::File(file.real),
+                        FileContent::File(FilePlace::At(file.real)),
                     ));
                 }
             }
@@ -195,8 +211,8 @@ fn mended(
     mender: Option<&Mender>,
     entry: &FileEntry,
 ) -> Result<(FileEntry, FileContent)> {
-    let place = entry.path.under(&snapshot.folder);
     if let Some(mender) = mender.filter(|mender| mender.may_change(&entry.path)) {
+        let place = entry.path.under(&snapshot.folder);
         let bytes = fs::read(&place, limits::FOLDER_BYTES).doing("read", &place)?;
         if let Some(text) =
             text::decode(&bytes).ok().and_then(|text| mender.mend(snapshot, &entry.path, &text))
@@ -207,7 +223,7 @@ fn mended(
             ));
         }
     }
-    Ok((entry.clone(), FileContent::File(place)))
+    Ok((entry.clone(), FileContent::File(FilePlace::Below(snapshot.folder.clone(), entry.path.clone()))))
 }
 
 impl fmt::Display for SkillFiles {

@@ -30,9 +30,9 @@ pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Re
     }
     let (record, pending) = (folder.join(RECORD), folder.join(PENDING));
     if plan.is_unsettled {
-        crate::common::fs::write_atomic(&record, plan.record(|skill| &skill.before).to_text().as_bytes())?;
+        plan.write_record(&record, |skill| &skill.before)?;
     }
-    crate::common::fs::write_atomic(&pending, plan.record(|skill| &skill.after).to_text().as_bytes())?;
+    plan.write_record(&pending, |skill| &skill.after)?;
     let staging =
         tempfile::Builder::new().prefix(TEMP_PREFIX).tempdir_in(beside).doing("write in", beside)?;
     // Removals come first, for file systems on which an old name and a new one are the same.
@@ -104,7 +104,7 @@ fn stage(file: &CopyFile, path: &Path) -> io::Result<Metadata> {
     let mut staged = crate::common::fs::create_with_parents(path, file.entry.executable)?;
     match &file.content {
         FileContent::Made(bytes) => staged.write_all(bytes)?,
-        FileContent::File(source) => drop(io::copy(&mut File::open(source)?, &mut staged)?),
+        FileContent::File(source) => drop(io::copy(&mut File::open(source.path())?, &mut staged)?),
     }
     staged.metadata()
 }

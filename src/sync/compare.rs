@@ -67,11 +67,16 @@ impl CopyComparer<'_> {
             local: copy.local_folder.is_some(),
             files: copy.files.iter().map(|file| (file.entry.path.clone(), digest(file))).collect(),
         };
+        let after = copy.map(|copy| copy.share(describe(copy)));
+        let before = self.records.iter().find_map(|record| record.skills.get(name));
+        let keep = |before: &RecordedSkill| {
+            after.clone().filter(|after| **after == *before).unwrap_or_else(|| Arc::new(before.clone()))
+        };
         let mut plan = SkillPlan {
             name: name.clone(),
             copy: copy.cloned(),
-            before: self.records.iter().find_map(|record| record.skills.get(name)).cloned(),
-            after: copy.map(describe),
+            before: before.map(keep),
+            after,
             is_new: false,
             is_source: false,
             is_held: false,
@@ -108,8 +113,12 @@ impl CopyComparer<'_> {
 
     fn files(&self, plan: &mut SkillPlan, folder: &Path, owned: &[&RecordedSkill]) -> Result<()> {
         let copy = plan.copy.clone();
-        let paths: BTreeSet<RelPath> =
-            owned.iter().copied().chain(&plan.after).flat_map(|owned| owned.files.keys().cloned()).collect();
+        let paths: BTreeSet<RelPath> = owned
+            .iter()
+            .copied()
+            .chain(plan.after.as_deref())
+            .flat_map(|owned| owned.files.keys().cloned())
+            .collect();
         let is_owned = |path: &RelPath| owned.iter().any(|owned| owned.files.contains_key(path));
         let has_owned = |path: &RelPath| {
             owned.iter().flat_map(|owned| owned.files.keys()).any(|file| file != path && file.lies_in(path))
@@ -148,7 +157,7 @@ impl CopyComparer<'_> {
             && found.recorded.contains(&digest)
             && let Some(before) = &mut plan.before
         {
-            before.files.insert(path.clone(), digest);
+            Arc::make_mut(before).files.insert(path.clone(), digest);
         }
         match found.wanted {
             Some(wanted) if wanted.entry.digest == digest || wanted.spellings()?.contains(&digest) => {
@@ -180,7 +189,7 @@ impl CopyComparer<'_> {
             if let (false, Some(stored), Some(after)) = (is_recorded, found.recorded.first(), &mut plan.after)
                 && wanted.spellings()?.contains(stored)
             {
-                after.files.insert(found.path.clone(), *stored);
+                Arc::make_mut(after).files.insert(found.path.clone(), *stored);
             }
             return Ok(false);
         }
@@ -224,7 +233,11 @@ impl CopyComparer<'_> {
         for file in self.context.policy.earlier.disk.checkout.tracked_in(&inside)? {
             let name = file.path.get(inside.len() + 1..).unwrap_or_default();
             let is_known = RelPath::try_from(name.to_owned()).is_ok_and(|path| {
-                owned.iter().copied().chain(&plan.after).any(|owned| owned.files.contains_key(&path))
+                owned
+                    .iter()
+                    .copied()
+                    .chain(plan.after.as_deref())
+                    .any(|owned| owned.files.contains_key(&path))
             });
             if !is_known && fs::symlink_metadata(folder.join(name)).is_ok() {
                 let path = format!("{}/{}/{name}", self.agent_folder.label, plan.name);

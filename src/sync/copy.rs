@@ -7,6 +7,7 @@ use super::local_links;
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, fs, limits, words,
 };
+use crate::config::record::RecordedSkill;
 use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
@@ -29,6 +30,7 @@ pub struct SkillCopy {
     pub bundled: Option<Digest>,
     /// Where an edit to the copy belongs.
     pub edit_hint: String,
+    recorded: OnceLock<Arc<RecordedSkill>>,
 }
 
 #[derive(Debug)]
@@ -73,7 +75,7 @@ impl CopyFile {
     pub fn size(&self) -> std::io::Result<u64> {
         match &self.content {
             FileContent::Made(bytes) => Ok(bytes.len() as u64),
-            FileContent::File(path) => path.metadata().map(|metadata| metadata.len()),
+            FileContent::File(place) => place.path().metadata().map(|metadata| metadata.len()),
         }
     }
 
@@ -92,7 +94,10 @@ impl CopyFile {
     pub fn spellings(&self) -> Result<[Digest; 3]> {
         match &self.content {
             FileContent::Made(bytes) => Ok(Digest::of_each_spelling(bytes)),
-            FileContent::File(path) => Digest::of_each_spelling_of(path).doing("read", path),
+            FileContent::File(place) => {
+                let path = place.path();
+                Digest::of_each_spelling_of(&path).doing("read", &path)
+            }
         }
     }
 
@@ -154,6 +159,7 @@ impl SkillCopy {
         Ok(Self {
             name: name.clone(),
             files,
+            recorded: OnceLock::new(),
             has_settings: !resolved.instructions.is_empty() || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
@@ -180,10 +186,17 @@ impl SkillCopy {
     /// The files of the project that it is copied from.
     pub fn local_sources(&self, root: &RootFolder) -> Vec<RelPath> {
         let source = |file: &CopyFile| match (&file.content, &self.local_folder) {
-            (FileContent::File(place), Some(_)) => root.relative(place),
+            (FileContent::File(place), Some(_)) => root.relative(&place.path()),
             _ => None,
         };
         self.files.iter().filter_map(source).collect()
+    }
+
+    /// `recorded`, held only once for all the folders whose records say the same of this copy.
+    pub fn share(&self, recorded: RecordedSkill) -> Arc<RecordedSkill> {
+        let recorded = Arc::new(recorded);
+        let first = self.recorded.get_or_init(|| recorded.clone());
+        if *first == recorded { first.clone() } else { recorded }
     }
 
     /// Replaces its SKILL.md.

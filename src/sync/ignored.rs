@@ -23,11 +23,21 @@ pub struct UncommittableFile {
     pub rule: String,
 }
 
+fn batches(paths: impl IntoIterator<Item = RelPath>) -> impl Iterator<Item = Vec<RelPath>> {
+    let mut paths = paths.into_iter();
+    std::iter::from_fn(move || {
+        Some(Vec::from_iter(paths.by_ref().take(BATCH))).filter(|batch| !batch.is_empty())
+    })
+}
+
 /// Those of `paths` that git ignores.
-pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
+pub fn left_out(
+    checkout: &Checkout,
+    paths: impl IntoIterator<Item = RelPath>,
+) -> Result<Vec<UncommittableFile>> {
     let mut found = vec![];
-    for batch in paths.chunks(BATCH) {
-        for (path, rule) in batch.iter().zip(checkout.ignore_rules(batch)?) {
+    for batch in batches(paths) {
+        for (path, rule) in batch.iter().zip(checkout.ignore_rules(&batch)?) {
             found.extend(rule.map(|rule| UncommittableFile { path: path.clone(), rule: rule.to_string() }));
         }
     }
@@ -35,10 +45,13 @@ pub fn left_out(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<Uncommitta
 }
 
 /// Those of the files `paths` that git's attributes would alter.
-pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
+pub fn altered(
+    checkout: &Checkout,
+    paths: impl IntoIterator<Item = RelPath>,
+) -> Result<Vec<UncommittableFile>> {
     let mut found = vec![];
-    for batch in paths.chunks(BATCH) {
-        for (path, attribute) in checkout.altered(batch)? {
+    for batch in batches(paths) {
+        for (path, attribute) in checkout.altered(&batch)? {
             if !checkout.ignores(&path)? {
                 found.push(UncommittableFile { path, rule: attribute.to_owned() });
             }
@@ -48,22 +61,24 @@ pub fn altered(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<Uncommittab
 }
 
 /// The same for files that were just written. Most repositories set no attributes, and are spared the question.
-pub fn altered_of_written(checkout: &Checkout, paths: &[RelPath]) -> Result<Vec<UncommittableFile>> {
+pub fn altered_of_written(checkout: &Checkout, folders: &[FolderPlan]) -> Result<Vec<UncommittableFile>> {
     const ATTRIBUTES: &str = ".gitattributes";
+    let paths = || folders.iter().flat_map(FolderPlan::written_paths);
     let has_rules = checkout.root().ancestors().any(|folder| folder.join(ATTRIBUTES).exists())
-        || paths.iter().any(|path| path.file_name() == ATTRIBUTES);
-    if has_rules { altered(checkout, paths) } else { Ok(vec![]) }
+        || paths().any(|path| path.file_name() == ATTRIBUTES);
+    if has_rules { altered(checkout, paths()) } else { Ok(vec![]) }
 }
 
 /// Those of the files that were written into each folder which clones will lack, unless that is as it is meant to be.
-pub fn left_out_of_written<'a>(
+pub fn left_out_of_written(
     project: &Project,
-    written: impl Iterator<Item = (&'a FolderPlan, &'a Vec<RelPath>)>,
+    folders: &[FolderPlan],
     copies: &[Arc<SkillCopy>],
 ) -> Result<Vec<UncommittableFile>> {
     let (mut found, checkout) = (vec![], &project.disk.checkout);
-    for (folder, paths) in written {
-        if !paths.is_empty() && !is_left_out_whole(checkout, &folder.agent_folder, copies)? {
+    for folder in folders {
+        let mut paths = folder.written_paths().peekable();
+        if paths.peek().is_some() && !is_left_out_whole(checkout, &folder.agent_folder, copies)? {
             found.extend(left_out(checkout, paths)?);
         }
     }
@@ -86,8 +101,7 @@ pub fn ignored_settings(project: &Project, paths: &[RelPath]) -> Result<Vec<Unco
     let is_plain_file = |path: &&RelPath| {
         root.resolve(path).is_ok_and(|real| real == path.under(root.path()) && real.exists())
     };
-    let ignored =
-        left_out(&project.disk.checkout, &paths.iter().filter(is_plain_file).cloned().collect::<Vec<_>>())?;
+    let ignored = left_out(&project.disk.checkout, paths.iter().filter(is_plain_file).cloned())?;
     Ok(if ignored.is_empty() || is_personal(project)? { vec![] } else { ignored })
 }
 

@@ -163,14 +163,12 @@ impl SyncPlan {
             folder.hold(|name| plan.conflicts.iter().any(|conflict| conflict.name == *name));
         }
         if judges_commit {
-            let mut paths = plan.all_paths();
-            plan.left_out = ignored::left_out(checkout, &paths)?;
+            plan.left_out = ignored::left_out(checkout, plan.all_paths())?;
             // A clone makes its copies of local skills from what git gives it of their sources.
-            for source in plan.copies.iter().flat_map(|copy| copy.local_sources(&project.disk.root)) {
-                checkout.refuse_untracked_clone(&source.parent())?;
-                paths.push(source);
-            }
-            plan.altered = ignored::altered(checkout, &paths)?;
+            let sources: Vec<RelPath> =
+                plan.copies.iter().flat_map(|copy| copy.local_sources(&project.disk.root)).collect();
+            sources.iter().try_for_each(|source| checkout.refuse_untracked_clone(&source.parent()))?;
+            plan.altered = ignored::altered(checkout, plan.all_paths().chain(sources))?;
         }
         Ok(plan)
     }
@@ -181,8 +179,8 @@ impl SyncPlan {
     }
 
     /// Every file of every copy, and the records.
-    fn all_paths(&self) -> Vec<RelPath> {
-        self.folders.iter().flat_map(|folder| folder.paths(|_, owned| owned.files.keys())).collect()
+    fn all_paths(&self) -> impl Iterator<Item = RelPath> {
+        self.folders.iter().flat_map(|folder| folder.paths(|_, owned| owned.files.keys()))
     }
 
     /// Each file that changes in an existing copy of `name`, with its old and its new version.
@@ -208,7 +206,7 @@ impl SyncPlan {
 
     /// Whether no file of any copy can be committed.
     pub fn is_all_ignored(&self, project: &Project) -> Result<bool> {
-        Ok(!project.disk.checkout.ignore_rules(&self.all_paths())?.contains(&None))
+        Ok(!project.disk.checkout.ignore_rules(&self.all_paths().collect::<Vec<_>>())?.contains(&None))
     }
 
     pub fn changes(&self) -> Vec<CopyChange> {
@@ -228,9 +226,7 @@ impl SyncPlan {
     /// that it would alter.
     pub fn apply(self, writer: &WriteLock, project: &Project) -> Result<[Vec<UncommittableFile>; 2]> {
         let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.digests, writer));
-        let written: Vec<Vec<RelPath>> =
-            self.folders.iter().map(|folder| folder.paths(|skill, _| skill.writes.iter())).collect();
-        let ask = || ignored::left_out_of_written(project, self.folders.iter().zip(&written), &self.copies);
+        let ask = || ignored::left_out_of_written(project, &self.folders, &self.copies);
         // Git can be asked while the files are written, unless a skill brings ignore rules of its own.
         let skills = self.folders.iter().flat_map(|folder| &folder.skills);
         let changed: Vec<&RelPath> =
@@ -239,6 +235,6 @@ impl SyncPlan {
         let (applied, left_out) = if may_overlap { parallel::both(apply, ask) } else { (apply(), ask()) };
         self.digests.save();
         applied?;
-        Ok([left_out?, ignored::altered_of_written(&project.disk.checkout, &written.concat())?])
+        Ok([left_out?, ignored::altered_of_written(&project.disk.checkout, &self.folders)?])
     }
 }

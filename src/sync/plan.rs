@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::compare::{CopyComparer, SyncContext};
 use super::copy::SkillCopy;
 use super::{ChangeKind, CopyChange, CopyConflict};
-use crate::common::{Error, RelPath, Result, Rule, SkillName, parallel};
+use crate::common::{Error, RelPath, Result, Rule, SkillName, fs, parallel};
 use crate::config::record::{PENDING, RecordedSkill};
 use crate::config::{OwnershipRecord, RECORD};
 use crate::project::git_merge::MergeEvidence;
@@ -71,9 +71,9 @@ pub struct SkillPlan {
     pub name: SkillName,
     pub copy: Option<Arc<SkillCopy>>,
     /// What navyk owns there before this sync.
-    pub before: Option<RecordedSkill>,
+    pub before: Option<Arc<RecordedSkill>>,
     /// What it owns afterwards.
-    pub after: Option<RecordedSkill>,
+    pub after: Option<Arc<RecordedSkill>>,
     /// The skill has no folder yet.
     pub is_new: bool,
     /// The folder is a local skill itself, and so is never touched.
@@ -139,28 +139,36 @@ impl FolderPlan {
         }
     }
 
-    pub fn record(&self, of: impl Fn(&SkillPlan) -> &Option<RecordedSkill>) -> OwnershipRecord {
-        let mut record = OwnershipRecord::default();
-        record
-            .skills
-            .extend(self.skills.iter().filter_map(|skill| Some((skill.name.clone(), of(skill).clone()?))));
-        record
+    /// Writes to `path` the record that has what `of` gives for each skill.
+    pub fn write_record(
+        &self,
+        path: &Path,
+        of: impl Fn(&SkillPlan) -> &Option<Arc<RecordedSkill>>,
+    ) -> Result<()> {
+        let skills = self.skills.iter().filter_map(|skill| Some((&skill.name, of(skill).as_deref()?)));
+        fs::write_atomic_with(path, |file| OwnershipRecord::write(skills, file))
     }
 
     /// The record and those files of the copies that `pick` gives, from the project's root.
-    pub fn paths<'s, I>(&'s self, pick: impl Fn(&'s SkillPlan, &'s RecordedSkill) -> I) -> Vec<RelPath>
+    pub fn paths<'s, I>(
+        &'s self,
+        pick: fn(&'s SkillPlan, &'s RecordedSkill) -> I,
+    ) -> impl Iterator<Item = RelPath>
     where
         I: Iterator<Item = &'s RelPath>,
     {
-        let mut paths = vec![];
-        for skill in self.skills.iter().filter(|skill| !skill.is_held) {
-            let picked = skill.after.iter().flat_map(|after| pick(skill, after));
-            paths.extend(picked.map(|file| self.agent_folder.path_of(&skill.name, file)));
-        }
-        if !paths.is_empty() {
-            paths.push(self.agent_folder.inside.join(RECORD));
-        }
-        paths
+        let of_skill = move |skill: &'s SkillPlan| {
+            let picked = skill.after.iter().flat_map(move |after| pick(skill, after));
+            picked.map(|file| self.agent_folder.path_of(&skill.name, file))
+        };
+        let mut files = self.skills.iter().filter(|skill| !skill.is_held).flat_map(of_skill).peekable();
+        let record = files.peek().map(|_| self.agent_folder.inside.join(RECORD));
+        files.chain(record)
+    }
+
+    /// The same for the files that the plan writes.
+    pub fn written_paths(&self) -> impl Iterator<Item = RelPath> {
+        self.paths(|skill, _| skill.writes.iter())
     }
 
     pub fn changes(&self) -> impl Iterator<Item = CopyChange> {

@@ -136,7 +136,9 @@ pub fn record(text: &str) {
         assert_eq!(RelPath::default().child(name).unwrap().parts().count(), 1);
         assert!(owned.files.keys().inspect(|path| assert_inside(path)).all(|path| !path.is_root()));
     }
-    assert_eq!(OwnershipRecord::parse(&record.to_text()).unwrap(), record);
+    let mut written = vec![];
+    OwnershipRecord::write(&record.skills, &mut written).unwrap();
+    assert_eq!(OwnershipRecord::parse(str::from_utf8(&written).unwrap()).unwrap(), record);
 }
 
 /// The entries of a pack. It is refused, or it stays within its limit and gives each blob under its true id.

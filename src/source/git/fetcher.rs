@@ -291,10 +291,14 @@ pub(super) fn cached(
         download.main = download.main_file().and_then(|(_, file)| download.snapshot.checked(&file));
     }
     let is_pinned = request.digest.is_none_or(|digest| digest == download.pin.digest);
-    if !is_pinned || (download.main.is_none() && !download.snapshot.is_intact()) {
+    let sound = match download.main {
+        _ if !is_pinned => None,
+        Some(_) => Some(download.snapshot),
+        None => download.snapshot.if_intact(),
+    };
+    let Some(snapshot) = sound else {
         log::debug!("the cache's copy of {source} at {short} does not have the right digest");
         return None;
-    }
-
-    Some(download)
+    };
+    Some(Download { snapshot, ..download })
 }
