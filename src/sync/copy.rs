@@ -8,6 +8,7 @@ use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
     limits, words,
 };
+use crate::config::record::RecordedSkill;
 use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
@@ -30,6 +31,7 @@ pub struct SkillCopy {
     pub bundled: Option<Digest>,
     /// Where an edit to the copy belongs.
     pub edit_hint: String,
+    recorded: OnceLock<Arc<RecordedSkill>>,
 }
 
 #[derive(Debug)]
@@ -74,7 +76,7 @@ impl CopyFile {
     pub fn size(&self) -> std::io::Result<u64> {
         match &self.content {
             FileContent::Made(bytes) => Ok(bytes.len() as u64),
-            FileContent::File(path) => path.metadata().map(|metadata| metadata.len()),
+            FileContent::File(place) => place.path().metadata().map(|metadata| metadata.len()),
         }
     }
 
@@ -93,7 +95,10 @@ impl CopyFile {
     pub fn spellings(&self) -> Result<[Digest; 3]> {
         match &self.content {
             FileContent::Made(bytes) => Ok(Digest::of_each_spelling(bytes)),
-            FileContent::File(path) => Digest::of_each_spelling_of(path).doing("read", path),
+            FileContent::File(place) => {
+                let path = place.path();
+                Digest::of_each_spelling_of(&path).doing("read", &path)
+            }
         }
     }
 
@@ -111,8 +116,9 @@ impl SkillCopy {
         digests: &DigestCache,
     ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
-        let mut files = vec![];
-        for (entry, content) in skill_files.list(skill.form, &resolver.project.disk, digests)? {
+        let listed = skill_files.list(skill.form, &resolver.project.disk, digests)?;
+        let mut files = Vec::with_capacity(listed.len());
+        for (entry, content) in listed {
             // A local file's digest is the same in every checkout already.
             let record_digest =
                 if skill_files.local().is_some() { entry.digest.into() } else { OnceLock::new() };
@@ -156,6 +162,7 @@ impl SkillCopy {
         Ok(Self {
             name: name.clone(),
             files,
+            recorded: OnceLock::new(),
             has_settings: is_redescribed
                 || !resolved.instructions.is_empty()
                 || !resolved.defaults.is_empty(),
@@ -187,10 +194,17 @@ impl SkillCopy {
     /// The files of the project that it is copied from.
     pub fn local_sources(&self, root: &RootFolder) -> Vec<RelPath> {
         let source = |file: &CopyFile| match (&file.content, &self.local_folder) {
-            (FileContent::File(place), Some(_)) => root.relative(place),
+            (FileContent::File(place), Some(_)) => root.relative(&place.path()),
             _ => None,
         };
         self.files.iter().filter_map(source).collect()
+    }
+
+    /// `recorded`, held only once for all the folders whose records say the same of this copy.
+    pub fn share(&self, recorded: RecordedSkill) -> Arc<RecordedSkill> {
+        let recorded = Arc::new(recorded);
+        let first = self.recorded.get_or_init(|| recorded.clone());
+        if *first == recorded { first.clone() } else { recorded }
     }
 
     /// Replaces its SKILL.md.
