@@ -3,7 +3,7 @@
   name: navyk lint
   description: Checks ai.yaml, navyk.yaml and the project's skills.
   language: script
-  entry: .ci/pre-commit-navyk lint
+  entry: .ci/pre-commit-navyk lint --recursive
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -12,7 +12,7 @@
   name: navyk sync --check
   description: Checks that ai.lock and the agents' copies are as the settings ask.
   language: script
-  entry: .ci/pre-commit-navyk sync --locked --check
+  entry: .ci/pre-commit-navyk sync --locked --check --recursive
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -137,6 +137,9 @@ fn report_added(added: &Added) {
     }
     report::warnings(added.skills.iter().flat_map(|skill| &skill.gaps));
     aftermath(&added.sync);
+    if added.sync.folders.is_empty() {
+        output::note(super::sync::NO_AGENTS);
+    }
     // A repository's translations can shadow hundreds; the closing count covers them.
     let (hidden, others): (Vec<_>, Vec<_>) =
         added.diagnostics.iter().partition(|found| found.rule == Rule::Shadowed);

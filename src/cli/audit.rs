@@ -4,6 +4,7 @@ use clap::Args;
 use console::style;
 
 use super::output::{bold, plain};
+use super::recursive::RecursiveArg;
 use super::{GlobalArgs, output, report};
 use crate::common::{Error, Result, words};
 use crate::ops::{self, AuditedSkill, Origin};
@@ -14,6 +15,8 @@ pub struct Audit {
     /// Also ask the hosts whether each pin is on a branch or tag
     #[arg(long)]
     remote: bool,
+    #[command(flatten)]
+    recursive: RecursiveArg,
 }
 
 fn describe(skill: &AuditedSkill) -> String {
@@ -36,6 +39,10 @@ fn describe(skill: &AuditedSkill) -> String {
 
 impl Audit {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        self.recursive.each(global, |global| self.run_in(global))
+    }
+
+    fn run_in(&self, global: &GlobalArgs) -> Result<()> {
         let audit = ops::audit(&global.project()?, self.remote)?;
         if global.json {
             output::json(&audit)?;

@@ -29,7 +29,14 @@ fn typed() -> Vec<String> {
 fn project() -> Result<Project> {
     let words = typed();
     let start = words.windows(2).find(|pair| pair[0] == "-C").map_or(".", |pair| &pair[1]);
-    Project::open(start.as_ref(), Options { network: Network::Offline, ..Options::from_env()? })
+    Project::open(
+        start.as_ref(),
+        Options {
+            network: Network::Offline,
+            scope: crate::common::Scope::RepositoryAndUser,
+            ..Options::from_env()?
+        },
+    )
 }
 
 /// Shells insert a candidate as it is, so one with a character that they would act on is left out.

@@ -77,3 +77,19 @@ impl Set {
         finish(global, "Saved", &ops::set(&global.project()?, &self.name, &settings, self.force.mode())?)
     }
 }
+
+#[derive(Args)]
+pub struct Switch {
+    /// Skills of any origin
+    #[arg(value_name = "NAME", required = true, add = complete::names(CompletionKind::Runnable))]
+    names: Vec<String>,
+    #[command(flatten)]
+    force: ForceArg,
+}
+
+impl Switch {
+    pub fn run(self, global: &GlobalArgs, is_enabled: bool) -> Result<()> {
+        let edited = ops::set_enabled(&global.project()?, &self.names, is_enabled, self.force.mode())?;
+        finish(global, if is_enabled { "Enabled" } else { "Disabled" }, &edited)
+    }
+}

@@ -15,7 +15,7 @@ use crate::ops::{self, CompletionKind, LintReport};
 )]
 pub struct Lint {
     /// Skills, folders of skills, or settings files [default: the project]
-    #[arg(value_name = "PATH")]
+    #[arg(value_name = "PATH", conflicts_with = "recursive")]
     paths: Vec<PathBuf>,
     /// Correct what is safe to correct
     #[arg(long)]
@@ -29,6 +29,8 @@ pub struct Lint {
     /// How to print the problems
     #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
     format: Format,
+    #[command(flatten)]
+    recursive: super::recursive::RecursiveArg,
     /// Explain a rule, or all of them
     #[arg(long, value_name = "RULE", add = ArgValueCandidates::new(complete::rules), exclusive = true)]
     explain: Option<Option<String>>,
@@ -59,7 +61,15 @@ impl Lint {
             return explain(id);
         }
         let project = global.project()?;
-        let paths: Vec<PathBuf> = self.paths.iter().map(|path| fs::from(&global.directory, path)).collect();
+        let mut paths: Vec<PathBuf> =
+            self.paths.iter().map(|path| fs::from(&global.directory, path)).collect();
+        if self.recursive.recursive {
+            let folders = project
+                .nested_roots()?
+                .into_iter()
+                .map(|root| project.layout().folder.under(&root.under(project.root())));
+            paths.extend(folders.filter(|folder| folder.is_dir()));
+        }
         let linted = ops::lint(&project, &paths, self.fix)?;
         let shown = linted.diagnostics.iter().filter(|found| self.notes || found.severity > Severity::Note);
         match if global.json { Format::Json } else { self.format } {

@@ -26,12 +26,24 @@ pub struct Show {
 
 fn row(skill: &SkillView) -> Vec<String> {
     let origin = match (&skill.commit, skill.origin) {
-        (Some(commit), _) => format!("import {}", commit.short()),
+        (Some(commit), origin) => format!("{origin} {}", commit.short()),
         (None, Origin::Catalog) if !skill.available => "catalog, not added".to_owned(),
         (None, origin) => origin.to_string(),
     };
+    let origin = if skill.installed { origin + ", installed" } else { origin };
     let description = plain(&words::brief(&skill.description, 100));
     vec![bold(&skill.name), style(origin).dim().to_string(), description]
+}
+
+/// The skills that agents have come first, and on a terminal a line sets the others apart.
+fn table(skills: &[SkillView]) -> String {
+    let (installed, others): (Vec<_>, Vec<_>) = skills.iter().partition(|skill| skill.installed);
+    let table = output::table(&installed.iter().chain(&others).map(|skill| row(skill)).collect::<Vec<_>>());
+    let mut lines: Vec<&str> = table.split_inclusive('\n').collect();
+    if output::width().is_some() && !installed.is_empty() && !others.is_empty() {
+        lines.insert(installed.len(), "\nNot installed for agents, and available to `navyk run`:\n");
+    }
+    lines.concat()
 }
 
 impl List {
@@ -41,7 +53,7 @@ impl List {
         if global.json {
             output::json(&listing)?;
         } else {
-            output::print(&output::table(&listing.skills.iter().map(row).collect::<Vec<_>>()))?;
+            output::print(&table(&listing.skills))?;
             let fatal = listing.error.as_ref().map_or(0, |error| error.diagnostics.len());
             let (shadowed, others): (Vec<_>, Vec<_>) =
                 listing.diagnostics.iter().skip(fatal).partition(|found| found.rule == Rule::Shadowed);

@@ -15,6 +15,7 @@ mod manual;
 mod output;
 mod patch;
 mod progress;
+mod recursive;
 pub(crate) mod report;
 mod run;
 mod scaffold;
@@ -31,7 +32,7 @@ use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::common::{ErrorKind, Network, Options, Result};
+use crate::common::{ErrorKind, Network, Options, Result, Scope};
 use crate::project::Project;
 
 /// Typed, pinned skills for AI coding agents
@@ -49,12 +50,15 @@ struct Cli {
     global: GlobalArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Global options")]
 struct GlobalArgs {
     /// Start in this folder
     #[arg(short = 'C', global = true, value_name = "DIR", default_value = ".", hide_default_value = true)]
     directory: PathBuf,
+    /// Work on your own set of skills, and not on a repository's
+    #[arg(short, long, global = true)]
+    global: bool,
     /// Use only the cache (also NAVYK_OFFLINE=1)
     #[arg(long, global = true)]
     offline: bool,
@@ -67,6 +71,12 @@ struct GlobalArgs {
     /// Log each decision, git command and fallback to stderr (also NAVYK_LOG=1)
     #[arg(short, long, global = true)]
     verbose: bool,
+    /// Whether the command is one that the user's own skills answer too.
+    #[arg(skip)]
+    sees_users_skills: bool,
+    /// Under `--recursive`, the path of the project whose turn it is, and how many there are.
+    #[arg(skip)]
+    nested: Option<(String, usize)>,
 }
 
 #[derive(Subcommand)]
@@ -86,6 +96,12 @@ enum Command {
     Remove(edit::Remove),
     /// Save a skill's default inputs and extra instructions
     Set(edit::Set),
+    /// Hide skills from every command and agent
+    #[command(after_help = "Example:\n  navyk disable commit")]
+    Disable(edit::Switch),
+    /// Bring disabled skills back
+    #[command(after_help = "Example:\n  navyk enable commit")]
+    Enable(edit::Switch),
     /// Move imports to their newest commits, and show what changes
     Update(update::Update),
     /// Keep your edits of an import, so that they outlive updates
@@ -135,12 +151,37 @@ enum Command {
     Man(manual::Man),
 }
 
+impl Command {
+    fn sees_users_skills(&self) -> bool {
+        use Command::{Budget, Disable, Enable, Hook, List, Match, Mcp, Prompt, Run, Show};
+        matches!(
+            self,
+            Run(_)
+                | List(_)
+                | Show(_)
+                | Match(_)
+                | Prompt(_)
+                | Budget(_)
+                | Mcp
+                | Hook
+                | Disable(_)
+                | Enable(_)
+        )
+    }
+}
+
 impl GlobalArgs {
     fn options(&self) -> Result<Options> {
         let options = Options::from_env()?;
         let network = if self.offline { Network::Offline } else { options.network };
+        let scope = match (self.global, self.sees_users_skills) {
+            (true, _) => Scope::User,
+            (false, true) => Scope::RepositoryAndUser,
+            (false, false) => Scope::Repository,
+        };
         Ok(Options {
             network,
+            scope,
             locked: self.locked,
             listener: Arc::new(progress::Progress::default()),
             ..options
@@ -155,7 +196,7 @@ impl GlobalArgs {
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     complete::answer_if_asked();
-    let Cli { command, global } = match Cli::try_parse() {
+    let Cli { command, mut global } = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -165,6 +206,8 @@ pub fn main() -> ExitCode {
         }
     };
     verbose::start(global.verbose);
+    output::IS_GLOBAL.store(global.global, std::sync::atomic::Ordering::Relaxed);
+    global.sees_users_skills = command.sees_users_skills();
     let Err(error) = run(command, &global) else { return ExitCode::SUCCESS };
     report::error(&error);
     ExitCode::from(error.kind as u8)
@@ -179,6 +222,8 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Add(command) => command.run(global),
         Command::Remove(command) => command.run(global),
         Command::Set(command) => command.run(global),
+        Command::Disable(command) => command.run(global, false),
+        Command::Enable(command) => command.run(global, true),
         Command::Update(command) => command.run(global),
         Command::Patch(command) => command.run(global),
         Command::Diff(command) => command.run(global),

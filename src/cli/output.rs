@@ -1,9 +1,12 @@
 //! Results go to stdout, and everything else to stderr.
 
+use std::cell::RefCell;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::common::{Error, Result, escape};
 
@@ -27,7 +30,22 @@ pub fn print_exactly(text: &str) -> Result<()> {
     }
 }
 
+thread_local! {
+    /// Set while JSON is held back, to become part of a larger result.
+    static CAPTURED: RefCell<Option<Value>> = const { RefCell::new(None) };
+}
+
+/// Does `work`, and returns the JSON that it would have printed.
+pub fn capture_json<T>(work: impl FnOnce() -> T) -> (T, Option<Value>) {
+    CAPTURED.set(Some(Value::Null));
+    (work(), CAPTURED.take())
+}
+
 pub fn json(value: &impl Serialize) -> Result<()> {
+    if CAPTURED.with_borrow(Option::is_some) {
+        CAPTURED.set(Some(serde_json::to_value(value).unwrap_or_default()));
+        return Ok(());
+    }
     let text = serde_json::to_string_pretty(value)
         .map_err(|cause| Error::environment(format!("cannot write JSON: {cause}")))?;
     print(&(escape::json(text) + "\n"))
@@ -43,7 +61,29 @@ pub fn status(verb: &str, rest: &str) {
     log(&format!("{:>10} {}\n", console::style(verb).for_stderr().green().bold(), escape::line(rest)));
 }
 
+/// Whether the command is about the user's own set.
+pub static IS_GLOBAL: AtomicBool = AtomicBool::new(false);
+
+/// `text`, in which each command that is advised is about the same set as the one that runs.
+pub fn advice(text: &str) -> String {
+    let with_flag = |command: &str| {
+        let end = command.find([' ', '`']).unwrap_or(command.len());
+        if command[end..].starts_with(" -g") {
+            command.to_owned()
+        } else {
+            format!("{} -g{}", &command[..end], &command[end..])
+        }
+    };
+    match text.split_once("`navyk ").filter(|_| IS_GLOBAL.load(Ordering::Relaxed)) {
+        Some((before, rest)) => rest
+            .split("`navyk ")
+            .fold(before.to_owned(), |text, command| text + "`navyk " + &with_flag(command)),
+        None => text.to_owned(),
+    }
+}
+
 pub fn note(text: &str) {
+    let text = &advice(text);
     log(&format!("{}: {}\n", console::style("note").for_stderr().cyan().bold(), escape::line(text)));
 }
 

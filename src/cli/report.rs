@@ -49,7 +49,8 @@ pub fn render(found: &Diagnostic, coloured: bool) -> String {
         let lines: Vec<_> = found.quoted.iter().map(|line| escape::line(line)).collect();
         group = group.element(Level::NOTE.no_name().message(lines.join("\n")));
     }
-    let group = group.elements(found.help.iter().map(|help| Level::HELP.message(escape::line(help))));
+    let group = group
+        .elements(found.help.iter().map(|help| Level::HELP.message(output::plain(&output::advice(help)))));
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
     let width =
         console::Term::stderr().size_checked().map_or(140, |(_, columns)| usize::from(columns).max(60));
@@ -119,6 +120,7 @@ pub fn conflict(conflict: &CopyConflict, severity: &str) {
 }
 
 fn help_line(text: &str) -> String {
+    let text = &output::advice(text);
     let lead = style("help").for_stderr().cyan().bold();
     format!("  = {lead}: {}\n", escape::line(&escape::credentials(text)))
 }

@@ -3,10 +3,11 @@
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
-use super::{GlobalArgs, output};
+use super::{GlobalArgs, ask, output};
 use crate::common::{RelPath, Result};
 use crate::config::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
+use crate::project::Project;
 
 #[derive(Args)]
 #[command(
@@ -22,10 +23,10 @@ pub struct Init {
     /// The base's branch, tag or commit
     #[arg(long = "ref", value_name = "REF", requires = "extends")]
     reference: Option<String>,
-    /// Register `navyk mcp` in the agents' project files
+    /// Register `navyk mcp` in the agents' settings
     #[arg(long)]
     mcp: bool,
-    /// Register `navyk hook` in the agents' project files
+    /// Register `navyk hook` in the agents' settings
     #[arg(long)]
     hook: bool,
     #[command(flatten)]
@@ -47,6 +48,21 @@ pub fn created(global: &GlobalArgs, files: &[RelPath]) -> Result<()> {
     if global.json { output::json(&serde_json::json!({"created": files})) } else { Ok(()) }
 }
 
+/// Asks whether to take the agents that the project shows signs of. With nobody to ask, it only names them.
+fn proposed_agents(project: &Project, global: &GlobalArgs) -> Result<Vec<&'static Agent>> {
+    let likely = ops::likely_agents(project);
+    let names = likely.iter().map(|agent| agent.name).collect::<Vec<_>>().join(",");
+    if likely.is_empty()
+        || (ask::is_possible() && !global.json && ask::confirm(&format!("Fill the folders of {names}?"))?)
+    {
+        return Ok(likely);
+    }
+    output::note(&format!(
+        "there are signs of agents here; `navyk init --agent {names}` fills their folders"
+    ));
+    Ok(vec![])
+}
+
 impl Init {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let base = |source| AddOptions {
@@ -55,13 +71,14 @@ impl Init {
             reference: self.reference,
             ..AddOptions::default()
         };
-        let options = InitOptions {
-            agents: self.agents,
-            extends: self.extends.map(base),
-            mcp: self.mcp,
-            hook: self.hook,
+        let project = Project::open_exactly(&global.directory, self.unlisted.options(global)?)?;
+        let agents = if self.agents.is_empty() && self.extends.is_none() {
+            proposed_agents(&project, global)?
+        } else {
+            self.agents
         };
-        let done = ops::init(&self.unlisted.project(global)?, &options)?;
+        let options = InitOptions { agents, extends: self.extends.map(base), mcp: self.mcp, hook: self.hook };
+        let done = ops::init(&project, &options)?;
         done.written.iter().for_each(|file| output::status("Wrote", file));
         if done.written.is_empty() {
             output::note("the project is already set up");

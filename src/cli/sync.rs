@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use clap::{Args, Subcommand};
 use clap_complete::ArgValueCandidates;
 
+use super::recursive::RecursiveArg;
 use super::{GlobalArgs, output, report};
 use crate::common::{Error, Options, RelPath, Result, words};
 use crate::config::Agent;
 use crate::ops::{self, ChangeKind, CopyChange, SyncMode, SyncReport};
 use crate::project::Project;
+
+pub const NO_AGENTS: &str = "no agents are set, so no folder is filled; run `navyk sync --agent NAME`, as with claude, codex or cursor";
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]
@@ -20,8 +23,13 @@ pub struct Sync {
     /// Write nothing, and exit with 1 if anything is out of date
     #[arg(long, conflicts_with = "force")]
     check: bool,
+    /// Fail on skills in the agents' folders that navyk did not write
+    #[arg(long, requires = "check")]
+    strict: bool,
     #[command(flatten)]
     force: ForceArg,
+    #[command(flatten)]
+    recursive: RecursiveArg,
 }
 
 #[derive(Args)]
@@ -45,8 +53,12 @@ pub struct AllowUnlistedArg {
 }
 
 impl AllowUnlistedArg {
+    pub fn options(&self, global: &GlobalArgs) -> Result<Options> {
+        Ok(Options { allow_unlisted: self.allow_unlisted, ..global.options()? })
+    }
+
     pub fn project(&self, global: &GlobalArgs) -> Result<Project> {
-        Project::open(&global.directory, Options { allow_unlisted: self.allow_unlisted, ..global.options()? })
+        Project::open(&global.directory, self.options(global)?)
     }
 }
 
@@ -108,7 +120,7 @@ fn news(synced: &SyncReport, severity: &str) {
             ChangeKind::Removed => "Pruned",
             _ => "Synced",
         };
-        groups.entry((verb, change.folder)).or_default().push(&change.name);
+        groups.entry((verb, &change.folder)).or_default().push(&change.name);
     }
     for ((verb, folder), names) in groups {
         output::status(verb, &format!("{folder}: {}", words::list(names, "and")));
@@ -131,9 +143,17 @@ fn news(synced: &SyncReport, severity: &str) {
 
 impl Sync {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        self.recursive.each(global, |global| self.run_in(global))
+    }
+
+    fn run_in(&self, global: &GlobalArgs) -> Result<()> {
         let project = global.project()?;
-        let mut synced =
-            ops::sync(&project, &self.agents, if self.check { SyncMode::Check } else { self.force.mode() })?;
+        let mut synced = ops::sync(
+            &project,
+            &self.agents,
+            if self.check { SyncMode::Check } else { self.force.mode() },
+            self.strict,
+        )?;
         if global.json {
             output::json(&synced)?;
         }
@@ -144,16 +164,14 @@ impl Sync {
             (synced.changes, synced.ignored_skills) = (vec![], vec![]);
         } else {
             lock_news(&synced);
+            synced.unmanaged.iter().for_each(|skill| report::warning(&not_managed(skill)));
             if synced.lock_changed && synced.merged.is_empty() {
                 output::status("Locked", &project.layout().lock);
             }
         }
         news(&synced, "error");
         if synced.folders.is_empty() {
-            let agents = Agent::ALL.iter().map(|agent| agent.name).collect::<Vec<_>>().join(", ");
-            output::note(&format!(
-                "no agents are set, so no folder is filled; run `navyk sync --agent NAME` with one of: {agents}"
-            ));
+            output::note(NO_AGENTS);
         }
         if let Some(error) = synced.error() {
             return Err(error.details(stale));
@@ -183,7 +201,15 @@ fn differences(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
             std::env::var_os("GIT_INDEX_FILE").map_or("", |_| ", and stage its files with `git add`");
         advice.insert(0, format!("run `navyk sync`{staging}"));
     }
+    lines.extend(synced.unmanaged.iter().map(|skill| not_managed(skill)));
+    if !synced.unmanaged.is_empty() {
+        advice.push("`navyk adopt` takes such skills over".to_owned());
+    }
     ([lines, of_git].concat(), advice)
+}
+
+fn not_managed(skill: &str) -> String {
+    format!("{skill} is not managed by navyk")
 }
 
 #[derive(Subcommand)]

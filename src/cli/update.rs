@@ -3,6 +3,7 @@
 use clap::Args;
 
 use super::changes::{Changes, ReportArgs};
+use super::recursive::RecursiveArg;
 use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Error, Result};
@@ -14,7 +15,7 @@ use crate::ops::{self, CompletionKind, SyncMode, UpdateOptions};
 )]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME", add = complete::names(CompletionKind::Import))]
+    #[arg(value_name = "NAME", conflicts_with = "recursive", add = complete::names(CompletionKind::Import))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]
@@ -34,24 +35,31 @@ pub struct Update {
     force: ForceArg,
     #[command(flatten)]
     unlisted: AllowUnlistedArg,
+    #[command(flatten)]
+    recursive: RecursiveArg,
 }
 
 impl Update {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        self.recursive.each(global, |global| self.run_in(global))
+    }
+
+    fn run_in(&self, global: &GlobalArgs) -> Result<()> {
         let mode = if self.check || self.dry_run { SyncMode::Check } else { self.force.mode() };
         let project = self.unlisted.project(global)?;
-        let updated =
-            ops::update(&project, &UpdateOptions { names: self.names, base: self.base, to: self.to }, mode)?;
+        let updated = ops::update(
+            &project,
+            &UpdateOptions { names: self.names.clone(), base: self.base, to: self.to.clone() },
+            mode,
+        )?;
         if global.json {
             output::json(&updated)?;
         } else {
             let (diagnostics, newer_tags) = (&updated.diagnostics, &updated.newer_tags);
-            self.report.print(&Changes {
-                pins: &updated.pins,
-                held: &updated.held,
-                diagnostics,
-                newer_tags,
-            })?;
+            self.report.print(
+                global,
+                &Changes { pins: &updated.pins, held: &updated.held, diagnostics, newer_tags },
+            )?;
         }
         updated.sync.iter().for_each(aftermath);
         report::diagnostics(&updated.diagnostics);
@@ -94,12 +102,15 @@ impl Diff {
         if global.json {
             output::json(&compared)?;
         } else {
-            self.report.print(&Changes {
-                pins: &compared.pins,
-                held: &[],
-                diagnostics: &compared.diagnostics,
-                newer_tags: &[],
-            })?;
+            self.report.print(
+                global,
+                &Changes {
+                    pins: &compared.pins,
+                    held: &[],
+                    diagnostics: &compared.diagnostics,
+                    newer_tags: &[],
+                },
+            )?;
         }
         report::diagnostics(&compared.diagnostics);
         if compared.pins.is_empty() && compared.diagnostics.is_empty() {

@@ -93,25 +93,36 @@ pub fn to_source(shown: String, bytes: io::Result<impl AsRef<[u8]>>) -> Result<A
 
 /// A folder that reads and writes must not leave, whatever links it holds. Its path has no links.
 #[derive(Clone, Debug)]
-pub struct RootFolder(PathBuf);
+pub struct RootFolder {
+    path: PathBuf,
+    /// Whether its links are the user's own, and may lead anywhere.
+    follows_any_link: bool,
+}
 
 impl RootFolder {
     pub fn new(path: &Path) -> io::Result<Self> {
-        dunce::canonicalize(path).map(Self)
+        dunce::canonicalize(path).map(|path| Self { path, follows_any_link: false })
+    }
+
+    pub fn with_any_link(self) -> Self {
+        Self { follows_any_link: true, ..self }
     }
 
     /// The nearest folder at or above this one that satisfies `is_root`.
     pub fn ancestor(&self, mut is_root: impl FnMut(&Path) -> bool) -> Option<Self> {
-        self.0.ancestors().find(|folder| is_root(folder)).map(|folder| Self(folder.to_path_buf()))
+        self.path
+            .ancestors()
+            .find(|folder| is_root(folder))
+            .map(|folder| Self { path: folder.to_path_buf(), ..*self })
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
     /// The path from the root to `path`, if it lies inside and not in `.git`.
     pub fn relative(&self, path: &Path) -> Option<RelPath> {
-        let mut parts = path.strip_prefix(&self.0).ok()?.iter();
+        let mut parts = path.strip_prefix(&self.path).ok()?.iter();
         parts.try_fold(RelPath::default(), |parent, part| parent.child(part.to_str()?).ok())
     }
 
@@ -143,14 +154,16 @@ impl RootFolder {
         };
         let real = missing.iter().rev().fold(real, |folder, name| folder.join(name));
         match self.relative(&real) {
-            Some(_) => Ok(real),
-            None => Err(refuse("that leads out of the project").hint("replace the link with a copy")),
+            None if !self.follows_any_link => {
+                Err(refuse("that leads out of the project").hint("replace the link with a copy"))
+            }
+            _ => Ok(real),
         }
     }
 
     /// The real place of `path`, which need not exist.
     pub fn resolve(&self, path: &RelPath) -> Result<PathBuf> {
-        path.parts().try_fold(self.0.clone(), |mut real, part| {
+        path.parts().try_fold(self.path.clone(), |mut real, part| {
             real.push(part);
             if real.is_symlink() { self.follow(&real) } else { Ok(real) }
         })

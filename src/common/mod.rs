@@ -28,6 +28,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use fs::RootFolder;
 pub use name::fold;
 pub use name::{RelPath, SkillName};
+pub(crate) use options::Scope;
 pub use options::{Network, Options};
 pub use parallel::locked;
 pub use rule::{Rule, Severity};

@@ -18,6 +18,15 @@ pub enum Network {
     Online,
 }
 
+/// Whose skills a project is opened for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Scope {
+    Repository,
+    /// The user's own skills answer too. Nothing that is written may depend on those.
+    RepositoryAndUser,
+    User,
+}
+
 /// Follows fetches, for a user who is waiting.
 pub trait ProgressListener: Send + Sync {
     /// Git reported progress on `repo`, as in "Receiving objects:  45% (9/20)".
@@ -58,6 +67,7 @@ pub struct Options {
     pub allow_unlisted: bool,
     /// How long a git host may be silent, or another navyk may hold a lock.
     pub patience: Duration,
+    pub(crate) scope: Scope,
     /// Follows fetches.
     pub(crate) listener: Arc<dyn ProgressListener>,
 }
@@ -99,6 +109,7 @@ impl Options {
             settings: settings.map(|folder| folder.join("navyk")),
             allow_unlisted: false,
             patience: Duration::from_secs(seconds.into()),
+            scope: Scope::Repository,
             listener: Arc::new(NoProgress),
         })
     }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::FOLDER;
-use super::agents::Agent;
+use super::agents::{Agent, OWN_FOLDERS, USERS_OWN_FOLDERS};
+use super::{FOLDER, Home};
 use crate::common::{RelPath, SkillName};
 
 /// Every path starts from the project's root.
@@ -16,19 +16,23 @@ pub struct ProjectLayout {
     pub lock: RelPath,
     pub skills: RelPath,
     pub patches: RelPath,
-    /// The folders that an agent reads skills from, the preferred one first.
-    agent_folders: fn(&Agent) -> &'static [&'static str],
+    /// Where the copies lie, if this is a user's own set. A repository has them below its root.
+    pub home: Option<Home>,
 }
 
 impl ProjectLayout {
-    pub fn new(folder: RelPath, agent_folders: fn(&Agent) -> &'static [&'static str]) -> Self {
+    fn new(folder: RelPath, home: Option<Home>) -> Self {
         let [ai, navyk, lock, skills, patches] =
             ["ai.yaml", "navyk.yaml", "ai.lock", "skills", "patches"].map(|name| folder.join(name));
-        Self { folder, ai, navyk, lock, skills, patches, agent_folders }
+        Self { folder, ai, navyk, lock, skills, patches, home }
     }
 
     pub fn of_repository() -> Self {
-        Self::new(RelPath::fixed(FOLDER), |agent| agent.folders)
+        Self::new(RelPath::fixed(FOLDER), None)
+    }
+
+    pub fn of_user(home: Home) -> Self {
+        Self::new(RelPath::default(), Some(home))
     }
 
     pub fn settings_files(&self) -> [RelPath; 3] {
@@ -39,26 +43,33 @@ impl ProjectLayout {
         self.patches.unchecked_child(&format!("{name}.patch"))
     }
 
-    /// The fewest folders that `agents` read between them.
-    pub fn copies_for(&self, agents: &[&Agent]) -> Vec<&'static str> {
-        let mut choices: Vec<_> = agents.iter().map(|agent| (self.agent_folders)(agent)).collect();
-        choices.sort_by_key(|folders| folders.len());
-        let mut chosen = vec![];
+    /// The folders that `agent` reads skills from, the preferred one first, as messages name them.
+    fn folders_of(&self, agent: &Agent) -> Vec<String> {
+        match &self.home {
+            Some(home) => vec![home.show(&home.expand(agent.users_folder))],
+            None => agent.folders.iter().map(ToString::to_string).collect(),
+        }
+    }
+
+    /// The `named` folders, and the fewest more that `agents` read between them.
+    pub fn copies_for(&self, agents: &[&Agent], named: &[String]) -> Vec<String> {
+        let mut choices: Vec<_> = agents.iter().map(|agent| self.folders_of(agent)).collect();
+        choices.sort_by_key(Vec::len);
+        let mut chosen = named.to_vec();
         for folders in choices {
             if !folders.iter().any(|folder| chosen.contains(folder)) {
-                chosen.extend(folders.first());
+                chosen.extend(folders.into_iter().next());
             }
         }
         chosen
     }
 
-    /// Every folder that navyk may fill.
-    pub fn all_copies(&self) -> BTreeSet<&'static str> {
-        Agent::ALL.iter().flat_map(self.agent_folders).copied().collect()
-    }
-
-    /// The same, with the folders that agents read and navyk never fills.
-    pub fn all_agent_folders(&self) -> BTreeSet<&'static str> {
-        self.all_copies().into_iter().chain(Agent::OWN_FOLDERS.iter().copied()).collect()
+    /// Every folder that a known agent reads.
+    pub fn all_agent_folders(&self) -> BTreeSet<String> {
+        let own: Vec<String> = match &self.home {
+            Some(home) => USERS_OWN_FOLDERS.iter().map(|folder| home.show(&home.expand(folder))).collect(),
+            None => OWN_FOLDERS.map(str::to_owned).into(),
+        };
+        Agent::ALL.iter().flat_map(|agent| self.folders_of(agent)).chain(own).collect()
     }
 }

@@ -19,6 +19,8 @@ pub const KEYS: &[&str] = &[
     "agents",
     "allow",
     "default_host",
+    "folders",
+    "managed_only",
     "extends",
     "rename",
     "versions",
@@ -38,11 +40,17 @@ pub struct NavykFile {
     pub agents: Vec<&'static Agent>,
     /// Whether `agents` is there at all. An empty list takes the copies away.
     pub has_agents: bool,
+    /// More folders to fill, for agents that navyk does not know.
+    pub folders: Vec<String>,
+    /// Whether a check fails on skills that navyk has not written.
+    pub managed_only: bool,
     pub allow: Option<AllowList>,
     /// Where a typed `org/repo` is. It counts only in the user's own settings.
     pub default_host: Option<(DefaultHost, Location)>,
     /// The base's `.sourcecraft` folder.
     pub extends: Option<(GitPath, Location)>,
+    /// The way to a project of the same repository, which is the base in place of that.
+    pub extends_path: Option<(String, Location)>,
     /// Other names for imports. An import is known by `repo` and `path`, whatever its ref.
     pub rename: Vec<(SkillName, GitPath, Location)>,
     /// The ranges whose highest tags imports follow.
@@ -106,6 +114,30 @@ pub struct SkillRoute {
 }
 
 impl InheritableSettings {
+    fn read(reader: &mut Reader, root: &Node) -> Self {
+        let groups = root
+            .get("exclusive_groups")
+            .map(|node| reader.list(node, "`exclusive_groups`"))
+            .unwrap_or_default();
+        let mut table = |key: &str| {
+            root.get(key).map(|node| reader.map(node, &format!("`{key}`"))).unwrap_or_default().iter()
+        };
+        let (overrides, routes, lint) = (table("overrides"), table("routes"), table("lint"));
+        Self {
+            budget: root.get("budget").and_then(|node| read_count(reader, node, "`budget`", limits::PROMPT)),
+            max_skills: root
+                .get("max_skills")
+                .and_then(|node| read_count(reader, node, "`max_skills`", limits::PROMPT)),
+            include: root.get("include").map(|node| SkillRef::read_all(reader, Some(node), "`include`")),
+            overrides: overrides.map(|entry| (entry.key.clone(), read_override(reader, entry))).collect(),
+            exclusive_groups: groups.iter().map(|group| read_group(reader, group)).collect(),
+            routes: routes
+                .filter_map(|entry| Some((entry.key.clone(), read_route(reader, entry)?)))
+                .collect(),
+            lint: lint.filter_map(|entry| read_severity(reader, entry)).collect(),
+        }
+    }
+
     /// Lays `nearer` over these.
     pub fn extend(&mut self, nearer: &Self) {
         self.budget = nearer.budget.or(self.budget);
@@ -136,15 +168,11 @@ impl NavykFile {
         let root = super::parse(reader);
         reader.fields(&root, "navyk.yaml", KEYS);
         let agents = root.get("agents").map(|node| reader.one_or_many(node, "`agents`")).unwrap_or_default();
-        let groups = root
-            .get("exclusive_groups")
-            .map(|node| reader.list(node, "`exclusive_groups`"))
-            .unwrap_or_default();
         let mut table = |key: &str| {
             root.get(key).map(|node| reader.map(node, &format!("`{key}`"))).unwrap_or_default().iter()
         };
-        let (rename, versions, overrides, routes, lint) =
-            (table("rename"), table("versions"), table("overrides"), table("routes"), table("lint"));
+        let (rename, versions) = (table("rename"), table("versions"));
+        let extends = root.get("extends");
         Self {
             text: file.text.clone(),
             has_agents: root.entry("agents").is_some(),
@@ -158,27 +186,17 @@ impl NavykFile {
                 Some("github") => Some((DefaultHost::GitHub, reader.locate(&node.span))),
                 _ => reader.mismatch(node, "`default_host`", "`github` or `sourcecraft`"),
             }),
-            extends: root.get("extends").and_then(|node| {
+            extends: extends.filter(|node| node.get("path").is_none()).and_then(|node| {
                 let source = read_git(reader, node, "`extends`", &["repo", "ref"], start)?;
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
+            extends_path: extends.and_then(|node| read_extends_path(reader, node)),
+            folders: root.get("folders").map(|node| reader.texts(node, "`folders`")).unwrap_or_default(),
+            managed_only: root.get("managed_only").and_then(|node| reader.boolean(node, "`managed_only`"))
+                == Some(true),
             rename: rename.filter_map(|entry| read_rename(reader, entry, start)).collect(),
             versions: versions.filter_map(|entry| read_range(reader, entry)).collect(),
-            shared: InheritableSettings {
-                budget: root
-                    .get("budget")
-                    .and_then(|node| read_count(reader, node, "`budget`", limits::PROMPT)),
-                max_skills: root
-                    .get("max_skills")
-                    .and_then(|node| read_count(reader, node, "`max_skills`", limits::PROMPT)),
-                include: root.get("include").map(|node| SkillRef::read_all(reader, Some(node), "`include`")),
-                overrides: overrides.map(|entry| (entry.key.clone(), read_override(reader, entry))).collect(),
-                exclusive_groups: groups.iter().map(|group| read_group(reader, group)).collect(),
-                routes: routes
-                    .filter_map(|entry| Some((entry.key.clone(), read_route(reader, entry)?)))
-                    .collect(),
-                lint: lint.filter_map(|entry| read_severity(reader, entry)).collect(),
-            },
+            shared: InheritableSettings::read(reader, &root),
             problems: std::mem::take(&mut reader.problems),
         }
     }
@@ -221,6 +239,12 @@ fn read_git(reader: &mut Reader, node: &Node, what: &str, keys: &[&str], start: 
     }
     let fixed_path = if keys.contains(&"path") { None } else { Some(RelPath::fixed(FOLDER)) };
     if reader.fields(node, what, keys) { GitPath::read(reader, node, what, start, fixed_path) } else { None }
+}
+
+fn read_extends_path(reader: &mut Reader, node: &Node) -> Option<(String, Location)> {
+    let path = node.get("path")?;
+    reader.fields(node, "an `extends` with `path`", &["path"]);
+    Some((reader.text(path, "`path`")?.trim().to_owned(), reader.locate(&path.span)))
 }
 
 fn read_rename(

@@ -16,7 +16,9 @@ pub fn check(resolver: &Resolver, resolution: &Resolution) -> Vec<Diagnostic> {
         found.extend(resolver.gaps(&resolved.skill.name, pin, needs, &place));
     }
     found.extend(check_named_settings(resolver, resolution));
-    if let Some((_, place)) = &resolver.project.settings.navyk.default_host {
+    if let (Some((_, place)), None) =
+        (&resolver.project.settings.navyk.default_host, &resolver.project.layout().home)
+    {
         let report =
             place.report(Rule::IgnoredSettings, "a repository cannot say what its users' commands mean");
         found.push(report.help("move `default_host` to your own navyk.yaml, in ~/.config/navyk"));

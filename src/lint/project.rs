@@ -92,7 +92,7 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
 /// What is imported cannot be mended here, so only what bears on trusting it is checked.
 fn check_skill(disk: &LocalSource, resolved: &ResolvedSkill) -> Vec<Diagnostic> {
     let mut found = vec![];
-    if let Some((_, real)) = resolved.files.local() {
+    if let Some((_, real)) = resolved.files.local().filter(|_| !resolved.files.is_inherited()) {
         found = LintedSkill::new(&resolved.skill, real, disk).check();
     } else if resolved.origin() == Origin::Import {
         content::hidden_characters(&resolved.skill.file, &mut found);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::check_unread;
 use crate::common::{Diagnostic, Error, Location, RelPath, Result, RootFolder, Rule, parallel};
+use crate::common::{Options, Scope};
 use crate::config::{AiFile, FOLDER, NavykFile, ProjectLayout};
 use crate::format::skill::{discover, parse_skill_path};
 use crate::format::{FileTree, SkillPath};
@@ -37,7 +38,7 @@ impl LintTarget {
             real.path().parent().is_some_and(|parent| parent.ends_with(FOLDER)) && real.path().is_file();
         let levels = usize::from(real.path().is_file()) + usize::from(name == FOLDER || in_settings);
         let start = real.path().ancestors().nth(levels).unwrap_or(real.path());
-        let owner = Project::open(start, project.options.clone())?;
+        let owner = Project::open(start, Options { scope: Scope::Repository, ..project.options.clone() })?;
         if name == FOLDER || name == "ai.lock" {
             return Ok(Self::Project(owner));
         }

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::pins::resolve;
 use crate::common::{
-    Diagnostic, DigestCache, IoContext, Location, Network, RelPath, Result, SkillName, digest, limits,
-    parallel, text,
+    Diagnostic, DigestCache, IoContext, Location, Network, Result, SkillName, digest, limits, parallel, text,
 };
 use crate::config::Pin;
 use crate::format::skill::carried::{carried_from, is_licence};
@@ -45,7 +44,7 @@ pub struct AuditedSkill {
 pub struct Audit {
     pub skills: Vec<AuditedSkill>,
     /// The skills in agents' folders that navyk did not write.
-    pub unmanaged: Vec<RelPath>,
+    pub unmanaged: Vec<String>,
     /// The bases whose commits are on no branch or tag.
     pub unlisted_bases: Vec<String>,
     /// What could not be looked at.

@@ -18,7 +18,8 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, SyncReport)> {
     let project = transaction.project.clone();
     let resolved = Resolver::new(&project)?.one(name, Reach::Catalog)?;
     let (skill, root) = (&resolved.skill, &project.disk.root);
-    let (Some((path, _)), SkillForm::Markdown | SkillForm::Yaml) = (resolved.files.local(), skill.form)
+    let (Some((path, _)), SkillForm::Markdown | SkillForm::Yaml) =
+        (resolved.files.local().filter(|_| !resolved.files.is_inherited()), skill.form)
     else {
         return Err(Error::usage(format!("`{name}` is not a single-file skill of this project")));
     };

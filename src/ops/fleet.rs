@@ -9,6 +9,7 @@ use super::UpdateOptions;
 use crate::common::{
     Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
 };
+use crate::common::{Options, Scope};
 use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin, SettingsFiles};
 use crate::format::Commit;
 use crate::project::Project;
@@ -169,12 +170,19 @@ fn find_checkouts(
         let name = shown.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(shown);
         found.insert(dunce::canonicalize(&folder).doing("read", &folder)?, name.display().to_string());
     }
-    if depth > 0 && (depth == DEPTH || folder.join(".git").exists()) {
+    // A checkout's nested projects are looked for as far below its top.
+    let depth = if folder.join(".git").exists() { 0 } else { depth };
+    if depth == DEPTH {
         return Ok(());
     }
     for entry in std::fs::read_dir(&folder).doing("read", &folder)?.flatten() {
         let name = entry.file_name();
-        if !name.as_encoded_bytes().starts_with(b".") && name != "node_modules" && entry.path().is_dir() {
+        if !name.as_encoded_bytes().starts_with(b".")
+            && name != "node_modules"
+            && name != "target"
+            && entry.path().is_dir()
+            && (depth == 0 && !folder.join(".git").exists() || !entry.path().is_symlink())
+        {
             let below = shown.join(name);
             if let Err(error) = find_checkouts(start, &below, depth + 1, found, problems) {
                 problems.push(Location::path(below.to_string_lossy()).blame(error));
@@ -185,13 +193,13 @@ fn find_checkouts(
 }
 
 fn read_member(here: &Project, real: &Path, path: String) -> Result<(FleetRepository, Vec<Diagnostic>)> {
-    let project = Project::open(real, here.options.clone())?;
+    let project = Project::open(real, Options { scope: Scope::Repository, ..here.options.clone() })?;
     let (settings, resolver) = (&project.settings, Resolver::without_bases(&project));
     let no_lock = Lock::default();
     let lock = settings.lock.as_ref().unwrap_or(&no_lock);
     let mut skills = BTreeMap::<SkillName, FleetSkill>::new();
     // The lock has what is inherited, so no base has to be at hand.
-    if settings.navyk.extends.is_some() {
+    if settings.navyk.extends.is_some() || settings.navyk.extends_path.is_some() {
         for (name, pin) in &lock.skills {
             let held = FleetSkill::new(name, Origin::Import, Some(&pin.source), Some(pin));
             skills.insert(name.clone(), FleetSkill { inherited: true, ..held });

@@ -21,7 +21,7 @@ const CAUSE: usize = 2000;
 
 /// Runs `agent` on the prompt until it ends.
 pub fn launch(project: &Project, rendered: &Rendered, agent: &Agent, is_headless: bool) -> Result<()> {
-    agent::launch(agent, is_headless, &rendered.prompt, project.root())
+    agent::launch(agent, is_headless, &rendered.prompt, project.workplace.path())
 }
 
 /// Returns the model's answer to the prompt.
@@ -41,7 +41,7 @@ pub fn ask_model(
     });
     let task = |rendered: Rendered| ModelTask { prompt: rendered.prompt, folders: rendered.folders };
     let load_skill = |name: &str, arguments: &Arguments| run::run(&limited, name, arguments, None).map(task);
-    model::ask(&project.disk.root, &task(rendered.clone()), &load_skill, options, listener)
+    model::ask(&project.workplace, &task(rendered.clone()), &load_skill, options, listener)
 }
 
 /// The answer to an agent's `event`, if its prompt starts with `~name`. This never fetches, and never writes in the

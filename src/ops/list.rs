@@ -1,6 +1,7 @@
 //! `list` and `show`: what is available, from where, and with which settings.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -28,6 +29,8 @@ pub struct SkillView {
     pub commit: Option<Commit>,
     /// False for a catalog skill that the project has neither added nor the stack for.
     pub available: bool,
+    /// Whether `sync` copies it into agents' folders. Only a listing sets this.
+    pub installed: bool,
     /// The skills of the same name that it hides.
     pub shadows: Vec<String>,
     /// Its inputs.
@@ -81,6 +84,7 @@ impl SkillView {
             source: resolved.files.to_string(),
             commit: resolved.pin().map(|pin| pin.commit.clone()),
             available: resolved.reason != InclusionReason::NotAdded,
+            installed: false,
             shadows: resolved.shadows.clone(),
             inputs: skill.inputs.iter().map(|input| InputView::of(input, &resolved.defaults)).collect(),
         }
@@ -120,7 +124,17 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
         Ok(()) if is_stale => Some(Error::content("ai.lock lacks some imports")),
         verdict => verdict.err(),
     };
-    let skills = resolution.skills.iter().map(|resolved| SkillView::of(resolved)).collect();
+    let has_folders = |resolver: &Resolver| !resolver.agent_folders().is_empty();
+    let (fills, user_fills) = (
+        has_folders(&resolver),
+        resolver.users_resolver().is_some_and(|user| user.is_ok_and(|user| has_folders(&user))),
+    );
+    let view = |resolved: &Arc<ResolvedSkill>| SkillView {
+        installed: resolved.reason == InclusionReason::Declared
+            && if resolved.is_users { user_fills } else { fills },
+        ..SkillView::of(resolved)
+    };
+    let skills = resolution.skills.iter().map(view).collect();
     Ok(Listing { skills, diagnostics, skipped: resolution.failures, error })
 }
 

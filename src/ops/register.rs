@@ -1,69 +1,115 @@
-//! Adds the MCP server and the prompt hook to agents' project files, and keeps what is there.
+//! Adds the MCP server and the prompt hook to agents' settings files, and keeps what is there.
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use jsonc_parser::{ParseOptions, json};
 use serde_json::Value;
 
-use crate::common::{Error, Result};
+use crate::common::{Error, IoContext, Result, RootFolder};
 use crate::config::FileEdit;
-use crate::config::agents::{Hook, Mcp};
+use crate::config::agents::{Hook, HookFormat, Mcp, McpFormat, SettingsFile};
 use crate::project::Project;
+use crate::resolve::Resolver;
 
 const NAME: &str = "navyk";
 const HOOK: &str = "navyk hook";
 /// Copilot ignores what a hook of this event answers. A hook of navyk that is found there is moved.
 const COPILOT_IGNORED_EVENT: &str = "userPromptSubmitted";
 
-/// The edited files, not yet saved, and what the user has to know.
-pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<FileEdit>, Vec<String>)> {
-    let agents = if mcp || hook { &project.settings.navyk.agents[..] } else { return Ok((vec![], vec![])) };
-    if agents.is_empty() {
-        return Err(Error::usage("there is no agent to register with").hint("name one with `--agent`"));
+/// An agent's settings file with navyk added, not yet saved.
+pub struct Registration {
+    /// The folder that the edit's path starts from, unless that is the project's root.
+    pub folder: Option<RootFolder>,
+    pub edit: FileEdit,
+    /// As messages name the file.
+    pub shown: String,
+}
+
+impl Registration {
+    fn open(project: &Project, shown: String) -> Result<Self> {
+        let Some(home) = &project.layout().home else {
+            return Ok(Self { folder: None, edit: FileEdit::open(&project.disk.root, &shown)?, shown });
+        };
+        let place = home.expand(&shown);
+        let parent = place.parent().unwrap_or(&place);
+        let folder = std::fs::create_dir_all(parent)
+            .and_then(|()| RootFolder::new(parent))
+            .doing("create", parent)?
+            .with_any_link();
+        let edit = FileEdit::open(&folder, &place.file_name().unwrap_or_default().to_string_lossy())?;
+        Ok(Self { folder: Some(folder), edit, shown })
     }
-    let (mut file_edits, mut notes) = (Vec::<FileEdit>::new(), vec![]);
-    let mut edit = |path: &str, change: &dyn Fn(&str) -> Result<String, String>| {
-        let at = file_edits.iter().position(|file_edit| *file_edit.path == *path).unwrap_or(file_edits.len());
-        if at == file_edits.len() {
-            file_edits.push(FileEdit::open(&project.disk.root, path)?);
-        }
+}
+
+/// The edited files, and what the user has to know.
+pub fn plan(project: &Project, mcp: bool, hook: bool) -> Result<(Vec<Registration>, Vec<String>)> {
+    if !mcp && !hook {
+        return Ok((vec![], vec![]));
+    }
+    let (resolver, home) = (Resolver::new(project)?, project.layout().home.as_ref());
+    let agents = resolver.agents().filter(|agents| !agents.is_empty());
+    let agents = agents
+        .ok_or_else(|| Error::usage("there is no agent to register with").hint("name one with `--agent`"))?;
+    let (mut files, mut notes) = (Vec::<Registration>::new(), vec![]);
+    // This says whether navyk knows such a file.
+    let mut edit = |file: &SettingsFile, change: &dyn Fn(&str) -> Result<String, String>| {
+        let shown =
+            home.map_or(Some(file.project.to_owned()), |home| Some(home.show(&home.expand(file.user?))));
+        let Some(shown) = shown else { return Ok(false) };
         let refusal = |why| {
-            Error::content(format!("cannot add to {path}: {why}"))
+            Error::content(format!("cannot add to {shown}: {why}"))
                 .hint("correct the file, then run this again")
         };
-        file_edits[at].text = change(&file_edits[at].text).map_err(refusal)?;
-        Ok::<_, Error>(())
+        let at = files.iter().position(|file| file.shown == shown).unwrap_or(files.len());
+        if at == files.len() {
+            files.push(Registration::open(project, shown.clone())?);
+        }
+        files[at].edit.text = change(&files[at].edit.text).map_err(refusal)?;
+        Ok::<_, Error>(true)
     };
     for agent in agents {
-        match agent.mcp {
-            _ if !mcp => {}
-            Mcp::Json(path) => {
-                edit(path, &|text| add_server(text, "mcpServers", json!({"command": NAME, "args": ["mcp"]})))?
-            }
-            Mcp::OpenCode(path) => edit(path, &|text| {
-                add_server(text, "mcp", json!({"type": "local", "command": [NAME, "mcp"]}))
-            })?,
-            Mcp::Codex(path) => edit(path, &add_codex_server)?,
+        let has_mcp = match &agent.mcp {
+            Some(Mcp { format, file }) if mcp => edit(file, &|text| with_server(format, text))?,
+            _ => false,
+        };
+        let has_hook = match &agent.hook {
+            Some(known) if hook => edit(&known.file, &|text| with_hook(known, text))?,
+            _ => false,
+        };
+        if mcp && !has_mcp {
+            notes.push(format!(
+                "navyk does not know where {} lists MCP servers; add `navyk mcp` there yourself",
+                agent.name
+            ));
         }
-        match agent.hook {
-            _ if !hook => {}
-            Some(Hook::Grouped(path, event)) => edit(path, &|text| {
-                add_hook(text, event, json!({"hooks": [{"type": "command", "command": HOOK}]}))
-            })?,
-            Some(Hook::Copilot(path, event)) => edit(path, &|text| {
-                let text = if text.trim().is_empty() { "{\n  \"version\": 1\n}\n" } else { text };
-                let text = move_hook(text, COPILOT_IGNORED_EVENT, event)?;
-                add_hook(&text, event, json!({"type": "command", "bash": HOOK, "powershell": HOOK}))
-            })?,
-            None => notes
-                .push(format!("{} has no prompt hook; use its synced skills or the MCP server", agent.name)),
+        if hook && !has_hook {
+            notes.push(format!("{} has no prompt hook; use its synced skills or the MCP server", agent.name));
         }
-        if let Some(step) = agent.trust
-            && (mcp || agent.hook.is_some())
-        {
+        if let (Some(step), true, None) = (agent.trust, has_mcp || has_hook, home) {
             notes.push(format!("in {}, first {step}", agent.name));
         }
     }
-    Ok((file_edits, notes))
+    Ok((files, notes))
+}
+
+fn with_server(format: &McpFormat, text: &str) -> Result<String, String> {
+    match format {
+        McpFormat::Json => add_server(text, "mcpServers", json!({"command": NAME, "args": ["mcp"]})),
+        McpFormat::OpenCode => add_server(text, "mcp", json!({"type": "local", "command": [NAME, "mcp"]})),
+        McpFormat::Codex => add_codex_server(text),
+    }
+}
+
+fn with_hook(Hook { format, event, .. }: &Hook, text: &str) -> Result<String, String> {
+    match format {
+        HookFormat::Grouped => {
+            add_hook(text, event, json!({"hooks": [{"type": "command", "command": HOOK}]}))
+        }
+        HookFormat::Copilot => {
+            let text = if text.trim().is_empty() { "{\n  \"version\": 1\n}\n" } else { text };
+            let text = move_hook(text, COPILOT_IGNORED_EVENT, event)?;
+            add_hook(&text, event, json!({"type": "command", "bash": HOOK, "powershell": HOOK}))
+        }
+    }
 }
 
 /// Runs `change` on the object under `key`, which is made if it is missing.

@@ -9,7 +9,7 @@ use super::add::{AddOptions, typed_source};
 use super::register;
 use super::sync_report::SyncReport;
 use super::transaction::{SyncScope, Transaction};
-use crate::common::{Error, FileWrite, RelPath, Result, SkillName, name};
+use crate::common::{Error, FileWrite, RelPath, Result, SkillName, WriteLock, name, words};
 use crate::config::{Agent, FOLDER, Lock};
 use crate::format::skill::discover;
 use crate::format::{Capabilities, Edit, Key, Node, SKILL_MD, yaml};
@@ -55,7 +55,7 @@ pub struct InitOptions {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Initialised {
     /// The files that were created or added to.
-    pub written: Vec<RelPath>,
+    pub written: Vec<String>,
     /// What the user still has to do in an agent.
     pub notes: Vec<String>,
     /// What each skill of a new base brings beyond text.
@@ -70,26 +70,63 @@ pub fn init(project: &Project, options: &InitOptions) -> Result<Initialised> {
     if !transaction.ai.exists() {
         transaction.ai.text = AI_TEMPLATE.to_owned();
     }
-    transaction.add_agents(&options.agents)?;
     if let Some(base) = &options.extends {
         extend(&mut transaction, base)?;
     }
+    transaction.add_agents(&options.agents)?;
     let future = transaction.preview();
-    let is_new_base = options.extends.is_some() && transaction.project.settings.navyk.extends.is_none();
+    let old = &transaction.project.settings.navyk;
+    let is_new_base = options.extends.is_some() && old.extends.is_none() && old.extends_path.is_none();
     let inherited =
         if is_new_base { inherited(&future, &mut transaction.announced)? } else { BTreeMap::new() };
-    let (registrations, notes) = register::plan(&future, options.mcp, options.hook)?;
-    let file_edits = [&transaction.ai, &transaction.navyk].into_iter().chain(&registrations);
-    let written = file_edits
-        .filter(|file_edit| file_edit.is_changed())
-        .map(|file_edit| file_edit.path.clone())
-        .collect();
-    transaction.others = registrations;
+    let (registrations, mut notes) = register::plan(&future, options.mcp, options.hook)?;
+    let own = [&transaction.ai, &transaction.navyk].map(|edit| (edit, edit.path.to_string()));
+    let edits = own.into_iter().chain(registrations.iter().map(|file| (&file.edit, file.shown.clone())));
+    let written = edits.filter(|(edit, _)| edit.is_changed()).map(|(_, shown)| shown).collect();
+    let (inside, elsewhere): (Vec<_>, Vec<_>) =
+        registrations.into_iter().partition(|file| file.folder.is_none());
+    transaction.others = inside.into_iter().map(|file| file.edit).collect();
+    if let (Some(above), false) = (project.above(), transaction.ai.exists() || options.extends.is_some()) {
+        let way = above.disk.shown_root.trim_end_matches('/').to_owned();
+        notes.push(format!("this is a project of its own, inside the one at {way}; `navyk init --extends {way}` inherits from that"));
+    }
     let sync = match options.extends.is_some() || !options.agents.is_empty() || transaction.is_in_merge()? {
         true => Some(transaction.finish(SyncScope::Everything)?),
         false => transaction.save().map(|_| None)?,
     };
+    for register::Registration { folder, edit, .. } in elsewhere {
+        folder
+            .iter()
+            .try_for_each(|folder| WriteLock::begin(folder, &project.options)?.commit(&[edit.to_write()]))?;
+    }
+    if let count @ 1.. = crate::sync::unmanaged_skills(project).unwrap_or_default().len() {
+        notes.push(format!(
+            "the agents' folders have {} that navyk did not write; `navyk adopt` takes over",
+            words::count(count, "skill")
+        ));
+    }
     Ok(Initialised { written, notes, inherited, sync })
+}
+
+/// The agents that the project, or for a user's own set their home, shows signs of, unless it has agents already.
+pub fn likely_agents(project: &Project) -> Vec<&'static Agent> {
+    let has_signs = |agent: &&Agent| match &project.layout().home {
+        Some(home) => {
+            home.0.join(format!(".{}", agent.name)).is_dir()
+                || home.expand(&format!("$XDG_CONFIG_HOME/{}", agent.name)).is_dir()
+        }
+        None => {
+            let own = format!(".{}/", agent.name);
+            agent
+                .signs
+                .iter()
+                .copied()
+                .chain([&*own])
+                .any(|sign| sign != format!("{FOLDER}/") && project.disk.has(sign))
+        }
+    };
+    let has_agents = Resolver::lenient(project).is_ok_and(|resolver| resolver.agents().is_some());
+    if has_agents { vec![] } else { Agent::ALL.iter().filter(has_signs).collect() }
 }
 
 /// What each skill of the base brings. Their pins go into `announced`.
@@ -114,6 +151,25 @@ fn inherited(project: &Project, announced: &mut Lock) -> Result<BTreeMap<SkillNa
 
 fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     let project = &transaction.project;
+    let (settings, place) =
+        (&project.settings.navyk, crate::common::fs::from(&base.start, base.source.as_ref()));
+    if let Some((way, place)) = &settings.extends_path {
+        let error = Error::content(format!("the project already extends {way}"))
+            .hint(format!("change it at {place}"));
+        return if way.trim_end_matches('/') == base.source.trim_end_matches('/') {
+            Ok(())
+        } else {
+            Err(error)
+        };
+    }
+    let way = dunce::canonicalize(place).map(|real| typed_source::relative(project.root(), &real));
+    if let (Ok(way), None, None) = (way, &base.reference, &settings.extends)
+        && project.beside(&way).is_ok()
+    {
+        return transaction
+            .navyk
+            .edit(&[Key::Name("extends")], Edit::Set(Node::map([("path", Node::string(&way))])));
+    }
     let (typed, within) = typed_source::parse(project, base)?;
     let Some(repo) = typed.repo() else {
         return Err(Error::usage(format!("`{}` is not another git repository", base.source)));

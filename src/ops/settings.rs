@@ -13,14 +13,14 @@ use crate::format::skill::DESCRIPTION_LENGTH;
 use crate::format::{Arguments, Binding, Edit, Key, Node, Raw};
 use crate::project::Project;
 use crate::resolve::{Reach, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::{Origin, VerifyScope};
+use crate::source::VerifyScope;
 use crate::sync::SyncMode;
 
 /// The `skills` key in a file that had none. It goes again with the last entry.
 const OWN_KEY: &str = "skills:  # added by navyk";
 
 /// The outcome of [`remove`] and [`set`].
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Edited {
     /// The skills whose entries changed.
     pub skills: Vec<SkillName>,
@@ -112,11 +112,12 @@ fn still_needed(resolver: &Resolver, removed: &[SkillName]) -> Vec<String> {
 }
 
 fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>]) -> Error {
-    let disable = format!("to hide it, add `overrides: {{{name}: {{enabled: false}}}}` to navyk.yaml");
+    let disable = format!("to hide it, run `navyk disable {name}`");
     let hint = match resolver.known().get(name).map(|resolved| &resolved.files) {
-        Some(skill_files) => match (skill_files.local(), skill_files.origin()) {
-            (Some((path, _)), _) => format!("it is a local skill: delete {path}, then run `navyk sync`"),
-            (_, Origin::Import) => format!("it is inherited; {disable}"),
+        Some(skill_files) => match skill_files.local() {
+            _ if skill_files.is_inherited() => format!("it is inherited; {disable}"),
+            Some((path, _)) => format!("it is a local skill: delete {path}, then run `navyk sync`"),
+
             _ => format!("it is bundled with navyk; {disable}"),
         },
         None => words::did_you_mean(name, declared.iter().flatten().map(|name| &**name))

@@ -9,26 +9,29 @@ use crate::common::{Error, Result};
 use crate::config::Agent;
 use crate::format::{Edit, Key, Node};
 use crate::project::Project;
+use crate::resolve::Resolver;
 use crate::sync::{self, SyncMode};
 
 /// Fetches and locks what the project declares, and fills its agents' folders. `agents` join those in
 /// navyk.yaml. Skills that cannot be synced are reported, and keep their copies.
-pub fn sync(project: &Project, agents: &[&'static Agent], mode: SyncMode) -> Result<SyncReport> {
+///
+/// If it `is_strict`, or the project says so, the report has the skills that navyk has not written.
+pub fn sync(
+    project: &Project,
+    agents: &[&'static Agent],
+    mode: SyncMode,
+    is_strict: bool,
+) -> Result<SyncReport> {
     let mut transaction = Transaction::begin(project, mode)?;
-    if mode != SyncMode::Check {
-        transaction.add_agents(agents)?;
-        return transaction.finish(SyncScope::Everything);
-    }
-    for file in transaction.leave_out_ignored_settings()? {
-        let note = format!(
-            "git ignores {} by {}, so the check goes without it, as in a clone; commit it with `git add --force`, or ignore the agents' folders too",
-            file.path, file.rule
-        );
-        project.options.listener.note(&note);
+    if mode == SyncMode::Check {
+        leave_out_ignored_settings(&mut transaction)?;
     }
     transaction.add_agents(agents)?;
     let future = transaction.preview();
-    if !future.settings.navyk.has_agents
+    let (has_agents, is_managed_only) =
+        Resolver::new(&future).map(|resolver| (resolver.agents().is_some(), resolver.is_managed_only()))?;
+    if mode == SyncMode::Check
+        && !has_agents
         && let Some(folder) = sync::filled_folder(&future)?
     {
         return Err(Error::content(format!(
@@ -36,17 +39,44 @@ pub fn sync(project: &Project, agents: &[&'static Agent], mode: SyncMode) -> Res
         ))
         .hint("run `navyk sync --agent NAME`, or set `agents: []` and sync to remove them"));
     }
-    transaction.finish(SyncScope::Everything)
+    // A check may read a scratch copy, which goes with the transaction.
+    let mut unmanaged =
+        if is_strict || is_managed_only { sync::shared_unmanaged_skills(&future)? } else { vec![] };
+    let synced = transaction.finish(SyncScope::Everything)?;
+    unmanaged.retain(|skill| {
+        synced.changes.iter().all(|change| *skill != format!("{}/{}", change.folder, change.name))
+    });
+    Ok(SyncReport { unmanaged, ..synced })
+}
+
+fn leave_out_ignored_settings(transaction: &mut Transaction) -> Result<()> {
+    for file in transaction.leave_out_ignored_settings()? {
+        let note = format!(
+            "git ignores {} by {}, so the check goes without it, as in a clone; commit it with `git add --force`, or ignore the agents' folders too",
+            file.path, file.rule
+        );
+        transaction.project.options.listener.note(&note);
+    }
+    Ok(())
 }
 
 impl Transaction {
     pub(super) fn add_agents(&mut self, agents: &[&'static Agent]) -> Result<()> {
-        let mut all = self.project.settings.navyk.agents.clone();
-        let known = all.len();
+        if agents.is_empty() {
+            return Ok(());
+        }
+        // The project's own list replaces its base's, so it starts with those.
+        let (own, future) = (&self.project.settings.navyk, self.preview());
+        let mut all = if own.has_agents {
+            own.agents.clone()
+        } else {
+            Resolver::lenient(&future)?.agents().unwrap_or_default().to_vec()
+        };
+        let (known, had) = (own.agents.len(), all.len());
         for agent in agents {
             all.extend(Some(agent).filter(|agent| !all.contains(agent)));
         }
-        if all.len() == known {
+        if all.len() == had {
             return Ok(());
         }
         let (key, names) = ([Key::Name("agents")], |agents: &[&Agent]| {

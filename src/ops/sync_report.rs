@@ -13,7 +13,7 @@ use crate::sync::{CopyChange, CopyConflict, SyncPlan, UncommittableFile};
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct SyncReport {
     /// The folders that the project's agents read. None if no agents are set.
-    pub folders: Vec<&'static str>,
+    pub folders: Vec<String>,
     /// How many skills each of them should hold.
     pub skills: usize,
     /// The copies that differed.
@@ -29,7 +29,9 @@ pub struct SyncReport {
     /// Files of copies that git would alter on their way into a clone.
     pub altered: Vec<UncommittableFile>,
     /// The folders that a check passed over, since no clone has them.
-    pub unchecked: Vec<&'static str>,
+    pub unchecked: Vec<String>,
+    /// Where only navyk may write, the skills that it has not written.
+    pub unmanaged: Vec<String>,
     /// The files in which a merge was settled.
     pub merged: Vec<RelPath>,
     /// What became of each pin that both sides of that merge had moved.
@@ -45,7 +47,7 @@ pub struct SyncReport {
 }
 
 impl SyncReport {
-    pub(super) fn new(folders: Vec<&'static str>, resolution: &Resolution, plan: Option<&SyncPlan>) -> Self {
+    pub(super) fn new(folders: Vec<String>, resolution: &Resolution, plan: Option<&SyncPlan>) -> Self {
         let mut synced = Self { folders, skipped: resolution.failures.clone(), ..Self::default() };
         if let Some(plan) = plan {
             (synced.skills, synced.changes, synced.conflicts) =

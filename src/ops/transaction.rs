@@ -63,6 +63,7 @@ pub(super) struct Transaction {
 impl Transaction {
     /// Waits for the right to write, reads the project again under it, and settles what a merge has left.
     pub fn begin(project: &Project, mode: SyncMode) -> Result<Self> {
+        let project = &project.alone();
         let (writer, project, scratch) = match mode {
             SyncMode::Write | SyncMode::Force => (project.begin_writing()?, project.clone(), None),
             SyncMode::Check => {
@@ -238,9 +239,12 @@ impl Transaction {
         scope: SyncScope,
         held: Vec<Diagnostic>,
     ) -> Result<(SyncReport, Option<SyncPlan>)> {
-        let has_agents = future.settings.navyk.has_agents;
-        let resolves = scope == SyncScope::Everything || has_agents;
         let resolver = Resolver::new(&future)?;
+        let has_agents = resolver.agents().is_some();
+        if has_agents {
+            future.refuse_two_owners()?;
+        }
+        let resolves = scope == SyncScope::Everything || has_agents;
         let resolution = if resolves {
             resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles))
         } else {
@@ -260,7 +264,7 @@ impl Transaction {
         };
         let plan = if has_agents { Some(SyncPlan::new(&resolver, &resolution, &policy)?) } else { None };
         plan.iter().try_for_each(|plan| refuse_private_settings(&future, plan))?;
-        let mut synced = SyncReport::new(future.agent_folders(), &resolution, plan.as_ref());
+        let mut synced = SyncReport::new(resolver.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
         if scope == SyncScope::Everything {
             synced.name_lfs_pointers(&resolver, &resolution);

@@ -48,8 +48,8 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     let mut copier =
         CommittedFilesCopier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
     copier.bring(project.layout().folder.clone())?;
-    for folder in project.layout().all_copies() {
-        copier.bring(RelPath::fixed(folder))?;
+    for folder in project.layout().all_agent_folders().iter().chain(&project.settings.navyk.folders) {
+        RelPath::parse(folder).into_iter().try_for_each(|folder| copier.bring(folder))?;
     }
     let disk = Arc::new(LocalSource::in_checkout(stand_in, root, project.layout().clone()));
     let files = disk.settings(project.root());

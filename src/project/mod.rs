@@ -3,12 +3,16 @@
 pub mod as_committed;
 pub mod at_commit;
 pub mod git_merge;
+mod nested;
 pub mod trust;
+mod user;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::common::{Error, Network, Options, RelPath, Result, RootFolder, WriteLock, fs, parallel};
+use crate::common::{
+    Error, IoContext, Network, Options, RelPath, Result, RootFolder, Scope, WriteLock, fs, parallel,
+};
 use crate::config::navyk::DefaultHost;
 use crate::config::{EntrySource, FOLDER, Lock, NavykFile, ProjectLayout, SettingsFiles};
 use crate::format::Repo;
@@ -27,6 +31,9 @@ pub struct Project {
     pub(crate) settings: SettingsFiles,
     pub(crate) options: Options,
     pub(crate) fetcher: Arc<Fetcher>,
+    /// Where an agent is started. For a user's own set that is the repository which they are in.
+    pub(crate) workplace: RootFolder,
+    user: Arc<OnceLock<Option<Project>>>,
 }
 
 impl Project {
@@ -46,31 +53,55 @@ impl Project {
             }
             None => here,
         };
-        Ok(Self::at(root, ProjectLayout::of_repository(), options))
+        if options.scope == Scope::User {
+            return Self::of_user(root, options);
+        }
+        Ok(Self::at(LocalSource::new(root, ProjectLayout::of_repository()), options))
     }
 
-    /// The project whose files lie as `layout` says below `root`.
-    pub(crate) fn at(root: RootFolder, layout: ProjectLayout, options: Options) -> Self {
-        let disk = Arc::new(LocalSource::new(root, layout));
-        let root = disk.root.path().to_path_buf();
+    /// The project whose root is the folder `start` itself, whether or not it has settings yet.
+    pub(crate) fn open_exactly(start: &Path, options: Options) -> Result<Self> {
+        let found = Self::open(start, options)?;
+        let root = RootFolder::new(start).doing("read", start)?;
+        if found.options.scope == Scope::User || root.path().starts_with(found.root().join(FOLDER)) {
+            return Ok(found);
+        }
+        Ok(Self::at(LocalSource::new(root, ProjectLayout::of_repository()), found.options))
+    }
+
+    pub(crate) fn at(disk: LocalSource, options: Options) -> Self {
+        let (root, workplace) = (disk.root.path().to_path_buf(), disk.root.clone());
         let (settings, trust) = (disk.settings(&root), Arc::new(Trust::new(&root, &options)));
         log::debug!("the project is {}", root.display());
         let fetcher = Arc::new(Fetcher::new(options.clone(), disk.checkout.clone()));
-        Self { root, trust, disk, settings, options, fetcher }
+        Self {
+            root,
+            trust,
+            disk: Arc::new(disk),
+            settings,
+            options,
+            fetcher,
+            workplace,
+            user: Arc::default(),
+        }
     }
 
     /// The project as it is on disk now, with other options.
     pub(crate) fn reopen(&self, options: Options) -> Self {
-        Self::at(self.disk.root.clone(), self.layout().clone(), options)
+        Self { workplace: self.workplace.clone(), ..Self::at(self.disk.afresh(), options) }
     }
 
     pub(crate) fn layout(&self) -> &ProjectLayout {
         &self.disk.layout
     }
 
-    /// The folders that its agents read.
-    pub(crate) fn agent_folders(&self) -> Vec<&'static str> {
-        self.layout().copies_for(&self.settings.navyk.agents)
+    /// The same without the user's own skills.
+    pub(crate) fn alone(&self) -> Self {
+        let mut project = self.clone();
+        if project.options.scope == Scope::RepositoryAndUser {
+            project.options.scope = Scope::Repository;
+        }
+        project
     }
 
     /// The project's root folder.
@@ -103,7 +134,7 @@ impl Project {
 
     /// The same. `meanwhile` gets the settings while git is still listing what it tracks.
     pub(crate) fn reread_and(&self, meanwhile: impl FnOnce(&SettingsFiles)) -> Self {
-        let disk = Arc::new(LocalSource::new(self.disk.root.clone(), self.layout().clone()));
+        let disk = Arc::new(self.disk.afresh());
         let read = || {
             let settings = disk.settings(self.root());
             meanwhile(&settings);
@@ -122,6 +153,8 @@ impl Project {
             disk: self.disk.clone(),
             options: self.options.clone(),
             fetcher: self.fetcher.clone(),
+            workplace: self.workplace.clone(),
+            user: self.user.clone(),
         }
     }
 

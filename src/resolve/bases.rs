@@ -1,9 +1,11 @@
 //! The bases that a project extends, and the restrictions that they add up to.
 
+use std::sync::Arc;
+
 use super::Resolver;
 use crate::common::{Error, IoContext, Location, Network, RelPath, Result, RootFolder, Rule, escape, limits};
 use crate::config::navyk::{AllowList, InheritableSettings};
-use crate::config::{AiEntry, FOLDER, GitPath, Pin, ProjectLayout, SettingsFiles};
+use crate::config::{Agent, AiEntry, FOLDER, GitPath, Pin, ProjectLayout, SettingsFiles};
 use crate::format::skill::discover::{self, SKILLS_FOLDER};
 use crate::format::{Repo, RepoPrefix, SkillPath};
 use crate::project::Project;
@@ -11,12 +13,32 @@ use crate::source::{FetchRequest, LocalSource, VerifyScope};
 
 /// A repository whose skills and settings are inherited.
 pub struct BaseRepository {
-    pub pin: Pin,
+    /// As the project would name it.
+    pub repo: Repo,
+    pub version: BaseVersion,
     pub settings: SettingsFiles,
-    /// Its local skills, with paths from its root.
+    /// The local skills of a pinned one, with paths from its root.
     pub skills: Vec<SkillPath>,
     /// The `extends` that names it.
     pub location: Location,
+}
+
+pub enum BaseVersion {
+    Pinned(Pin),
+    /// A project of the same repository, as it is on disk.
+    Beside(Box<Project>),
+}
+
+impl BaseRepository {
+    pub fn pin(&self) -> Option<&Pin> {
+        if let BaseVersion::Pinned(pin) = &self.version { Some(pin) } else { None }
+    }
+}
+
+/// The folders that the agents of `project` read. Its bases are read only if it sets no agents itself.
+pub(crate) fn agent_folders(project: &Project) -> Result<Vec<String>> {
+    let has_own = project.settings.navyk.has_agents;
+    Ok(if has_own { Resolver::without_bases(project) } else { Resolver::lenient(project)? }.agent_folders())
 }
 
 impl<'p> Resolver<'p> {
@@ -50,15 +72,21 @@ impl<'p> Resolver<'p> {
     /// Carries on past broken settings, which it keeps in `problems`.
     pub(crate) fn lenient(project: &'p Project) -> Result<Self> {
         let mut resolver = Self::of_environment(project)?;
+        if let Some(above) = project.above() {
+            resolver.obey(&above)?;
+        }
         loop {
             let settings = resolver.bases.first().map_or(&project.settings, |base| &base.settings);
             resolver.problems.extend(settings.ai.problems.iter().chain(&settings.navyk.problems).cloned());
             resolver.allow.extend(settings.navyk.allow.clone());
-            resolver.trusts_allow = settings.navyk.problems.is_empty();
-            let (Some((source, location)), true) = (&settings.navyk.extends, resolver.trusts_allow) else {
-                break;
+            resolver.trusts_allow &= settings.navyk.problems.is_empty();
+            let (base, location) = match (&settings.navyk.extends, &settings.navyk.extends_path) {
+                _ if !resolver.trusts_allow => break,
+                (Some((source, location)), _) => (resolver.read_base(source, location), location),
+                (_, Some((way, location))) => (resolver.read_base_beside(way, location), location),
+                (None, None) => break,
             };
-            match resolver.read_base(source, location) {
+            match base {
                 Ok(base) => resolver.bases.insert(0, base),
                 Err(error) => {
                     resolver.problems.push(location.blame(error));
@@ -72,8 +100,50 @@ impl<'p> Resolver<'p> {
         Ok(Self { shared, ..resolver })
     }
 
+    /// Takes on the restrictions of the project `above`, whether or not this one extends it.
+    fn obey(&mut self, above: &Project) -> Result<()> {
+        let theirs = Resolver::lenient(above)?;
+        if !theirs.trusts_allow {
+            self.problems.extend(theirs.problems);
+            self.trusts_allow = false;
+        }
+        self.allow.extend(theirs.allow);
+        Ok(())
+    }
+
+    /// The project's agents, else those of the nearest base that sets any. `None` if it keeps no copies.
+    pub(crate) fn agents(&self) -> Option<&[&'static Agent]> {
+        let mut files = self.layers().rev().map(|(settings, _)| &settings.navyk);
+        let own = &self.project.settings.navyk;
+        files
+            .find(|file| file.has_agents)
+            .or((!own.folders.is_empty()).then_some(own))
+            .map(|file| &file.agents[..])
+    }
+
+    pub(crate) fn agent_folders(&self) -> Vec<String> {
+        self.project
+            .layout()
+            .copies_for(self.agents().unwrap_or_default(), &self.project.settings.navyk.folders)
+    }
+
+    /// No repository can lift what its base demands.
+    pub(crate) fn is_managed_only(&self) -> bool {
+        self.layers().any(|(settings, _)| settings.navyk.managed_only)
+    }
+
+    /// The files of the project or of the base that is this many `extends` away, if those are on disk.
+    pub(super) fn disk_at(&self, distance: usize) -> &Arc<LocalSource> {
+        match self.layers().rev().nth(distance).and_then(|(_, base)| base).map(|base| &base.version) {
+            Some(BaseVersion::Beside(base)) => &base.disk,
+            _ => &self.project.disk,
+        }
+    }
+
     /// Each base's files, farthest first, and then the project's own.
-    pub(super) fn layers(&self) -> impl Iterator<Item = (&SettingsFiles, Option<&BaseRepository>)> {
+    pub(super) fn layers(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (&SettingsFiles, Option<&BaseRepository>)> {
         self.bases.iter().map(|base| (&base.settings, Some(base))).chain([(&self.project.settings, None)])
     }
 
@@ -87,14 +157,14 @@ impl<'p> Resolver<'p> {
         let mut texts = String::new();
         for base in self.bases.iter().filter(|base| !base.settings.navyk.text.is_empty()) {
             let text = escape::credentials(base.settings.navyk.text.trim_end());
-            texts += &format!("# {}\n{text}\n", base.pin.source.repo);
+            texts += &format!("# {}\n{text}\n", base.repo);
         }
         texts
     }
 
     /// The pins of the bases, nearest first.
     pub(crate) fn base_pins(&self) -> Vec<Pin> {
-        self.bases.iter().rev().map(|base| base.pin.clone()).collect()
+        self.bases.iter().rev().filter_map(|base| base.pin().cloned()).collect()
     }
 
     /// Refuses a repository that lies outside any `allow`, or on disk without the user's word.
@@ -105,7 +175,7 @@ impl<'p> Resolver<'p> {
 
     /// `source`, which stands in the files of `base`, as the project has to name it.
     pub(super) fn rebased(&self, source: &GitPath, base: Option<&BaseRepository>) -> Result<GitPath> {
-        let Some(from) = base.map(|base| &base.pin.source.repo) else { return Ok(source.clone()) };
+        let Some(from) = base.map(|base| &base.repo) else { return Ok(source.clone()) };
         if source.repo.is_local() && !from.is_local() {
             let message = format!("the base {from} names `{}`, a path that means nothing here", source.repo);
             return Err(Error::breaking(Rule::InvalidSource, message).hint("the base has to use a URL"));
@@ -117,11 +187,45 @@ impl<'p> Resolver<'p> {
         Ok(GitPath { repo, ..source.clone() })
     }
 
+    fn read_base_beside(&self, way: &str, location: &Location) -> Result<BaseRepository> {
+        let base = match self.bases.first().map(|base| &base.version) {
+            None => self.project.beside(way)?,
+            Some(BaseVersion::Beside(nearer)) => nearer.beside(way)?,
+            Some(BaseVersion::Pinned(pin)) => {
+                let message = format!(
+                    "the base {} extends a folder, which only a project on disk can",
+                    pin.source.repo
+                );
+                return Err(Error::breaking(Rule::InvalidSource, message));
+            }
+        };
+        let written = base.disk.shown_root.trim_end_matches('/');
+        let written =
+            if written.starts_with(['.', '/']) { written.to_owned() } else { format!("./{written}") };
+        let repo = Repo::parse(&written, self.project.root()).map_err(Error::content)?;
+        if base.root() == self.project.root()
+            || self.bases.len() == limits::DEPTH
+            || self.bases.iter().any(|known| known.repo == repo)
+        {
+            return Err(
+                Error::breaking(Rule::Cycle, "`extends` goes round in a circle").hint("remove one `extends`")
+            );
+        }
+        let settings = base.settings.clone();
+        Ok(BaseRepository {
+            repo,
+            version: BaseVersion::Beside(Box::new(base)),
+            settings,
+            skills: vec![],
+            location: location.clone(),
+        })
+    }
+
     fn read_base(&self, written: &GitPath, location: &Location) -> Result<BaseRepository> {
         let nearer = self.bases.first();
         let source = self.rebased(written, nearer)?;
         let is_project = Repo::parse(".", self.project.root()).is_ok_and(|project| project == source.repo);
-        let mut chain: Vec<&Repo> = self.bases.iter().rev().map(|base| &base.pin.source.repo).collect();
+        let mut chain: Vec<&Repo> = self.bases.iter().rev().map(|base| &base.repo).collect();
         if is_project || chain.len() == limits::DEPTH || chain.contains(&&source.repo) {
             chain.push(&source.repo);
             let chain: String = chain.iter().map(|repo| format!(" -> {repo}")).collect();
@@ -148,7 +252,8 @@ impl<'p> Resolver<'p> {
         Ok(BaseRepository {
             settings: fetched.settings(self.project.root()),
             skills: discover::discover(&tree, &RelPath::fixed(SKILLS_FOLDER)).skills,
-            pin: fetched.pin,
+            repo: fetched.pin.source.repo.clone(),
+            version: BaseVersion::Pinned(fetched.pin),
             location: location.clone(),
         })
     }

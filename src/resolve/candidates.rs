@@ -13,7 +13,7 @@ use crate::config::{AiEntry, EntrySource, OwnershipRecord, RECORD};
 use crate::format::SkillPath;
 use crate::format::skill::{self, discover};
 use crate::source::local::IgnoredSkillPolicy;
-use crate::source::{Origin, Source, VerifyScope, bundled};
+use crate::source::{LocalSource, Origin, Source, VerifyScope, bundled};
 
 /// One thing that bears on a name: a skill that has it, or an entry for it.
 pub struct Candidate<'r> {
@@ -72,7 +72,9 @@ impl Candidate<'_> {
 
     /// Its skill, if that lies in the project.
     pub fn local_path(&self) -> Option<&SkillPath> {
-        self.skill().filter(|skill| skill.source.origin() == Origin::Local).map(|skill| &skill.located)
+        self.skill()
+            .filter(|skill| skill.source.origin() == Origin::Local && self.distance == 0)
+            .map(|skill| &skill.located)
     }
 
     /// One that provides no skill has the lowest rank.
@@ -97,7 +99,10 @@ impl Candidate<'_> {
         let identity = |candidate: &Self| {
             candidate.skill().map(|skill| (skill.source.origin(), skill.source.entry(&skill.located)))
         };
-        (self.is_bundled() && other.is_bundled()) || identity(self) == identity(other)
+        // Two projects may each have a skill at the same path.
+        let is_local = self.skill().is_some_and(|skill| skill.source.origin() == Origin::Local);
+        (self.is_bundled() && other.is_bundled())
+            || (identity(self) == identity(other) && (!is_local || self.distance == other.distance))
     }
 
     /// Whether this is another version of the import that a base has as `other`.
@@ -181,54 +186,19 @@ impl Resolver<'_> {
                     (None, CandidateKind::Settings) => {}
                 }
             }
-            for located in base.map_or_else(|| self.local_skills(query.name, out), |base| base.skills.clone())
-            {
-                let name = located.name.clone();
-                let kind = match base {
-                    Some(base) => self.bases_own(base, &located.path, &base.location),
-                    None => CandidateKind::of(self.project.disk.clone(), located),
-                };
-                candidates.push(Candidate { name, kind, distance, entry: None });
+            let mut push = |name, kind| candidates.push(Candidate { name, kind, distance, entry: None });
+            if let Some((base, pin)) = base.and_then(|base| Some((base, base.pin()?))) {
+                for located in &base.skills {
+                    push(located.name.clone(), self.bases_own(base, pin, &located.path, &base.location));
+                }
+                continue;
+            }
+            let disk = self.disk_at(distance);
+            for located in local_skills(disk, query.name, out) {
+                push(located.name.clone(), CandidateKind::of(disk.clone(), located));
             }
         }
         (candidates, nameless)
-    }
-
-    fn local_skills(&self, name: Option<&str>, out: &mut Resolution) -> Vec<SkillPath> {
-        let (disk, folder) = (&*self.project.disk, self.project.layout().skills.clone());
-        // Nothing is shallower than a direct child, so finding one ends the search.
-        let mut skills = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
-        if skills.is_empty() {
-            let found = match name {
-                Some(name) => discover::discover_named(disk, &folder, name),
-                None => discover::discover(disk, &folder),
-            };
-            out.diagnostics
-                .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
-            (skills, out.strays) = (found.skills, found.strays);
-        }
-        if disk.ignored_skills == IgnoredSkillPolicy::Hidden {
-            match disk.ignored(&skills.iter().map(SkillPath::file).collect::<Vec<_>>()) {
-                Ok(ignored) => {
-                    let mut ignored = ignored.into_iter();
-                    out.ignored.extend(
-                        skills.extract_if(.., |_| ignored.next() == Some(true)).map(|located| located.name),
-                    );
-                }
-                Err(error) => {
-                    skills.clear();
-                    out.diagnostics.push(Location::path(&*folder).blame(error));
-                }
-            }
-        }
-        // Where an agent's folder is a link to this one, it also holds the copies of imports.
-        if let Ok(Some(record)) = OwnershipRecord::load(&folder.under(disk.root.path()).join(RECORD)) {
-            skills.retain(|located| {
-                located.path.parent() != folder
-                    || record.skills.get(&located.name).is_none_or(|owned| owned.local)
-            });
-        }
-        skills
     }
 
     /// A repository's root skill that is not locked yet has a name only once it is fetched. A query for one name waits
@@ -325,4 +295,41 @@ impl Resolver<'_> {
         };
         problems.into_iter().filter_map(place).collect()
     }
+}
+
+fn local_skills(disk: &LocalSource, name: Option<&str>, out: &mut Resolution) -> Vec<SkillPath> {
+    let folder = disk.layout.skills.clone();
+    // Nothing is shallower than a direct child, so finding one ends the search.
+    let mut skills = name.map(|name| disk.direct(&folder, name)).unwrap_or_default();
+    if skills.is_empty() {
+        let found = match name {
+            Some(name) => discover::discover_named(disk, &folder, name),
+            None => discover::discover(disk, &folder),
+        };
+        out.diagnostics
+            .extend(found.failures.into_iter().map(|(path, error)| Location::path(&*path).blame(error)));
+        (skills, out.strays) = (found.skills, found.strays);
+    }
+    if disk.ignored_skills == IgnoredSkillPolicy::Hidden {
+        match disk.ignored(&skills.iter().map(SkillPath::file).collect::<Vec<_>>()) {
+            Ok(ignored) => {
+                let mut ignored = ignored.into_iter();
+                out.ignored.extend(
+                    skills.extract_if(.., |_| ignored.next() == Some(true)).map(|located| located.name),
+                );
+            }
+            Err(error) => {
+                skills.clear();
+                out.diagnostics.push(Location::path(&*folder).blame(error));
+            }
+        }
+    }
+    // Where an agent's folder is a link to this one, it also holds the copies of imports.
+    if let Ok(Some(record)) = OwnershipRecord::load(&folder.under(disk.root.path()).join(RECORD)) {
+        skills.retain(|located| {
+            located.path.parent() != folder
+                || record.skills.get(&located.name).is_none_or(|owned| owned.local)
+        });
+    }
+    skills
 }

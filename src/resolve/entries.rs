@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::Resolver;
-use super::bases::BaseRepository;
+use super::bases::{BaseRepository, BaseVersion};
 use super::candidates::{CandidateKind, ProvidedSkill};
 use crate::common::{Location, RelPath, Result, Rule, SkillName};
-use crate::config::{AiEntry, EntrySource, GitPath, SettingsFiles};
+use crate::config::{AiEntry, EntrySource, GitPath, Pin, SettingsFiles};
 use crate::format::SkillForm;
 use crate::source::git::{self, GitSource};
 use crate::source::{FetchRequest, bundled};
@@ -42,17 +42,26 @@ impl Resolver<'_> {
         match (&entry.source, base) {
             (EntrySource::Name(name), _) => (Some(name.clone()), CandidateKind::Settings),
             (EntrySource::Broken(name), _) => (name.clone(), CandidateKind::Broken(vec![])),
-            (EntrySource::Path(path), Some(base)) => {
-                let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
+            (
+                EntrySource::Path(path),
+                Some(base @ BaseRepository { version: BaseVersion::Pinned(pin), .. }),
+            ) => {
+                let source = GitPath { path: path.clone(), ..pin.source.clone() };
                 let name = named_after(path).or_else(|| self.pinned_name(&source));
-                (name, self.bases_own(base, path, &entry.location))
+                (name, self.bases_own(base, pin, path, &entry.location))
             }
-            (EntrySource::Path(path), None) => match self.project.disk.skill_at(path) {
-                Ok(located) => {
-                    (Some(located.name.clone()), CandidateKind::of(self.project.disk.clone(), located))
+            (EntrySource::Path(path), base) => {
+                let disk = match base {
+                    Some(BaseRepository { version: BaseVersion::Beside(base), .. }) => &base.disk,
+                    _ => &self.project.disk,
+                };
+                match disk.skill_at(path) {
+                    Ok(located) => (Some(located.name.clone()), CandidateKind::of(disk.clone(), located)),
+                    Err(error) => {
+                        (named_after(path), CandidateKind::Broken(vec![entry.location.blame(error)]))
+                    }
                 }
-                Err(error) => (named_after(path), CandidateKind::Broken(vec![entry.location.blame(error)])),
-            },
+            }
             (EntrySource::Git(written), _) => self.read_git_entry(written, &entry.location, settings, base),
         }
     }
@@ -104,13 +113,14 @@ impl Resolver<'_> {
     pub(super) fn bases_own(
         &self,
         base: &BaseRepository,
+        pin: &Pin,
         path: &RelPath,
         location: &Location,
     ) -> CandidateKind {
-        let source = GitPath { path: path.clone(), ..base.pin.source.clone() };
+        let source = GitPath { path: path.clone(), ..pin.source.clone() };
         let fixed = FetchRequest {
             source: source.clone(),
-            commit: Some(base.pin.commit.clone()),
+            commit: Some(pin.commit.clone()),
             digest: None,
             outside: None,
         };
@@ -142,7 +152,7 @@ impl Resolver<'_> {
             is_locked,
             location: location.clone(),
         };
-        let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.pin.source.repo.clone()));
+        let (fetcher, via) = (self.project.fetcher.clone(), base.map(|base| base.repo.clone()));
         let source = Arc::new(GitSource { fetcher, version: import.request.clone(), via });
         Ok(CandidateKind::Skill(ProvidedSkill { source, located, import: Some(Box::new(import)) }))
     }

@@ -55,6 +55,7 @@ impl Resolver<'_> {
             Some(_) => {}
         }
         out.failures.sort_by(|a, b| a.name.cmp(&b.name));
+        self.add_users_skills(query, &mut out);
         out
     }
 
@@ -138,6 +139,7 @@ impl Resolver<'_> {
 
     fn load(&self, winner: Winner, query: SkillQuery) -> Result<Arc<ResolvedSkill>, FailedSkill> {
         let (fetched, is_declared) = (self.fetch(&winner, query), winner.is_declared());
+        let disk = self.disk_at(winner.candidate.distance).clone();
         let Winner { candidate: Candidate { name, .. }, entries, distance, shadows, warnings, mut problems } =
             winner;
         let fetched =
@@ -166,6 +168,8 @@ impl Resolver<'_> {
             warnings,
             files,
             reason,
+            disk,
+            is_users: false,
         };
         // Settings cannot be judged against inputs that may have been misread.
         problems.extend(if found.is_empty() { apply(&mut resolved, &entries) } else { found });

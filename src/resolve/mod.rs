@@ -14,7 +14,9 @@ mod pins;
 pub(crate) mod precedence;
 mod resolution;
 mod siblings;
+mod user;
 
+pub(crate) use bases::agent_folders;
 pub(crate) use candidates::SkillSummary;
 pub(crate) use entries::Import;
 pub(crate) use gaps::lfs_gap;
@@ -178,7 +180,13 @@ impl<'p> Resolver<'p> {
         } else if !self.shared.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))
                 .because(SpecialCase::Disabled)
-                .hint("remove `enabled: false` from its override in navyk.yaml");
+                .hint(format!("run `navyk enable {name}`"));
+        } else if self
+            .users_resolver()
+            .is_some_and(|users| users.is_ok_and(|users| !users.shared.is_enabled(name)))
+        {
+            return Error::usage(format!("`{name}` is disabled in your own settings"))
+                .hint(format!("run `navyk enable -g {name}`"));
         } else if self.shared.routes.contains_key(name) {
             return Error::usage(format!("`{name}` is a route, and only a skill can stand here"))
                 .hint("name its skills instead");

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::common::{Diagnostic, Error, Location, Severity, SkillName};
 use crate::config::Pin;
 use crate::format::{SavedDefault, Skill, Template};
-use crate::source::{Origin, SkillFiles};
+use crate::source::{LocalSource, Origin, SkillFiles};
 
 /// A skill that is ready to run.
 #[derive(Clone, Debug)]
@@ -23,6 +23,10 @@ pub struct ResolvedSkill {
     pub(crate) entries: Vec<Location>,
     pub(crate) files: SkillFiles,
     pub(crate) reason: InclusionReason,
+    /// The files of the project that has it, which are a local skill's.
+    pub(crate) disk: Arc<LocalSource>,
+    /// Whether it is of the user's own set, and is seen from a repository.
+    pub(crate) is_users: bool,
 }
 
 /// Why a skill is in the set.
@@ -38,7 +42,7 @@ pub(crate) enum InclusionReason {
 
 impl ResolvedSkill {
     pub fn origin(&self) -> Origin {
-        self.files.origin()
+        if self.is_users { Origin::User } else { self.files.origin() }
     }
 
     /// The exact version of a git import.

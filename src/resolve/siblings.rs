@@ -22,9 +22,7 @@ impl Resolver<'_> {
         let mut names = ImportNames::new();
         for (settings, base) in self.layers() {
             for skill in base.iter().flat_map(|base| &base.skills) {
-                names.extend(
-                    base.map(|base| ((base.pin.source.repo.clone(), skill.path.clone()), skill.name.clone())),
-                );
+                names.extend(base.map(|base| ((base.repo.clone(), skill.path.clone()), skill.name.clone())));
             }
             for entry in &settings.ai.entries {
                 if (base.is_some() || matches!(entry.source, EntrySource::Git(_)))
@@ -48,7 +46,7 @@ impl Resolver<'_> {
             return fetched;
         };
         let keeps_its_path =
-            self.project.agent_folders().iter().any(|folder| *pin.source.path == *format!("{folder}/{name}"));
+            self.agent_folders().iter().any(|folder| *pin.source.path == *format!("{folder}/{name}"));
         let mender =
             Mender::new(pin, fetched.form, keeps_its_path, |path| self.import_name(&pin.source.repo, path));
         fetched.mended_by(mender)
@@ -62,10 +60,15 @@ impl Resolver<'_> {
         else {
             return Ok(resolved);
         };
+        let users = self.users_resolver().filter(|_| resolved.is_users).transpose()?;
         let (mut skills, mut warnings) = (vec![resolved.clone()], vec![]);
         for (_, name) in &mender.siblings {
             let query = SkillQuery::all(Reach::Declared, VerifyScope::AllFiles);
-            let found = self.resolve(SkillQuery { name: Some(name), network: Network::LockedOnly, ..query });
+            let found = users.as_ref().unwrap_or(self).resolve(SkillQuery {
+                name: Some(name),
+                network: Network::LockedOnly,
+                ..query
+            });
             warnings.extend(found.obstacles().cloned());
             skills.extend(found.get(name).cloned());
         }
@@ -73,7 +76,7 @@ impl Resolver<'_> {
         for skill in &skills {
             let folder = RelPath::default().unchecked_child(&skill.skill.name);
             for (mut entry, content) in
-                skill.files.list(skill.skill.form, &self.project.disk, &DigestCache::default())?
+                skill.files.list(skill.skill.form, &skill.disk, &DigestCache::default())?
             {
                 entry.path = folder.unchecked_child(&entry.path);
                 files.push((entry, content));

@@ -8,18 +8,19 @@ use tempfile::TempDir;
 
 use crate::common::{Error, ErrorKind, IoContext, Result};
 use crate::config::Agent;
-use crate::config::agents::Headless;
+use crate::config::agents::{Headless, Launch};
 
 /// The longest prompt that is passed as an argument. Linux allows one of 128 KiB, and Windows 32 KiB for all.
 const ARGUMENT: usize = if cfg!(windows) { 30_000 } else { 120_000 };
 
 /// Runs `agent` in `root` until it ends.
 pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Result<()> {
-    let mut command = Command::new(agent.program);
+    let Launch { program, interactive, headless } = agent.launch()?;
+    let mut command = Command::new(program);
     // Some agents go by the variable rather than by their working folder.
     command.current_dir(root).env("PWD", root);
-    let (arguments, is_piped) = match (&agent.headless, is_headless) {
-        (_, false) => (&agent.interactive, false),
+    let (arguments, is_piped) = match (headless, is_headless) {
+        (_, false) => (interactive, false),
         (Headless::Argument(arguments), true) => (arguments, false),
         (Headless::Stdin(arguments), true) => (arguments, true),
     };
@@ -41,10 +42,10 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
             command.stdin(terminal);
         }
     }
-    log::debug!("starting `{}` with {arguments:?} and a prompt of {} bytes", agent.program, prompt.len());
+    log::debug!("starting `{}` with {arguments:?} and a prompt of {} bytes", program, prompt.len());
     let status = supervise(&mut command, prompt).map_err(|cause| {
-        let error = Error::environment(format!("cannot start `{}`: {cause}", agent.program));
-        error.hint(format!("install {}, and put `{}` on the PATH", agent.name, agent.program))
+        let error = Error::environment(format!("cannot start `{}`: {cause}", program));
+        error.hint(format!("install {}, and put `{}` on the PATH", agent.name, program))
     })?;
     if status.success() {
         Ok(())

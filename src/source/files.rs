@@ -25,6 +25,8 @@ pub enum SkillFiles {
         path: RelPath,
         /// The same, without links.
         real: PathBuf,
+        /// See [`LocalSource::shown_root`].
+        shown_root: String,
     },
     Git {
         pin: Box<Pin>,
@@ -161,7 +163,7 @@ impl SkillFiles {
 
     /// The path of a local skill in the project, and its real place.
     pub fn local(&self) -> Option<(&RelPath, &Path)> {
-        if let Self::Local { path, real } = self { Some((path, real)) } else { None }
+        if let Self::Local { path, real, .. } = self { Some((path, real)) } else { None }
     }
 
     pub fn pin(&self) -> Option<&Pin> {
@@ -174,7 +176,11 @@ impl SkillFiles {
     }
 
     pub fn is_inherited(&self) -> bool {
-        matches!(self, Self::Git { via: Some(_), .. })
+        match self {
+            Self::Bundled(_) => false,
+            Self::Local { shown_root, .. } => !shown_root.is_empty(),
+            Self::Git { via, .. } => via.is_some(),
+        }
     }
 
     /// The real folder of a skill that has this `form`. Bundled and single-file skills have none.
@@ -266,7 +272,7 @@ impl fmt::Display for SkillFiles {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Bundled(_) => write!(out, "bundled with navyk"),
-            Self::Local { path, .. } => write!(out, "{path}"),
+            Self::Local { path, shown_root, .. } => write!(out, "{shown_root}{path}"),
             Self::Git { pin, via, patches, .. } => {
                 let via =
                     via.as_ref().filter(|base| **base != pin.source.repo).map(|base| format!(", via {base}"));

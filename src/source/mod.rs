@@ -90,6 +90,8 @@ pub enum Origin {
     Import,
     /// Lies in this repository.
     Local,
+    /// Is in the user's own set, and is seen from a repository.
+    User,
 }
 
 impl fmt::Display for Origin {
@@ -99,6 +101,7 @@ impl fmt::Display for Origin {
             Self::Catalog => "catalog",
             Self::Import => "import",
             Self::Local => "local",
+            Self::User => "user",
         })
     }
 }

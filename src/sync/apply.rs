@@ -18,7 +18,7 @@ use crate::source::FileContent;
 pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Result<()> {
     let folder = &plan.agent_folder.real;
     for SkillPlan { name, writes, removals, is_held, .. } in &plan.skills {
-        let (label, writes, removals) = (plan.agent_folder.label, writes.len(), removals.len());
+        let (label, writes, removals) = (&plan.agent_folder.label, writes.len(), removals.len());
         log::debug!("{label}/{name}: write {writes}, remove {removals}, held: {is_held}");
     }
     // Some agents load even dot folders among their skills, so files are staged beside that folder.

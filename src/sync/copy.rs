@@ -47,12 +47,7 @@ impl CopyFile {
         Self { entry, content: FileContent::Made(bytes), record_digest: OnceLock::new() }
     }
 
-    fn mend_local_links(
-        &mut self,
-        resolver: &Resolver,
-        resolution: &Resolution,
-        resolved: &ResolvedSkill,
-    ) -> Result<()> {
+    fn mend_local_links(&mut self, resolution: &Resolution, resolved: &ResolvedSkill) -> Result<()> {
         let may_climb = |bytes: &[u8]| memchr::memmem::find(bytes, b"../").is_some();
         let is_read = matches!(self.content, FileContent::File(_)) && *self.entry.path == *SKILL_MD;
         if !references::is_markdown(&self.entry.path)
@@ -63,9 +58,7 @@ impl CopyFile {
         let Some(bytes) = self.bytes().filter(|bytes| may_climb(bytes)) else { return Ok(()) };
         // With LF line ends, the result is the same in every checkout.
         let Ok(file) = fs::to_source(String::new(), Ok(bytes)) else { return Ok(()) };
-        if let Some(text) =
-            local_links::mend(&resolver.project.disk, resolution, resolved, &self.entry.path, &file.text)?
-        {
+        if let Some(text) = local_links::mend(resolution, resolved, &self.entry.path, &file.text)? {
             let entry = FileEntry { digest: Digest::of(text.as_bytes()), ..self.entry.clone() };
             *self =
                 Self { entry, content: FileContent::Made(text.into_bytes()), record_digest: OnceLock::new() };
@@ -116,7 +109,7 @@ impl SkillCopy {
         digests: &DigestCache,
     ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
-        let listed = skill_files.list(skill.form, &resolver.project.disk, digests)?;
+        let listed = skill_files.list(skill.form, &resolved.disk, digests)?;
         let mut files = Vec::with_capacity(listed.len());
         for (entry, content) in listed {
             // A local file's digest is the same in every checkout already.
@@ -129,7 +122,7 @@ impl SkillCopy {
         let mut bound = plan.bind_open(name, &Default::default())?;
         for other in plan.skills().skip(1).filter(|other| other.origin() == Origin::Local) {
             if let Some(folder) = other.folder()
-                && resolver.project.disk.files(folder)?.len() == 1
+                && other.disk.files(folder)?.len() == 1
             {
                 bound.without_files.push(other.skill.name.clone());
             }
@@ -151,10 +144,10 @@ impl SkillCopy {
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         if skill_files.local().is_some() {
-            files.iter_mut().try_for_each(|file| file.mend_local_links(resolver, resolution, resolved))?;
+            files.iter_mut().try_for_each(|file| file.mend_local_links(resolution, resolved))?;
         }
         let for_codex =
-            skill.manual && resolver.project.settings.navyk.agents.iter().any(|agent| agent.name == "codex");
+            skill.manual && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex");
         if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
             put(&mut files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
         }
@@ -169,7 +162,10 @@ impl SkillCopy {
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
             edit_hint: match skill_files.local() {
-                Some((path, _)) => format!("make the edit in {path}"),
+                Some(_) if resolved.disk.layout.home.is_some() => {
+                    format!("make the edit in {skill_files} of your settings folder")
+                }
+                Some(_) => format!("make the edit in {skill_files}"),
                 None if resolved.pin().is_some() => {
                     format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
                 }

@@ -119,7 +119,7 @@ pub fn ignores_agent_folders(project: &Project) -> Result<bool> {
 }
 
 fn agent_folders(project: &Project) -> Result<Vec<AgentFolder>> {
-    AgentFolder::all(&project.disk, &project.agent_folders())
+    AgentFolder::all(&project.disk, &crate::resolve::agent_folders(project)?)
 }
 
 /// Whether no clone has the copies in `folder`, and none is meant to: the repository itself ignores the record and

@@ -10,12 +10,12 @@ const TO_ROOT: &str = "../../..";
 
 /// `text`, which is the copy's `file`, unless nothing in it changes.
 pub fn mend(
-    disk: &LocalSource,
     resolution: &Resolution,
     resolved: &ResolvedSkill,
     file: &RelPath,
     text: &str,
 ) -> Result<Option<String>> {
+    let disk = &*resolved.disk;
     let Some(skill) = resolved.files.local().and_then(|(_, real)| disk.root.relative(real)) else {
         return Ok(None);
     };
@@ -40,7 +40,9 @@ pub fn mend(
         let neighbour = name.and_then(|name| resolution.get(name)).filter(|other| other.folder().is_some());
         match (beside, neighbour.and_then(|other| other.files.local())) {
             (Some(beside), Some((path, _))) if target.lies_in(path) => Some(format!("../{beside}")),
-            _ => Some(format!("{TO_ROOT}/{target}")),
+            // A user's copies lie at no fixed distance from their settings.
+            _ if disk.layout.home.is_some() => None,
+            _ => Some(format!("{TO_ROOT}/{}{target}", disk.shown_root)),
         }
     };
     Ok(references::mend(text, file, &found, place_of))

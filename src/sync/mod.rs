@@ -13,7 +13,7 @@ mod unmanaged;
 pub(crate) use copy::{CopyFile, SkillCopy};
 pub(crate) use ignored::{UncommittableFile, ignored_settings, ignores_agent_folders, is_personal};
 pub(crate) use plan::AgentFolder;
-pub(crate) use unmanaged::{edited_copies, unmanaged_skills};
+pub(crate) use unmanaged::{edited_copies, shared_unmanaged_skills, unmanaged_skills};
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -44,7 +44,7 @@ pub enum ChangeKind {
 #[derive(Clone, Debug, Serialize)]
 pub struct CopyChange {
     pub name: SkillName,
-    pub folder: &'static str,
+    pub folder: String,
     pub action: ChangeKind,
     pub files: Vec<RelPath>,
     /// Whether it differs because this version of navyk bundles another text.
@@ -91,7 +91,7 @@ pub(crate) struct SyncPlan {
     /// In a check, those that git would alter.
     pub altered: Vec<UncommittableFile>,
     /// In a check, the folders that no clone has.
-    pub unchecked: Vec<&'static str>,
+    pub unchecked: Vec<String>,
 }
 
 /// What one sync may do.
@@ -107,7 +107,7 @@ pub(crate) struct SyncPolicy<'a> {
 }
 
 /// An agent's folder that has an ownership record which is not ignored, if any has.
-pub(crate) fn filled_folder(project: &Project) -> Result<Option<&'static str>> {
+pub(crate) fn filled_folder(project: &Project) -> Result<Option<String>> {
     for agent_folder in AgentFolder::all(&project.disk, &[])? {
         if agent_folder.real.join(RECORD).exists()
             && !project.disk.checkout.ignores(&agent_folder.inside.join(RECORD))?
@@ -153,7 +153,7 @@ impl SyncPlan {
             SyncContext { policy, digests: &plan.digests, sources: &local_sources(project, resolution) };
         // A check gives the verdict that a clone would get, unless there is nothing for clones here at all.
         let judges_commit = policy.is_check && !is_personal(project)?;
-        for agent_folder in AgentFolder::all(&project.disk, &project.agent_folders())? {
+        for agent_folder in AgentFolder::all(&project.disk, &resolver.agent_folders())? {
             if judges_commit && ignored::is_left_out_whole(checkout, &agent_folder, &plan.copies)? {
                 plan.unchecked.push(agent_folder.label);
             } else {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::compare::{CopyComparer, SyncContext};
 use super::copy::SkillCopy;
 use super::{ChangeKind, CopyChange, CopyConflict};
-use crate::common::{Error, RelPath, Result, Rule, SkillName, fs, parallel};
+use crate::common::{RelPath, Result, Rule, SkillName, fs, parallel};
 use crate::config::record::{PENDING, RecordedSkill};
 use crate::config::{OwnershipRecord, RECORD};
 use crate::project::git_merge::MergeEvidence;
@@ -15,7 +15,7 @@ use crate::source::LocalSource;
 
 /// A folder that agents read skills from.
 pub struct AgentFolder {
-    pub label: &'static str,
+    pub label: String,
     pub real: PathBuf,
     /// The real place, from the project's root.
     pub inside: RelPath,
@@ -25,7 +25,7 @@ pub struct AgentFolder {
 
 impl AgentFolder {
     /// The `wanted` folders and any that navyk once filled. Folders that are links to one place count once.
-    pub fn all(disk: &LocalSource, wanted: &[&'static str]) -> Result<Vec<Self>> {
+    pub fn all(disk: &LocalSource, wanted: &[String]) -> Result<Vec<Self>> {
         let root = &disk.root;
         // A merge can bring in a copy and drop its record.
         let is_in_merge = !disk.checkout.conflicts_in(&RelPath::default())?.is_empty();
@@ -33,21 +33,20 @@ impl AgentFolder {
             [RECORD, PENDING].iter().any(|name| real.join(name).exists()) || (is_in_merge && real.exists())
         };
         let mut found: Vec<Self> = vec![];
-        for label in wanted.iter().chain(&disk.layout.all_copies()) {
+        for label in wanted.iter().chain(&disk.layout.all_agent_folders()) {
             let is_wanted = wanted.contains(label);
-            let real = match root.resolve(&RelPath::fixed(label)) {
-                Ok(real) if real == root.path() => {
-                    Err(Error::content(format!("{label} is a link to the project's root")))
-                }
-                other => other,
-            };
-            let real = match real {
+            let real = match disk.agent_folder(label) {
                 Ok(real) if is_wanted || may_hold_copies(&real) => real,
                 Err(error) if is_wanted => return Err(error),
                 _ => continue,
             };
             if found.iter().all(|known| known.real != real) {
-                found.push(Self { label, inside: root.relative(&real).unwrap_or_default(), real, is_wanted });
+                found.push(Self {
+                    label: label.clone(),
+                    inside: root.relative(&real).unwrap_or_default(),
+                    real,
+                    is_wanted,
+                });
             }
         }
         Ok(found)
@@ -177,7 +176,7 @@ impl FolderPlan {
         };
         self.skills.iter().filter(differs).map(|skill| CopyChange {
             name: skill.name.clone(),
-            folder: self.agent_folder.label,
+            folder: self.agent_folder.label.clone(),
             action: match &skill.after {
                 None => ChangeKind::Removed,
                 Some(_) if skill.is_new || skill.before.is_none() => ChangeKind::Added,

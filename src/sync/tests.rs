@@ -2,8 +2,10 @@
 
 use super::*;
 use crate::common::{Options, RootFolder};
+use crate::config::Home;
 use crate::config::ProjectLayout;
 use crate::resolve::Reach;
+use crate::source::LocalSource;
 
 const SOURCE: &str = "settings/skills/a/SKILL.md";
 const NOTES: &str = "settings/skills/a/notes.md";
@@ -15,7 +17,7 @@ const NEW: &str = "---\nname: a\ndescription: New.\n---\n";
 /// A text of `None` removes the file or folder.
 type Edits<'a> = &'a [(&'a str, Option<&'a str>)];
 
-/// Syncs the skill `a`, makes `edits`, and describes the next plan. The project has other places than a repository.
+/// Syncs the skill `a`, makes `edits`, and describes the next plan. The project is a user's own set.
 fn planned(edits: Edits, mode: SyncMode) -> String {
     let folder = tempfile::tempdir().unwrap();
     let root = RootFolder::new(folder.path()).unwrap();
@@ -26,8 +28,12 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
             let remove = || std::fs::remove_file(&place).or_else(|_| std::fs::remove_dir_all(&place));
             text.map_or_else(remove, |text| std::fs::write(&place, text)).unwrap();
         }
-        let layout = ProjectLayout::new(RelPath::fixed("settings"), |_| &["copies"]);
-        Project::at(root.clone(), layout, Options { cache: None, ..Options::from_env().unwrap() })
+        let layout = ProjectLayout::of_user(Home(root.path().to_path_buf()));
+        let settings = RootFolder::new(&root.path().join("settings")).unwrap().with_any_link();
+        Project::at(
+            LocalSource::new(settings, layout),
+            Options { cache: None, ..Options::from_env().unwrap() },
+        )
     };
     let plan = |project: &Project, mode| {
         let (is_check, is_forced) = (mode == SyncMode::Check, mode == SyncMode::Force);
@@ -36,7 +42,7 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
         SyncPlan::new(&resolver, &resolver.all(Reach::Declared), &policy).unwrap()
     };
     let project =
-        edit(&[("settings/navyk.yaml", Some("agents: [claude]")), (SOURCE, Some(OLD)), (NOTES, Some(""))]);
+        edit(&[("settings/navyk.yaml", Some("folders: [copies]")), (SOURCE, Some(OLD)), (NOTES, Some(""))]);
     plan(&project, SyncMode::Write).apply(&project.begin_writing().unwrap(), &project).unwrap();
     let next = plan(&edit(edits), mode);
     let names = |files: &[RelPath]| files.iter().map(|file| &**file).collect::<Vec<_>>().join(" ");

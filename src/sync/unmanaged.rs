@@ -1,38 +1,56 @@
 //! What agents read in a project that navyk has not written, and copies that are no longer as it wrote them.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use crate::common::{Digest, RelPath, Result, SkillName, fs};
+use crate::common::{Digest, RelPath, Result, SkillName, fs, limits};
 use crate::config::{OwnershipRecord, RECORD};
-use crate::format::skill::discover::{self, FileTree};
+use crate::format::SKILL_MD;
 use crate::project::Project;
 
-/// The skills in any known agent's folder that are neither navyk's copies nor the project's own skills.
-pub fn unmanaged_skills(project: &Project) -> Result<Vec<RelPath>> {
+/// The agents' folders, by the names that messages give them.
+fn labels(project: &Project) -> BTreeSet<String> {
+    project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone()).collect()
+}
+
+/// The skills in any agent's folder that are neither navyk's copies nor the project's own skills.
+pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
     let (disk, mut seen, mut found) = (&project.disk, BTreeSet::new(), vec![]);
     let own: Vec<_> =
         project.skill_places().iter().filter_map(|place| disk.root.resolve(place).ok()).collect();
-    for label in project.layout().all_agent_folders() {
-        let folder = RelPath::fixed(label);
-        let real = disk.root.resolve(&folder)?;
+    let is_managed = |place: &Path| -> Result<bool> {
+        let real = dunce::canonicalize(place).unwrap_or_else(|_| place.to_path_buf());
+        let name = real.file_name().and_then(|name| SkillName::new(name.to_str()?).ok());
+        let is_recorded =
+            |record: OwnershipRecord| name.is_some_and(|name| record.skills.contains_key(&name));
+        Ok(own.iter().any(|own| real.starts_with(own))
+            || OwnershipRecord::load(&real.with_file_name(RECORD))?.is_some_and(is_recorded))
+    };
+    for label in labels(project) {
+        let Ok(real) = disk.agent_folder(&label) else {
+            // An agent follows a link out of the project, and finds what navyk has not written.
+            found.push(label);
+            continue;
+        };
         if !real.is_dir() || !seen.insert(real.clone()) {
             continue;
         }
         let record = OwnershipRecord::load(&real.join(RECORD))?.unwrap_or_default();
-        for entry in fs::entries(&real)? {
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let is_copy = SkillName::new(&name).is_ok_and(|name| record.skills.contains_key(&name));
-            let is_own = || {
-                dunce::canonicalize(entry.path())
-                    .is_ok_and(|real| own.iter().any(|place| real.starts_with(place)))
-            };
-            let path = folder.unchecked_child(&name);
-            if is_copy || is_own() {
-                continue;
-            } else if disk.has_skill_md(&path) {
-                found.push(path);
-            } else if entry.path().is_dir() {
-                found.extend(discover::discover(&**disk, &path).skills.into_iter().map(|skill| skill.path));
+        let mut folders = vec![(label, real, 0)];
+        while let Some((shown, folder, depth)) = folders.pop() {
+            for entry in fs::entries(&folder)? {
+                let (name, place) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
+                let is_copy =
+                    depth == 0 && SkillName::new(&name).is_ok_and(|name| record.skills.contains_key(&name));
+                if is_copy || !place.is_dir() || is_managed(&place)? {
+                    continue;
+                } else if place.is_symlink()
+                    || [SKILL_MD, "skill.md"].iter().any(|main| place.join(main).exists())
+                {
+                    found.push(format!("{shown}/{name}"));
+                } else if depth < limits::DEPTH {
+                    folders.push((format!("{shown}/{name}"), place, depth + 1));
+                }
             }
         }
     }
@@ -40,11 +58,23 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<RelPath>> {
     Ok(found)
 }
 
+/// Those of them that a clone has too.
+pub fn shared_unmanaged_skills(project: &Project) -> Result<Vec<String>> {
+    let (mut shared, is_personal) = (vec![], super::is_personal(project)?);
+    for skill in unmanaged_skills(project)? {
+        let main = RelPath::parse(&skill).map(|folder| folder.join(SKILL_MD));
+        if is_personal || !main.map_or(Ok(false), |main| project.disk.is_ignored(&main))? {
+            shared.push(skill);
+        }
+    }
+    Ok(shared)
+}
+
 /// The skills of which a copy has a file that differs from its record.
 pub fn edited_copies(project: &Project) -> Result<BTreeSet<SkillName>> {
     let mut edited = BTreeSet::new();
-    for label in project.layout().all_copies() {
-        let Ok(folder) = project.disk.root.resolve(&RelPath::fixed(label)) else { continue };
+    for label in labels(project) {
+        let Ok(folder) = project.disk.agent_folder(&label) else { continue };
         for (name, skill) in OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default().skills {
             let is_edited = |(path, digest): (&RelPath, &Digest)| {
                 let place = path.under(&folder.join(&*name));

@@ -67,7 +67,7 @@ fn a_shell_can_complete_skills_inputs_and_choices() {
     };
     assert_eq!(complete("run no"), ["notes"]);
     assert_eq!(complete("run notes -i wh"), ["who=users", "who=devs", "why="]);
-    assert_eq!(complete("sync --agent co"), ["codex", "copilot"]);
+    assert_eq!(complete("sync --agent cod"), ["codex", "codebuddy"]);
     assert_eq!(
         [complete("add issue-s"), complete("set notes --unset why"), complete("lint --explain shad")]
             .concat(),

@@ -97,7 +97,7 @@ fn remove_explains_what_it_cannot_remove_and_needs_no_host() {
     let app = Repo::project();
     app.local("mine", "Mine.").write(AI, "skills:\n- source: {repo: ../gone, path: x}\n");
     app.refuses("remove x mine", 2).says(&["delete .sourcecraft/skills/mine"]);
-    app.refuses("remove review", 2).says(&["enabled: false"]);
+    app.refuses("remove review", 2).says(&["navyk disable review"]);
     app.ok("remove x");
     assert_eq!(app.read(AI), "skills:\n");
 }

@@ -134,7 +134,7 @@ fn edits_to_a_copy_stop_everything_that_would_lose_them() {
         for line in ["sync", "sync --check", "remove a", "update a", "set a --instructions More."] {
             app.refuses(line, 1).says(&[".claude/skills/a/SKILL.md was edited", "+My edit.", "--force"]);
         }
-        app.navyk("sync").says(&["-a v1", "navyk set a --instructions"]);
+        app.navyk("sync").says(&["-a v1", "navyk patch a"]);
         app.ok("remove b");
         app.ok("sync --force");
         assert_eq!(app.read(COPY), skill("a", "a v1"));

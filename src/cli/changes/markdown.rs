@@ -49,10 +49,13 @@ fn skill_parts(report: &PinReport, skill: &SkillUpdate) -> [String; 2] {
     [folded(&title, &body), folded(&format!("{title}, without its diffs"), &head)]
 }
 
-pub fn write(changes: &Changes, is_summary_only: bool) -> String {
+/// A `nested` project's report has its path, and its share of the length among that many.
+pub fn write(changes: &Changes, is_summary_only: bool, nested: Option<&(String, usize)>) -> String {
     let (report, mut out) = (changes.pins, String::from("## Skill updates\n\n"));
+    out.extend(nested.map(|(path, _)| fenced("text", &format!("in {path}"))));
+    let share = nested.map_or(1, |(_, projects)| *projects);
     let skills: Vec<&SkillUpdate> = report.skills.iter().filter(|skill| skill.is_newer()).collect();
-    let summary = summary::lines(changes, SUMMARY_LINES);
+    let summary = summary::lines(changes, (SUMMARY_LINES / share).max(summary::SCREEN_LINES));
     out.extend((!summary.is_empty()).then(|| fenced_lines(summary)));
     if !changes.diagnostics.is_empty() {
         let causes = changes
@@ -80,7 +83,7 @@ pub fn write(changes: &Changes, is_summary_only: bool) -> String {
     parts.extend(skills.iter().map(|skill| (plain(&skill.name), skill_parts(report, skill))));
     // The shortest get their room first, so that one long diff does not crowd out the rest.
     let mut order: Vec<usize> = (0..parts.len()).collect();
-    let (mut shown, mut room) = (vec![None; parts.len()], LENGTH.saturating_sub(out.len()));
+    let (mut shown, mut room) = (vec![None; parts.len()], (LENGTH / share).saturating_sub(out.len() + 400));
     for form in [0, 1] {
         order.sort_by_key(|&at| parts[at].1[form].len());
         for &at in &order {

@@ -6,7 +6,7 @@ mod summary;
 use clap::{Args, ValueEnum};
 use console::style;
 
-use super::{output, report};
+use super::{GlobalArgs, output, report};
 use crate::common::{Diagnostic, Result, SkillName, escape};
 use crate::ops::{ChangeKind, FailedSkill, FileChange, NewerTag, PinMove, PinReport, SkillUpdate};
 
@@ -39,7 +39,7 @@ enum Format {
 }
 
 impl ReportArgs {
-    pub fn print(&self, changes: &Changes) -> Result<()> {
+    pub fn print(&self, global: &GlobalArgs, changes: &Changes) -> Result<()> {
         let summary = summary::lines(changes, summary::SCREEN_LINES)
             .iter()
             .map(|line| format!("{line}\n"))
@@ -47,7 +47,7 @@ impl ReportArgs {
         let details =
             if self.stat { String::new() } else { details(changes.pins, console::colors_enabled()) };
         output::print(&match self.format {
-            Format::Markdown => markdown::write(changes, self.stat),
+            Format::Markdown => markdown::write(changes, self.stat, global.nested.as_ref()),
             Format::Human if details.is_empty() => summary,
             Format::Human => format!("{summary}\n{details}"),
         })

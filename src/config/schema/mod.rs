@@ -78,6 +78,7 @@ pub fn navyk_schema() -> Value {
     // Git would take a negative number for an option.
     reference["minimum"] = json!(0);
     let start = json!({"repo": scalars::repo(), "ref": reference});
+    let nested = json!({"path": as_typed(text("A project of this repository, such as `../..`"))});
     let import = json!({"repo": scalars::repo(), "path": as_typed(scalars::path("As in ai.yaml"))});
     let mut rename = table("Other names for imports", object(import, &["repo", "path"]));
     rename["propertyNames"] = scalars::name("The name to use");
@@ -98,7 +99,9 @@ pub fn navyk_schema() -> Value {
         "agents": one_or_many("Whose folders `sync` fills", agent.clone(), agent),
         "allow": one_or_many("Git imports must lie under one of these", prefix.clone(), prefix),
         "default_host": {"description": "In your own settings: where a typed `org/repo` is", "enum": ["sourcecraft", "github", null]},
-        "extends": optional(object(start, &["repo"])),
+        "folders": one_or_many("More folders for `sync` to fill", as_typed(text("A folder")), as_typed(text("A folder"))),
+        "managed_only": optional(scalars::boolean()),
+        "extends": {"anyOf": [optional(object(start, &["repo"])), object(nested, &["path"])]},
         "rename": rename,
         "versions": table("The range of tags that an import follows, such as `^1.2`", range),
         "budget": size("Bytes of `prompt` output"),

@@ -1,4 +1,4 @@
-//! What the project's earlier commits have.
+//! Lists the project's files, now and in earlier commits.
 
 use super::Checkout;
 use crate::common::{Error, RelPath, Result};
@@ -25,6 +25,15 @@ impl Checkout {
             Error::usage(format!("this repository has no commit `{revision}`"))
                 .hint("a shallow clone has to fetch it first")
         })
+    }
+
+    /// The files that match the glob `pattern`, and that git tracks or would track.
+    pub fn files_matching(&self, pattern: &str) -> Result<Vec<RelPath>> {
+        let Some(repository) = self.repository() else { return Ok(vec![]) };
+        let output = repository
+            .run(&["ls-files", "-coz", "--exclude-standard", "--", &format!(":(glob){pattern}")], "")?;
+        let inside = |path: &str| RelPath::try_from(path.strip_prefix(&repository.prefix)?.to_owned()).ok();
+        Ok(String::from_utf8_lossy(&output).split('\0').filter_map(inside).collect())
     }
 
     /// The files of `commit` at or below `paths`.

@@ -63,6 +63,16 @@ impl Checkout {
         }
     }
 
+    /// A folder in which nothing is tracked or ignored, whatever repository it lies in.
+    pub fn without_git(root: &Path) -> Self {
+        Self { repository: None.into(), ..Self::new(root) }
+    }
+
+    /// The same folder, with nothing known of it yet.
+    pub fn afresh(&self) -> Self {
+        if self.repository().is_some() { Self::new(&self.root) } else { Self::without_git(&self.root) }
+    }
+
     /// The same repository, with the folder `stand_in` in place of its working tree.
     pub fn with_working_tree(&self, stand_in: &Path) -> Self {
         let Some(repository) = self.repository() else { return Self::new(stand_in) };

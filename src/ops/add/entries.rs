@@ -75,7 +75,7 @@ impl EntryAdder<'_> {
         let added = AddedSkill {
             source: match rank.origin {
                 Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
-                Origin::Import | Origin::Local => summary.described.clone(),
+                Origin::Import | Origin::Local | Origin::User => summary.described.clone(),
             },
             outside: pin.as_ref().map(|pin| pin.outside.carried.clone()).unwrap_or_default(),
             commit: pin.map(|pin| pin.commit),

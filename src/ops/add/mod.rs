@@ -168,7 +168,8 @@ pub fn source_contents(project: &Project, options: &AddOptions) -> Result<Source
 pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: SyncMode) -> Result<Added> {
     let rename = options.rename.as_deref().map(name::for_new_skill).transpose()?;
     let mut project = transaction::readable(project, mode)?;
-    project.settings.navyk.agents.extend(&options.agents);
+    let inherited = Resolver::new(&project)?.agents().unwrap_or_default().to_vec();
+    project.settings.navyk.agents = [inherited, options.agents.clone()].concat();
     let mut listing = SourceListing::new(&project, options)?;
     listing.refuse_if_empty(options.plugin.as_deref())?;
     let is_batch = choice.is_batch();

@@ -79,15 +79,21 @@ fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dy
     let Some(top) = top else {
         let error =
             Error::usage(format!("{} is neither in this project nor in a git repository", place.display()));
-        return Err(error.hint("commit it to a repository, or copy it to .sourcecraft/skills/"));
+        return Err(error.hint(format!(
+            "commit it to a repository, or copy it to {}",
+            project.layout().skills.under(project.root()).display()
+        )));
     };
-    let written =
-        if is_absolute { top.path().display().to_string() } else { relative(root.path(), top.path()) };
+    let written = if is_absolute || project.layout().home.is_some() {
+        top.path().display().to_string()
+    } else {
+        relative(root.path(), top.path())
+    };
     Ok((git(project, Repo::parse(&written, root.path()).map_err(Error::usage)?), path_in(&top)?))
 }
 
 /// The way from the folder `from` to `to`, starting with `./` or `../`.
-fn relative(from: &Path, to: &Path) -> String {
+pub fn relative(from: &Path, to: &Path) -> String {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
     let up = from.iter().count() - shared;
     let down = to.iter().skip(shared).map(|part| part.to_string_lossy());

@@ -42,7 +42,7 @@ pub fn read(project: &Project, name: &SkillName) -> Result<CopyEdits> {
         &Default::default(),
     )?;
     let (mut edits, mut has_copy) = (CopyEdits { written, files: BTreeMap::new() }, false);
-    for folder in AgentFolder::all(&project.disk, &project.agent_folders())? {
+    for folder in AgentFolder::all(&project.disk, &resolver.agent_folders())? {
         let recorded = OwnershipRecord::load(&folder.real.join(RECORD))?
             .and_then(|mut record| record.skills.remove(name));
         let place = folder.real.join(&**name);

@@ -184,7 +184,7 @@ pub(super) fn record<'a>(
     resolver: &Resolver,
     skills: impl Iterator<Item = &'a Arc<ResolvedSkill>>,
 ) -> Result<Option<PinReport>> {
-    let imports: Vec<_> = skills.filter(|resolved| resolved.pin().is_some()).collect();
+    let imports: Vec<_> = skills.filter(|resolved| resolved.pin().is_some() && !resolved.is_users).collect();
     if imports.is_empty() && resolver.base_pins().is_empty() {
         return Ok(Some(PinReport::default()));
     }

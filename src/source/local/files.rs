@@ -69,7 +69,9 @@ impl FolderWalk<'_> {
         let takes_all = self.is_personal && folder.starts_with(skill);
         let mut kept = vec![];
         for ((entry, path), rule) in entries.into_iter().zip(paths).zip(rules) {
-            if rule.is_some() && (!takes_all || path.file_name().starts_with('.')) {
+            // No rule says what is private among a user's own files.
+            let is_users_secret = self.disk.layout.home.is_some() && path.file_name().starts_with('.');
+            if is_users_secret || rule.is_some() && (!takes_all || path.file_name().starts_with('.')) {
                 continue;
             } else if entry.file_name().to_str().is_none() {
                 let message = format!("{path} has a name that is not portable");
@@ -98,7 +100,12 @@ impl FolderWalk<'_> {
             let child =
                 path.child(inside.file_name()).map_err(|_| refuse("has a name that is not portable"))?;
             if metadata.is_symlink() {
-                real = self.disk.follow(&inside)?;
+                // A user's own skill may lie outside their settings folder.
+                real = if self.disk.layout.home.is_some() {
+                    self.disk.root.follow(&real)?
+                } else {
+                    self.disk.follow(&inside)?
+                };
                 metadata = fs::metadata(&real).map_err(|_| refuse("is a link to nothing"))?;
             }
             self.visited += 1;

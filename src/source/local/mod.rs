@@ -27,6 +27,8 @@ use crate::git::Checkout;
 pub struct LocalSource {
     pub root: RootFolder,
     pub layout: ProjectLayout,
+    /// What messages put before its paths, if it is not the project that the command is about. It ends in a slash.
+    pub shown_root: String,
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
     signatures: Mutex<HashMap<String, bool>>,
@@ -41,14 +43,53 @@ impl LocalSource {
 
     pub fn in_checkout(checkout: Arc<Checkout>, root: RootFolder, layout: ProjectLayout) -> Self {
         let (parents, signatures) = Default::default();
-        Self { root, layout, parents, signatures, checkout, ignored_skills: IgnoredSkillPolicy::Personal }
+        Self {
+            root,
+            layout,
+            shown_root: String::new(),
+            parents,
+            signatures,
+            checkout,
+            ignored_skills: IgnoredSkillPolicy::Personal,
+        }
     }
 
     /// The same files, with other skills in sight.
     pub fn with_ignored_skills(&self, ignored_skills: IgnoredSkillPolicy) -> Self {
-        Self {
-            ignored_skills,
-            ..Self::in_checkout(self.checkout.clone(), self.root.clone(), self.layout.clone())
+        Self { ignored_skills, ..self.in_other(self.checkout.clone()) }
+    }
+
+    /// The same files, with nothing known of them yet.
+    pub fn afresh(&self) -> Self {
+        self.in_other(Arc::new(self.checkout.afresh()))
+    }
+
+    fn in_other(&self, checkout: Arc<Checkout>) -> Self {
+        Self::in_checkout(checkout, self.root.clone(), self.layout.clone()).shown_at(self.shown_root.clone())
+    }
+
+    pub fn shown_at(self, shown_root: String) -> Self {
+        Self { shown_root, ..self }
+    }
+
+    fn show(&self, path: &RelPath) -> String {
+        format!("{}{path}", self.shown_root)
+    }
+
+    /// The real place of the agents' folder that messages call `label`.
+    pub fn agent_folder(&self, label: &str) -> Result<PathBuf> {
+        let refuse = |why: String| Error::content(format!("`{label}` cannot hold copies: {why}"));
+        let real = match &self.layout.home {
+            Some(home) => self.root.follow(&home.expand(label))?,
+            None if label.starts_with('~') => {
+                return Err(refuse("a repository's folders lie inside it".to_owned()));
+            }
+            None => self.root.resolve(&RelPath::parse(label).map_err(refuse)?)?,
+        };
+        if real == self.root.path() {
+            Err(Error::content(format!("{label} is a link to the project's root")))
+        } else {
+            Ok(real)
         }
     }
 
@@ -76,8 +117,8 @@ impl LocalSource {
 
     /// Reads a file of the project, if it is there.
     pub fn load(&self, path: &RelPath) -> Result<Option<Arc<TextFile>>, Diagnostic> {
-        let real = self.follow(path).map_err(|error| Location::path(&**path).blame(error))?;
-        crate::common::fs::read_source(&real, path.to_string())
+        let real = self.follow(path).map_err(|error| Location::path(self.show(path)).blame(error))?;
+        crate::common::fs::read_source(&real, self.show(path))
     }
 
     /// `path` in the real place of its parent.
@@ -153,7 +194,7 @@ impl LocalSource {
 
     /// The real place of a skill's folder or single file, and its text.
     pub fn read(&self, skill: &SkillPath) -> Result<(PathBuf, Arc<TextFile>), Diagnostic> {
-        let shown = skill.file().to_string();
+        let shown = self.show(&skill.file());
         let (real, file) = self.locate(skill).map_err(|error| Location::path(&shown).blame(error))?;
         Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
     }
@@ -207,7 +248,7 @@ impl Source for LocalSource {
         Ok(FetchedSkill {
             form: skill.form,
             text,
-            files: SkillFiles::Local { path: skill.path.clone(), real },
+            files: SkillFiles::Local { path: skill.path.clone(), real, shown_root: self.shown_root.clone() },
         })
     }
 
@@ -216,7 +257,7 @@ impl Source for LocalSource {
     }
 
     fn describe(&self, skill: &SkillPath) -> String {
-        skill.path.to_string()
+        self.show(&skill.path)
     }
 }
 

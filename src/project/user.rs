@@ -1,0 +1,78 @@
+//! A user's own set of skills: a project whose root is their settings folder, with its copies in their home.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Project;
+use crate::common::{Error, IoContext, Options, Result, RootFolder, Scope};
+use crate::config::{FOLDER, Home, ProjectLayout};
+use crate::git::Checkout;
+use crate::source::LocalSource;
+
+fn folders(options: &Options) -> Result<(&Path, Home)> {
+    let folders = options.settings.as_deref().zip(dirs::home_dir().map(Home));
+    folders.ok_or_else(|| Error::environment("this machine has no folder for your settings").hint("set HOME"))
+}
+
+impl Project {
+    /// The user's set. Agents that it starts, and a model's tools, work in `workplace`.
+    pub(super) fn of_user(workplace: RootFolder, options: Options) -> Result<Self> {
+        let folder = folders(&options)?.0;
+        std::fs::create_dir_all(folder).doing("create", folder)?;
+        Ok(Self { workplace, ..Self::open_users(options, false)? })
+    }
+
+    /// If it `is_guest` in a repository, messages name its files in full.
+    fn open_users(mut options: Options, is_guest: bool) -> Result<Self> {
+        let (folder, home) = folders(&options)?;
+        let root = RootFolder::new(folder).doing("read", folder)?.with_any_link();
+        let shown_root = if is_guest { format!("{}/", home.show(folder)) } else { String::new() };
+        // The user has written these files, so they may name any repository on disk.
+        options.trust.extend(root.path().ancestors().last().map(Path::to_path_buf));
+        // Whether the user's dotfiles lie in a repository, and what that ignores, has no bearing on them.
+        let disk = LocalSource::in_checkout(
+            Arc::new(Checkout::without_git(root.path())),
+            root,
+            ProjectLayout::of_user(home),
+        );
+        Ok(Self::at(disk.shown_at(shown_root), Options { scope: Scope::User, ..options }))
+    }
+
+    /// The user's set, if they have one and this project is to see it. Only `-g` changes its pins.
+    pub(crate) fn users_set(&self) -> Option<&Self> {
+        let open = || {
+            let folder = self.options.settings.as_ref().filter(|folder| folder.is_dir())?;
+            let has_set = ["ai.yaml", "navyk.yaml", "skills"].iter().any(|name| folder.join(name).exists());
+            has_set.then(|| Self::open_users(Options { locked: true, ..self.options.clone() }, true).ok())?
+        };
+        if self.options.scope == Scope::RepositoryAndUser {
+            self.user.get_or_init(open).as_ref()
+        } else {
+            None
+        }
+    }
+
+    /// A project in the home folder and the user's set would each take the other's copies for their own.
+    pub(crate) fn refuse_two_owners(&self) -> Result<()> {
+        let Ok((_, home)) = folders(&self.options) else { return Ok(()) };
+        let other = match self.options.scope {
+            Scope::User if home.0.join(FOLDER).is_dir() => {
+                Self::open(&home.0, Options { scope: Scope::Repository, ..self.options.clone() }).ok()
+            }
+            Scope::User => None,
+            _ if super::trust::real_place(&home.0) == self.root() => {
+                Self::open_users(self.options.clone(), true).ok()
+            }
+            _ => None,
+        };
+        if other.is_some_and(|other| other.settings.navyk.has_agents) {
+            return Err(Error::content(
+                "a project in your home folder and your own set cannot both fill the agents' folders there",
+            )
+            .hint(format!(
+                "use `-g` for your own skills; move what ~/{FOLDER} has into your settings folder"
+            )));
+        }
+        Ok(())
+    }
+}

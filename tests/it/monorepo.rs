@@ -1,0 +1,96 @@
+//! Projects within a project.
+
+use crate::support::*;
+
+/// A project with a local skill and an import, one that extends it, and their upstream.
+fn monorepo() -> (Repo, Repo, Repo) {
+    let top = Repo::project();
+    let upstream = top.upstream("up", &["a", "b"]);
+    top.write("docs/guide.md", "Guide.").local("own", skill("own", "Read [it](../../../docs/guide.md)."));
+    top.ok("add ../up --skill a --agent claude");
+    top.ok("set a --instructions Shared.");
+    let web = top.folder("services/web");
+    web.navyk("init").exits(0).says(&["`navyk init --extends ../..`"]);
+    web.ok("init --extends ../..");
+    (top, web, upstream)
+}
+
+#[test]
+fn a_nested_project_inherits_from_one_above_with_no_pin() {
+    let (top, web, _upstream) = monorepo();
+    assert_eq!(web.read(CONFIG), "extends:\n  path: ../..\n");
+    assert!(!web.read(LOCK).contains("bases"));
+    assert_has(&web.read(".claude/skills/a/SKILL.md"), &["a v1", "Shared."]);
+    assert_has(&web.read(".claude/skills/own/SKILL.md"), &["(../../../../../docs/guide.md)"]);
+    top.write(".gitignore", "private\n").local("private", skill("private", "Mine."));
+    top.local("own", skill("own", "Changed."));
+    assert_eq!(web.ok("run own --locked"), "Changed.\n");
+    web.write(".claude/skills/own/SKILL.md", "Edited.")
+        .refuses("sync", 1)
+        .says(&["make the edit in ../../.sourcecraft/skills/own"]);
+    top.ok("sync --recursive --force");
+    assert!(!web.has(".claude/skills/private"));
+    top.save().cloned("clone", &[]).ok(&format!("{GATE} --recursive"));
+
+    web.local("own", skill("own", "Web's."));
+    assert_eq!(web.ok("run own"), "Web's.\n");
+    web.ok("lint --strict");
+    for (way, why) in [
+        ("../../../up", "has no .sourcecraft"),
+        (".", "circle"),
+        ("../../../other", "not in this repository"),
+    ] {
+        top.beside("other").write(AI, "skills:");
+        web.write(CONFIG, format!("extends: {{path: {way}}}")).refuses("run own", 1).says(&[why]);
+    }
+}
+
+#[test]
+fn the_allow_of_every_project_above_binds_it() {
+    let top = Repo::project();
+    top.upstream("up", &["a"]);
+    top.upstream("other", &["b"]);
+    top.write(CONFIG, "allow: [../up]").folder("a").ok("init");
+    let deep = top.folder("a/b");
+    deep.write(CONFIG, "allow: [/]")
+        .refuses("add ../../../other", 1)
+        .says(&["../../.sourcecraft/navyk.yaml allows only"]);
+    deep.ok("add ../../../up");
+    top.write(CONFIG, "alow: [../up]");
+    deep.refuses("run a", 1).says(&["alow"]);
+}
+
+#[test]
+fn recursive_commands_reach_every_project_and_one_failure_stops_no_other() {
+    let (top, web, upstream) = monorepo();
+    let api = top.folder("services/api");
+    api.ok("init --agent codex");
+    api.ok("add ../../../up --skill b");
+    top.write(".gitignore", "build\n").write("build/x/.sourcecraft/ai.yaml", "[");
+    upstream
+        .write("skills/a/SKILL.md", skill("a", "a v2"))
+        .write("skills/b/SKILL.md", skill("b", "b v2"))
+        .commit();
+    top.refuses("update --check --recursive --format markdown", 1)
+        .prints(&["in services/api", "+b v2"])
+        .says(&["failed in `.` and `services/api`"]);
+    top.ok("update --recursive");
+    assert_eq!(api.ok("run b --locked"), "b v2\n");
+    assert_has(&web.read(".claude/skills/a/SKILL.md"), &["a v2"]);
+    assert_eq!(
+        column(&top.json("audit --recursive")["projects"], "path"),
+        [".", "services/api", "services/web"]
+    );
+    top.delete("build");
+    assert_eq!(
+        column(&top.json("fleet ..")["repositories"], "path"),
+        ["../app", "../app/services/api", "../app/services/web"]
+    );
+
+    api.local("bad", "---\nname: [\n---\n");
+    top.ok("lint");
+    top.refuses("lint --recursive", 1).prints(&["services/api/.sourcecraft/skills/bad/SKILL.md"]);
+    web.delete(".claude");
+    top.navyk("sync --recursive").exits(1).says(&["failed in `services/api`"]);
+    assert!(web.has(".claude/skills/a"));
+}

@@ -1,0 +1,158 @@
+//! `-g`: a user's own set, and how it stands to a repository.
+
+use serde_json::json;
+
+use crate::support::*;
+
+/// A project, the home folder on its machine, and an upstream with `skills`.
+fn machine(skills: &[&str]) -> (Repo, Repo, Repo) {
+    let app = Repo::project();
+    let upstream = app.upstream("up", skills);
+    (app.with_env("NAVYK_TRUST", ""), app.folder("../home"), upstream)
+}
+
+#[test]
+fn the_settings_folder_alone_restores_the_same_bytes_in_another_home() {
+    let (app, home, upstream) = machine(&["a", "b"]);
+    home.write(".claude/skills/hand/SKILL.md", "Mine.");
+    app.ok("add -g ../up --all --agent claude codex goose");
+    app.ok("new -g own");
+    home.write(".claude/skills/a/SKILL.md", skill("a", "Patched."));
+    app.refuses("sync -g", 1).says(&["~/.claude/skills/a/SKILL.md was edited", "`navyk patch -g a`"]);
+    app.ok("patch -g a");
+    upstream.write("skills/b/SKILL.md", skill("b", "b v2")).commit();
+    app.refuses("update -g", 0).prints(&["+b v2"]);
+    assert!(app.files().is_empty() && home.has(".config/goose/skills/own/SKILL.md"));
+
+    let other = app.folder("../other");
+    files_in(&home.path.join(".config/navyk"))
+        .iter()
+        .for_each(|(path, bytes)| _ = other.write(&format!("dots/navyk/{path}"), bytes));
+    let there = app
+        .with_env("HOME", other.path.to_str().unwrap())
+        .with_env("XDG_CONFIG_HOME", other.path.join("dots").to_str().unwrap());
+    there.drop_cache();
+    there.with_env("CLAUDE_CONFIG_DIR", other.path.join("moved").to_str().unwrap()).ok("sync -g --locked");
+    for folder in [".agents/skills", "moved/skills", "dots/goose/skills"] {
+        assert_eq!(
+            files_in(&other.path.join(folder)),
+            files_in(&home.path.join(".agents/skills")),
+            "{folder}"
+        );
+    }
+    app.refuses("sync -g --check --strict", 1).says(&["~/.claude/skills/hand is not managed"]);
+    app.ok("remove -g a b");
+    assert!(!home.has(".claude/skills/a") && home.read(".claude/skills/hand/SKILL.md") == "Mine.");
+}
+
+#[test]
+fn a_users_skills_answer_below_the_repositorys_and_never_touch_its_files() {
+    let (app, home, _upstream) = machine(&["a", "both", "review"]);
+    let chain = "---\nname: steps\ndescription: Steps.\nmetadata:\n  navyk:\n    composition: {chain: [review]}\n---\nFirst.";
+    app.local("both", skill("both", "The repository's.")).local("steps", chain).ok("init --agent claude");
+    let alone = app.files();
+    app.ok("add -g ../up --all");
+    home.write(".config/navyk/skills/own/SKILL.md", skill("own", "Own."))
+        .write(".config/navyk/skills/own/ref.md", "Ref.");
+
+    assert_eq!(
+        ["a", "both", "review"].map(|name| app.ok(&format!("run {name} --locked"))),
+        ["a v1\n", "The repository's.\n", "review v1\n"]
+    );
+    let listed = app.json("list");
+    let row =
+        |name: &str| listed["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == name).unwrap();
+    assert_eq!(
+        [&row("a")["origin"], &row("own")["origin"], &row("both")["origin"]],
+        ["user", "user", "local"]
+    );
+    assert_eq!([&row("a")["installed"], &row("both")["installed"]], [false, true]);
+    assert_eq!(app.json("match own")["matches"][0]["name"], "own");
+    assert_has(&app.piped(&["hook"], json!({"prompt": "~own"}).to_string()).out, &["Own."]);
+    for line in ["sync", GATE, "update", "lint", "audit"] {
+        assert!(!app.refuses(line, 0).out.contains("review v1"));
+    }
+    app.refuses("set a --instructions x", 2);
+    app.refuses("disable a", 2).says(&["add `-g`"]);
+    app.delete(".claude");
+    app.ok("sync");
+    assert!(app.files() == alone);
+
+    app.ok("disable -g a commit");
+    app.refuses("run commit", 2).says(&["`navyk enable -g commit`"]);
+    app.ok("enable -g a commit");
+    app.ok("disable review");
+    app.refuses("run review", 2).says(&["`navyk enable review`"]);
+    home.write(".config/navyk/ai.yaml", "skills: [");
+    app.navyk("list").exits(0).prints(&["both"]).says(&["~/.config/navyk/ai.yaml"]);
+    assert_eq!(app.ok("run both"), "The repository's.\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn links_into_dotfiles_are_followed_and_kept() {
+    let (app, home, _upstream) = machine(&["a"]);
+    home.git(&["init", "-q"]);
+    let dots = app.folder("../dots");
+    dots.write("ai.yaml", "# Mine.\n")
+        .write("own/SKILL.md", skill("own", "Own."))
+        .write("own/.env", "SECRET")
+        .write("claude/settings.json", "{\"theme\": \"dark\"}");
+    home.write(".gitignore", "*").link(".config/navyk/ai.yaml", dots.path.join("ai.yaml"));
+    home.link(".config/navyk/skills/own", dots.path.join("own")).link(".claude", dots.path.join("claude"));
+    app.ok("init -g --agent claude,codex,opencode,zed --mcp --hook");
+    app.ok("add -g ../up");
+    assert_has(&dots.read("ai.yaml"), &["# Mine.", "skills/a"]);
+    assert!(
+        dots.has("claude/skills/own/SKILL.md")
+            && !dots.has("claude/skills/own/.env")
+            && home.path.join(".config/navyk/ai.yaml").is_symlink()
+    );
+    assert_has(&dots.read("claude/settings.json"), &["dark", "navyk hook"]);
+    for file in [".claude.json", ".codex/config.toml", ".config/opencode/opencode.json"] {
+        assert_has(&home.read(file), &["navyk", "mcp"]);
+    }
+    app.ok("sync -g --locked --check");
+
+    // The home folder is a repository too, whose `.claude/skills` is the user's.
+    let before = dots.files();
+    home.navyk("sync --agent claude").exits(1).says(&["`-g`"]);
+    assert!(dots.files() == before && app.files().is_empty());
+}
+
+#[test]
+fn any_folder_can_be_filled_and_agents_are_proposed_by_their_signs() {
+    let (app, ..) = machine(&["a"]);
+    app.write("CLAUDE.md", "").write(".kiro/skills/old/SKILL.md", "Old.");
+    app.navyk("init")
+        .exits(0)
+        .says(&["`navyk init --agent claude,kiro`", "1 skill that navyk did not write"]);
+    app.navyk("add ../up").exits(0).says(&["no agents are set"]);
+    app.write(CONFIG, "agents: [roo]\nfolders: [.odd/abilities]").ok("sync");
+    assert!(app.has(".odd/abilities/a/SKILL.md") && app.has(".roo/skills/a/SKILL.md"));
+    assert!(app.ok("list").starts_with("a ") && app.ok("list").matches(", installed").count() == 1);
+    app.refuses("run a --agent roo", 2).says(&["cannot start roo"]);
+    for folder in ["../out", "~/skills", ".git/hooks", "."] {
+        app.write(CONFIG, format!("folders: ['{folder}']")).refuses("sync", 1);
+    }
+}
+
+#[test]
+fn a_strict_gate_fails_on_any_committed_skill_that_navyk_did_not_write() {
+    let base = Repo::project().beside("base");
+    base.local("b", skill("b", "B.")).write(CONFIG, "agents: [claude]").commit();
+    let app = base.beside("app");
+    app.ok("init --extends ../base");
+    assert!(app.has(".claude/skills/b/SKILL.md") && !app.read(CONFIG).contains("agents"));
+    app.write(".gitignore", ".claude/skills/private\n").write(".claude/skills/private/SKILL.md", "Mine.");
+    app.ok(&format!("{GATE} --strict"));
+    app.write(".github/skills/group/hand/SKILL.md", "Hand.").save().ok(GATE);
+    app.refuses(&format!("{GATE} --strict"), 1).says(&[".github/skills/group/hand is not managed"]);
+
+    base.write(CONFIG, "agents: [claude]\nmanaged_only: true\noverrides: {b: {enabled: false}}").commit();
+    app.write(CONFIG, app.read(CONFIG) + "managed_only: false\n").ok("update");
+    app.save().cloned("clone", &[]).refuses(GATE, 1).says(&["hand is not managed"]);
+    app.ok("enable b");
+    app.ok("sync --agent codex");
+    assert!(app.has(".claude/skills/b/SKILL.md") && app.has(".agents/skills/b/SKILL.md"));
+}
