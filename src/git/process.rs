@@ -171,6 +171,7 @@ impl ScratchGit {
             log: vec![],
             may_ask,
             has_stalled: false,
+            has_output_ended: false,
             start: Instant::now(),
         };
         forward(process.child.stdout.take(), Stream::Output, sender.clone()).map_err(cannot_run)?;
@@ -183,6 +184,9 @@ fn cannot_run(cause: io::Error) -> Error {
     Error::environment(format!("cannot run git: {cause}"))
 }
 
+/// How long after git's end its pipes are still read, if something else holds them open.
+const LAST_WORDS: Duration = Duration::from_secs(2);
+
 /// A running git. Reading it gives its output, which ends early if git is silent for too long.
 pub struct GitProcess {
     git: ScratchGit,
@@ -193,6 +197,7 @@ pub struct GitProcess {
     /// It has the terminal, and may wait for the user for any time.
     pub may_ask: bool,
     has_stalled: bool,
+    has_output_ended: bool,
     start: Instant,
 }
 
@@ -233,9 +238,10 @@ impl GitProcess {
 
 impl BufRead for GitProcess {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        let (tick, mut silent) = (Duration::from_millis(100), Duration::ZERO);
+        let (tick, mut silent, mut since_exit) = (Duration::from_millis(100), Duration::ZERO, Duration::ZERO);
         while self.output.fill_buf()?.is_empty() && !self.has_stalled {
             match self.chunks.recv_timeout(tick) {
+                Ok((Stream::Output, chunk)) if chunk.is_empty() => self.has_output_ended = true,
                 Ok((Stream::Output, chunk)) => self.output = Cursor::new(chunk),
                 Ok((Stream::Log, chunk)) => {
                     lines(&chunk).iter().rfind(|line| line.contains('%')).inspect(|line| self.report(line));
@@ -243,8 +249,14 @@ impl BufRead for GitProcess {
                     silent = Duration::ZERO;
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
-                // A shared SSH connection or a credential daemon can hold the pipes after git has gone.
-                Err(RecvTimeoutError::Timeout) if self.child.try_wait()?.is_some() => break,
+                // A shared SSH connection or a credential daemon can hold the pipes after git has gone. On a busy
+                // machine, though, what git wrote last may only not have been passed on yet.
+                Err(RecvTimeoutError::Timeout) if self.child.try_wait()?.is_some() => {
+                    since_exit += tick;
+                    if since_exit >= LAST_WORDS || (self.has_output_ended && self.child.wait()?.success()) {
+                        break;
+                    }
+                }
                 Err(RecvTimeoutError::Timeout) => {
                     silent += tick;
                     self.has_stalled = !self.may_ask && silent > self.git.patience;
@@ -292,6 +304,8 @@ fn forward(
         while let Ok(length @ 1..) = pipe.read(&mut buffer)
             && sender.send((stream, buffer[..length].to_vec())).is_ok()
         {}
+        // An empty chunk marks the end.
+        let _ = sender.send((stream, vec![]));
     };
     thread::Builder::new().spawn(pump).map(drop)
 }

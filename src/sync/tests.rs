@@ -9,8 +9,8 @@ use crate::source::LocalSource;
 
 const SOURCE: &str = "settings/skills/a/SKILL.md";
 const NOTES: &str = "settings/skills/a/notes.md";
-const COPY: &str = "copies/a/SKILL.md";
-const RECORD_FILE: &str = "copies/.navyk.json";
+const COPY: &str = ".junie/skills/a/SKILL.md";
+const RECORD_FILE: &str = ".junie/skills/.navyk.json";
 const OLD: &str = "---\nname: a\ndescription: Old.\n---\n";
 const NEW: &str = "---\nname: a\ndescription: New.\n---\n";
 
@@ -42,7 +42,7 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
         SyncPlan::new(&resolver, &resolver.all(Reach::Declared), &policy).unwrap()
     };
     let project =
-        edit(&[("settings/navyk.yaml", Some("folders: [copies]")), (SOURCE, Some(OLD)), (NOTES, Some(""))]);
+        edit(&[("settings/navyk.yaml", Some("agents: [junie]")), (SOURCE, Some(OLD)), (NOTES, Some(""))]);
     plan(&project, SyncMode::Write).apply(&project.begin_writing().unwrap(), &project).unwrap();
     let next = plan(&edit(edits), mode);
     let names = |files: &[RelPath]| files.iter().map(|file| &**file).collect::<Vec<_>>().join(" ");
@@ -54,14 +54,14 @@ fn planned(edits: Edits, mode: SyncMode) -> String {
 #[test]
 fn each_state_of_a_copy_has_its_plan() {
     use SyncMode::{Check, Force, Write};
-    let edited = "copies/a/SKILL.md was edited after navyk wrote it";
+    let edited = "~/.junie/skills/a/SKILL.md was edited after navyk wrote it";
     let crlf = OLD.replace('\n', "\r\n");
     let cases: &[(Edits, SyncMode, &str)] = &[
         (&[], Write, ""),
         (&[(SOURCE, Some(NEW))], Write, "Updated SKILL.md"),
         (&[(NOTES, None)], Write, "Updated notes.md"),
         (&[(COPY, None)], Write, "Updated SKILL.md"),
-        (&[("copies", None)], Write, "Added SKILL.md notes.md"),
+        (&[(".junie/skills", None)], Write, "Added SKILL.md notes.md"),
         (&[("settings/skills/a", None)], Write, "Removed SKILL.md notes.md"),
         (&[("settings/navyk.yaml", Some("agents: []"))], Write, "Removed SKILL.md notes.md"),
         // A skill that cannot be read keeps its copy.
@@ -71,13 +71,13 @@ fn each_state_of_a_copy_has_its_plan() {
         (&[(COPY, Some("Mine.")), ("settings/skills/a", None)], Write, edited),
         (&[(COPY, Some("Mine."))], Force, "Updated SKILL.md"),
         (&[(COPY, Some(&crlf))], Check, ""),
-        (&[("copies/a/output.log", Some(""))], Check, ""),
+        (&[(".junie/skills/a/output.log", Some(""))], Check, ""),
         // A copy that equals what navyk would write is navyk's, and any other is not.
         (&[(RECORD_FILE, None)], Write, "Added "),
         (
             &[(RECORD_FILE, None), (COPY, Some("Mine."))],
             Force,
-            "copies/a is in the way, and navyk did not write it",
+            "~/.junie/skills/a is in the way, and navyk did not write it",
         ),
     ];
     for (edits, mode, expected) in cases {
