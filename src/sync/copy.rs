@@ -161,18 +161,7 @@ impl SkillCopy {
                 || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
-            edit_hint: match skill_files.local() {
-                Some(_) if resolved.disk.layout.home.is_some() => {
-                    format!("make the edit in {skill_files} of your settings folder")
-                }
-                Some(_) => format!("make the edit in {skill_files}"),
-                None if resolved.pin().is_some() => {
-                    format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
-                }
-                None => format!(
-                    "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
-                ),
-            },
+            edit_hint: edit_hint(resolved),
         })
     }
 
@@ -221,6 +210,22 @@ impl SkillCopy {
 
     pub fn file(&self, path: &RelPath) -> Option<&CopyFile> {
         self.files.binary_search_by(|file| file.entry.path.cmp(path)).ok().map(|at| &self.files[at])
+    }
+}
+
+fn edit_hint(resolved: &ResolvedSkill) -> String {
+    let (name, skill_files) = (&resolved.skill.name, &resolved.files);
+    match skill_files.local() {
+        Some(_) if resolved.disk.layout.home.is_some() => {
+            format!("make the edit in {skill_files} of your settings folder")
+        }
+        Some(_) => format!("make the edit in {skill_files}"),
+        None if resolved.pin().is_some() => {
+            format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
+        }
+        None => format!(
+            "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
+        ),
     }
 }
 

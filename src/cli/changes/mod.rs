@@ -62,6 +62,9 @@ pub fn pins(report: &PinReport) {
 fn moved(pin: &PinMove) -> String {
     let from = pin.from.as_ref().map_or("not locked", |commit| commit.short());
     let mut line = format!("{from} -> {} in {}", pin.to.short(), pin.repo);
+    if pin.from.as_ref() == Some(&pin.to) && pin.content_changed {
+        line += "; its pin now has the files that it names outside its folder";
+    }
     line.extend(pin.moved_tag.iter().map(|tag| format!("; the tag `{tag}` has moved")));
     line.extend(pin.refs.iter().map(|[from, to]| format!("; it followed {from}, and follows {to}")));
     line.extend(pin.paths.iter().map(|[from, to]| format!("; {from} is now {to}")));
