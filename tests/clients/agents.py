@@ -4,7 +4,7 @@ import json
 import threading
 from functools import partial
 
-from sandbox import GREET, TIMEOUT, expect, expect_in
+from sandbox import GREET, TIMEOUT, expect, expect_in, write
 
 AGENTS = ("codex", "pi", "opencode")
 AWKWARD = "--help @README.md /init \"double\" 'single' $HOME $1 \\n `id` <a&b>\n\tПривет 你好 🙂  \n\nend"
@@ -36,10 +36,43 @@ def lists_imported_skill(agent, box):
     expect_in("zebra-greet", headless(box, agent, "review").context)
 
 
+def add_for_user(box, agent, name):
+    """Publishes `greet` under this name, and imports it into the user's own set."""
+    origin = box.root / "origin"
+    write(origin / "skills" / name / "SKILL.md", GREET.replace("name: greet", f"name: {name}"))
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Publish"]):
+        box.run("git", *step, cwd=origin)
+    box.run("navyk", "add", "-g", origin.as_uri(), "--skill", name, "--agent", agent)
+
+
+def expect_untouched_project(box):
+    written = [path.name for path in box.project.iterdir() if path.name != ".git"]
+    expect(not written, f"-g wrote {written} in the project")
+
+
+def lists_user_skill(agent, box):
+    add_for_user(box, agent, "zebra-greet")
+    expect_untouched_project(box)
+    expect_in("zebra-greet", headless(box, agent, "review").context)
+
+
 def calls_mcp_tool(agent, box):
     box.run("navyk", "init", "--agent", agent, "--mcp", "--hook")
     box.add_local("greet", GREET)
     box.trust_project(agent)
+    expect_greeting_over_mcp(agent, box)
+
+
+def calls_user_mcp_tool(agent, box):
+    """The project is neither set up nor trusted, so server and skill can come only from the user's files."""
+    box.run("navyk", "init", "-g", "--agent", agent, "--mcp", "--hook")
+    add_for_user(box, agent, "greet")
+    expect_untouched_project(box)
+    expect_greeting_over_mcp(agent, box)
+
+
+def expect_greeting_over_mcp(agent, box):
     arguments = {"name": "greet", "inputs": {"who": "Ada", "tone": "curt", "times": 2}}
     if agent == "codex":
         box.model.will_call("render_skill", arguments, namespace="mcp__navyk")
@@ -99,8 +132,8 @@ def codex_keeps_long_context(box):
     expect(body in context or "`long`. Read all of " in context, "Codex cut the skill")
 
 
-def for_each_agent(title, check, *arguments):
-    return [(f"{agent}: {title}", partial(check, agent, *arguments)) for agent in AGENTS]
+def for_each_agent(title, check, *arguments, agents=AGENTS):
+    return [(f"{agent}: {title}", partial(check, agent, *arguments)) for agent in agents]
 
 
 CHECKS = [
@@ -108,6 +141,8 @@ CHECKS = [
     *for_each_agent("delivers a prompt too long for an argument", delivers_prompt, "A long task.\n" * 12_000),
     *for_each_agent("lists a synced, imported skill", lists_imported_skill),
     *for_each_agent("calls a tool of the registered MCP server", calls_mcp_tool),
+    *for_each_agent("lists a skill of the user's set", lists_user_skill),
+    *for_each_agent("calls the MCP server of the user's set", calls_user_mcp_tool, agents=("codex", "opencode")),
     ("codex: runs the hook once project and hook are trusted, and not before", codex_runs_hook),
     ("codex: gets the whole of a long Russian skill from the hook", codex_keeps_long_context),
 ]
