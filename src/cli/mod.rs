@@ -153,7 +153,7 @@ enum Command {
 
 impl Command {
     fn sees_users_skills(&self) -> bool {
-        use Command::{Budget, Disable, Enable, Hook, List, Match, Mcp, Prompt, Run, Show};
+        use Command::{Budget, Cache, Disable, Enable, Hook, List, Match, Mcp, Prompt, Run, Show};
         matches!(
             self,
             Run(_)
@@ -164,6 +164,7 @@ impl Command {
                 | Budget(_)
                 | Mcp
                 | Hook
+                | Cache(_)
                 | Disable(_)
                 | Enable(_)
         )
@@ -206,7 +207,7 @@ pub fn main() -> ExitCode {
         }
     };
     verbose::start(global.verbose);
-    output::IS_GLOBAL.store(global.global, std::sync::atomic::Ordering::Relaxed);
+    output::advise_with(if global.global { " -g" } else { "" });
     global.sees_users_skills = command.sees_users_skills();
     let Err(error) = run(command, &global) else { return ExitCode::SUCCESS };
     report::error(&error);

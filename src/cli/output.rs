@@ -2,13 +2,13 @@
 
 use std::cell::RefCell;
 use std::io::{self, IsTerminal, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Mutex;
 
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::common::{Error, Result, escape};
+use crate::common::{Error, Result, escape, locked};
 
 /// Writes to stdout. A reader that has gone away is no error.
 pub fn print(text: &str) -> Result<()> {
@@ -61,25 +61,22 @@ pub fn status(verb: &str, rest: &str) {
     log(&format!("{:>10} {}\n", console::style(verb).for_stderr().green().bold(), escape::line(rest)));
 }
 
-/// Whether the command is about the user's own set.
-pub static IS_GLOBAL: AtomicBool = AtomicBool::new(false);
+static ADVISED_FLAGS: Mutex<String> = Mutex::new(String::new());
 
-/// `text`, in which each command that is advised is about the same set as the one that runs.
+/// Sets the flags that point a command at what the running one is about, such as ` -g`.
+pub fn advise_with(flags: &str) {
+    flags.clone_into(&mut locked(&ADVISED_FLAGS));
+}
+
+/// `text`, in which each command that is advised has those flags.
 pub fn advice(text: &str) -> String {
-    let with_flag = |command: &str| {
-        let end = command.find([' ', '`']).unwrap_or(command.len());
-        if command[end..].starts_with(" -g") {
-            command.to_owned()
-        } else {
-            format!("{} -g{}", &command[..end], &command[end..])
-        }
-    };
-    match text.split_once("`navyk ").filter(|_| IS_GLOBAL.load(Ordering::Relaxed)) {
-        Some((before, rest)) => rest
-            .split("`navyk ")
-            .fold(before.to_owned(), |text, command| text + "`navyk " + &with_flag(command)),
-        None => text.to_owned(),
+    let (flags, mut parts) = (locked(&ADVISED_FLAGS), text.split("`navyk "));
+    let mut advice = parts.next().unwrap_or_default().to_owned();
+    for command in parts {
+        let (verb, rest) = command.split_at(command.find([' ', '`']).unwrap_or(command.len()));
+        advice.extend(["`navyk ", verb, if rest.starts_with(" -g") { "" } else { &flags }, rest]);
     }
+    advice
 }
 
 pub fn note(text: &str) {

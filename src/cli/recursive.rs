@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{GlobalArgs, output, report};
-use crate::common::{Error, Result, escape, fs, words};
+use crate::common::{Error, Result, escape, words};
 
 #[derive(Args, Clone)]
 pub struct RecursiveArg {
@@ -26,7 +26,14 @@ impl RecursiveArg {
         let (mut failures, mut results) = (vec![], vec![]);
         for root in &roots {
             output::status("Project", root);
-            let directory: PathBuf = fs::from(project.root(), (**root).as_ref());
+            let directory: PathBuf = root.under(project.root());
+            let here = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
+            let shown = directory.strip_prefix(here).unwrap_or(&directory).to_string_lossy().into_owned();
+            output::advise_with(&if shown.is_empty() {
+                shown
+            } else {
+                format!(" -C {}", escape::shell_word(&shown))
+            });
             let nested =
                 GlobalArgs { directory, nested: Some((root.to_string(), roots.len())), ..global.clone() };
             let (outcome, printed) = output::capture_json(|| command(&nested));

@@ -14,7 +14,7 @@ mod remote;
 mod commit_tree;
 pub mod unpack;
 
-pub use checkout::{Checkout, GitSetting, TrackedKind, conflicts};
+pub use checkout::{Checkout, GitSetting, TrackedFile, TrackedKind, conflicts};
 pub use objects::{Blob, ObjectStore};
 pub use transport::RemoteTransport;
 

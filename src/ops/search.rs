@@ -104,6 +104,9 @@ pub fn search(project: &Project, options: &SearchOptions) -> Result<SearchReport
         let listed = skills_or_failure("the public index".to_owned(), listed);
         skills.extend(listed.into_iter().filter(|skill| commands.insert(skill.command.clone())));
     }
+    if project.layout().home.is_some() {
+        skills.iter_mut().for_each(|skill| skill.command += " -g");
+    }
     Ok(SearchReport { skills, ..report })
 }
 

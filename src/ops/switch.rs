@@ -22,6 +22,12 @@ pub fn set_enabled(project: &Project, names: &[String], is_enabled: bool, mode: 
         if is_enabled {
             transaction.navyk.remove(&path, 2)?;
         }
+        let users = project.users_set().and_then(|users| Resolver::new(users).ok());
+        if is_enabled && users.is_some_and(|users| !users.shared.is_enabled(name)) {
+            project.options.listener.note(&format!(
+                "`{name}` is disabled in your own settings too; `navyk enable -g {name}` ends that"
+            ));
+        }
         // A base may have turned it off too.
         if Resolver::new(&transaction.preview())?.shared.is_enabled(name) != is_enabled {
             transaction.navyk.edit(&path, Edit::Set(plain(&is_enabled.to_string())))?;

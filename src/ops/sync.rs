@@ -94,10 +94,14 @@ pub fn cache_dir(project: &Project) -> Result<PathBuf> {
     project.options.cache_folder().map(PathBuf::from)
 }
 
-/// Removes what has not been used for `days`, apart from what `project` has locked. `None` removes everything.
+/// Removes what has not been used for `days`, apart from what `project` and the user have locked. `None` removes everything.
 pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
     let lock = days.map(|_| project.settings.sound_lock()).transpose()?;
-    let pins = lock.iter().flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
+    let users = lock.and(project.users_set()).and_then(|users| users.settings.lock.as_ref().ok());
+    let pins = lock
+        .into_iter()
+        .chain(users)
+        .flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
     let kept: Vec<_> = pins.collect();
     Cache::new(project.options.cache_folder()?).prune(DAY * days.unwrap_or(0), &kept, &project.options)
 }

@@ -9,7 +9,7 @@ use super::pins;
 use super::pins::{FileChange, PinReport};
 use super::sync_report::SyncReport;
 use crate::common::{Diagnostic, Error, FileWrite, Network, RelPath, Result, Rule, SkillName, WriteLock, fs};
-use crate::config::{AiEntry, AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
+use crate::config::{AiFile, FileEdit, Lock, NavykFile, SettingsFiles};
 use crate::format::Repo;
 use crate::project::git_merge::{self, MergeOutcome};
 use crate::project::{Project, as_committed, would_change};
@@ -252,7 +252,7 @@ impl Transaction {
         let resolver = Resolver::new(&future)?;
         let has_agents = resolver.agents().is_some();
         if has_agents {
-            future.refuse_two_owners()?;
+            future.refuse_overlapping_folders()?;
         }
         let resolves = scope == SyncScope::Everything || has_agents;
         let resolution = if resolves {
@@ -273,7 +273,11 @@ impl Transaction {
             earlier: &self.project,
         };
         let plan = if has_agents { Some(SyncPlan::new(&resolver, &resolution, &policy)?) } else { None };
-        plan.iter().try_for_each(|plan| refuse_private_settings(&future, plan))?;
+        for (owner, plan) in
+            resolver.bases_on_disk().chain([&future]).filter_map(|owner| Some((owner, plan.as_ref()?)))
+        {
+            sync::refuse_private_settings(owner, &future, plan)?;
+        }
         let mut synced = SyncReport::new(resolver.agent_folders(), &resolution, plan.as_ref());
         synced.diagnostics.extend(held);
         if scope == SyncScope::Everything {
@@ -344,24 +348,4 @@ pub(super) fn readable(project: &Project, mode: SyncMode) -> Result<Project> {
         return Ok(project.clone());
     }
     Ok(Transaction::begin(project, mode)?.preview())
-}
-
-/// The text of an ai.yaml or a patch that git ignores must not reach a copy that is committed.
-fn refuse_private_settings(project: &Project, plan: &SyncPlan) -> Result<()> {
-    let (settings, layout) = (&project.settings, project.layout());
-    let mut files: Vec<RelPath> = settings.patches.keys().map(|name| layout.patch(name)).collect();
-    files.extend(settings.ai.entries.iter().any(AiEntry::has_settings).then(|| layout.ai.clone()));
-    let ignored = files.iter().zip(project.disk.ignored(&files)?).find(|(_, is_ignored)| *is_ignored);
-    if let Some((file, _)) = ignored
-        && !plan.is_all_ignored(project)?
-    {
-        let message = format!("git ignores {file}, and would commit the copies that hold its settings");
-        let remedy = match *file == layout.ai {
-            true => "commit ai.yaml with `git add --force`".to_owned(),
-            false => format!("end .gitignore with `!{}/*.patch`", layout.patches),
-        };
-        return Err(Error::breaking(Rule::IgnoredFile, message)
-            .hint(format!("ignore the agents' folders too, or {remedy}")));
-    }
-    Ok(())
 }

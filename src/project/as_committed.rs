@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+use super::nested::related_places;
 use crate::common::{IoContext, RelPath, Result, RootFolder, fs, limits};
-use crate::config::EntrySource;
-use crate::git::{Checkout, TrackedKind};
+use crate::config::{EntrySource, FOLDER};
+use crate::git::{Checkout, TrackedFile, TrackedKind};
 use crate::project::Project;
 use crate::source::LocalSource;
 
@@ -20,7 +21,8 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     let places = project.skill_places();
     checkout.require_submodules(&places)?;
     checkout.refuse_embedded_clones(&places)?;
-    if !checkout.tracked()?.iter().any(|file| checkout.is_taken_from_index(file)) {
+    let top = checkout.at_top().filter(|_| !checkout.prefix().is_root());
+    if !differs_from_disk(checkout, top.as_ref())? {
         return Ok((project.clone(), None));
     }
     let scratch = project.fetcher.cache()?.scratch()?;
@@ -31,19 +33,7 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
     let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| RootFolder::new(stand_in.root()));
     let root = root.doing("write in", scratch.path())?;
-    if let Some(top) = checkout.at_top().filter(|top| top.root() != checkout.root()) {
-        let [from, to] =
-            [top.root(), scratch.path()].map(|folder| RootFolder::new(folder).doing("read", folder));
-        let (from, to) = (&from?, to?);
-        let above = from
-            .relative(checkout.root())
-            .unwrap_or_default()
-            .parent()
-            .ancestors()
-            .chain([RelPath::default()]);
-        let mut copier = CommittedFilesCopier { from, checkout: &top, to, done: HashSet::new() };
-        copier.copy(above.map(|folder| folder.join(".gitignore")).collect())?;
-    }
+    top.iter().try_for_each(|top| copy_surroundings(top, &checkout.prefix(), scratch.path()))?;
 
     let mut copier =
         CommittedFilesCopier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
@@ -75,6 +65,35 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
         }
     }
     Ok((Project { disk, ..project.with_settings(files) }, Some(scratch)))
+}
+
+/// Whether a commit would take any file of the project, or any settings of the repository, from elsewhere than the disk.
+fn differs_from_disk(checkout: &Checkout, top: Option<&Checkout>) -> Result<bool> {
+    let is_setting = |file: &&TrackedFile| file.path.split('/').any(|part| part == FOLDER);
+    let others = top.map(Checkout::tracked).transpose()?.unwrap_or_default().iter().filter(is_setting);
+    Ok(checkout.tracked()?.iter().chain(others).any(|file| checkout.is_taken_from_index(file)))
+}
+
+/// Copies what bears on the project at `own` from outside it: ignore files, and the projects above and beside it.
+fn copy_surroundings(top: &Checkout, own: &RelPath, scratch: &Path) -> Result<()> {
+    let [from, to] = [top.root(), scratch].map(|folder| RootFolder::new(folder).doing("read", folder));
+    let mut copier = CommittedFilesCopier { from: &from?, checkout: top, to: to?, done: HashSet::new() };
+    copier.copy(
+        own.parent()
+            .ancestors()
+            .chain([RelPath::default()])
+            .map(|folder| folder.join(".gitignore"))
+            .collect(),
+    )?;
+    let mut brought = HashSet::new();
+    loop {
+        let mut places = related_places(&copier.to, own);
+        places.retain(|place| brought.insert(place.clone()));
+        if places.is_empty() {
+            return Ok(());
+        }
+        places.into_iter().try_for_each(|place| copier.bring(place))?;
+    }
 }
 
 struct CommittedFilesCopier<'a> {
@@ -140,7 +159,9 @@ impl CommittedFilesCopier<'_> {
     /// Copies each of `files` from where a commit would take it. Returns those that are links.
     fn copy(&mut self, mut files: Vec<RelPath>) -> Result<Vec<RelPath>> {
         let checkout = self.checkout;
-        files.retain(|path| self.done.insert(path.clone()));
+        files.retain(|path| {
+            self.done.insert(path.clone()) && path.under(self.to.path()).symlink_metadata().is_err()
+        });
         let (mut links, mut in_index) = (vec![], vec![]);
         for (path, rule) in files.iter().zip(checkout.ignore_rules(&files)?) {
             let (from, to) = (path.under(self.from.path()), path.under(self.to.path()));

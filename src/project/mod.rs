@@ -33,6 +33,8 @@ pub struct Project {
     pub(crate) fetcher: Arc<Fetcher>,
     /// Where an agent is started. For a user's own set that is the repository which they are in.
     pub(crate) workplace: RootFolder,
+    /// Whether its own pins count where a base without a pin has moved on.
+    pub(crate) holds_inherited_pins: bool,
     user: Arc<OnceLock<Option<Project>>>,
 }
 
@@ -82,6 +84,7 @@ impl Project {
             options,
             fetcher,
             workplace,
+            holds_inherited_pins: false,
             user: Arc::default(),
         }
     }
@@ -154,6 +157,7 @@ impl Project {
             options: self.options.clone(),
             fetcher: self.fetcher.clone(),
             workplace: self.workplace.clone(),
+            holds_inherited_pins: self.holds_inherited_pins,
             user: self.user.clone(),
         }
     }

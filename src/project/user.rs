@@ -52,8 +52,25 @@ impl Project {
         }
     }
 
+    /// Copies must lie neither among their own sources nor among another project's copies.
+    pub(crate) fn refuse_overlapping_folders(&self) -> Result<()> {
+        let mut sources: Vec<_> = self.skill_places().into_iter().filter(|place| !place.is_root()).collect();
+        sources.push(self.layout().skills.clone());
+        for label in &self.settings.navyk.folders {
+            let folder = self.disk.agent_folder(label)?;
+            if let Some(source) =
+                sources.iter().find(|source| folder.starts_with(source.under(self.disk.root.path())))
+            {
+                return Err(Error::content(format!(
+                    "`{label}` cannot hold copies: it lies in {source}, which they are made from"
+                )));
+            }
+        }
+        self.refuse_two_owners()
+    }
+
     /// A project in the home folder and the user's set would each take the other's copies for their own.
-    pub(crate) fn refuse_two_owners(&self) -> Result<()> {
+    fn refuse_two_owners(&self) -> Result<()> {
         let Ok((_, home)) = folders(&self.options) else { return Ok(()) };
         let other = match self.options.scope {
             Scope::User if home.0.join(FOLDER).is_dir() => {
@@ -69,9 +86,7 @@ impl Project {
             return Err(Error::content(
                 "a project in your home folder and your own set cannot both fill the agents' folders there",
             )
-            .hint(format!(
-                "use `-g` for your own skills; move what ~/{FOLDER} has into your settings folder"
-            )));
+            .hint(format!("move what ~/{FOLDER} has into your settings folder, and use `-g` from then on")));
         }
         Ok(())
     }

@@ -52,6 +52,7 @@ impl<'p> Resolver<'p> {
             problems: vec![],
             trusts_allow: true,
             checks_trust: false,
+            is_managed_from_above: false,
             import_names: Default::default(),
             taken_names: Default::default(),
         }
@@ -104,9 +105,10 @@ impl<'p> Resolver<'p> {
     fn obey(&mut self, above: &Project) -> Result<()> {
         let theirs = Resolver::lenient(above)?;
         if !theirs.trusts_allow {
-            self.problems.extend(theirs.problems);
+            self.problems.extend(theirs.problems.clone());
             self.trusts_allow = false;
         }
+        self.is_managed_from_above = theirs.is_managed_only();
         self.allow.extend(theirs.allow);
         Ok(())
     }
@@ -127,9 +129,16 @@ impl<'p> Resolver<'p> {
             .copies_for(self.agents().unwrap_or_default(), &self.project.settings.navyk.folders)
     }
 
-    /// No repository can lift what its base demands.
+    /// No repository can lift what its base or a project above it demands.
     pub(crate) fn is_managed_only(&self) -> bool {
-        self.layers().any(|(settings, _)| settings.navyk.managed_only)
+        self.is_managed_from_above || self.layers().any(|(settings, _)| settings.navyk.managed_only)
+    }
+
+    /// The bases that are projects of the same repository.
+    pub(crate) fn bases_on_disk(&self) -> impl Iterator<Item = &Project> {
+        self.bases.iter().filter_map(|base| {
+            if let BaseVersion::Beside(base) = &base.version { Some(&**base) } else { None }
+        })
     }
 
     /// The files of the project or of the base that is this many `extends` away, if those are on disk.

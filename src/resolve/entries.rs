@@ -141,7 +141,8 @@ impl Resolver<'_> {
         let pin = self.project.settings.sound_lock()?.find(name, &source).map(|(_, pin)| pin);
         let own = FetchRequest::new(source, pin);
         let agrees = |fixed: &FetchRequest| {
-            fixed.commit == own.commit && (fixed.digest.is_none() || fixed.digest == own.digest)
+            self.project.holds_inherited_pins
+                || fixed.commit == own.commit && (fixed.digest.is_none() || fixed.digest == own.digest)
         };
         let is_locked = own.digest.is_some() && fixed.as_ref().is_none_or(agrees);
         let import = Import {

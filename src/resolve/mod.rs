@@ -82,6 +82,7 @@ pub struct Resolver<'p> {
     checks_trust: bool,
     /// Whether `allow` is known to be whole. If not, no git source is touched.
     trusts_allow: bool,
+    is_managed_from_above: bool,
     import_names: OnceLock<siblings::ImportNames>,
     /// The folded names of the declared skills.
     taken_names: OnceLock<std::collections::HashSet<String>>,
@@ -175,7 +176,10 @@ impl<'p> Resolver<'p> {
     /// The error for a name that no skill has.
     fn why_unknown(&self, name: &str, known: &Resolution) -> Error {
         let error = Error::usage(format!("there is no skill `{}`", words::brief(name, 80)));
-        if known.ignored.iter().any(|ignored| **ignored == *name) {
+        if let Some(Err(broken)) = self.users_resolver() {
+            return Error { diagnostics: broken.diagnostics, ..error }
+                .hint("it may be one of your own, whose settings cannot be read");
+        } else if known.ignored.iter().any(|ignored| **ignored == *name) {
             return error.hint(IGNORED_SKILL);
         } else if !self.shared.is_enabled(name) {
             return Error::usage(format!("`{name}` is disabled"))

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::SyncPlan;
 use super::copy::SkillCopy;
 use super::plan::{AgentFolder, FolderPlan};
-use crate::common::{RelPath, Result};
+use crate::common::{Error, RelPath, Result, Rule};
 use crate::config::RECORD;
 use crate::git::Checkout;
 use crate::project::Project;
@@ -145,4 +146,33 @@ pub fn is_left_out_whole(
         paths.push(if is_link { place } else { place.join(crate::format::skill::SKILL_MD) });
     }
     checkout.every_clone_ignores(&paths)
+}
+
+/// The text of an ai.yaml or a patch that git ignores must not reach a copy that is committed. `owner` is the
+/// `project` or one of its bases.
+pub fn refuse_private_settings(owner: &Project, project: &Project, plan: &SyncPlan) -> Result<()> {
+    let (settings, layout) = (&owner.settings, owner.layout());
+    // A clone that lacks any file of a base would make other copies.
+    let is_base = !owner.disk.shown_root.is_empty();
+    let mut files: Vec<RelPath> = settings.patches.keys().map(|name| layout.patch(name)).collect();
+    files.extend(
+        settings.ai.entries.iter().any(|entry| is_base || entry.has_settings()).then(|| layout.ai.clone()),
+    );
+    files.extend((is_base && !settings.navyk.text.is_empty()).then(|| layout.navyk.clone()));
+    let ignored = files.iter().zip(owner.disk.ignored(&files)?).find(|(_, is_ignored)| *is_ignored);
+    if let Some((file, _)) = ignored
+        && !plan.is_all_ignored(project)?
+    {
+        let message = format!(
+            "git ignores {}{file}, and would commit the copies that hold its settings",
+            owner.disk.shown_root
+        );
+        let remedy = match *file == layout.ai || *file == layout.navyk {
+            true => format!("commit {} with `git add --force`", file.file_name()),
+            false => format!("end .gitignore with `!{}/*.patch`", layout.patches),
+        };
+        return Err(Error::breaking(Rule::IgnoredFile, message)
+            .hint(format!("ignore the agents' folders too, or {remedy}")));
+    }
+    Ok(())
 }

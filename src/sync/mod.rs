@@ -11,7 +11,9 @@ mod tests;
 mod unmanaged;
 
 pub(crate) use copy::{CopyFile, SkillCopy};
-pub(crate) use ignored::{UncommittableFile, ignored_settings, ignores_agent_folders, is_personal};
+pub(crate) use ignored::{
+    UncommittableFile, ignored_settings, ignores_agent_folders, is_personal, refuse_private_settings,
+};
 pub(crate) use plan::AgentFolder;
 pub(crate) use unmanaged::{edited_copies, shared_unmanaged_skills, unmanaged_skills};
 

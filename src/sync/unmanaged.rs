@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use crate::common::{Digest, RelPath, Result, SkillName, fs, limits};
-use crate::config::{OwnershipRecord, RECORD};
+use crate::config::{FOLDER, OwnershipRecord, RECORD};
 use crate::format::SKILL_MD;
+use crate::format::skill::front_matter;
 use crate::project::Project;
 
 /// The agents' folders, by the names that messages give them.
@@ -42,9 +43,13 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
                 let (name, place) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
                 let is_copy =
                     depth == 0 && SkillName::new(&name).is_ok_and(|name| record.skills.contains_key(&name));
-                if is_copy || !place.is_dir() || is_managed(&place)? {
+                if is_copy
+                    || !(place.is_dir() || (depth == 0 && is_lone_skill(&place)))
+                    || is_managed(&place)?
+                {
                     continue;
                 } else if place.is_symlink()
+                    || place.is_file()
                     || [SKILL_MD, "skill.md"].iter().any(|main| place.join(main).exists())
                 {
                     found.push(format!("{shown}/{name}"));
@@ -58,11 +63,38 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
     Ok(found)
 }
 
-/// Those of them that a clone has too.
+/// Some agents load a Markdown file that lies directly in their folder.
+fn is_lone_skill(file: &Path) -> bool {
+    let text = || fs::read_source(file, String::new()).ok().flatten();
+    file.extension().is_some_and(|end| end == "md")
+        && text().is_some_and(|file| front_matter::opening(&file.text).is_some())
+}
+
+/// The skills in agents' folders further down, which some agents load while they work there. Those of nested projects
+/// are theirs to check.
+fn in_subfolders(project: &Project) -> Result<Vec<String>> {
+    let (labels, mut found) = (labels(project), vec![]);
+    for file in project.disk.checkout.files_matching(&format!("**/{SKILL_MD}"))? {
+        let owner = |folder: RelPath| {
+            labels.iter().find_map(|label| RelPath::parse(folder.strip_suffix(&format!("/{label}"))?).ok())
+        };
+        let is_elsewhere = |above: RelPath| {
+            labels.contains(&*above) || *above == *FOLDER || above.under(project.root()).join(FOLDER).is_dir()
+        };
+        if file.ancestors().filter_map(owner).last().is_some_and(|owner| !owner.ancestors().any(is_elsewhere))
+        {
+            found.push(file.parent().to_string());
+        }
+    }
+    Ok(found)
+}
+
+/// Those that a clone has too, wherever in the project they lie.
 pub fn shared_unmanaged_skills(project: &Project) -> Result<Vec<String>> {
     let (mut shared, is_personal) = (vec![], super::is_personal(project)?);
-    for skill in unmanaged_skills(project)? {
-        let main = RelPath::parse(&skill).map(|folder| folder.join(SKILL_MD));
+    for skill in [unmanaged_skills(project)?, in_subfolders(project)?].concat() {
+        let main = RelPath::parse(&skill)
+            .map(|path| if path.under(project.root()).is_file() { path } else { path.join(SKILL_MD) });
         if is_personal || !main.map_or(Ok(false), |main| project.disk.is_ignored(&main))? {
             shared.push(skill);
         }

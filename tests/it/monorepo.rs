@@ -35,11 +35,9 @@ fn a_nested_project_inherits_from_one_above_with_no_pin() {
     web.local("own", skill("own", "Web's."));
     assert_eq!(web.ok("run own"), "Web's.\n");
     web.ok("lint --strict");
-    for (way, why) in [
-        ("../../../up", "has no .sourcecraft"),
-        (".", "circle"),
-        ("../../../other", "not in this repository"),
-    ] {
+    for (way, why) in
+        [("../../docs", "has no .sourcecraft"), (".", "circle"), ("../../../other", "not in this repository")]
+    {
         top.beside("other").write(AI, "skills:");
         web.write(CONFIG, format!("extends: {{path: {way}}}")).refuses("run own", 1).says(&[why]);
     }
@@ -93,4 +91,64 @@ fn recursive_commands_reach_every_project_and_one_failure_stops_no_other() {
     web.delete(".claude");
     top.navyk("sync --recursive").exits(1).says(&["failed in `services/api`"]);
     assert!(web.has(".claude/skills/a"));
+}
+
+#[test]
+fn what_git_ignores_of_a_base_reaches_no_committed_copy() {
+    let (top, web, _upstream) = monorepo();
+    top.write(".gitignore", "/.claude\n/.sourcecraft/patches\n").write(
+        ".claude/skills/a/SKILL.md",
+        top.read(".claude/skills/a/SKILL.md").replace("a v1", "Private."),
+    );
+    top.ok("patch a");
+    for line in ["sync", GATE] {
+        web.refuses(line, 1).says(&["git ignores ../../.sourcecraft/patches/a.patch"]);
+    }
+}
+
+#[test]
+fn a_check_reads_the_projects_above_as_a_commit_has_them() {
+    let (top, web, _upstream) = monorepo();
+    top.save().local("own", skill("own", "Changed."));
+    let in_hook = web.with_env("GIT_INDEX_FILE", top.path.join(".git/index").to_str().unwrap());
+    in_hook.ok(GATE);
+    web.refuses("diff", 0).prints(&["+Changed."]);
+    web.ok("sync");
+    web.git(&["add", "."]);
+    in_hook.refuses(GATE, 1).says(&["own differs"]);
+
+    let api = top.folder("api");
+    api.ok("init");
+    api.ok("add ../../up --skill b");
+    top.write(CONFIG, "allow: [/nowhere]\n").save();
+    top.git(&["sparse-checkout", "set", "api"]);
+    api.refuses(GATE, 1).says(&["not an allowed source"]);
+}
+
+#[test]
+fn an_update_shows_what_a_nested_project_inherits_anew() {
+    let (top, web, upstream) = monorepo();
+    upstream.write("skills/a/SKILL.md", skill("a", "a v2")).commit();
+    top.ok("update");
+    web.refuses("update --check", 1).prints(&["-a v1", "+a v2"]);
+    top.refuses("update --check --recursive", 1).says(&["`navyk update -C services/web`"]);
+    web.navyk("sync").exits(0).says(&["-a v1", "+a v2"]);
+}
+
+#[test]
+fn managed_only_binds_nested_projects_subfolders_and_lone_files() {
+    let top = Repo::project();
+    top.write(CONFIG, "managed_only: true").folder("own").ok("init");
+    top.write(".pi/skills/README.md", "# About").ok(&format!("{GATE} --recursive"));
+    for path in [
+        "own/.claude/skills/x/SKILL.md",
+        "plain/.claude/skills/x/SKILL.md",
+        ".pi/skills/flat.md",
+        ".agents/skills/SKILL.md",
+    ] {
+        top.write(path, skill("x", "X."))
+            .refuses(&format!("{GATE} --recursive"), 1)
+            .says(&["is not managed"]);
+        top.delete(path);
+    }
 }

@@ -83,7 +83,10 @@ fn a_users_skills_answer_below_the_repositorys_and_never_touch_its_files() {
     app.ok("enable -g a commit");
     app.ok("disable review");
     app.refuses("run review", 2).says(&["`navyk enable review`"]);
+    app.ok("cache prune --days 0");
+    app.ok("run a --offline");
     home.write(".config/navyk/ai.yaml", "skills: [");
+    app.refuses("run a", 2).says(&["~/.config/navyk/ai.yaml"]);
     app.navyk("list").exits(0).prints(&["both"]).says(&["~/.config/navyk/ai.yaml"]);
     assert_eq!(app.ok("run both"), "The repository's.\n");
 }
@@ -132,7 +135,7 @@ fn any_folder_can_be_filled_and_agents_are_proposed_by_their_signs() {
     assert!(app.has(".odd/abilities/a/SKILL.md") && app.has(".roo/skills/a/SKILL.md"));
     assert!(app.ok("list").starts_with("a ") && app.ok("list").matches(", installed").count() == 1);
     app.refuses("run a --agent roo", 2).says(&["cannot start roo"]);
-    for folder in ["../out", "~/skills", ".git/hooks", "."] {
+    for folder in ["../out", "~/skills", ".git/hooks", ".", ".sourcecraft/skills/x/out"] {
         app.write(CONFIG, format!("folders: ['{folder}']")).refuses("sync", 1);
     }
 }

@@ -15,8 +15,11 @@ pub struct CommittedFile {
 impl Checkout {
     /// The commit that `revision` means to git.
     pub fn commit_named(&self, revision: &str) -> Result<Commit> {
-        let repository =
-            self.repository().ok_or_else(|| Error::usage("the project is in no git repository"))?;
+        let repository = self.repository().ok_or_else(|| {
+            Error::usage(
+                "there are no commits to compare with: the project is in no repository, or is your own set",
+            )
+        })?;
         let answer = repository.run(
             &["cat-file", "--batch-check=%(objectname)"],
             &format!("{}^{{commit}}\n", revision.replace('\n', " ")),

@@ -10,7 +10,7 @@ mod index;
 mod submodules;
 
 pub use config::GitSetting;
-pub use index::TrackedKind;
+pub use index::{TrackedFile, TrackedKind};
 
 use index::GitIndex;
 
@@ -98,8 +98,22 @@ impl Checkout {
 
     /// The same checkout, with paths from the top of its working tree.
     pub fn at_top(&self) -> Option<Self> {
-        let repository = RepositoryPaths { prefix: String::new(), ..self.repository()?.clone() };
-        Some(Self { repository: Some(repository.clone()).into(), ..Self::new(&repository.top) })
+        self.at(&RelPath::default())
+    }
+
+    /// The same repository and working tree, seen from the `folder` below its top.
+    pub fn at(&self, folder: &RelPath) -> Option<Self> {
+        let prefix = folder.parts().map(|part| format!("{part}/")).collect();
+        let repository = RepositoryPaths { prefix, ..self.repository()?.clone() };
+        Some(Self {
+            repository: Some(repository.clone()).into(),
+            ..Self::new(&folder.under(repository.working_tree()))
+        })
+    }
+
+    /// The way from the top to its root.
+    pub fn prefix(&self) -> RelPath {
+        self.repository().and_then(|repository| RelPath::parse(&repository.prefix).ok()).unwrap_or_default()
     }
 
     pub fn is_commit_under_way(&self) -> bool {

@@ -61,7 +61,7 @@ impl PatchedSkill {
                 let resolved = resolver.one(name, Reach::Catalog)?;
                 let hint = match (resolved.origin(), resolved.files.local()) {
                     (Origin::Import, _) => None,
-                    (_, Some((path, _))) => Some(format!("edit {path} itself")),
+                    (_, Some(_)) => Some(format!("edit {} itself", resolved.files)),
                     _ => Some(
                         "add to it with `navyk set --instructions`, or write a local skill of that name"
                             .to_owned(),

@@ -175,7 +175,9 @@ pub(super) fn as_locked(
         warnings.push(found.help("`navyk update --base` moves it, and shows what changes"));
         source.clone_from(&pin.source);
     }
-    Ok((project.with_settings(files), warnings))
+    let mut held = project.with_settings(files);
+    held.holds_inherited_pins = holds_base && project.settings.navyk.extends_path.is_some();
+    Ok((held, warnings))
 }
 
 /// Pins those of `skills` that are not locked as they were resolved. Other pins stay as they are. `None` if another

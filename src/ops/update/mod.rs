@@ -112,7 +112,11 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: SyncMode) -> Res
 
 /// Pins the bases anew in `lock`, and says whether any has moved.
 fn move_base(project: &Project, lock: &mut Lock, is_asked: bool) -> Result<bool> {
-    if project.settings.navyk.extends.is_none() {
+    if project.settings.navyk.extends_path.is_some() {
+        // Nothing says what such a base was before.
+        lock.bases = Resolver::new(project)?.base_pins();
+        return Ok(true);
+    } else if project.settings.navyk.extends.is_none() {
         return if is_asked { Err(Error::usage("navyk.yaml has no `extends`")) } else { Ok(false) };
     }
     let old = lock.bases.clone();

@@ -87,7 +87,7 @@ impl LocalSource {
             None => self.root.resolve(&RelPath::parse(label).map_err(refuse)?)?,
         };
         if real == self.root.path() {
-            Err(Error::content(format!("{label} is a link to the project's root")))
+            Err(Error::content(format!("{label} is the project's root, or a link to the project's root")))
         } else {
             Ok(real)
         }
