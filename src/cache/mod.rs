@@ -7,6 +7,7 @@
 //! v1/needs/KEY             what that skill names beyond its folder
 //! v1/tips/KEY               where a ref last pointed, for `--offline`
 //! v1/stamps/KEY            stat data of one project's synced copies
+//! v1/answers/KEY           a model's or an agent's answer in a test
 //! v1/tmp/…                 work in progress
 //! v1/lock                  shared by the commands that use the cache, so that `prune` can wait for them
 //! ```
@@ -195,6 +196,18 @@ impl Cache {
         }
     }
 
+    /// The answer that was kept under `key`, unless it has been damaged.
+    pub fn answer(&self, key: &str) -> Option<String> {
+        let kept = fs::read_to_string(self.0.join("answers").join(key)).ok()?;
+        let (check, answer) = kept.split_once('\n')?;
+        (check == digest::key(&[key, answer])).then(|| answer.to_owned())
+    }
+
+    pub fn keep_answer(&self, key: &str, answer: &str) -> Result<()> {
+        let place = self.folder("answers")?.join(key);
+        fs::write(&place, format!("{}\n{answer}", digest::key(&[key, answer]))).doing("write", &place)
+    }
+
     /// The stat data of the files that `sync` handles in `project`.
     pub fn digests(&self, project: &Path) -> DigestCache {
         let path = self
@@ -215,7 +228,7 @@ impl Cache {
             file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }
         let mut pruned = Pruned::default();
-        for name in ["skills", "needs", "tips", "stamps", "tmp"] {
+        for name in ["skills", "needs", "tips", "stamps", "answers", "tmp"] {
             let folder = self.0.join(name);
             // No command is running, so what lies in `tmp` was left by one that was killed.
             let limit = if name == "tmp" { Duration::ZERO } else { unused };

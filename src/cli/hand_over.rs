@@ -1,15 +1,15 @@
 //! Where `run` sends its prompt instead of printing it, and the commands that agents call.
 
 use std::io::IsTerminal;
-use std::time::Duration;
 
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
+use super::model_args::{self, ModelArgs};
 use super::{GlobalArgs, ask, output};
-use crate::common::{Error, Result, escape, limits, words};
+use crate::common::{Error, Result, escape, words};
 use crate::config::Agent;
-use crate::ops::{self, ModelEvent, ModelOptions, Rendered};
+use crate::ops::{self, ModelEvent, ModelOptions, Rendered, Tokens};
 use crate::project::Project;
 
 #[derive(Args)]
@@ -18,30 +18,11 @@ pub struct HandOverArgs {
     /// Hand the prompt to this installed agent
     #[arg(long, value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), conflicts_with_all = ["model", "json"])]
     agent: Option<&'static Agent>,
-    /// Run the agent without its interface; piped stdin joins the task
+    /// Run the agent without its interface; piped stdin then joins the task, as with `--model`
     #[arg(long, requires = "agent")]
     headless: bool,
-    /// Run it on this model at OPENAI_BASE_URL, with OPENAI_API_KEY; piped stdin joins the task
-    #[arg(long)]
-    model: Option<String>,
-    /// Offer the model no tools
-    #[arg(long, requires = "model")]
-    no_tools: bool,
-    /// The most answers to ask the model for
-    #[arg(long, value_name = "N", default_value_t = 25, requires = "model")]
-    max_steps: usize,
-    /// The most bytes that one of its tool calls returns
-    #[arg(long, value_name = "BYTES", default_value_t = limits::MIB, requires = "model")]
-    max_read: usize,
-    /// The longest that one of its tool calls takes
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, requires = "model")]
-    tool_timeout: u32,
-    /// How long the endpoint may be silent
-    #[arg(long, value_name = "SECONDS", default_value_t = 120, requires = "model")]
-    timeout: u32,
-    /// How often to repeat a request that gets 429 or 5xx
-    #[arg(long, value_name = "N", default_value_t = 4, requires = "model")]
-    retries: u32,
+    #[command(flatten)]
+    model: ModelArgs,
 }
 
 pub enum PromptTarget {
@@ -53,29 +34,11 @@ pub enum PromptTarget {
 impl HandOverArgs {
     /// Fails before anything is asked or locked if the call cannot work.
     pub fn target(&self) -> Result<PromptTarget> {
-        let Some(model) = &self.model else {
-            return Ok(self
-                .agent
-                .map_or(PromptTarget::Stdout, |agent| PromptTarget::Agent(agent, self.headless)));
-        };
-        let variable = |name| {
-            std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-        };
-        let unset = || {
-            Error::environment("OPENAI_BASE_URL is not set, and navyk has no default endpoint")
-                .hint("set it to a URL such as http://localhost:8080/v1")
-        };
-        Ok(PromptTarget::Model(ModelOptions {
-            model: model.clone(),
-            base_url: variable("OPENAI_BASE_URL").ok_or_else(unset)?,
-            key: variable("OPENAI_API_KEY"),
-            tools: !self.no_tools,
-            steps: self.max_steps,
-            read_limit: self.max_read,
-            tool_time: Duration::from_secs(self.tool_timeout.into()),
-            patience: Duration::from_secs(self.timeout.into()),
-            retries: self.retries,
-        }))
+        Ok(match (self.model.options()?, self.agent) {
+            (Some(options), _) => PromptTarget::Model(options),
+            (None, Some(agent)) => PromptTarget::Agent(agent, self.headless),
+            (None, None) => PromptTarget::Stdout,
+        })
     }
 }
 
@@ -119,7 +82,13 @@ fn ask_model(
     let is_terminal = std::io::stdout().is_terminal();
     let is_streamed = !global.json && (is_terminal || !options.tools);
     let mut turn = TurnPrinter { is_streamed, is_terminal, text: String::new(), shown: 0 };
+    let mut tokens = Tokens::default();
     let answer = ops::ask_model(project, rendered, options, &mut |event| match event {
+        ModelEvent::Request => Ok(()),
+        ModelEvent::Used(more) => {
+            tokens += more;
+            Ok(())
+        }
         ModelEvent::Text(piece) => turn.add(piece),
         ModelEvent::Tool(name, arguments) => {
             turn.end_without_answer()?;
@@ -132,15 +101,19 @@ fn ask_model(
             Ok(())
         }
     });
-    match answer {
+    let used = model_args::describe(tokens);
+    let printed = match answer {
         Ok(answer) if global.json => {
             let mut value = serde_json::json!(rendered);
             value["answer"] = answer.into();
+            value["tokens"] = serde_json::json!(used.as_ref().map(|_| tokens));
             output::json(&value)
         }
         Ok(_) => output::print(&turn.take_rest()),
         Err(error) => turn.end_without_answer().and(Err(error)),
-    }
+    };
+    used.iter().for_each(|used| output::status("Used", used));
+    printed
 }
 
 /// Shows what a model says in one turn. That repeats what it was given to read, so it is as untrusted as that.

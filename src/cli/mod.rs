@@ -10,6 +10,7 @@ mod hand_over;
 mod lint;
 mod list;
 mod manual;
+mod model_args;
 mod output;
 mod progress;
 pub(crate) mod report;
@@ -18,6 +19,7 @@ mod scaffold;
 mod search;
 mod select;
 mod sync;
+mod test;
 mod trust;
 mod update;
 mod verbose;
@@ -91,6 +93,8 @@ enum Command {
     Trust(trust::Trust),
     /// Check ai.yaml, navyk.yaml and skills
     Lint(lint::Lint),
+    /// Run skills' test cases, offline or on a model or an agent
+    Test(test::Test),
     /// Show which repositories run which version of which skill
     Fleet(fleet::Fleet),
     /// Find the repository's stacks, and the catalog's skills for them
@@ -175,6 +179,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Trust(command) => command.run(global),
         Command::Cache(command) => command.run(global),
         Command::Lint(command) => command.run(global),
+        Command::Test(command) => command.run(global),
         Command::Convert(command) => command.run(global),
         Command::Schema(command) => command.run(),
         Command::Fleet(command) => command.run(global),

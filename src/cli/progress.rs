@@ -1,4 +1,4 @@
-//! Progress bars for fetches that take long enough to need one.
+//! Progress bars for fetches and calls that take long enough to need one.
 
 use std::collections::HashMap;
 use std::io::{self, IsTerminal};
@@ -12,12 +12,16 @@ use crate::common::{escape, locked};
 
 /// A fetch that ends sooner than this shows nothing.
 const DELAY: Duration = Duration::from_millis(300);
+/// A log gets a line about the calls this often.
+const LOG_PAUSE: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Progress {
     display: OnceLock<(MultiProgress, Instant)>,
     /// Holding this is holding the terminal.
     bars: Mutex<HashMap<String, ProgressBar>>,
+    /// When a log was last told of calls, and how many were done then.
+    logged: Mutex<Option<(Instant, usize)>>,
 }
 
 impl Progress {
@@ -48,6 +52,28 @@ impl ProgressListener for Progress {
         let bar = self.bars().entry(repo.to_owned()).or_insert_with(start).clone();
         bar.set_message(escape::line(&format!("{repo}: {}", phase.to_lowercase())).into_owned());
         bar.set_position(percent);
+    }
+
+    fn calls(&self, verb: &str, done: usize, total: usize) {
+        if !io::stderr().is_terminal() {
+            let mut logged = locked(&self.logged);
+            if logged
+                .is_none_or(|(time, known)| done < known || (done > known && time.elapsed() >= LOG_PAUSE))
+            {
+                *logged = Some((Instant::now(), done));
+                super::output::status(verb, &format!("{done}/{total}"));
+            }
+            return;
+        }
+        let template = "{prefix:>10.cyan.bold} [{bar:20}] {pos}/{len}, {elapsed} so far";
+        let Ok(style) = ProgressStyle::with_template(template) else { return };
+        let bar = ProgressBar::new(total as u64)
+            .with_prefix(verb.to_owned())
+            .with_style(style.progress_chars("=> "));
+        self.bars()
+            .entry(verb.to_owned())
+            .or_insert_with(|| self.display().0.add(bar))
+            .set_position(done as u64);
     }
 
     fn finished(&self, repo: &str) {

@@ -36,6 +36,24 @@ pub fn entries(folder: &Path) -> Result<impl Iterator<Item = fs::DirEntry> + use
     Ok(optional(fs::read_dir(folder)).doing("read", folder)?.into_iter().flatten().flatten())
 }
 
+/// The regular files below `folder` in `root`, in order, less hidden ones and installed packages. No link is followed.
+pub fn plain_files(root: &Path, folder: &RelPath) -> Result<Vec<RelPath>> {
+    let mut files = vec![];
+    for entry in entries(&folder.under(root))? {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        let (Ok(path), Ok(kind)) = (folder.child(&name), entry.file_type()) else { continue };
+        if name.starts_with('.') || name == "node_modules" {
+            continue;
+        } else if kind.is_file() {
+            files.push(path);
+        } else if kind.is_dir() && path.parts().count() < limits::DEPTH {
+            files.extend(plain_files(root, &path)?);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
 /// `path` as it is reached from `start`, spelled as typed where `start` is the working folder.
 pub fn from(start: &Path, path: &Path) -> PathBuf {
     if start == Path::new(".") { path.to_path_buf() } else { start.join(path) }

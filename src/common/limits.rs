@@ -17,6 +17,8 @@ pub const YAML_TEXT: usize = 2 * FILE;
 pub const PROBLEMS: usize = 1000;
 /// Inputs of one skill.
 pub const INPUTS: usize = 256;
+/// Checks of one test case.
+pub const CHECKS: usize = 100;
 /// Skills in one prompt, counting every step and requirement.
 pub const PARTS: usize = 100;
 /// Files in a skill's folder.

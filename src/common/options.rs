@@ -26,6 +26,9 @@ pub trait ProgressListener: Send + Sync {
     /// Git has finished with `repo`, for now.
     fn finished(&self, _repo: &str) {}
 
+    /// So many of the `total` calls to a model that `verb` names are `done`. `finished` follows, with that verb.
+    fn calls(&self, _verb: &str, _done: usize, _total: usize) {}
+
     /// Something keeps the command waiting, or has been put right on the way.
     fn note(&self, _text: &str) {}
 

@@ -9,21 +9,22 @@ use crate::common::RelPath;
 /// Every path starts from the project's root.
 #[derive(Clone, Debug)]
 pub struct ProjectLayout {
-    /// The folder that holds the four below.
+    /// The folder that holds the five below.
     pub folder: RelPath,
     pub ai: RelPath,
     pub navyk: RelPath,
     pub lock: RelPath,
     pub skills: RelPath,
+    pub tests: RelPath,
     /// The folders that an agent reads skills from, the preferred one first.
     agent_folders: fn(&Agent) -> &'static [&'static str],
 }
 
 impl ProjectLayout {
     pub fn new(folder: RelPath, agent_folders: fn(&Agent) -> &'static [&'static str]) -> Self {
-        let [ai, navyk, lock, skills] =
-            ["ai.yaml", "navyk.yaml", "ai.lock", "skills"].map(|name| folder.join(name));
-        Self { folder, ai, navyk, lock, skills, agent_folders }
+        let [ai, navyk, lock, skills, tests] =
+            ["ai.yaml", "navyk.yaml", "ai.lock", "skills", "tests"].map(|name| folder.join(name));
+        Self { folder, ai, navyk, lock, skills, tests, agent_folders }
     }
 
     pub fn of_repository() -> Self {

@@ -1,5 +1,6 @@
 //! The formats that navyk reads: YAML, typed inputs, templates, skills, and git's addresses and refs.
 
+pub mod cases;
 mod git_ref;
 pub mod input;
 pub mod markdown;

@@ -20,3 +20,13 @@ pub use transport::RemoteTransport;
 pub use remote::{Remote, SkillPlace};
 
 pub use commit_tree::{CommitTree, PathKind, SkillBlobs};
+
+use crate::common::{Error, Result};
+
+/// Makes `folder` an empty repository, so that git and agents look for nothing in the folders above it.
+pub fn init_scratch(folder: &std::path::Path) -> Result<()> {
+    let made =
+        git2::Repository::init_opts(folder, git2::RepositoryInitOptions::new().external_template(false));
+    made.map(drop)
+        .map_err(|cause| Error::environment(format!("cannot write in {}: {cause}", folder.display())))
+}

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use crate::common::{Diagnostic, Rule};
 use crate::format::markdown::Markdown;
 use crate::format::{Skill, SkillPath};
-use crate::source::LocalSource;
+use crate::source::{LocalSource, cases};
 
 pub use target::LintTarget;
 
@@ -46,6 +46,9 @@ impl<'a> LintedSkill<'a> {
         spec::check(self, &mut found);
         tags::check(self, &mut found);
         content::check(self, &mut found);
+        if self.skill.form == crate::format::skill::SkillForm::Folder {
+            found.extend(cases::in_folder(self.skill, &self.folder, self.disk).problems);
+        }
         found
     }
 }

@@ -11,7 +11,7 @@ use crate::format::{Repo, SKILL_MD, SkillRef, yaml};
 use crate::project::{Project, as_committed};
 use crate::prompt::{self, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver};
-use crate::source::{LocalSource, Origin, bundled};
+use crate::source::{LocalSource, Origin, bundled, cases};
 use crate::sync;
 
 /// The bundled skills that SourceCraft has editions of.
@@ -69,6 +69,7 @@ fn check_on_disk(project: &Project) -> Result<(Vec<Diagnostic>, usize)> {
     if resolver.problems.iter().all(|found| ![Rule::InvalidYaml, Rule::Unavailable].contains(&found.rule)) {
         check_steps(&resolver, &resolution, &mut found);
         check_names(&resolver, &resolution, &mut found);
+        check_cases(&project.disk, &resolution, &mut found);
     }
     if resolver.problems.is_empty() {
         check_lock(&resolver, &resolution, &mut found);
@@ -114,6 +115,8 @@ fn check_skill(disk: &LocalSource, resolved: &ResolvedSkill) -> Vec<Diagnostic> 
     } else if resolved.origin() == Origin::Import {
         content::hidden_characters(&resolved.skill.file, &mut found);
         resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
+        let broken_cases = cases::of_skill(&resolved.skill, &resolved.files, disk).problems;
+        found.extend(broken_cases.into_iter().map(Diagnostic::tolerated));
     }
     for template in &resolved.instructions {
         tags::check_instructions(&resolved.skill, template, &mut found);
@@ -187,6 +190,20 @@ fn check_entry(
         }
     }
     Ok(())
+}
+
+/// The project's own files of test cases. One that outlives its skill breaks nothing else.
+fn check_cases(disk: &LocalSource, resolution: &Resolution, found: &mut Vec<Diagnostic>) {
+    let sets = cases::of_project(disk).unwrap_or_else(|error| {
+        found.push(Location::path(&*disk.layout.tests).blame(error));
+        vec![]
+    });
+    for (name, location, set) in sets {
+        found.extend(set.problems);
+        if bundled::named(&name).is_none() && resolution.names().all(|known| known != name) {
+            found.push(cases::orphan(&location, &name, resolution.names()).tolerated());
+        }
+    }
 }
 
 /// Routes, chains and requirements.

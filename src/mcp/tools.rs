@@ -10,6 +10,8 @@ use crate::format::{Arguments, Raw};
 use crate::ops::{self, Audience, SkillView};
 
 const NAMES: [&str; 3] = ["find_skills", "render_skill", "read_skill_file"];
+const NOTHING_FITS: &str =
+    "No skill has the task's words. If one in `listing` suits the task, call `render_skill` with its name.";
 
 #[derive(Deserialize)]
 #[serde(tag = "tool", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
@@ -60,7 +62,13 @@ fn perform(view: &ProjectView, call: ToolRequest) -> Result<String> {
             let describe = |skill: SkillView| json!({"name": skill.name, "description": skill.description, "inputs": skill.inputs});
             let skills: Vec<Value> = found.skills.into_iter().map(describe).collect();
             let problems: Vec<String> = found.diagnostics.iter().take(10).map(ToString::to_string).collect();
-            Ok(json!({"skills": skills, "available": found.available, "problems": problems}).to_string())
+            let mut result = json!({"skills": skills, "available": found.available, "problems": problems});
+            if !found.listing.is_empty() {
+                let entry = |(name, description)| json!({"name": name, "description": description});
+                result["note"] = NOTHING_FITS.into();
+                result["listing"] = found.listing.into_iter().map(entry).collect();
+            }
+            Ok(result.to_string())
         }
         ToolRequest::RenderSkill { name, inputs, task } => {
             let arguments =

@@ -17,6 +17,7 @@ mod settings;
 mod sync;
 mod sync_report;
 mod system_prompt;
+mod test;
 mod transaction;
 mod trust;
 mod update;
@@ -40,6 +41,10 @@ pub use settings::{Edited, SettingsChange, remove, set};
 pub use sync::{cache_dir, cache_prune, sync};
 pub use sync_report::SyncReport;
 pub use system_prompt::{PromptOptions, SystemPrompt, system_prompt};
+pub use test::{
+    CaseResult, Change, GroupResult, ModelRuns, Rate, StatusCounts, TestKind, TestOptions, TestReport,
+    TestStatus, test,
+};
 pub use trust::trust;
 pub use update::{UpdateOptions, Updated, update};
 
@@ -48,7 +53,8 @@ pub use crate::config::schema::{ai_schema, navyk_schema};
 pub use crate::lint::explain;
 pub(crate) use crate::prompt::{Ask, Audience};
 pub(crate) use crate::resolve::{FailedSkill, Reach};
-pub use crate::runner::model::{ModelEvent, ModelOptions};
+pub use crate::runner::batch::{BatchOptions, Responder};
+pub use crate::runner::model::{ModelEvent, ModelOptions, Tokens};
 pub use crate::select::Match;
 pub use crate::select::budget::{BudgetShare, Inclusion};
 pub use crate::select::public_index::VARIABLE as INDEX_VARIABLE;

@@ -34,7 +34,7 @@ skills:
 const TRIGGERS: &str = "  navyk:
     priority: 50
     triggers:
-      - pattern: \"a phrase that calls for it|another phrase\"
+      - words: a phrase that calls for it, another phrase
         confidence: 0.8
 ";
 

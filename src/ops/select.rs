@@ -83,7 +83,7 @@ pub fn detect(project: &Project, add: bool) -> Result<Detected> {
 /// One of a skill's triggers, tried.
 #[derive(Clone, Debug, Serialize)]
 pub struct TriggerResult {
-    /// The pattern, or the path of a `files` trigger.
+    /// The words, the pattern, or the path of a `files` trigger.
     pub trigger: String,
     pub confidence: Option<f64>,
     pub fired: bool,
@@ -111,16 +111,15 @@ pub fn find(project: &Project, text: &str, reach: Reach, only: Option<&str>) -> 
     let mut diagnostics: Vec<Diagnostic> = resolution.obstacles().cloned().collect();
     let outsider = only.clone().filter(|only| resolution.get(&only.skill.name).is_none());
     resolution.skills.extend(outsider);
-    let (mut matches, problems) = select::matches(&resolution.skills, text);
+    let (mut matches, problems) = select::matches(&resolver, &resolution.skills, text);
     diagnostics.extend(problems);
     let triggers = only.map(|only| {
         matches.retain(|found| found.name == only.skill.name);
         let present: Vec<&str> = resolver.signatures(&only.skill).collect();
-        let patterns = select::fire(&only, text).map(|(pattern, fired)| TriggerResult {
-            trigger: pattern.regex.clone(),
-            confidence: Some(pattern.confidence),
-            fired: matches!(fired, Ok(Some(_))),
-        });
+        let patterns =
+            select::try_each(&only.skill.selection, text).into_iter().map(|(trigger, confidence, fired)| {
+                TriggerResult { trigger: trigger.to_owned(), confidence: Some(confidence), fired }
+            });
         let files = only.skill.selection.files.iter().map(|file| TriggerResult {
             trigger: file.clone(),
             confidence: None,

@@ -1,10 +1,11 @@
 //! What an agent may ask for by itself, as over MCP. Nothing here pins or writes.
 
+use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::SkillView;
-use crate::common::{Diagnostic, DigestCache, Error, Result, fs, limits, name};
+use crate::common::{Diagnostic, DigestCache, Error, Result, SkillName, fs, limits, name, words};
 use crate::format::skill::{COMPATIBILITY_LENGTH, DESCRIPTION_LENGTH, front_matter};
 use crate::format::{Arguments, Input, Node, Reader, SKILL_MD, Values, yaml};
 use crate::project::Project;
@@ -14,10 +15,15 @@ use crate::select;
 use crate::source::VerifyScope;
 use crate::sync::SkillCopy;
 
+/// The bytes that an entry of a listing takes besides its name and its description.
+const LISTING_ENTRY: usize = 32;
+
 /// The outcome of [`suggest`].
 pub struct Suggestions {
     /// Best first.
     pub skills: Vec<SkillView>,
+    /// If none fits the task, the name and the start of the description of as many as there is room for.
+    pub listing: Vec<(SkillName, String)>,
     /// How many there were to choose from.
     pub available: usize,
     /// What kept others out.
@@ -26,18 +32,38 @@ pub struct Suggestions {
 
 /// Up to `limit` of the skills that an agent may pick unasked: those that fit `task`, or else any.
 pub fn suggest(project: &Project, task: Option<&str>, limit: usize) -> Result<Suggestions> {
-    let mut resolution = Resolver::new(project)?.all(Reach::Available);
+    let resolver = Resolver::new(project)?;
+    let mut resolution = resolver.all(Reach::Available);
     resolution.skills.retain(|resolved| !resolved.skill.manual);
-    let matches = task.map(|task| select::matches(&resolution.skills, task).0);
+    let matches = task.map(|task| select::matches(&resolver, &resolution.skills, task).0);
     let found: Vec<&Arc<ResolvedSkill>> = match matches {
         Some(matches) => matches.iter().filter_map(|found| resolution.get(&found.name)).collect(),
         None => resolution.skills.iter().collect(),
     };
     Ok(Suggestions {
+        listing: if found.is_empty() { listing(&resolver, &resolution.skills) } else { vec![] },
         skills: found.into_iter().take(limit).map(|resolved| SkillView::of(resolved)).collect(),
         available: resolution.skills.len(),
         diagnostics: resolution.obstacles().cloned().collect(),
     })
+}
+
+/// The skills for a model to choose from, within the budget of a system prompt. The project's own come first, and
+/// descriptions shrink before any skill is left out.
+fn listing(resolver: &Resolver, skills: &[Arc<ResolvedSkill>]) -> Vec<(SkillName, String)> {
+    let mut left = resolver.shared.budget.unwrap_or(select::budget::DEFAULT);
+    let characters = (left / skills.len().max(1)).saturating_sub(2 * LISTING_ENTRY).max(LISTING_ENTRY);
+    let mut skills = Vec::from_iter(skills);
+    skills.sort_by_key(|resolved| Reverse((resolved.origin(), resolved.skill.selection.priority)));
+    let mut listing = vec![];
+    for ResolvedSkill { skill, .. } in skills.into_iter().map(Arc::as_ref) {
+        let description = words::brief(&skill.description, characters);
+        if let Some(rest) = left.checked_sub(LISTING_ENTRY + skill.name.len() + description.len()) {
+            left = rest;
+            listing.push((skill.name.clone(), description));
+        }
+    }
+    listing
 }
 
 /// How a skill is called.

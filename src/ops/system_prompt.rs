@@ -170,7 +170,7 @@ fn ranked(
     };
     let mut scores = HashMap::new();
     if let Some(task) = &options.task {
-        let (matches, problems) = select::matches(&skills, task);
+        let (matches, problems) = select::matches(resolver, &skills, task);
         diagnostics.extend(problems);
         scores.extend(matches.into_iter().map(|found| (found.name, (found.score * 1000.0) as u32)));
         skills.retain(|resolved| !options.skills.is_empty() || scores.contains_key(&resolved.skill.name));

@@ -179,7 +179,7 @@ impl CommittedFilesCopier<'_> {
 }
 
 /// Where git cannot make links, it writes the target as a file's text, and so does this.
-fn make_link(target: &Path, place: &Path) -> Result<()> {
+pub(super) fn make_link(target: &Path, place: &Path) -> Result<()> {
     let make = || {
         std::fs::create_dir_all(place.parent().unwrap_or(place))?;
         #[cfg(unix)]

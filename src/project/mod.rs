@@ -1,6 +1,7 @@
 //! A project: its root, and what its own files say.
 
 pub mod as_committed;
+pub mod at_commit;
 pub mod git_merge;
 pub mod trust;
 

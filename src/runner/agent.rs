@@ -42,10 +42,7 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
         }
     }
     log::debug!("starting `{}` with {arguments:?} and a prompt of {} bytes", agent.program, prompt.len());
-    let status = supervise(&mut command, prompt).map_err(|cause| {
-        let error = Error::environment(format!("cannot start `{}`: {cause}", agent.program));
-        error.hint(format!("install {}, and put `{}` on the PATH", agent.name, agent.program))
-    })?;
+    let status = supervise(&mut command, prompt).map_err(|cause| cannot_start(agent, &cause))?;
     if status.success() {
         Ok(())
     } else {
@@ -53,9 +50,14 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
     }
 }
 
+pub(super) fn cannot_start(agent: &Agent, cause: &io::Error) -> Error {
+    Error::environment(format!("cannot start `{}`: {cause}", agent.program))
+        .hint(format!("install {}, and put `{}` on the PATH", agent.name, agent.program))
+}
+
 /// The prompt itself if it can be an argument. If not, a pointer to a file in the project, where the agent
 /// may read without asking, and the folder that holds that file until dropped.
-fn as_argument(prompt: &str, root: &Path) -> Result<(String, Option<TempDir>)> {
+pub(super) fn as_argument(prompt: &str, root: &Path) -> Result<(String, Option<TempDir>)> {
     if prompt.len() <= ARGUMENT && !prompt.contains('\0') {
         // Agents take these for an option, a file or a command, and a lone word for a subcommand.
         let is_mistakable = prompt.starts_with(['-', '@', '/', '!']) || !prompt.contains(char::is_whitespace);

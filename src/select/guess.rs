@@ -5,13 +5,18 @@ use std::cmp::Reverse;
 use crate::common::{Error, fold, words};
 use crate::resolve::{InclusionReason, Resolution, ResolvedSkill, Resolver};
 
+/// Raised to this power, a trigger that is a fifth surer than another counts twice as much, and so wins clearly.
+const SURER: i32 = 4;
+/// The likeness below which a name is no help as a suggestion.
+const NEAR: f64 = 0.8;
+
 /// A route, or a skill that is available.
 struct KnownName<'a> {
     name: &'a str,
     resolved: Option<&'a ResolvedSkill>,
 }
 
-/// The clear winner among the routes and the `known` skills. The error lists the close or the nearest ones.
+/// The clear winner among the routes and the `known` skills. The error lists the close or the near ones.
 pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<String, Error> {
     let skills = known.skills.iter().filter(|resolved| resolved.reason != InclusionReason::NotAdded);
     let failed = known.failures.iter().map(|failure| &*failure.name);
@@ -22,14 +27,16 @@ pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<Str
     names.dedup_by_key(|name| name.name);
     let word = fold(typed).replace('ё', "е");
     let yes = |holds: bool| f64::from(u8::from(holds));
-    let is_triggered = |resolved: &ResolvedSkill| {
-        super::fire(resolved, typed).any(|(_, fired)| matches!(fired, Ok(Some(_))))
+    let trigger_strength = |resolved: &ResolvedSkill| {
+        let fired =
+            super::try_each(&resolved.skill.selection, typed).into_iter().filter(|(.., fired)| *fired);
+        fired.map(|(_, confidence, _)| confidence.powi(SURER)).fold(0.0, f64::max)
     };
     // Each test gives a strength, and the first test that anything passes decides.
     let tests: [&dyn Fn(&KnownName) -> f64; 5] = [
         &|name| words::slips(typed, name.name).map_or(0.0, |slips| 0.25_f64.powi(slips as i32)),
         &|name| yes(fold(name.name).starts_with(&word)),
-        &|name| yes(name.resolved.is_some_and(is_triggered)),
+        &|name| name.resolved.map_or(0.0, trigger_strength),
         &|name| yes(fold(name.name).split(['-', '_']).any(|part| part == word)),
         &|name| name.resolved.map_or(0.0, |resolved| mentions(resolved, &word)),
     ];
@@ -54,12 +61,15 @@ pub fn guess(resolver: &Resolver, known: &Resolution, typed: &str) -> Result<Str
         }
     }
     let nearest = words::by_likeness(typed, names.iter().map(|name| name.name));
-    let nearest = words::list(nearest.iter().take(3).map(|(_, name)| format!("~{name}")), "and");
-    Err(Error::usage(format!("there is no skill like `~{}`", words::brief(typed, 80)))
-        .hint(format!("the nearest are {nearest}")))
+    let near = nearest.iter().take(3).filter(|(likeness, _)| *likeness >= NEAR);
+    let hint = match words::list(near.map(|(_, name)| format!("~{name}")), "or") {
+        near if near.is_empty() => "`navyk list` shows what there is".to_owned(),
+        near => format!("did you mean {near}?"),
+    };
+    Err(Error::usage(format!("there is no skill like `~{}`", words::brief(typed, 80))).hint(hint))
 }
 
-/// How often the skill's trigger phrases have `word`. They hold stems, and Chinese has no spaces.
+/// How often the skill's patterns have `word`. They hold stems, and Chinese has no spaces.
 fn mentions(resolved: &ResolvedSkill, word: &str) -> f64 {
     let is_unspaced = word.chars().count() > 1 && word.chars().all(|c| c >= '\u{2e80}');
     let stands_for = |part: &&str| {

@@ -1,23 +1,9 @@
 //! The XML of a system prompt.
 
+use crate::common::escape::xml as escape;
+
 pub const OPEN: &str = "<available_skills>\n";
 pub const CLOSE: &str = "</available_skills>\n";
-
-fn escape(text: &str) -> String {
-    let mut out = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '&' => out += "&amp;",
-            '<' => out += "&lt;",
-            '>' => out += "&gt;",
-            '\t' | '\n' => out.push(character),
-            // XML has no way to write these, even as references.
-            '\0'..='\x1f' | '\u{fffe}' | '\u{ffff}' => out.push(char::REPLACEMENT_CHARACTER),
-            _ => out.push(character),
-        }
-    }
-    out
-}
 
 /// A skill that the agent can choose to read.
 pub fn entry(name: &str, description: &str, location: &str) -> String {
@@ -25,6 +11,12 @@ pub fn entry(name: &str, description: &str, location: &str) -> String {
     format!(
         "<skill>\n<name>{name}</name>\n<description>{description}</description>\n<location>{location}</location>\n</skill>\n"
     )
+}
+
+/// The same, for a model that only has to choose.
+pub fn summary(name: &str, description: &str) -> String {
+    let [name, description] = [name, description].map(escape);
+    format!("<skill>\n<name>{name}</name>\n<description>{description}</description>\n</skill>\n")
 }
 
 pub fn full(name: &str, text: &str) -> String {

@@ -1,6 +1,7 @@
 //! Where skills come from. Every kind is a [`Source`], and only this layer knows how each is listed and fetched.
 
 pub mod bundled;
+pub mod cases;
 mod files;
 pub mod git;
 pub mod local;

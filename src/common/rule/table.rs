@@ -298,6 +298,12 @@ rules! {
     /// or move it.
     StrayFile = "stray-file", Warning;
 
+    /// A test case cannot be run.
+    ///
+    /// It names a file that is not there, or a skill's `evals/evals.json` or trigger list does not have the shape
+    /// that `navyk test` reads. The message says what belongs there. In an import this is a warning.
+    InvalidCase = "invalid-case", Error;
+
     /// The repository imports from itself.
     ///
     /// The import runs the locked commit and ignores the working copy. Use `source.path` or `source.name`.

@@ -10,6 +10,8 @@ pub struct SelectionKeys {
     pub priority: u8,
     /// Texts that call for the skill.
     pub patterns: Vec<TriggerPattern>,
+    /// What people say when they want it.
+    pub phrases: Vec<TriggerPhrases>,
     /// Paths that make the skill specific to a repository. A folder's ends in `/`.
     pub files: Vec<String>,
     /// Tools that the prompt describes.
@@ -32,6 +34,15 @@ pub struct TriggerPattern {
     /// From 0 to 1.
     pub confidence: f64,
     pub location: Location,
+}
+
+/// Words and phrases, any of which marks a task as the skill's.
+#[derive(Clone, Debug)]
+pub struct TriggerPhrases {
+    /// The phrases, between commas. Only matching takes them apart, so that loading a skill stays cheap.
+    pub list: String,
+    /// From 0 to 1.
+    pub confidence: f64,
 }
 
 /// A tool that a skill expects its agent to have.
@@ -57,6 +68,7 @@ impl Default for SelectionKeys {
         Self {
             priority: 50,
             patterns: vec![],
+            phrases: vec![],
             files: vec![],
             tools: vec![],
             max_budget: None,
@@ -107,22 +119,22 @@ impl SelectionKeys {
 
     fn read_trigger(&mut self, reader: &mut Reader, node: &Node) {
         if node.is_map()
-            && reader.fields(node, "a trigger", &["pattern", "confidence", "files"])
-            && node.get("files").is_none()
+            && reader.fields(node, "a trigger", &["words", "pattern", "confidence", "files"])
+            && node.get("files").or(node.get("words")).is_none()
         {
             reader.required(node, "pattern", "a trigger");
         }
         let confidence =
             node.get("confidence").and_then(|node| reader.number(node, "`confidence`", 0.0..=1.0));
+        let confidence = confidence.unwrap_or(0.5);
+        if let Some(words) = node.get("words") {
+            self.phrases.push(TriggerPhrases { list: reader.texts(words, "`words`").join(", "), confidence });
+        }
         if let Some(pattern) = if node.is_map() { node.get("pattern") } else { Some(node) }
             && let Some(regex) = reader.text(pattern, "a pattern")
         {
             let location = reader.locate(&pattern.span);
-            self.patterns.push(TriggerPattern {
-                regex: regex.to_owned(),
-                confidence: confidence.unwrap_or(0.5),
-                location,
-            });
+            self.patterns.push(TriggerPattern { regex: regex.to_owned(), confidence, location });
         }
         for file in node.get("files").map(|node| reader.one_or_many(node, "`files`")).unwrap_or_default() {
             let checked = |text: &str| RelPath::parse(text).map(|_| text.to_owned());

@@ -2,6 +2,7 @@
 //! it cannot answer, that is an error. Outside a repository nothing is either.
 
 mod attributes;
+mod commits;
 mod config;
 pub mod conflicts;
 mod ignore;

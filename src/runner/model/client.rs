@@ -12,6 +12,8 @@ use super::reply::Reply;
 use super::{ModelEvent, ModelListener, ModelOptions, failed, stream};
 use crate::common::{Error, Result, http, limits, words};
 
+/// The key of a request that asks for a count of tokens.
+pub const USAGE_OPTION: &str = "stream_options";
 /// A longer `Retry-After` is a refusal.
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 
@@ -29,9 +31,21 @@ impl<'a> ChatClient<'a> {
         Ok(Self { http, url, options })
     }
 
-    pub fn send(&self, request: &Value, listener: ModelListener) -> Result<Reply> {
+    /// A strict endpoint may refuse to count tokens. The `request` then stops asking for that.
+    pub fn send(&self, request: &mut Value, listener: ModelListener) -> Result<Reply> {
+        match self.send_as_is(request, listener) {
+            Err(error) if error.details.iter().any(|cause| cause.contains(USAGE_OPTION)) => {
+                let removed = request.as_object_mut().and_then(|request| request.shift_remove(USAGE_OPTION));
+                removed.ok_or(error).and_then(|_| self.send_as_is(request, listener))
+            }
+            reply => reply,
+        }
+    }
+
+    fn send_as_is(&self, request: &Value, listener: ModelListener) -> Result<Reply> {
         let mut attempt = 0;
         loop {
+            listener(ModelEvent::Request)?;
             let response = self.post(request)?;
             let status = response.status();
             log::debug!("{} answered {status}", self.url.origin().ascii_serialization());

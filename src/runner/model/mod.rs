@@ -10,11 +10,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::common::{Error, ErrorKind, Result, RootFolder};
 use crate::format::Arguments;
-use client::ChatClient;
+use client::{ChatClient, USAGE_OPTION};
 use tools::Tools;
 
 /// Where a model is, and how far it may go.
@@ -25,6 +26,8 @@ pub struct ModelOptions {
     pub base_url: String,
     /// The bearer token, if the endpoint wants one.
     pub key: Option<String>,
+    /// In place of the endpoint's default.
+    pub temperature: Option<f64>,
     pub tools: bool,
     /// The most answers to ask for in one run.
     pub steps: usize,
@@ -38,9 +41,27 @@ pub struct ModelOptions {
     pub retries: u32,
 }
 
+/// Tokens, as an endpoint counts them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+}
+
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, more: Self) {
+        self.input = self.input.saturating_add(more.input);
+        self.output = self.output.saturating_add(more.output);
+    }
+}
+
 /// What happens during a run.
 #[derive(Debug)]
 pub enum ModelEvent<'a> {
+    /// A request is about to be sent.
+    Request,
+    /// The endpoint has said what an answer cost.
+    Used(Tokens),
     /// The next piece of what the model says. It is the answer unless a tool call follows it.
     Text(&'a str),
     /// The model calls a tool, with these arguments.
@@ -107,14 +128,17 @@ fn converse(
     listener: ModelListener,
 ) -> Result<String> {
     let client = ChatClient::new(options)?;
-    let mut request = json!({"model": options.model, "stream": true});
+    let mut request = json!({"model": options.model, "stream": true, USAGE_OPTION: {"include_usage": true}});
+    if let Some(temperature) = options.temperature {
+        request["temperature"] = temperature.into();
+    }
     if tools.is_some() {
         request["tools"] = Tools::definitions();
     }
     let mut messages = vec![json!({"role": "user", "content": prompt})];
     for _ in 0..options.steps {
         request["messages"] = Value::from(messages.clone());
-        let reply = client.send(&request, listener)?;
+        let reply = client.send(&mut request, listener)?;
         if reply.calls.is_empty() {
             return if reply.text.trim().is_empty() {
                 Err(failed("the model gave an empty answer"))

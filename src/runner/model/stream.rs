@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::reply::Reply;
-use super::{ModelEvent, ModelListener, failed};
+use super::{ModelEvent, ModelListener, Tokens, failed};
 use crate::common::{Error, Result, limits};
 
 /// What endpoints give as the `finish_reason` of a turn that the model itself ended. Any other means a cut.
@@ -19,6 +19,8 @@ struct ReplyBuilder {
     is_finished: bool,
     /// A `finish_reason` that is not among the proper ones.
     cut_by: Option<String>,
+    /// Some endpoints repeat the running count with each event, so only the last one counts.
+    tokens: Option<Tokens>,
 }
 
 pub fn stalled(patience: Duration) -> Error {
@@ -69,6 +71,9 @@ pub fn read(
     if !data.is_empty() {
         builder.take(&data, listener)?;
     }
+    if let Some(tokens) = builder.tokens {
+        listener(ModelEvent::Used(tokens))?;
+    }
     if !builder.reply.refusal.is_empty() {
         return Err(failed("the model refused to answer").details([builder.reply.refusal]));
     }
@@ -90,6 +95,10 @@ impl ReplyBuilder {
             .map_err(|cause| failed(format!("the answer was cut off, or is not JSON: {cause}")))?;
         if let Some(cause) = complaint(&event) {
             return Err(failed("the endpoint failed while it was answering").details([cause]));
+        }
+        let count = |key: &str| event["usage"][key].as_u64();
+        if let Some((input, output)) = count("prompt_tokens").zip(count("completion_tokens")) {
+            self.tokens = Some(Tokens { input, output });
         }
         let choice = &event["choices"][0];
         let known = self.reply.text.len();

@@ -1,20 +1,31 @@
-//! Counts the query's terms in each document, in one pass and without an index.
+//! Counts the terms of a vocabulary in each document, in one pass.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use super::terms::{SearchTerms, are_neighbours};
+use super::terms::{Vocabulary, are_neighbours};
 use super::words::{Script, Word};
-use super::{Document, words};
+use super::{Document, exclusions, words};
 
 /// The title counts as part of the name.
 pub const FIELDS: [&str; 3] = ["name", "description", "body"];
+const DESCRIPTION: usize = 1;
+/// The place in [`Posting::counts`] for the parts of a description that say what the skill is not for.
+pub const EXCLUDED: usize = FIELDS.len();
 
-/// A term that a document holds, and how often in each field.
-pub struct TermCounts {
-    pub term: usize,
-    pub counts: [u16; FIELDS.len()],
+type Counts = [u16; FIELDS.len() + 1];
+
+/// A document that holds a term.
+pub struct Posting {
+    pub document: u32,
+    /// How often it does in each field.
+    pub counts: Counts,
+    /// What the term earns the document, before its weight in a text.
+    pub points: f32,
+    /// How far the term goes to show that the document fits by more than chance.
+    pub evidence: u8,
 }
 
 /// The texts that make up each of `FIELDS`.
@@ -22,56 +33,74 @@ pub fn fields<'a>(document: &Document<'a>) -> [[&'a str; 2]; FIELDS.len()] {
     [[document.name, document.title], [document.description, ""], [document.body, ""]]
 }
 
-/// The counts of each document, in the order of the query's terms.
-pub fn count(query: &SearchTerms, documents: &[Document]) -> Vec<Vec<TermCounts>> {
-    // Every share stems its vocabulary anew, so there are only enough of them to even out the load.
+/// By term, the documents that hold it, as yet without points.
+pub fn count(vocabulary: &Vocabulary, documents: &[Document]) -> Vec<Vec<Posting>> {
+    // Every share stems its spellings anew, so there are only enough of them to even out the load.
     let share = documents.len().div_ceil(4 * rayon::current_num_threads());
-    let documents = documents.par_iter().with_min_len(share);
-    documents.map_init(|| Counter::new(query), |counter, document| counter.count(document)).collect()
+    let counted = documents.par_iter().with_min_len(share);
+    let counted: Vec<_> =
+        counted.map_init(|| Counter::new(vocabulary), |counter, document| counter.count(document)).collect();
+    let mut postings: Vec<Vec<Posting>> = std::iter::repeat_with(Vec::new).take(vocabulary.size()).collect();
+    for (document, hits) in (0..).zip(counted) {
+        for (term, counts) in hits {
+            postings[term].push(Posting { document, counts, points: 0.0, evidence: 0 });
+        }
+    }
+    postings
 }
 
 struct Counter<'a> {
-    query: &'a SearchTerms<'a>,
+    vocabulary: &'a Vocabulary,
     /// The term of each spelling met so far, so that it is stemmed once.
     spellings: HashMap<&'a str, Option<usize>>,
     /// By term; all zero between documents.
-    counts: Vec<[u16; FIELDS.len()]>,
+    counts: Vec<Counts>,
+    /// The terms whose counts are not zero.
+    found: Vec<usize>,
 }
 
 impl<'a> Counter<'a> {
-    fn new(query: &'a SearchTerms<'a>) -> Self {
-        Self { query, spellings: HashMap::new(), counts: vec![Default::default(); query.terms.len()] }
+    fn new(vocabulary: &'a Vocabulary) -> Self {
+        let counts = vec![Counts::default(); vocabulary.size()];
+        Self { vocabulary, spellings: HashMap::new(), counts, found: vec![] }
     }
 
-    fn count(&mut self, document: &Document<'a>) -> Vec<TermCounts> {
+    fn count(&mut self, document: &Document<'a>) -> Vec<(usize, Counts)> {
+        let excluded = LazyCell::new(|| exclusions::find(document.description));
         for (field, texts) in fields(document).into_iter().enumerate() {
             for text in texts {
                 let mut previous = None;
                 words::split(text, |word| {
-                    if self.query.may_hold(word) {
-                        self.count_word(word, field, &mut previous);
+                    if let Some(term) = self.term(word) {
+                        let is_excluded = field == DESCRIPTION && exclusions::hold(&excluded, word.start);
+                        self.add(term, word.place, if is_excluded { EXCLUDED } else { field }, &mut previous);
                     }
                 });
             }
         }
-        let hits = self.counts.iter_mut().enumerate().filter(|(_, counts)| **counts != [0; FIELDS.len()]);
-        hits.map(|(term, counts)| TermCounts { term, counts: std::mem::take(counts) }).collect()
+        self.found.drain(..).map(|term| (term, std::mem::take(&mut self.counts[term]))).collect()
+    }
+
+    fn term(&mut self, word: Word<'a>) -> Option<usize> {
+        let vocabulary = self.vocabulary;
+        match word.script {
+            _ if !vocabulary.may_hold(word) => None,
+            Script::Unspaced => vocabulary.exact(word.text),
+            _ => *self.spellings.entry(word.text).or_insert_with(|| vocabulary.word(word.text)),
+        }
     }
 
     /// `previous` holds the term and place of the last word that was counted.
-    fn count_word(&mut self, word: Word<'a>, field: usize, previous: &mut Option<(usize, usize)>) {
-        let query = self.query;
-        let term = match word.script {
-            Script::Unspaced => query.exact(word.text),
-            _ => *self.spellings.entry(word.text).or_insert_with(|| query.word(word.text)),
-        };
-        let Some(term) = term else { return };
+    fn add(&mut self, term: usize, place: usize, field: usize, previous: &mut Option<(usize, usize)>) {
         let neighbour =
-            previous.replace((term, word.place)).filter(|&(_, place)| are_neighbours(place, word.place));
-        let pair = neighbour.and_then(|(first, _)| query.pair(first, term));
+            previous.replace((term, place)).filter(|&(_, earlier)| are_neighbours(earlier, place));
+        let pair = neighbour.and_then(|(first, _)| self.vocabulary.pair(first, term));
         for found in pair.into_iter().chain([term]) {
-            let count = &mut self.counts[found][field];
-            *count = count.saturating_add(1);
+            let counts = &mut self.counts[found];
+            if *counts == Counts::default() {
+                self.found.push(found);
+            }
+            counts[field] = counts[field].saturating_add(1);
         }
     }
 }

@@ -2,48 +2,45 @@
 //!
 //! Rarity is also per field: a word that every body mentions still singles out the one name that holds it.
 
-use super::Document;
-use super::count::{FIELDS, TermCounts, fields};
-use super::terms::SearchTerms;
+use super::count::{EXCLUDED, FIELDS, Posting, fields};
+use super::{BODY_WORDS, Document};
 
 /// BM25's k1 by field: the count that earns half of a term's worth. A body has to dwell on a word.
 const SATURATION: [f64; FIELDS.len()] = [1.2, 1.2, 4.0];
 /// BM25's b: how far a field's length discounts its counts.
 const LENGTH_EFFECT: f64 = 0.75;
+/// The share of a term's worth in a description that it costs a skill which is "not for" it. It is about what one
+/// mention earns.
+const EXCLUSION_COST: f64 = 0.4;
 
-pub struct Scorer {
-    /// By term and field: the most that the term can earn there.
-    worth: Vec<[f64; FIELDS.len()]>,
-    mean_lengths: [f64; FIELDS.len()],
-}
-
-impl Scorer {
-    pub fn new(query: &SearchTerms, documents: &[Document], hits: &[Vec<TermCounts>]) -> Self {
-        let mut holders = vec![[0.0; FIELDS.len()]; query.terms.len()];
-        for hit in hits.iter().flatten() {
-            for (holders, count) in holders[hit.term].iter_mut().zip(hit.counts) {
-                *holders += f64::from(count.min(1));
-            }
-        }
-        let total = documents.len() as f64;
-        let rarity = |holders: f64| ((total + 1.0) / (holders + 0.5)).ln();
+/// Fills in the points and the evidence of each term's postings.
+pub fn award_points(postings: &mut [Vec<Posting>], documents: &[Document]) {
+    let total = documents.len() as f64;
+    let mean_length = |field| documents.iter().map(|document| length(document, field)).sum::<f64>() / total;
+    let means: [f64; FIELDS.len()] = std::array::from_fn(|field| mean_length(field).max(1.0));
+    let size = |document: &Document, field: usize| {
+        1.0 - LENGTH_EFFECT + LENGTH_EFFECT * length(document, field) / means[field]
+    };
+    let rarity = |holders: f64| ((total + 1.0) / (holders + 0.5)).ln();
+    for postings in postings {
+        let holders = |field: usize| postings.iter().filter(|posting| posting.counts[field] > 0).count();
         // Relative to a term that one document holds, so that scores do not grow with the collection.
-        let terms = query.terms.iter().zip(holders);
-        let worth =
-            terms.map(|(term, holders)| holders.map(|holders| term.weight * rarity(holders) / rarity(1.0)));
-        let mean = |field| documents.iter().map(|document| length(document, field)).sum::<f64>() / total;
-        Self { worth: worth.collect(), mean_lengths: std::array::from_fn(|field| mean(field).max(1.0)) }
-    }
-
-    /// What `hit` earns `document` in one field.
-    pub fn points(&self, document: &Document, hit: &TermCounts, field: usize) -> f64 {
-        let count = f64::from(hit.counts[field]);
-        let size = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * length(document, field) / self.mean_lengths[field];
-        self.worth[hit.term][field] * count / (count + SATURATION[field] * size)
-    }
-
-    pub fn total(&self, document: &Document, hits: &[TermCounts]) -> f64 {
-        hits.iter().flat_map(|hit| (0..FIELDS.len()).map(|field| self.points(document, hit, field))).sum()
+        let worth: [f64; FIELDS.len()] =
+            std::array::from_fn(|field| rarity(holders(field).max(1) as f64) / rarity(1.0));
+        for posting in postings {
+            let document = &documents[posting.document as usize];
+            let earned = |field: usize| {
+                let count = f64::from(posting.counts[field]);
+                worth[field] * count / (count + SATURATION[field] * size(document, field))
+            };
+            let (points, evidence) = match posting.counts {
+                // The body is likely to repeat what the skill is not for, so that earns nothing.
+                [0, 0, _, _] if posting.counts[EXCLUDED] > 0 => (-EXCLUSION_COST * worth[1], 0),
+                [0, 0, _, _] => (earned(2), 1),
+                _ => ((0..FIELDS.len()).map(earned).sum(), BODY_WORDS as u8),
+            };
+            (posting.points, posting.evidence) = (points as f32, evidence);
+        }
     }
 }
 

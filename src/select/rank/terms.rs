@@ -1,4 +1,4 @@
-//! Turns the text to match into weighted terms: its words and its pairs of neighbouring words.
+//! Turns the texts to match into weighted terms: their words and their pairs of neighbouring words.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,7 +16,10 @@ const REACH: usize = 2;
 const LEAD: f64 = 2.0;
 const LEAD_WORDS: f64 = 10.0;
 
+/// A term as one text has it.
 pub struct SearchTerm {
+    /// Its number in the vocabulary.
+    pub id: usize,
     pub weight: f64,
     /// Where the word first stands in the text; a pair has no span.
     pub span: Option<Range<usize>>,
@@ -24,39 +27,47 @@ pub struct SearchTerm {
     pub telling: bool,
 }
 
-pub struct SearchTerms<'a> {
-    pub text: &'a str,
-    /// In the order of their first appearance.
-    pub terms: Vec<SearchTerm>,
+/// The terms of all the texts to match, numbered from zero.
+pub struct Vocabulary {
     stems: HashMap<String, usize>,
     pairs: HashMap<(usize, usize), usize>,
     starts: WordStarts,
 }
 
-impl<'a> SearchTerms<'a> {
-    pub fn new(text: &'a str) -> Self {
-        let (stems, pairs) = Default::default();
-        let mut query = Self { text, terms: Vec::new(), stems, pairs, starts: WordStarts::new() };
-        let mut previous = None;
+impl Vocabulary {
+    pub fn new() -> Self {
+        Self { stems: HashMap::new(), pairs: HashMap::new(), starts: WordStarts::new() }
+    }
+
+    pub fn size(&self) -> usize {
+        self.stems.len() + self.pairs.len()
+    }
+
+    /// Takes in the terms of `text`, and returns them in the order of their first appearance.
+    pub fn add(&mut self, text: &str) -> Vec<SearchTerm> {
+        let mut terms: Vec<SearchTerm> = vec![];
+        let mut previous: Option<(usize, usize)> = None;
         let mut seen = 0.0;
-        words::split(text, |word| {
-            if word.start >= END && word.start + END < text.len() {
-                return;
-            }
+        split_ends(text, |word| {
+            let Some((id, telling)) = self.add_word(text, word) else { return };
             let weight = 1.0 + LEAD * LEAD_WORDS / (LEAD_WORDS + seen);
-            let Some(term) = query.add_word(word, weight) else { return };
+            let span = Some(word.start..word.start + word.text.len());
+            let at = add_once(&mut terms, SearchTerm { id, weight, span, telling });
             if let Some((first, place)) = previous
                 && are_neighbours(place, word.place)
             {
-                query.add_pair(first, term);
+                let (next, weight) = (self.size(), terms[first].weight);
+                let id = *self.pairs.entry((terms[first].id, id)).or_insert(next);
+                add_once(&mut terms, SearchTerm { id, weight, span: None, telling: false });
             }
-            previous = Some((term, word.place));
+            previous = Some((at, word.place));
             seen += 1.0;
         });
-        query
+        terms
     }
 
-    fn add_word(&mut self, word: Word, weight: f64) -> Option<usize> {
+    /// The word's number, and whether it is telling. A stop word has neither.
+    fn add_word(&mut self, text: &str, word: Word) -> Option<(usize, bool)> {
         let folded = words::fold(word.text);
         if is_stop(&folded) {
             return None;
@@ -65,24 +76,9 @@ impl<'a> SearchTerms<'a> {
         self.starts.add(&stem);
         self.starts.add(&folded);
         let lone_letter = folded.chars().count() == 1;
-        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(self.text, word);
-        let term = *self.stems.entry(stem).or_insert_with(|| {
-            self.terms.push(SearchTerm {
-                weight,
-                span: Some(word.start..word.start + word.text.len()),
-                telling,
-            });
-            self.terms.len() - 1
-        });
-        self.terms[term].telling |= telling;
-        Some(term)
-    }
-
-    fn add_pair(&mut self, first: usize, second: usize) {
-        self.pairs.entry((first, second)).or_insert_with(|| {
-            self.terms.push(SearchTerm { weight: self.terms[first].weight, span: None, telling: false });
-            self.terms.len() - 1
-        });
+        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(text, word);
+        let next = self.size();
+        Some((*self.stems.entry(stem).or_insert(next), telling))
     }
 
     /// A cheap test that rules out most words of a document before they are stemmed.
@@ -103,6 +99,25 @@ impl<'a> SearchTerms<'a> {
     pub fn pair(&self, first: usize, second: usize) -> Option<usize> {
         self.pairs.get(&(first, second)).copied()
     }
+}
+
+/// Calls `visit` with each word of `text`, or of its two ends if it is long.
+pub fn split_ends<'a>(text: &'a str, mut visit: impl FnMut(Word<'a>)) {
+    words::split(text, |word| {
+        if word.start < END || word.start + END >= text.len() {
+            visit(word);
+        }
+    });
+}
+
+/// The place of `term` in `terms`, which it joins unless it is there.
+fn add_once(terms: &mut Vec<SearchTerm>, term: SearchTerm) -> usize {
+    let Some(at) = terms.iter().position(|known| known.id == term.id) else {
+        terms.push(term);
+        return terms.len() - 1;
+    };
+    terms[at].telling |= term.telling;
+    at
 }
 
 /// Whether words at these places, in this order, make a pair.
@@ -155,21 +170,27 @@ impl WordStarts {
 mod tests {
     use super::*;
 
+    fn vocabulary(text: &str) -> Vocabulary {
+        let mut vocabulary = Vocabulary::new();
+        vocabulary.add(text);
+        vocabulary
+    }
+
     #[test]
     fn the_filter_admits_every_form_of_a_word() {
         let forms =
             [("tries", "Try"), ("use", "using"), ("go", "GOING"), ("елка", "Ёлки"), ("счет", "счёта")];
         for (typed, written) in forms {
-            let query = SearchTerms::new(typed);
+            let query = vocabulary(typed);
             assert!(query.starts.admit(written), "{written}");
             assert_eq!(query.word(written), Some(0), "{written}");
         }
-        assert!(!SearchTerms::new("release").starts.admit("report"));
+        assert!(!vocabulary("release").starts.admit("report"));
     }
 
     #[test]
     fn a_pair_spans_one_stop_word() {
-        let query = SearchTerms::new("prune the roses and then the hedge");
+        let query = vocabulary("prune the roses and then the hedge");
         let [prune, roses, hedge] = ["prune", "roses", "hedge"].map(|word| query.word(word).unwrap());
         assert!(query.pair(prune, roses).is_some());
         assert!(query.pair(roses, prune).is_none());
@@ -180,7 +201,7 @@ mod tests {
     fn a_long_text_is_read_at_both_ends() {
         let filler = "filler ".repeat(END);
         let text = format!("opening {filler} middle {filler} closing");
-        let query = SearchTerms::new(&text);
+        let query = vocabulary(&text);
         assert_eq!(
             ["opening", "middle", "closing"].map(|word| query.word(word).is_some()),
             [true, false, true]

@@ -18,6 +18,10 @@ fn chores() -> Vec<Document<'static>> {
     ]
 }
 
+fn reasons_of_best(text: &str, documents: &[Document]) -> Vec<String> {
+    Ranker::new(&[text], documents).reasons(0, rank(text, documents)[0].index)
+}
+
 fn order(text: &str, documents: &[Document]) -> Vec<usize> {
     rank(text, documents).iter().map(|fit| fit.index).collect()
 }
@@ -31,7 +35,7 @@ fn other_forms_of_a_word_fit_in_each_language() {
 
 #[test]
 fn reasons_quote_the_words_as_typed() {
-    let reasons = |text| rank(text, &chores()).remove(0).reasons;
+    let reasons = |text| reasons_of_best(text, &chores());
     assert_eq!(
         reasons("Bake a cake, bread too, in ovens"),
         ["name: Bake", "description: cake, bread", "body: ovens"]
@@ -71,7 +75,7 @@ fn a_body_needs_more_than_a_stray_word() {
 #[test]
 fn a_title_counts_as_the_name() {
     let titled = Document { title: "Window cleaning", ..document("wc", "", "") };
-    assert_eq!(rank("windows", &[titled])[0].reasons, ["name: windows"]);
+    assert_eq!(reasons_of_best("windows", &[titled]), ["name: windows"]);
 }
 
 #[test]
@@ -113,4 +117,27 @@ fn odd_text_gives_sound_scores() {
         }
     }
     assert_eq!(order("echo", &[document("echo", "", &"echo ".repeat(70_000))]), [0]);
+}
+
+#[test]
+fn what_a_skill_is_not_for_counts_against_it() {
+    let planning = document("planning", "Plans a review. Not for incidents.", "In an incident, stop.");
+    let documents = [planning, document("triage", "Leads a long and calm review of any failure.", "")];
+    assert_eq!(order("review", &documents), [0, 1]);
+    assert_eq!(order("review the incident", &documents), [1]);
+    assert_eq!(rank("incident", &documents), []);
+    assert_eq!(
+        reasons_of_best("planning for incidents", &documents),
+        ["name: planning", "not for: incidents"]
+    );
+}
+
+#[test]
+fn a_text_scores_the_same_alone_and_among_others() {
+    let texts =
+        ["bake bread and cakes", "cakes and bread", "knead the dough", "", "prune roses, heat the oven"];
+    let together = Ranker::new(&texts, &chores());
+    for (at, text) in texts.iter().enumerate() {
+        assert_eq!(together.scores(at), Ranker::new(&[text], &chores()).scores(0), "{text}");
+    }
 }

@@ -1,0 +1,82 @@
+//! `test`: tries skills on their cases, without a model or with one, and beside an earlier version.
+
+mod evals;
+mod exact;
+mod judging;
+mod outcome;
+mod picking;
+mod report;
+mod statistics;
+mod suite;
+mod trials;
+
+pub use report::{CaseResult, GroupResult, StatusCounts, TestKind, TestReport, TestStatus};
+pub use statistics::{Change, Rate};
+
+use std::sync::Arc;
+
+use crate::common::{Error, Network, Result, SkillName};
+use crate::project::{Project, at_commit};
+use crate::resolve::Reach;
+use crate::runner::batch::{BatchOptions, Responder};
+use suite::Version;
+
+/// The error of a case whose calls were never started.
+const NOT_RUN: &str = "it was not run, since call after call had failed";
+
+/// What [`test`] tries.
+#[derive(Clone, Default)]
+pub struct TestOptions {
+    /// The skills; all if there are none.
+    pub names: Vec<String>,
+    /// A commit whose skills are tried too, on today's cases.
+    pub against: Option<String>,
+    pub model_runs: Option<ModelRuns>,
+}
+
+/// Who is asked, and how often.
+#[derive(Clone)]
+pub struct ModelRuns {
+    pub responder: Arc<Responder>,
+    /// Who judges sentences, if not the responder.
+    pub judge: Option<Arc<Responder>>,
+    /// How often each case is run, in place of the default.
+    pub runs: Option<usize>,
+    /// Only count the calls.
+    pub is_dry_run: bool,
+    pub batch: BatchOptions,
+}
+
+/// Runs the cases. This pins nothing, and writes nothing in the project.
+pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
+    let now = Version::new(project, Network::Online)?;
+    let named =
+        options.names.iter().map(|name| Ok(now.resolver.one(name, Reach::Available)?.skill.name.clone()));
+    let named: Vec<SkillName> = named.collect::<Result<_>>()?;
+    let mut suite = now.cases(&|name| named.is_empty() || named.iter().any(|wanted| **wanted == *name))?;
+    // A skill that is broken has cases that cannot be read, and is missing from among the others' rivals.
+    if named.is_empty() {
+        suite.problems.extend(now.resolution.obstacles().cloned());
+    }
+    let untested = named.iter().find(|name| suite.cases.iter().all(|case| case.skill != **name));
+    if suite.problems.is_empty() && (suite.cases.is_empty() || untested.is_some()) {
+        return Err(no_cases(project, untested));
+    }
+    let signatures =
+        now.resolution.skills.iter().flat_map(|resolved| now.resolver.signatures(&resolved.skill));
+    let signatures: Vec<&str> = signatures.collect();
+    let earlier = options
+        .against
+        .as_ref()
+        .map(|revision| at_commit::open(project, revision, &signatures))
+        .transpose()?;
+    let before = earlier.as_ref().map(|(project, _)| Version::new(project, Network::Online)).transpose()?;
+    let trials = trials::run(&suite.cases, &now, before.as_ref(), options.model_runs.as_ref())?;
+    Ok(TestReport::new(suite, trials))
+}
+
+fn no_cases(project: &Project, name: Option<&SkillName>) -> Error {
+    let message = name.map_or("no skill has any cases".to_owned(), |name| format!("`{name}` has no cases"));
+    let file = format!("{}/{}.yaml", project.layout().tests, name.map_or("NAME", |name| name));
+    Error::usage(message).hint(format!("start {file} with `routing: [{{query: what a user would ask}}]`"))
+}
