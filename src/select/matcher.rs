@@ -30,10 +30,11 @@ pub fn matches(
     text: &str,
 ) -> (Vec<Match>, Vec<Diagnostic>) {
     let matcher = Matcher::new(resolver, skills, &[text]);
+    let own_scores = matcher.ranker.scores(0);
     let found = matcher.best(0, usize::MAX).into_iter().map(|(skill, score)| Match {
         name: skills[skill].skill.name.clone(),
         score: (score * 1000.0).ceil() / 1000.0,
-        reasons: matcher.reasons(0, skill),
+        reasons: matcher.reasons(0, skill, own_scores[skill]),
     });
     (found.collect(), matcher.problems)
 }
@@ -75,7 +76,7 @@ impl<'a> Matcher<'a> {
     pub fn best(&self, text: usize, limit: usize) -> Vec<(usize, f64)> {
         let mut scores = self.ranker.scores(text);
         for (skill, firing) in &self.firings[text] {
-            scores[*skill] += firing.strength;
+            scores[*skill] += firing.gain(scores[*skill]);
         }
         let mut found: Vec<(usize, f64)> = vec![];
         for (skill, score) in scores.into_iter().enumerate().filter(|(_, score)| *score > 0.0) {
@@ -94,11 +95,12 @@ impl<'a> Matcher<'a> {
         b_score.total_cmp(a_score).then_with(|| priority(b).cmp(&priority(a))).then(a.cmp(b))
     }
 
-    fn reasons(&self, text: usize, skill: usize) -> Vec<String> {
+    fn reasons(&self, text: usize, skill: usize, own_score: f64) -> Vec<String> {
         let mut reasons = vec![];
         if let Ok(at) = self.firings[text].binary_search_by_key(&skill, |(skill, _)| *skill) {
-            let Firing { strength, quote } = &self.firings[text][at].1;
-            reasons.push(format!("trigger: \"{quote}\" (+{})", (strength * 100.0).round() / 100.0));
+            let firing = &self.firings[text][at].1;
+            let gain = (firing.gain(own_score) * 100.0).round() / 100.0;
+            reasons.push(format!("trigger: \"{}\" (+{gain})", firing.quote));
         }
         reasons.extend(self.ranker.reasons(text, skill));
         reasons.extend(self.signatures[skill].map(|path| format!("files: {path}")));

@@ -8,13 +8,25 @@ use super::rank::phrases::{Found, PhraseFinder};
 use crate::common::{Diagnostic, Rule, limits, words};
 use crate::format::skill::{SelectionKeys, TriggerPattern};
 
+/// The share of the lesser of two scores for the same words that is taken to repeat the greater.
+const OVERLAP: f64 = 0.6;
+
 /// What a skill's triggers make of one text.
 #[derive(Clone)]
 pub struct Firing {
-    /// What it adds to the skill's score.
-    pub strength: f64,
+    /// From 0 to 1.
+    strength: f64,
+    is_pattern: bool,
     /// The words of the text that did it.
     pub quote: String,
+}
+
+impl Firing {
+    /// What it adds to the `score` that the skill's own text has earned. A trigger's words are often those that
+    /// earned it, so there the lesser of the two counts only in part.
+    pub fn gain(&self, score: f64) -> f64 {
+        if self.is_pattern { self.strength } else { self.strength - OVERLAP * self.strength.min(score) }
+    }
 }
 
 pub fn compile(pattern: &TriggerPattern) -> Result<Regex, Diagnostic> {
@@ -58,7 +70,7 @@ pub fn fire(
                 && firings.get(&at).is_none_or(|known| known.strength <= pattern.confidence)
             {
                 let quote = words::brief(found.as_str(), 60);
-                firings.insert(at, Firing { strength: pattern.confidence, quote });
+                firings.insert(at, Firing { strength: pattern.confidence, is_pattern: true, quote });
             }
         }
     }
@@ -79,7 +91,7 @@ fn fire_words(keys: &SelectionKeys, finder: &PhraseFinder) -> BTreeMap<usize, Fi
     let mut firings = BTreeMap::new();
     for ((text, places), confidence) in explained.into_iter().zip(confidences.into_values()) {
         let strength = confidence * finder.share(text, &places).sqrt();
-        firings.insert(text, Firing { strength, quote: words::brief(&finder.quote(text, &places), 60) });
+        firings.insert(text, Firing { strength, is_pattern: false, quote: words::brief(&finder.quote(text, &places), 60) });
     }
     firings
 }

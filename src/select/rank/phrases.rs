@@ -13,12 +13,16 @@ use super::{reasons, terms};
 
 /// A word of so many letters is still known with one left out, one added or two swapped.
 const LONG_WORD: usize = 6;
+/// Russian makes verbs of a borrowed word with any of these, so `ревью*` also finds "проревьюй".
+const VERB_PREFIXES: [&str; 6] = ["про", "пере", "по", "за", "от", "до"];
+/// The fewest letters that may be looked for behind such a prefix. Fewer are often another word's.
+const ROOT: usize = 5;
 
 /// The words of some texts, filed so that a phrase is looked for in all of them at once.
 pub struct PhraseFinder<'a> {
     texts: Vec<(&'a str, Vec<TextWord>)>,
     spellings: Vec<Spelling>,
-    /// The spellings by their first two letters, which no form of a word changes.
+    /// The spellings by their first two letters, which no form of a word changes, and by those behind a prefix.
     by_start: HashMap<[char; 2], Vec<usize>>,
 }
 
@@ -65,7 +69,9 @@ impl<'a> PhraseFinder<'a> {
             _ if is_everyday(&stem) => 0.5,
             _ => 1.0,
         };
-        self.by_start.entry(start_of(&folded)).or_default().push(self.spellings.len());
+        for start in BTreeSet::from([start_of(&folded), start_of(without_prefix(&folded))]) {
+            self.by_start.entry(start).or_default().push(self.spellings.len());
+        }
         self.spellings.push(Spelling { folded, stem, weight, places: vec![] });
         self.spellings.len() - 1
     }
@@ -130,8 +136,9 @@ impl<'a> PhraseFinder<'a> {
         let Some(candidates) = self.by_start.get(&start_of(word)) else { return vec![] };
         let folded = words::fold(word);
         let stem = if is_start { String::new() } else { words::stem(&folded) };
+        let is_root = folded.chars().count() >= ROOT;
         let is_form = |spelling: &Spelling| match &spelling.folded {
-            typed if is_start => typed.starts_with(&folded),
+            typed if is_start => typed.starts_with(&folded) || (is_root && without_prefix(typed).starts_with(&folded)),
             typed if *typed == folded => true,
             // Stemming makes one word of "как" and "какая", and of "on" and "one".
             typed if is_stop(typed) || is_stop(&folded) => false,
@@ -153,6 +160,10 @@ impl<'a> PhraseFinder<'a> {
         let spans = reasons::join_overlaps(places.iter().map(|&at| words[at].span.clone()).collect());
         spans.into_iter().map(|span| &text[span]).collect::<Vec<_>>().join(" ")
     }
+}
+
+fn without_prefix(word: &str) -> &str {
+    VERB_PREFIXES.iter().find_map(|prefix| word.strip_prefix(prefix)).unwrap_or(word)
 }
 
 fn start_of(word: &str) -> [char; 2] {
@@ -180,6 +191,8 @@ mod tests {
             ("test fail|red", "the tests", None),
             ("test test", "one test", None),
             ("почин*", "Почините это", Some("Почините")),
+            ("ревью*", "проревьюй", Some("проревьюй")),
+            ("пада*", "попадание", None),
             ("go.mod, how-does", "how does GO.MOD work", Some("how does GO MOD")),
             ("go-test", "go on and test", None),
             ("как", "какая погода", None),

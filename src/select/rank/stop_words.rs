@@ -31,13 +31,13 @@ const STOP_CHARACTERS: &str = "了你吗吧呢啊您我的这那";
 
 /// The vocabulary of small talk. It counts towards a score, but is no reason for a document to fit.
 const EVERYDAY: &str = "
-    ahead almost already always another anything anyway away awesome back bad best better big come continue
+    ahead almost already always another anything anyway away awesome back bad best better big break come continue
     cool day done down enough even evening ever everything excellent fine first get give go good got great
     guess happy help hour idea job keep kind know last late later like little long look lot love made make
     many maybe mean mind minute mistake moment morning need never new next nice night nothing now off often old
     one out over people perfect pretty problem put quite ready really right said same say second see seem
     someone something soon sound start still stop sure take talk tell thing think thought time today
-    tomorrow try two understand up use wait want way week weekend well work wrong year yesterday
+    tomorrow tonight try two understand up use wait want way week weekend well work wrong year yesterday
 
     большое вечер время вчера давай дальше дела делать день добрый думать завтра знать ладно новый ночь
     нужно отлично помоги понятно продолжай работает сделай сегодня сейчас утро хорошо хочу

@@ -76,7 +76,7 @@ impl Vocabulary {
         self.starts.add(&stem);
         self.starts.add(&folded);
         let lone_letter = folded.chars().count() == 1;
-        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(text, word);
+        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(text, word) || is_borrowed(text, word);
         let next = self.size();
         Some((*self.stems.entry(stem).or_insert(next), telling))
     }
@@ -131,6 +131,13 @@ fn is_proper_name(text: &str, word: Word) -> bool {
     letters.next().is_some_and(char::is_uppercase)
         && letters.all(char::is_lowercase)
         && text[..word.start].trim_end_matches(' ').ends_with(char::is_alphabetic)
+}
+
+/// Whether `word` is in Latin letters beside a word in others, as in "сборка go".
+fn is_borrowed(text: &str, word: Word) -> bool {
+    let before = text[..word.start].trim_end().chars().next_back();
+    let after = text[word.start + word.text.len()..].trim_start().chars().next();
+    word.text.is_ascii() && before.into_iter().chain(after).any(|c| c > '\u{3ff}' && c.is_alphabetic())
 }
 
 /// The first three letters that a word may have if it is to share a stem with the query.

@@ -55,6 +55,7 @@ fn small_talk_fits_nothing() {
 #[test]
 fn an_everyday_word_fits_as_a_name() {
     assert_eq!(order("a lesson in Go", &chores()), [2]);
+    assert_eq!(order("урок go", &chores()), [2]);
     assert_eq!(order("help", &[document("help", "", ""), document("tips", "Helps.", "")]), [0]);
 }
 

@@ -1,0 +1,28 @@
+# A project that has every bundled skill, for the routing cases in tests/. The cases are model-labelled.
+include:
+  - cargo-build
+  - cargo-test
+  - ci-skills
+  - container-debug
+  - database-migration
+  - docker-skills
+  - go-build
+  - go-skills
+  - go-test
+  - issue-decompose
+  - issue-summary
+  - java-skills
+  - jest-testing
+  - junit-test
+  - k8s-deploy
+  - maven-build
+  - node-skills
+  - npm-scripts
+  - pip-manage
+  - pytest
+  - python-skills
+  - recent-activity
+  - repo-summary
+  - rust-skills
+  - security-fix
+  - workflow-debug

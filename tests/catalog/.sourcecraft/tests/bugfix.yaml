@@ -1,0 +1,11 @@
+routing:
+  - query: the save button doesn't work
+  - query: fix the crash on empty input
+  - query: dates are off by one
+  - query: search returns wrong results
+  - query: пофикси баг с корзиной
+  - query: кнопка не работает
+  - query: после релиза сломалась оплата
+  - query: тут бага в сортировке
+  - {query: fix the xss, should_trigger: false}
+  - {query: sql инъекция в поиске, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: look at my PR
+  - query: is this mr good to merge
+  - query: go over pr 17
+  - query: leave comments on the pull request
+  - query: глянь мой пр
+  - query: проверь мерж реквест
+  - query: ревью пулл-реквеста
+  - query: оцени PR коллеги
+  - {query: review this, should_trigger: false}
+  - {query: глянь код, should_trigger: false}

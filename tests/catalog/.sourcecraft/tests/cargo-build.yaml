@@ -1,0 +1,11 @@
+routing:
+  - query: linker cc not found
+  - query: enable a feature in Cargo.toml
+  - query: cross compile the crate for windows
+  - query: cargo can't resolve versions
+  - query: раст долго компилируется
+  - query: обнови зависимости в карго
+  - query: не собирается крейт
+  - query: cargo build ругается
+  - {query: rust tests are flaky, should_trigger: false}
+  - {query: покрой крейт тестами, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: rust tests are flaky
+  - query: write a doctest
+  - query: unit tests for this rust module
+  - query: run cargo nextest
+  - query: покрой крейт тестами
+  - query: cargo test падает
+  - query: напиши тест на rust
+  - query: карго тест красный
+  - {query: linker cc not found, should_trigger: false}
+  - {query: раст долго компилируется, should_trigger: false}

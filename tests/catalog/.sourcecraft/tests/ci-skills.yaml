@@ -1,0 +1,11 @@
+routing:
+  - query: need a github actions workflow
+  - query: run tests on every push
+  - query: add a build matrix
+  - query: cache deps in ci
+  - query: сделай пайплайн
+  - query: ускорь ci
+  - query: добавь джобу с линтером
+  - query: автоматический релиз через actions
+  - {query: pipeline failed, should_trigger: false}
+  - {query: упал ci, should_trigger: false}

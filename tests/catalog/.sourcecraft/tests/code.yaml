@@ -1,0 +1,11 @@
+routing:
+  - query: add dark mode
+  - query: write a function that parses dates
+  - query: we need csv export support
+  - query: build a settings page
+  - query: реализуй поиск по тегам
+  - query: сделай форму регистрации
+  - query: прикрути авторизацию через гугл
+  - query: напиши парсер логов
+  - {query: tests pls, should_trigger: false}
+  - {query: напиши тесты, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: commit my stuff
+  - query: write a message for these staged changes
+  - query: make separate commits
+  - query: wrap this up in a commit
+  - query: сделай коммит
+  - query: закомить всё
+  - query: текст коммита напиши
+  - query: оформи изменения коммитом
+  - {query: what changed since monday, should_trigger: false}
+  - {query: что поменялось за неделю, should_trigger: false}

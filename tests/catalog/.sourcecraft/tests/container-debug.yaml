@@ -1,0 +1,11 @@
+routing:
+  - query: container exits right away
+  - query: can't connect to the container
+  - query: permission denied on docker volume
+  - query: got oomkilled
+  - query: контейнер перезапускается
+  - query: докер не видит базу
+  - query: посмотри логи контейнера
+  - query: контейнер не стартует
+  - {query: write a dockerfile, should_trigger: false}
+  - {query: напиши докерфайл, should_trigger: false}

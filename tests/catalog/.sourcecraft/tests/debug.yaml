@@ -1,0 +1,11 @@
+routing:
+  - query: why is this null
+  - query: "app crashes on startup, find out why"
+  - query: fails randomly in prod
+  - query: help me debug
+  - query: тесты упали
+  - query: откуда эта ошибка
+  - query: найди причину зависания
+  - query: подебажь
+  - {query: why is this so slow, should_trigger: false}
+  - {query: долго грузится, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: write a dockerfile
+  - query: shrink the image
+  - query: docker build is slow
+  - query: dockerize it
+  - query: напиши докерфайл
+  - query: уменьши образ
+  - query: нужен docker compose
+  - query: упакуй в контейнер
+  - {query: container exits right away, should_trigger: false}
+  - {query: контейнер перезапускается, should_trigger: false}

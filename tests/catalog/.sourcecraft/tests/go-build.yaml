@@ -1,0 +1,11 @@
+routing:
+  - query: go get can't fetch private module
+  - query: cgo errors
+  - query: update go deps
+  - query: cross compile golang
+  - query: go mod не качает зависимости
+  - query: сборка на го сломалась
+  - query: обнови go.mod
+  - query: собери голанг проект
+  - {query: go tests are flaky, should_trigger: false}
+  - {query: тесты на go падают, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: go tests are flaky
+  - query: write a table driven test
+  - query: fuzz this in go
+  - query: data race in go test
+  - query: тесты на go падают
+  - query: табличные тесты
+  - query: go test зависает
+  - query: покрой гошный код тестами
+  - {query: go get can't fetch private module, should_trigger: false}
+  - {query: go mod не качает зависимости, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: break this down
+  - query: turn this epic into tasks
+  - query: make subtasks
+  - query: "too big a story, slice it"
+  - query: нарежь на подзадачи
+  - query: распиши задачу по шагам
+  - query: план реализации фичи
+  - query: сделай декомпозицию
+  - {query: summarize issue 9, should_trigger: false}
+  - {query: сделай саммари по задаче, should_trigger: false}

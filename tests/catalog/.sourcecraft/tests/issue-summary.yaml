@@ -1,0 +1,11 @@
+routing:
+  - query: summarize issue 9
+  - query: gist of this discussion
+  - query: what's this ticket about
+  - query: status of that issue
+  - query: сделай саммари по задаче
+  - query: что решили в треде
+  - query: кратко по тикету
+  - query: выжимка из обсуждения
+  - {query: break this down, should_trigger: false}
+  - {query: нарежь на подзадачи, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: NullPointerException here
+  - query: bean not found
+  - query: "n+1 in jpa"
+  - query: use records in java
+  - query: нпе в контроллере
+  - query: хибернейт делает лишние запросы
+  - query: перепиши на стримы в java
+  - query: спринг бут не стартует
+  - {query: mockito returns null, should_trigger: false}
+  - {query: замокай через мокито, should_trigger: false}

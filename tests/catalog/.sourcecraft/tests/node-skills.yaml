@@ -1,0 +1,11 @@
+routing:
+  - query: cannot use import statement outside a module
+  - query: fix tsconfig
+  - query: event loop is blocked
+  - query: ts type error
+  - query: промис не резолвится
+  - query: переведи на esm
+  - query: ошибка типов в typescript
+  - query: в ноде течет стрим
+  - {query: jest mock not working, should_trigger: false}
+  - {query: обнови снапшоты, should_trigger: false}

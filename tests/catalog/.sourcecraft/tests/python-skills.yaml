@@ -1,0 +1,11 @@
+routing:
+  - query: add type hints
+  - query: ruff complains
+  - query: circular import error
+  - query: use a dataclass
+  - query: mypy ругается
+  - query: перепиши по-питоновски
+  - query: как в питоне сделать декоратор
+  - query: проблема с asyncio
+  - {query: parametrize this test, should_trigger: false}
+  - {query: фикстура не подхватывается, should_trigger: false}

@@ -1,0 +1,11 @@
+routing:
+  - query: summarize this repo
+  - query: describe the project
+  - query: what does this codebase do
+  - query: high level architecture overview
+  - query: обзор проекта
+  - query: расскажи про этот репозиторий
+  - query: какой тут стек
+  - query: структура проекта кратко
+  - {query: just joined the team, should_trigger: false}
+  - {query: я тут первый раз, should_trigger: false}

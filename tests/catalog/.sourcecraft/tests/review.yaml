@@ -1,0 +1,11 @@
+routing:
+  - query: review this
+  - query: does my code look ok
+  - query: any problems in my diff
+  - query: look over what i wrote
+  - query: глянь код
+  - query: поревьюй
+  - query: оцени мои правки
+  - query: есть замечания по диффу
+  - {query: look at my PR, should_trigger: false}
+  - {query: глянь мой пр, should_trigger: false}

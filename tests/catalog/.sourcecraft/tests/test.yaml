@@ -1,0 +1,11 @@
+routing:
+  - query: tests pls
+  - query: this has no tests
+  - query: bump coverage
+  - query: unit test this
+  - query: напиши тесты
+  - query: добавь тестов на граничные случаи
+  - query: подними покрытие
+  - query: накидай тестов
+  - {query: rust tests are flaky, should_trigger: false}
+  - {query: покрой крейт тестами, should_trigger: false}

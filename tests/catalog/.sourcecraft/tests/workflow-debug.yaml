@@ -1,0 +1,11 @@
+routing:
+  - query: pipeline failed
+  - query: workflow never triggers
+  - query: job stuck in queue
+  - query: why is ci failing
+  - query: упал ci
+  - query: в ci падает а локально нет
+  - query: воркфлоу не запускается
+  - query: экшены красные
+  - {query: need a github actions workflow, should_trigger: false}
+  - {query: сделай пайплайн, should_trigger: false}
