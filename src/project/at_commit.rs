@@ -1,4 +1,4 @@
-//! The project as an earlier commit had it, laid out in a scratch folder.
+//! A project as an earlier commit of its own repository had it.
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -9,68 +9,44 @@ use tempfile::TempDir;
 
 use super::Project;
 use super::as_committed::make_link;
-use crate::common::{IoContext, RelPath, Result, RootFolder, fs};
-use crate::git;
+use crate::common::{IoContext, Result, RootFolder, fs, limits};
 use crate::source::LocalSource;
 
-/// `project` with the settings and the skills of `revision`, and the folder that holds those until it is dropped.
-/// The paths of `signatures` are there as empty stand-ins, so that it has the same stacks.
-pub fn open(project: &Project, revision: &str, signatures: &[&str]) -> Result<(Project, TempDir)> {
-    let commit = project.disk.checkout.commit_id(revision)?;
-    let scratch = project.fetcher.cache()?.scratch()?;
-    git::init_scratch(scratch.path())?;
-    let root = RootFolder::new(scratch.path()).doing("write in", scratch.path())?;
-    let mut copier = CommitCopier { project, commit, to: root.clone(), asked: HashSet::new() };
-    copier.bring(project.layout().folder.clone())?;
-    let disk = LocalSource::new(root.clone(), project.layout().clone());
-    let earlier = project.with_settings(disk.settings(project.root()));
-    for place in earlier.skill_places() {
-        copier.bring(place)?;
-    }
-    for path in signatures.iter().filter_map(|path| RelPath::parse(path).ok()) {
-        let place = root.resolve(&path)?;
-        if !place.exists() {
-            std::fs::create_dir_all(&place).doing("create", &place)?;
+/// `project` in the commit `revision`, and the folder that holds its settings and its own skills until it is dropped.
+pub fn open(project: &Project, revision: &str) -> Result<(Project, TempDir)> {
+    let (checkout, scratch) = (&project.disk.checkout, project.fetcher.cache()?.scratch()?);
+    let commit = checkout.commit_named(revision)?;
+    let stand_in = Arc::new(checkout.with_working_tree(scratch.path()));
+    let root = std::fs::create_dir_all(stand_in.root()).and_then(|()| RootFolder::new(stand_in.root()));
+    let root = root.doing("write in", scratch.path())?;
+
+    let (mut wanted, mut done) = (vec![project.layout().folder.clone()], HashSet::new());
+    let mut earlier = project.clone();
+    // Each round brings what the last one's links and settings lead to.
+    for _ in 0..limits::DEPTH {
+        wanted.retain(|path| done.insert(path.clone()));
+        if wanted.is_empty() {
+            break;
         }
-    }
-    let disk = Arc::new(LocalSource::new(root, project.layout().clone()));
-    Ok((Project { disk, ..earlier }, scratch))
-}
-
-struct CommitCopier<'a> {
-    project: &'a Project,
-    commit: String,
-    to: RootFolder,
-    asked: HashSet<RelPath>,
-}
-
-impl CommitCopier<'_> {
-    /// Copies the file or folder at `path`, and whatever its links lead to inside the project.
-    fn bring(&mut self, path: RelPath) -> Result<()> {
-        let mut queue = vec![path];
-        while let Some(path) = queue.pop() {
-            if !self.asked.insert(path.clone()) {
-                continue;
-            }
-            let files = self.project.disk.checkout.files_in_commit(&self.commit, &path)?;
-            if files.is_empty() && !path.parent().is_root() {
-                // A folder on the way may be a link.
-                queue.push(path.parent());
-            }
-            for file in files {
-                let place = self.to.resolve(&file.path.parent())?.join(file.path.file_name());
-                if place.symlink_metadata().is_ok() {
-                    continue;
-                } else if file.is_link {
-                    let target = String::from_utf8_lossy(&file.bytes);
-                    make_link(Path::new(&*target), &place)?;
-                    queue.extend(file.path.parent().follow(&target).ok());
-                } else {
-                    let write = || fs::create_with_parents(&place, false)?.write_all(&file.bytes);
-                    write().doing("write", &place)?;
-                }
+        let mut files = checkout.files_at(&commit, &wanted)?;
+        files.retain(|file| file.path.under(root.path()).symlink_metadata().is_err());
+        let contents =
+            checkout.contents(&files.iter().map(|file| (&*commit, &file.path)).collect::<Vec<_>>())?;
+        for (file, bytes) in files.iter().zip(contents) {
+            let (Some(bytes), place) = (bytes, root.resolve(&file.path)?) else { continue };
+            if file.is_link {
+                let target = String::from_utf8_lossy(&bytes);
+                make_link(Path::new(&*target), &place)?;
+                wanted.extend(file.path.parent().follow(&target));
+            } else {
+                let write = || fs::create_with_parents(&place, file.executable)?.write_all(&bytes);
+                write().doing("write", &place)?;
             }
         }
-        Ok(())
+        let disk =
+            Arc::new(LocalSource::in_checkout(stand_in.clone(), root.clone(), project.layout().clone()));
+        earlier = Project { settings: disk.settings(project.root()), disk, ..earlier };
+        wanted.extend(earlier.skill_places());
     }
+    Ok((earlier, scratch))
 }

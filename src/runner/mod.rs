@@ -3,5 +3,6 @@
 pub mod agent;
 mod agent_unattended;
 pub mod batch;
+pub mod editor;
 pub mod hook;
 pub mod model;

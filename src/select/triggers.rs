@@ -91,7 +91,10 @@ fn fire_words(keys: &SelectionKeys, finder: &PhraseFinder) -> BTreeMap<usize, Fi
     let mut firings = BTreeMap::new();
     for ((text, places), confidence) in explained.into_iter().zip(confidences.into_values()) {
         let strength = confidence * finder.share(text, &places).sqrt();
-        firings.insert(text, Firing { strength, is_pattern: false, quote: words::brief(&finder.quote(text, &places), 60) });
+        firings.insert(
+            text,
+            Firing { strength, is_pattern: false, quote: words::brief(&finder.quote(text, &places), 60) },
+        );
     }
     firings
 }

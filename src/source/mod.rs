@@ -5,6 +5,7 @@ pub mod cases;
 mod files;
 pub mod git;
 pub mod local;
+pub mod patch;
 
 pub use files::{FileContent, SkillFiles, keep};
 pub use git::{FetchRequest, SkillNeeds, VerifyScope};

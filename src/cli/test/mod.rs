@@ -1,7 +1,8 @@
 //! `navyk test`
 
+pub mod changes;
 mod documents;
-pub mod text;
+mod text;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -84,6 +85,10 @@ pub struct RunArgs {
 }
 
 impl RunArgs {
+    pub fn has_model(&self) -> bool {
+        self.model.model.is_some()
+    }
+
     /// How to ask `agent`, or else the model, if there is either.
     pub fn model_runs(&self, agent: Option<Responder>, is_dry_run: bool) -> Result<Option<ModelRuns>> {
         let Some(responder) = agent.or(self.model.options()?.map(Responder::Model)) else { return Ok(None) };
@@ -123,7 +128,7 @@ impl Test {
 }
 
 /// Ends by the signal that cut the run short, so that a shell's loop stops too.
-pub fn end_if_interrupted(tested: &TestReport) -> Result<()> {
+fn end_if_interrupted(tested: &TestReport) -> Result<()> {
     let Some(signal) = tested.interrupted_by else { return Ok(()) };
     output::note("interrupted; the answers so far are cached, and the same command goes on from them");
     let _ = signal_hook::low_level::emulate_default_handler(signal);

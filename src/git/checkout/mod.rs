@@ -2,9 +2,9 @@
 //! it cannot answer, that is an error. Outside a repository nothing is either.
 
 mod attributes;
-mod commits;
 mod config;
 pub mod conflicts;
+mod history;
 mod ignore;
 mod index;
 mod submodules;

@@ -19,9 +19,11 @@ use serde::Serialize;
 
 use super::list::InputView;
 use super::sync_report::SyncReport;
+use super::test::{self, Rerouted};
 use super::transaction::{self, SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, parallel, words};
 use crate::config::{Agent, EntrySource};
+use crate::format::versions::VersionRange;
 use crate::format::{Capabilities, Commit, Repo};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, Resolver};
@@ -45,6 +47,8 @@ pub struct AddOptions {
     pub plugin: Option<String>,
     /// A branch, a commit or a tag.
     pub reference: Option<String>,
+    /// The range of tags to follow, and the skills that those may be named after.
+    pub range: Option<(VersionRange, Vec<String>)>,
     /// Another name for the one skill that is imported.
     pub rename: Option<String>,
     /// Whether the skills that the chosen ones need stay behind.
@@ -130,6 +134,8 @@ pub struct Added {
     pub notes: Vec<String>,
     /// Whether the source's URL held credentials, which were used and not saved.
     pub dropped_credentials: bool,
+    /// The routing cases of other skills that these do harm to.
+    pub rerouted: Vec<Rerouted>,
     pub sync: SyncReport,
 }
 
@@ -207,7 +213,12 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
         let names = words::list(skipped.iter().map(|failure| &failure.name), "and");
         return Err(Error::caused_by(format!("cannot add {names}, so nothing was changed"), diagnostics));
     }
+    if listing.is_ref_given {
+        let range = options.range.as_ref().map(|(range, _)| range);
+        skills.iter().try_for_each(|skill| transaction.set_range(&skill.name, range))?;
+    }
     name_gaps(&transaction.preview(), &mut skills)?;
+    let rerouted = test::rerouted(&transaction.project, &transaction.preview());
 
     // What a needed skill needs in turn is not brought, so it may be unable to run yet.
     let asked = skills.iter().filter(|skill| is_batch || skill.reason.is_none());
@@ -218,7 +229,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     let dropped_credentials = listing.typed.as_ref().is_some_and(Repo::had_credentials);
     let (left_out, notes) =
         if is_batch { (listing.left_out(), listing.submodules()?) } else { Default::default() };
-    Ok(Added { skills, diagnostics, skipped, left_out, notes, dropped_credentials, sync })
+    Ok(Added { skills, diagnostics, skipped, left_out, notes, dropped_credentials, rerouted, sync })
 }
 
 /// The skills that cannot be entered go to `skipped` if they were asked for, and else to `declined`.

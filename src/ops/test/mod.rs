@@ -1,21 +1,29 @@
 //! `test`: tries skills on their cases, without a model or with one, and beside an earlier version.
 
+mod candidates;
 mod evals;
 mod exact;
 mod judging;
 mod outcome;
 mod picking;
 mod report;
+mod rerouting;
 mod statistics;
 mod suite;
 mod trials;
 
 pub use report::{CaseResult, GroupResult, StatusCounts, TestKind, TestReport, TestStatus};
+pub use rerouting::Rerouted;
 pub use statistics::{Change, Rate};
+
+pub(super) use candidates::try_candidates;
+pub(super) use rerouting::rerouted;
 
 use std::sync::Arc;
 
-use crate::common::{Error, Network, Result, SkillName};
+use tempfile::TempDir;
+
+use crate::common::{Error, IoContext, RelPath, Result, SkillName};
 use crate::project::{Project, at_commit};
 use crate::resolve::Reach;
 use crate::runner::batch::{BatchOptions, Responder};
@@ -49,7 +57,7 @@ pub struct ModelRuns {
 
 /// Runs the cases. This pins nothing, and writes nothing in the project.
 pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
-    let now = Version::new(project, Network::Online)?;
+    let now = Version::whole(project)?;
     let named =
         options.names.iter().map(|name| Ok(now.resolver.one(name, Reach::Available)?.skill.name.clone()));
     let named: Vec<SkillName> = named.collect::<Result<_>>()?;
@@ -62,17 +70,25 @@ pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
     if suite.problems.is_empty() && (suite.cases.is_empty() || untested.is_some()) {
         return Err(no_cases(project, untested));
     }
-    let signatures =
-        now.resolution.skills.iter().flat_map(|resolved| now.resolver.signatures(&resolved.skill));
-    let signatures: Vec<&str> = signatures.collect();
-    let earlier = options
-        .against
-        .as_ref()
-        .map(|revision| at_commit::open(project, revision, &signatures))
-        .transpose()?;
-    let before = earlier.as_ref().map(|(project, _)| Version::new(project, Network::Online)).transpose()?;
+    let earlier = options.against.as_ref().map(|revision| at_revision(&now, revision)).transpose()?;
+    let before = earlier.as_ref().map(|(project, _)| Version::whole(project)).transpose()?;
     let trials = trials::run(&suite.cases, &now, before.as_ref(), options.model_runs.as_ref())?;
     Ok(TestReport::new(suite, trials))
+}
+
+/// The project's skills as they were. It gets stand-ins for the files that give today's stacks away, so that the
+/// same bundled skills are their rivals.
+fn at_revision(now: &Version, revision: &str) -> Result<(Project, TempDir)> {
+    let (earlier, scratch) = at_commit::open(now.resolver.project, revision)?;
+    let signatures =
+        now.resolution.skills.iter().flat_map(|resolved| now.resolver.signatures(&resolved.skill));
+    for path in signatures.filter_map(|path| RelPath::parse(path).ok()) {
+        let place = earlier.disk.root.resolve(&path)?;
+        if !place.exists() {
+            std::fs::create_dir_all(&place).doing("create", &place)?;
+        }
+    }
+    Ok((earlier, scratch))
 }
 
 fn no_cases(project: &Project, name: Option<&SkillName>) -> Error {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Network, Result, SkillName, parallel};
+use crate::common::{Diagnostic, Result, SkillName, parallel};
 use crate::format::cases::Case;
 use crate::project::Project;
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
@@ -18,9 +18,13 @@ pub struct Version<'p> {
 }
 
 impl<'p> Version<'p> {
-    pub fn new(project: &'p Project, network: Network) -> Result<Self> {
+    /// Every skill that is available, with all its files checked.
+    pub fn whole(project: &'p Project) -> Result<Self> {
+        Self::new(project, SkillQuery::all(Reach::Available, VerifyScope::AllFiles))
+    }
+
+    pub fn new(project: &'p Project, query: SkillQuery) -> Result<Self> {
         let resolver = Resolver::new(project)?;
-        let query = SkillQuery { network, ..SkillQuery::all(Reach::Available, VerifyScope::AllFiles) };
         let resolution = resolver.resolve(query);
         let offered = resolution.skills.iter().filter(|resolved| !resolved.skill.manual).cloned().collect();
         Ok(Self { resolver, resolution, offered })

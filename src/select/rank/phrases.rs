@@ -138,7 +138,9 @@ impl<'a> PhraseFinder<'a> {
         let stem = if is_start { String::new() } else { words::stem(&folded) };
         let is_root = folded.chars().count() >= ROOT;
         let is_form = |spelling: &Spelling| match &spelling.folded {
-            typed if is_start => typed.starts_with(&folded) || (is_root && without_prefix(typed).starts_with(&folded)),
+            typed if is_start => {
+                typed.starts_with(&folded) || (is_root && without_prefix(typed).starts_with(&folded))
+            }
             typed if *typed == folded => true,
             // Stemming makes one word of "как" and "какая", and of "on" and "one".
             typed if is_stop(typed) || is_stop(&folded) => false,

@@ -76,7 +76,8 @@ impl Vocabulary {
         self.starts.add(&stem);
         self.starts.add(&folded);
         let lone_letter = folded.chars().count() == 1;
-        let telling = !(lone_letter || is_everyday(&stem)) || is_proper_name(text, word) || is_borrowed(text, word);
+        let telling =
+            !(lone_letter || is_everyday(&stem)) || is_proper_name(text, word) || is_borrowed(text, word);
         let next = self.size();
         Some((*self.stems.entry(stem).or_insert(next), telling))
     }
