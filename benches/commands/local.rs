@@ -47,8 +47,20 @@ fn library(method: &str, apps: &[Repo], work: impl Fn(&Project)) {
     );
 }
 
+/// Gives each of the first 1,000 skills a routing case, made of the words of its description.
+fn routing_cases(app: &Repo, skills: usize) {
+    for number in 0..skills.min(1_000) {
+        let query = format!("{}for service {number}", generate::prose(number, 60));
+        app.write(
+            &format!(".sourcecraft/tests/skill-{number}.yaml"),
+            format!("routing: [{{query: {query}}}]"),
+        );
+    }
+}
+
 pub fn run() {
-    let apps = [10, 1_000, 10_000].map(project);
+    let sizes = [10, 1_000, 10_000];
+    let apps = sizes.map(project);
     for app in &apps {
         app.write(CONFIG, "agents: [claude]\n").write("hook.json", json!({"prompt": "~skill-7"}).to_string());
     }
@@ -86,4 +98,7 @@ pub fn run() {
     library("render", &apps, |project| drop(project.render("skill-7", &Arguments::default()).unwrap()));
     library("resolve", &apps, |project| drop(project.resolve(Reach::Available).unwrap()));
     library("lint", &apps, |project| drop(project.lint().unwrap()));
+    apps.iter().zip(sizes).for_each(|(app, skills)| routing_cases(app, skills));
+    command("`test`, a routing case for each of up to 1,000 skills", &apps, |_| "test".to_owned(), |_| {});
+    commands(&apps, &["test skill-7"]);
 }

@@ -41,6 +41,8 @@ pub const INDEX_ANSWER: usize = MIB;
 pub const TAG: usize = 1024;
 /// A trigger's compiled pattern, in bytes.
 pub const PATTERN: usize = 4 * MIB;
+/// The `words` of all of a skill's triggers, in bytes.
+pub const TRIGGER_WORDS: usize = 32 * 1024;
 /// MiniJinja fuel for one expression. A unit pays for one instruction or 64 bytes.
 pub const TAG_FUEL: u64 = 1_000_000;
 /// MiniJinja fuel that the expressions of one text share.

@@ -4,7 +4,8 @@ import json
 import threading
 from functools import partial
 
-from sandbox import GREET, TIMEOUT, expect, expect_in
+from mock_model import ANSWER
+from sandbox import GREET, TIMEOUT, Sandbox, expect, expect_in, write
 
 AGENTS = ("codex", "pi", "opencode")
 AWKWARD = "--help @README.md /init \"double\" 'single' $HOME $1 \\n `id` <a&b>\n\tПривет 你好 🙂  \n\nend"
@@ -49,6 +50,19 @@ def calls_mcp_tool(agent, box):
     else:
         box.model.will_call("navyk_render_skill", arguments)
     expect_in(GREETING, "".join(headless(box, agent, "review").tool_results))
+
+
+def runs_test_cases(agent: str, box: Sandbox) -> None:
+    """`navyk test` gets the agent's answer with the skill and without it, and asks nothing twice."""
+    box.add_local("greet", GREET)
+    case = {"prompt": "Welcome her.", "inputs": {"who": "Ada"}, "assertions": [{"contains": ANSWER}]}
+    write(box.project / ".sourcecraft/tests/greet.yaml", json.dumps({"evals": [case]}))
+    command = ("navyk", "test", "--agent", agent, "--runs", "1", "--jobs", "1", "--json")
+    [result] = json.loads(box.run(*command))["cases"]
+    expect(result["status"] == "passed" and result["without"]["runs"] == 1, f"the case ended as {result}")
+    box.run(*command)
+    prompts = [request.prompt for request in box.model.requests]
+    expect(["Greet Ada" in prompt for prompt in prompts] == [True, False], f"the model got {prompts}")
 
 
 def trust_codex_hook(box):
@@ -108,6 +122,7 @@ CHECKS = [
     *for_each_agent("delivers a prompt too long for an argument", delivers_prompt, "A long task.\n" * 12_000),
     *for_each_agent("lists a synced, imported skill", lists_imported_skill),
     *for_each_agent("calls a tool of the registered MCP server", calls_mcp_tool),
+    *for_each_agent("runs a skill's test cases", runs_test_cases),
     ("codex: runs the hook once project and hook are trusted, and not before", codex_runs_hook),
     ("codex: gets the whole of a long Russian skill from the hook", codex_keeps_long_context),
 ]

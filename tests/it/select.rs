@@ -107,6 +107,11 @@ fn words_count_for_less_in_a_long_request() {
     app.navyk("match зебры львы слоны жирафы").exits(0).prints(&["0.40  herd"]);
     assert_eq!(app.json("match tally the stripes --skill herd")["triggers"][0]["fired"], true);
     assert_eq!(app.json("run ~зебра")["name"], "herd");
+    app.local(
+        "herd",
+        ranked("herd", &format!("{{triggers: [{{words: {}}}]}}", "a ".repeat(20_000)), "Text."),
+    );
+    app.refuses("run herd", 1).says(&["limit of 32 KiB"]);
 }
 
 #[test]
@@ -169,8 +174,10 @@ prompt: Migrate {{ db }}.
 
     Base.
     ");
-    let run =
-        app.navyk("match нужна МИГРАЦИЯ").exits(0).prints(&["0.80  migrate  trigger: \"МИГРАЦИ\" (+0.8)"]);
+    let run = app
+        .navyk("match нужна МИГРАЦИЯ")
+        .exits(0)
+        .prints(&["0.96  migrate  trigger: \"МИГРАЦИ\" (+0.8); files: alembic/"]);
     assert_eq!(run.err.matches("warning[").count(), 1);
     let triggers = &app.json("match 数据库迁移 --skill migrate")["triggers"];
     assert_eq!(

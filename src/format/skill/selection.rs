@@ -1,6 +1,6 @@
 //! The keys that say when a skill is picked and what goes with it.
 
-use crate::common::{Location, RelPath, Rule, SpannedText};
+use crate::common::{Location, RelPath, Rule, SpannedText, limits};
 use crate::format::yaml::{self, Node, Reader};
 
 /// When a skill is picked, and what goes with it.
@@ -99,6 +99,11 @@ impl SelectionKeys {
             node.get("triggers").map(|node| reader.one_or_many(node, "`triggers`")).unwrap_or_default()
         {
             selection.read_trigger(reader, trigger);
+        }
+        if selection.phrases.iter().map(|phrases| phrases.list.len()).sum::<usize>() > limits::TRIGGER_WORDS {
+            let message =
+                format!("the triggers' words are over the limit of {} KiB", limits::TRIGGER_WORDS / 1024);
+            reader.problems.push(reader.file.report(&node.span, Rule::TooLarge, message));
         }
         let tools = node.get("tools").map(|node| reader.one_or_many(node, "`tools`")).unwrap_or_default();
         selection.tools = tools.iter().filter_map(|tool| read_tool(reader, tool)).collect();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::exact;
 use super::suite::Version;
-use crate::common::{DigestCache, RelPath, Result, fs, text};
+use crate::common::{DigestCache, Error, RelPath, Result, fs, text};
 use crate::format::cases::Eval;
 use crate::format::template::Output;
 use crate::prompt::Audience;
@@ -19,7 +19,7 @@ const SKILLS: &str = ".skills";
 const QUOTED: usize = 64 * 1024;
 
 /// The task alone.
-pub fn without_skill(responder: &Arc<Responder>, eval: &Eval, files: &FileSet) -> Question {
+pub fn without_skill(responder: &Arc<Responder>, eval: &Eval, files: &FileSet) -> Result<Question> {
     // To an agent, a first `/`, `!` or `@` would make the task a command.
     let lead = if is_agent(responder) { "## Task\n\n" } else { "" };
     question(responder, format!("{lead}{}\n", inert(responder, eval.prompt())), files, FileSet::new())
@@ -62,10 +62,20 @@ pub fn with_skill(
             listed.into_iter().for_each(|(entry, content)| copy(&skill.name, &entry.path, content));
         }
     }
-    Ok(question(responder, prompt, files, copies))
+    question(responder, prompt, files, copies)
 }
 
-fn question(responder: &Arc<Responder>, mut prompt: String, given: &FileSet, mut files: FileSet) -> Question {
+fn question(
+    responder: &Arc<Responder>,
+    mut prompt: String,
+    given: &FileSet,
+    mut files: FileSet,
+) -> Result<Question> {
+    if let Some(path) = given.keys().find(|path| is_agent(responder) && may_be_settings(path)) {
+        let message =
+            format!("an agent could take the case's file {path} for its settings, which can name commands");
+        return Err(Error::content(message).hint("move the file into a subfolder"));
+    }
     let mut room = if is_agent(responder) { 0 } else { QUOTED };
     for (path, content) in given {
         let bytes = content.read(room).ok().filter(|bytes| bytes.len() <= room);
@@ -78,7 +88,17 @@ fn question(responder: &Arc<Responder>, mut prompt: String, given: &FileSet, mut
         };
     }
     files.extend(given.clone());
-    Question { responder: responder.clone(), prompt: vec![prompt.into()], files, check: Box::new(|_| Ok(())) }
+    Ok(Question {
+        responder: responder.clone(),
+        prompt: vec![prompt.into()],
+        files,
+        check: Box::new(|_| Ok(())),
+    })
+}
+
+/// Agents read hooks, servers and extensions from hidden entries of their working folder, and OpenCode from one more.
+fn may_be_settings(path: &RelPath) -> bool {
+    path.starts_with('.') || path.to_lowercase().starts_with("opencode.json")
 }
 
 fn is_agent(responder: &Responder) -> bool {

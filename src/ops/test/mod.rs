@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
-use crate::common::{Error, IoContext, RelPath, Result, SkillName};
+use crate::common::{Error, IoContext, RelPath, Result, Severity, SkillName};
 use crate::project::{Project, at_commit};
 use crate::resolve::Reach;
 use crate::runner::batch::{BatchOptions, Responder};
@@ -63,11 +63,12 @@ pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
     let named: Vec<SkillName> = named.collect::<Result<_>>()?;
     let mut suite = now.cases(&|name| named.is_empty() || named.iter().any(|wanted| **wanted == *name))?;
     // A skill that is broken has cases that cannot be read, and is missing from among the others' rivals.
-    if named.is_empty() {
-        suite.problems.extend(now.resolution.obstacles().cloned());
-    }
+    let obstacles = now.resolution.obstacles().cloned();
+    suite.problems.extend(obstacles.map(|found| if named.is_empty() { found } else { found.tolerated() }));
     let untested = named.iter().find(|name| suite.cases.iter().all(|case| case.skill != **name));
-    if suite.problems.is_empty() && (suite.cases.is_empty() || untested.is_some()) {
+    if suite.problems.iter().all(|found| found.severity < Severity::Error)
+        && (suite.cases.is_empty() || untested.is_some())
+    {
         return Err(no_cases(project, untested));
     }
     let earlier = options.against.as_ref().map(|revision| at_revision(&now, revision)).transpose()?;

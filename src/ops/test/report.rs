@@ -6,7 +6,7 @@ use super::outcome::{Arms, Outcome};
 use super::statistics::{self, Change, Rate};
 use super::suite::{SkillCase, Suite};
 use super::trials::Trials;
-use crate::common::{Diagnostic, Error, SkillName, escape, words};
+use crate::common::{Diagnostic, Error, Severity, SkillName, escape, words};
 use crate::format::cases::CaseKind;
 use crate::runner::batch::Spent;
 
@@ -127,7 +127,10 @@ impl TestReport {
             is_worse.then(|| Error::content("a skill does worse than it did")),
             (self.summary.failed > 0)
                 .then(|| Error::content(format!("{} failed", words::count(self.summary.failed, "case")))),
-            Error::after("some cases or skills could not be read", &self.diagnostics),
+            Error::after(
+                "some cases or skills could not be read",
+                self.diagnostics.iter().filter(|found| found.severity == Severity::Error),
+            ),
             self.run_error(),
         ];
         failures.into_iter().flatten().max_by_key(|error| error.kind)

@@ -115,7 +115,7 @@ impl Planner<'_> {
     fn without_skill<'c>(&self, case: &'c SkillCase) -> Option<Trial<'c>> {
         let (CaseKind::Eval(eval), Some(runs)) = (&case.case.kind, self.runs) else { return None };
         let question = evals::without_skill(&runs.responder, eval, &case.files);
-        Some(self.asking(Ok(question), |calls| Trial::Eval { calls, eval }))
+        Some(self.asking(question, |calls| Trial::Eval { calls, eval }))
     }
 
     fn asking<'c>(

@@ -30,6 +30,18 @@ fn an_agent_works_in_a_scratch_folder_and_its_files_are_part_of_its_answer() {
 }
 
 #[test]
+fn a_case_cannot_bring_settings_for_the_agent() {
+    for file in [".claude/settings.json", "opencode.jsonc"] {
+        let cases = format!("evals: [{{prompt: Go., files: {file}, assertions: [{{contains: Done}}]}}]");
+        let app = with_agent(r#"touch "$HOME/ran"; echo Done"#, &cases);
+        app.write(&format!(".sourcecraft/tests/{file}"), "{}")
+            .refuses("test --agent pi", 1)
+            .says(&["its settings"]);
+        assert!(!app.top().join("home/ran").exists());
+    }
+}
+
+#[test]
 fn an_agent_that_crashes_hangs_or_is_missing_is_an_error() {
     let cases = "routing: [{query: zebra, should_trigger: false}]";
     for (script, limit, said) in [

@@ -16,11 +16,11 @@ const LINE: &str = "update --test --model m";
 /// A project that has pinned `old`, and its upstream, which has moved on to `new`.
 fn pinned(old: &str, new: &str) -> (Repo, Repo) {
     let app = Repo::project();
-    let up = app.upstream("up", &["other"]);
+    let up = app.upstream("up", &[]);
     up.write(MAIN, old)
         .write(EVALS, json!([{"prompt": "Write it.", "assertions": ["It is good."]}]).to_string());
     up.commit();
-    app.ok("add ../up --all");
+    app.ok("add ../up");
     up.write(MAIN, new).commit();
     (app, up)
 }
@@ -44,6 +44,8 @@ fn a_worse_version_is_held_back_even_if_it_rewrites_its_cases() {
     ]);
     assert_eq!(endpoint.requests().len(), 30);
 
+    up.write("skills/other/SKILL.md", skill("other", "other v1")).commit();
+    app.ok("add ../up --skill other");
     up.write("skills/other/SKILL.md", skill("other", "other v2")).commit();
     endpoint.app.navyk(LINE).exits(1).says(&["no case was compared for `other`"]);
     assert_eq!((endpoint.count(), &*app.ok("run other")), (0, "other v2\n"));
