@@ -15,6 +15,8 @@ const DESCRIPTION: usize = 1;
 /// The place in [`Posting::counts`] for the parts of a description that say what the skill is not for.
 pub const EXCLUDED: usize = FIELDS.len();
 
+const LARGE_VOCABULARY: usize = 1000;
+
 type Counts = [u16; FIELDS.len() + 1];
 
 /// A document that holds a term.
@@ -35,8 +37,10 @@ pub fn fields<'a>(document: &Document<'a>) -> [[&'a str; 2]; FIELDS.len()] {
 
 /// By term, the documents that hold it, as yet without points.
 pub fn count(vocabulary: &Vocabulary, documents: &[Document]) -> Vec<Vec<Posting>> {
-    // Every share stems its spellings anew, so there are only enough of them to even out the load.
-    let share = documents.len().div_ceil(4 * rayon::current_num_threads());
+    // Every share stems its spellings anew, so there are only enough of them to even out the load. A large
+    // vocabulary rules out few spellings beforehand, and that cost then outweighs an even load.
+    let shares_per_thread = if vocabulary.size() > LARGE_VOCABULARY { 1 } else { 4 };
+    let share = documents.len() / (shares_per_thread * rayon::current_num_threads());
     let counted = documents.par_iter().with_min_len(share);
     let counted: Vec<_> =
         counted.map_init(|| Counter::new(vocabulary), |counter, document| counter.count(document)).collect();

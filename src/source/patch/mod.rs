@@ -58,9 +58,8 @@ impl FileChanges {
     /// `upstream` with these changes, in the cache.
     pub fn applied_to(&self, upstream: &Snapshot, cache: &Cache) -> Result<Snapshot> {
         let kept = upstream.files().iter().filter(|entry| !self.0.contains_key(&entry.path));
-        let mut files: Vec<_> = kept
-            .map(|entry| (entry.clone(), FileContent::File(entry.path.under(&upstream.folder))))
-            .collect();
+        let mut files: Vec<_> =
+            kept.map(|entry| (entry.clone(), FileContent::cached(upstream, entry))).collect();
         for (path, file) in &self.0 {
             let Some(PatchedFile { text, executable }) = file else { continue };
             let had_markers = || {
