@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{FileContent, LocalSource, SkillFiles};
+use super::{FileContent, FilePlace, LocalSource, SkillFiles};
 use crate::common::{Diagnostic, DigestCache, Error, Location, RelPath, Result, Rule, fs, limits, words};
 use crate::format::cases::{self, Case, CaseKind, EVALS_FOLDER};
 use crate::format::{FileTree, Skill};
@@ -75,7 +75,7 @@ fn local_files(disk: &LocalSource, folder: &Path) -> Result<FileSet> {
     Ok(disk
         .files(folder)?
         .into_iter()
-        .map(|file| (file.path, Arc::new(FileContent::File(file.real))))
+        .map(|file| (file.path, Arc::new(FileContent::File(FilePlace::At(file.real)))))
         .collect())
 }
 

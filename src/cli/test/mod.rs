@@ -62,7 +62,8 @@ enum Format {
     Markdown,
 }
 
-/// The flags that `test` and `update --test` share. Each defines the group `responder` that they require.
+// The flags that `test` and `update --test` share. Each defines the group `responder` that they require. A doc
+// comment here would replace their descriptions in the help.
 #[derive(Args)]
 pub struct RunArgs {
     #[command(flatten)]

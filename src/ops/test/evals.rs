@@ -10,8 +10,8 @@ use crate::format::cases::Eval;
 use crate::format::template::Output;
 use crate::prompt::Audience;
 use crate::runner::batch::{Question, Responder};
-use crate::source::FileContent;
 use crate::source::cases::{self, FileSet};
+use crate::source::{FileContent, FilePlace};
 
 /// Where the skills' files lie in the scratch folder. No agent looks for skills there by itself.
 const SKILLS: &str = ".skills";
@@ -53,7 +53,7 @@ pub fn with_skill(
             for path in fs::plain_files(around, &RelPath::default())? {
                 let name = path.parts().next().unwrap_or_default();
                 let inside = path.below(&RelPath::default().unchecked_child(name)).unwrap_or_default();
-                copy(name, &inside, FileContent::File(path.under(around)));
+                copy(name, &inside, FileContent::File(FilePlace::At(path.under(around))));
             }
         }
         if resolved.files.has_other_files(skill.form) {
