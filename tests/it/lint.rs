@@ -209,6 +209,12 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
         ),
         ("secret", S, body(&token), body(&format!("ghp_{} task-{}", "x".repeat(36), &token[4..]))),
         ("shell-line", S, body("Status: !`git status`"), body("Use `println!` or `dbg!` here.")),
+        (
+            "invalid-case",
+            ".sourcecraft/tests/review.yaml",
+            own("evals: [{prompt: Go., files: none.txt, assertions: Short.}]"),
+            own("evals: [{prompt: Go., assertions: Short.}]"),
+        ),
         ("stray-file", ".sourcecraft/skills/x.md", own("Text."), own("# x")),
         (
             "incomplete-import",

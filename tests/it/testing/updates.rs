@@ -72,7 +72,7 @@ fn a_coin_toss_is_undecided() {
     let endpoint = Endpoint::serve(&app, move |prompt| {
         let mut hasher = DefaultHasher::new();
         tosses.fetch_add(1, Ordering::SeqCst).hash(&mut hasher);
-        let side = if hasher.finish() % 2 == 0 { "heads" } else { "tails" };
+        let side = if hasher.finish().is_multiple_of(2) { "heads" } else { "tails" };
         judged(prompt).map_or(say(side), |answer| say(if answer == "heads" { "PASS" } else { "FAIL" }))
     });
     let line = format!("{LINE} --check --no-cache --jobs 1");
@@ -83,7 +83,8 @@ fn a_coin_toss_is_undecided() {
 
 #[test]
 fn a_run_that_fails_is_an_error_and_never_a_score() {
-    let faults: [(fn(&str) -> Reply, &str); 4] = [
+    type Behaviour = fn(&str) -> Reply;
+    let faults: [(Behaviour, &str); 4] = [
         (|_| Reply::Crash, "cut off"),
         (|_| Reply::Status(429), "429"),
         (|_| Reply::Stall, "stalled"),
