@@ -3,6 +3,7 @@
 use clap::{ArgGroup, Args};
 
 use super::changes::{Changes, ReportArgs};
+use super::recursive::RecursiveArg;
 use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
 use super::test::{self, RunArgs};
 use super::{GlobalArgs, complete, output, report};
@@ -16,7 +17,7 @@ use crate::ops::{self, CompletionKind, SyncMode, UpdateOptions, UpdateTest};
 )]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
-    #[arg(value_name = "NAME", add = complete::names(CompletionKind::Import))]
+    #[arg(value_name = "NAME", conflicts_with = "recursive", add = complete::names(CompletionKind::Import))]
     names: Vec<String>,
     /// Move the base that navyk.yaml extends
     #[arg(long)]
@@ -39,27 +40,31 @@ pub struct Update {
     force: ForceArg,
     #[command(flatten)]
     unlisted: AllowUnlistedArg,
+    #[command(flatten)]
+    recursive: RecursiveArg,
     #[command(flatten, next_help_heading = "Testing on a model")]
     runs: RunArgs,
 }
 
 impl Update {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
+        self.recursive.each(global, |global| self.run_in(global))
+    }
+
+    fn run_in(&self, global: &GlobalArgs) -> Result<()> {
         let mode = if self.check || self.dry_run { SyncMode::Check } else { self.force.mode() };
         let project = self.unlisted.project(global)?;
         let test = self.test.then_some(UpdateTest { model_runs: self.runs.model_runs(None, self.dry_run)? });
-        let options = UpdateOptions { names: self.names, base: self.base, to: self.to, test };
+        let options = UpdateOptions { names: self.names.clone(), base: self.base, to: self.to.clone(), test };
         let updated = ops::update(&project, &options, mode)?;
         if global.json {
             output::json(&updated)?;
         } else {
             let (diagnostics, newer_tags) = (&updated.diagnostics, &updated.newer_tags);
-            self.report.print(&Changes {
-                pins: &updated.pins,
-                held: &updated.held,
-                diagnostics,
-                newer_tags,
-            })?;
+            self.report.print(
+                global,
+                &Changes { pins: &updated.pins, held: &updated.held, diagnostics, newer_tags },
+            )?;
         }
         test::changes::tested(&updated, self.dry_run && self.runs.has_model());
         test::changes::rerouted(&updated.rerouted);
@@ -104,12 +109,15 @@ impl Diff {
         if global.json {
             output::json(&compared)?;
         } else {
-            self.report.print(&Changes {
-                pins: &compared.pins,
-                held: &[],
-                diagnostics: &compared.diagnostics,
-                newer_tags: &[],
-            })?;
+            self.report.print(
+                global,
+                &Changes {
+                    pins: &compared.pins,
+                    held: &[],
+                    diagnostics: &compared.diagnostics,
+                    newer_tags: &[],
+                },
+            )?;
         }
         report::diagnostics(&compared.diagnostics);
         if compared.pins.is_empty() && compared.diagnostics.is_empty() {

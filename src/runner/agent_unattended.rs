@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::agent::{as_argument, cannot_start};
 use crate::common::{Error, ErrorKind, Result, limits, words};
 use crate::config::Agent;
-use crate::config::agents::Headless;
+use crate::config::agents::{Headless, Launch};
 
 /// How often a running agent is looked at.
 const POLL: Duration = Duration::from_millis(20);
@@ -22,11 +22,12 @@ pub fn ask(
     time_limit: Duration,
     is_stopped: &dyn Fn() -> bool,
 ) -> Result<String> {
-    let mut command = Command::new(agent.program);
+    let Launch { program, headless, .. } = agent.launch()?;
+    let mut command = Command::new(program);
     command.current_dir(folder).env("PWD", folder);
     // In a git hook these would point the agent at the user's repository.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    let (input, _holder) = match agent.headless {
+    let (input, _holder) = match *headless {
         Headless::Stdin(arguments) => {
             command.args(arguments);
             (prompt, None)
@@ -37,7 +38,8 @@ pub fn ask(
             ("", holder)
         }
     };
-    let mut running = RunningAgent::start(command, input).map_err(|cause| cannot_start(agent, &cause))?;
+    let mut running =
+        RunningAgent::start(command, input).map_err(|cause| cannot_start(agent, program, &cause))?;
     let lost = |cause: io::Error| Error::environment(format!("cannot follow {}: {cause}", agent.name));
     let failed = |how: &str| Error::new(ErrorKind::Agent, format!("{} {how}", agent.name));
     let start = Instant::now();

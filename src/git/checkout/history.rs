@@ -1,4 +1,4 @@
-//! What the project's earlier commits have.
+//! Lists the project's files, now and in earlier commits.
 
 use super::Checkout;
 use crate::common::{Error, RelPath, Result};
@@ -22,9 +22,31 @@ impl Checkout {
             &format!("{}^{{commit}}\n", revision.replace('\n', " ")),
         )?;
         Commit::parse(String::from_utf8_lossy(&answer).trim()).map_err(|_| {
-            Error::usage(format!("this repository has no commit `{revision}`"))
-                .hint("a shallow clone has to fetch it first")
+            let hint = match revision {
+                "HEAD" => "nothing has been committed on this branch yet",
+                _ => "a shallow clone has to fetch it first",
+            };
+            Error::usage(format!("this repository has no commit `{revision}`")).hint(hint)
         })
+    }
+
+    /// The newest commits that changed `path`, on this branch and on one that is being merged into it.
+    pub fn commits_that_changed(&self, path: &RelPath, most: usize) -> Result<Vec<Commit>> {
+        let Some(repository) = self.repository() else { return Ok(vec![]) };
+        let (most, path) = (format!("--max-count={most}"), format!("{}{path}", repository.prefix));
+        let command = ["--literal-pathspecs", "rev-list", "--ignore-missing", "--full-history", &most];
+        let tips = ["HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "--", &path];
+        let answer = repository.run(&[&command[..], &tips].concat(), "")?;
+        Ok(String::from_utf8_lossy(&answer).lines().filter_map(|line| Commit::parse(line).ok()).collect())
+    }
+
+    /// The files that match the glob `pattern`, and that git tracks or would track.
+    pub fn files_matching(&self, pattern: &str) -> Result<Vec<RelPath>> {
+        let Some(repository) = self.repository() else { return Ok(vec![]) };
+        let output = repository
+            .run(&["ls-files", "-coz", "--exclude-standard", "--", &format!(":(glob){pattern}")], "")?;
+        let inside = |path: &str| RelPath::try_from(path.strip_prefix(&repository.prefix)?.to_owned()).ok();
+        Ok(String::from_utf8_lossy(&output).split('\0').filter_map(inside).collect())
     }
 
     /// The files of `commit` at or below `paths`.
