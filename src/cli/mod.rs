@@ -12,6 +12,7 @@ mod hand_over;
 mod lint;
 mod list;
 mod manual;
+mod model_args;
 mod output;
 mod patch;
 mod progress;
@@ -22,6 +23,7 @@ mod scaffold;
 mod search;
 mod select;
 mod sync;
+mod test;
 mod trust;
 mod update;
 mod verbose;
@@ -116,6 +118,8 @@ enum Command {
     Trust(trust::Trust),
     /// Check ai.yaml, navyk.yaml and skills
     Lint(lint::Lint),
+    /// Run skills' test cases, offline or on a model or an agent
+    Test(test::Test),
     /// Show which repositories run which version of which skill
     Fleet(fleet::Fleet),
     /// Find the repository's stacks, and the catalog's skills for them
@@ -233,6 +237,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Trust(command) => command.run(global),
         Command::Cache(command) => command.run(global),
         Command::Lint(command) => command.run(global),
+        Command::Test(command) => command.run(global),
         Command::Convert(command) => command.run(global),
         Command::Schema(command) => command.run(),
         Command::Fleet(command) => command.run(global),

@@ -17,6 +17,8 @@ pub const YAML_TEXT: usize = 2 * FILE;
 pub const PROBLEMS: usize = 1000;
 /// Inputs of one skill.
 pub const INPUTS: usize = 256;
+/// Checks of one test case.
+pub const CHECKS: usize = 100;
 /// Skills in one prompt, counting every step and requirement.
 pub const PARTS: usize = 100;
 /// Files in a skill's folder.
@@ -39,6 +41,8 @@ pub const INDEX_ANSWER: usize = MIB;
 pub const TAG: usize = 1024;
 /// A trigger's compiled pattern, in bytes.
 pub const PATTERN: usize = 4 * MIB;
+/// The `words` of all of a skill's triggers, in bytes.
+pub const TRIGGER_WORDS: usize = 32 * 1024;
 /// MiniJinja fuel for one expression. A unit pays for one instruction or 64 bytes.
 pub const TAG_FUEL: u64 = 1_000_000;
 /// MiniJinja fuel that the expressions of one text share.

@@ -9,22 +9,23 @@ use crate::common::{RelPath, SkillName};
 /// Every path starts from the project's root.
 #[derive(Clone, Debug)]
 pub struct ProjectLayout {
-    /// The folder that holds the five below.
+    /// The folder that holds the six below.
     pub folder: RelPath,
     pub ai: RelPath,
     pub navyk: RelPath,
     pub lock: RelPath,
     pub skills: RelPath,
     pub patches: RelPath,
+    pub tests: RelPath,
     /// Where the copies lie, if this is a user's own set. A repository has them below its root.
     pub home: Option<Home>,
 }
 
 impl ProjectLayout {
     fn new(folder: RelPath, home: Option<Home>) -> Self {
-        let [ai, navyk, lock, skills, patches] =
-            ["ai.yaml", "navyk.yaml", "ai.lock", "skills", "patches"].map(|name| folder.join(name));
-        Self { folder, ai, navyk, lock, skills, patches, home }
+        let [ai, navyk, lock, skills, patches, tests] =
+            ["ai.yaml", "navyk.yaml", "ai.lock", "skills", "patches", "tests"].map(|name| folder.join(name));
+        Self { folder, ai, navyk, lock, skills, patches, tests, home }
     }
 
     pub fn of_repository() -> Self {

@@ -1,12 +1,13 @@
 //! Where skills come from. Every kind is a [`Source`], and only this layer knows how each is listed and fetched.
 
 pub mod bundled;
+pub mod cases;
 mod files;
 pub mod git;
 pub mod local;
 pub mod patch;
 
-pub use files::{FileContent, SkillFiles, keep};
+pub use files::{FileContent, FilePlace, SkillFiles, keep};
 pub use git::{FetchRequest, SkillNeeds, VerifyScope};
 pub use local::LocalSource;
 

@@ -4,7 +4,8 @@ import json
 import threading
 from functools import partial
 
-from sandbox import GREET, TIMEOUT, expect, expect_in, write
+from mock_model import ANSWER
+from sandbox import GREET, TIMEOUT, Sandbox, expect, expect_in, write
 
 AGENTS = ("codex", "pi", "opencode")
 AWKWARD = "--help @README.md /init \"double\" 'single' $HOME $1 \\n `id` <a&b>\n\tПривет 你好 🙂  \n\nend"
@@ -84,6 +85,19 @@ def expect_greeting_over_mcp(agent, box):
     expect_in(GREETING, "".join(headless(box, agent, "review").tool_results))
 
 
+def runs_test_cases(agent: str, box: Sandbox) -> None:
+    """`navyk test` gets the agent's answer with the skill and without it, and asks nothing twice."""
+    box.add_local("greet", GREET)
+    case = {"prompt": "Welcome her.", "inputs": {"who": "Ada"}, "assertions": [{"contains": ANSWER}]}
+    write(box.project / ".sourcecraft/tests/greet.yaml", json.dumps({"evals": [case]}))
+    command = ("navyk", "test", "--agent", agent, "--runs", "1", "--jobs", "1", "--json")
+    [result] = json.loads(box.run(*command))["cases"]
+    expect(result["status"] == "passed" and result["without"]["runs"] == 1, f"the case ended as {result}")
+    box.run(*command)
+    prompts = [request.prompt for request in box.model.requests]
+    expect(["Greet Ada" in prompt for prompt in prompts] == [True, False], f"the model got {prompts}")
+
+
 def trust_codex_hook(box):
     """Does what `/hooks` does: saves the hash that Codex reports for the hook."""
     with box.start("codex", "app-server") as server:
@@ -141,6 +155,7 @@ CHECKS = [
     *for_each_agent("delivers a prompt too long for an argument", delivers_prompt, "A long task.\n" * 12_000),
     *for_each_agent("lists a synced, imported skill", lists_imported_skill),
     *for_each_agent("calls a tool of the registered MCP server", calls_mcp_tool),
+    *for_each_agent("runs a skill's test cases", runs_test_cases),
     *for_each_agent("lists a skill of the user's set", lists_user_skill),
     *for_each_agent("calls the MCP server of the user's set", calls_user_mcp_tool, agents=("codex", "opencode")),
     ("codex: runs the hook once project and hook are trusted, and not before", codex_runs_hook),

@@ -19,6 +19,7 @@ use serde::Serialize;
 
 use super::list::InputView;
 use super::sync_report::SyncReport;
+use super::test::{self, Rerouted};
 use super::transaction::{self, SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, parallel, words};
 use crate::config::{Agent, EntrySource};
@@ -133,6 +134,8 @@ pub struct Added {
     pub notes: Vec<String>,
     /// Whether the source's URL held credentials, which were used and not saved.
     pub dropped_credentials: bool,
+    /// The routing cases of other skills that these do harm to.
+    pub rerouted: Vec<Rerouted>,
     pub sync: SyncReport,
 }
 
@@ -216,6 +219,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
         skills.iter().try_for_each(|skill| transaction.set_range(&skill.name, range))?;
     }
     name_gaps(&transaction.preview(), &mut skills)?;
+    let rerouted = test::rerouted(&transaction.project, &transaction.preview());
 
     // What a needed skill needs in turn is not brought, so it may be unable to run yet.
     let asked = skills.iter().filter(|skill| is_batch || skill.reason.is_none());
@@ -226,7 +230,7 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     let dropped_credentials = listing.typed.as_ref().is_some_and(Repo::had_credentials);
     let (left_out, notes) =
         if is_batch { (listing.left_out(), listing.submodules()?) } else { Default::default() };
-    Ok(Added { skills, diagnostics, skipped, left_out, notes, dropped_credentials, sync })
+    Ok(Added { skills, diagnostics, skipped, left_out, notes, dropped_credentials, rerouted, sync })
 }
 
 /// The skills that cannot be entered go to `skipped` if they were asked for, and else to `declined`.

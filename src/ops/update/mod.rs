@@ -4,6 +4,7 @@ mod newest;
 
 mod proposal;
 mod retarget;
+mod testing;
 
 pub use newest::NewerTag;
 
@@ -11,6 +12,7 @@ use serde::Serialize;
 
 use super::pins::{PinMove, PinReport, SkillUpdate, as_locked};
 use super::sync_report::SyncReport;
+use super::test::{ModelRuns, Rerouted, TestReport};
 use super::transaction::{SyncScope, Transaction};
 use crate::common::{Diagnostic, Error, Network, Result, SkillName, words};
 use crate::config::Lock;
@@ -21,7 +23,7 @@ use crate::sync::SyncMode;
 use proposal::Proposal;
 
 /// What [`update`] moves. With no names and without `base`, that is everything.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct UpdateOptions {
     /// Imports to move.
     pub names: Vec<String>,
@@ -29,6 +31,14 @@ pub struct UpdateOptions {
     pub base: bool,
     /// The branch, tag or commit that they follow from now on.
     pub to: Option<String>,
+    /// Hold back what does worse in its test cases.
+    pub test: Option<UpdateTest>,
+}
+
+/// How `update --test` runs the cases.
+#[derive(Clone)]
+pub struct UpdateTest {
+    pub model_runs: Option<ModelRuns>,
 }
 
 impl UpdateOptions {
@@ -54,6 +64,10 @@ pub struct Updated {
     /// The others.
     #[serde(skip)]
     pub held: Vec<FailedSkill>,
+    /// The routing cases that what moves does harm to.
+    pub rerouted: Vec<Rerouted>,
+    /// The results of `--test`, if there was anything newer.
+    pub tests: Option<TestReport>,
     /// The sync that followed, unless nothing was to be written.
     pub sync: Option<SyncReport>,
 }
@@ -74,7 +88,8 @@ impl Updated {
                 words::list(self.held.iter().map(|failure| &failure.name), "and")
             ),
         };
-        Error::after(message, &self.diagnostics)
+        let not_run = self.tests.as_ref().and_then(TestReport::run_error);
+        Error::after(message, &self.diagnostics).into_iter().chain(not_run).max_by_key(|error| error.kind)
     }
 }
 
@@ -100,7 +115,7 @@ pub fn update(project: &Project, options: &UpdateOptions, mode: SyncMode) -> Res
     {
         return Err(Error::from(failure).hint("nothing was changed"));
     }
-    proposal.try_out(options.is_all(), &mut updated)?.write_into(&mut transaction)?;
+    proposal.try_out(options, &mut updated)?.write_into(&mut transaction)?;
     updated.diagnostics.extend(updated.held.iter().flat_map(|failure| failure.diagnostics.clone()));
     if mode != SyncMode::Check {
         let names: Vec<SkillName> = updated.pins.skills.iter().map(|skill| skill.name.clone()).collect();
