@@ -17,7 +17,11 @@ pub struct RecursiveArg {
 
 impl RecursiveArg {
     /// Runs `command` in each project, outer ones first. One that fails does not stop the others.
-    pub fn each(&self, global: &GlobalArgs, command: impl Fn(&GlobalArgs) -> Result<()>) -> Result<()> {
+    pub fn each(
+        &self,
+        global: &GlobalArgs,
+        mut command: impl FnMut(&GlobalArgs) -> Result<()>,
+    ) -> Result<()> {
         if !self.recursive {
             return command(global);
         }

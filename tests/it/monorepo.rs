@@ -152,3 +152,19 @@ fn managed_only_binds_nested_projects_subfolders_and_lone_files() {
         top.delete(path);
     }
 }
+
+#[test]
+fn test_goes_through_the_projects_that_have_cases_and_writes_one_document() {
+    let (top, web, _upstream) = monorepo();
+    top.refuses("test --recursive", 2).says(&["no project has any cases"]);
+    web.write(".sourcecraft/tests/a.yaml", "render: [{contains: [a v1]}]");
+    assert_has(&top.ok("test --recursive"), &["1 passed"]);
+    top.write(".sourcecraft/tests/a.yaml", "render: [{contains: [a v9]}]");
+    top.folder("broken").write(AI, "[");
+    let xml = top.refuses("test --recursive --format junit", 1).out;
+    assert_eq!(xml.matches("<?xml").count(), 1);
+    assert_has(
+        &xml,
+        &["<failure", "name=\"broken/navyk\"", "file=\"services/web/.sourcecraft/tests/a.yaml\""],
+    );
+}

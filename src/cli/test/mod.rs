@@ -11,6 +11,7 @@ use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use clap_complete::ArgValueCandidates;
 
 use super::model_args::ModelArgs;
+use super::recursive::RecursiveArg;
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Error, Result};
 use crate::config::Agent;
@@ -25,7 +26,7 @@ use crate::ops::{
 )]
 pub struct Test {
     /// The skills to test [default: all that have cases]
-    #[arg(value_name = "NAME", add = complete::names(CompletionKind::Runnable))]
+    #[arg(value_name = "NAME", conflicts_with = "recursive", add = complete::names(CompletionKind::Runnable))]
     names: Vec<String>,
     /// Also run the skills as they were at this commit, and compare
     #[arg(long, value_name = "REV")]
@@ -33,6 +34,9 @@ pub struct Test {
     /// How to print the results
     #[arg(long, value_enum, default_value = "human", conflicts_with = "json")]
     format: Format,
+    #[command(flatten)]
+    recursive: RecursiveArg,
+
     /// Count the calls, and make none
     #[arg(long, requires = "responder", help_heading = "With a model or an agent")]
     dry_run: bool,
@@ -114,17 +118,39 @@ impl Test {
         let agent =
             self.agent.map(|agent| Responder::Agent(agent, Duration::from_secs(self.time_limit.into())));
         let model_runs = self.runs.model_runs(agent, self.dry_run)?;
-        let options = TestOptions { names: self.names, against: self.against, model_runs };
-        let tested = ops::test(&global.project()?, &options)?;
-        report::diagnostics(&tested.diagnostics);
-        match self.format {
-            _ if global.json || self.format == Format::Json => output::json(&tested)?,
-            Format::Junit => output::print(&documents::junit(&tested))?,
-            Format::Markdown => output::print(&documents::markdown(&tested, self.dry_run))?,
-            _ => output::print(&text::report(&tested, self.dry_run))?,
+        let allows_no_cases = self.recursive.recursive;
+        let mut options =
+            TestOptions { names: self.names, against: self.against, model_runs, allows_no_cases };
+        let global = &GlobalArgs { json: global.json || self.format == Format::Json, ..global.clone() };
+        let mut junit = documents::Junit::default();
+        let mut has_cases = false;
+        let outcome = self.recursive.each(global, |global| {
+            let path = global.nested.as_ref().map(|(path, _)| path.as_str());
+            let tested = global.project().and_then(|project| ops::test(&project, &options));
+            let tested = tested.inspect_err(|error| junit.add_failure(error, path))?;
+            has_cases |= !tested.cases.is_empty();
+            // The limit holds for all the projects together.
+            if let Some(left) = options.model_runs.as_mut().and_then(|runs| runs.batch.max_calls.as_mut()) {
+                *left = left.saturating_sub(tested.calls.made);
+            }
+            report::diagnostics(&tested.diagnostics);
+            match self.format {
+                _ if global.json => output::json(&tested)?,
+                Format::Junit => junit.add(&tested, path),
+                Format::Markdown => output::print(&documents::markdown(&tested, self.dry_run, path))?,
+                _ => output::print(&text::report(&tested, self.dry_run))?,
+            }
+            if tested.interrupted_by.is_some() && self.format == Format::Junit {
+                output::print(&junit.document())?;
+            }
+            end_if_interrupted(&tested)?;
+            tested.error().map_or(Ok(()), Err)
+        });
+        if self.format == Format::Junit {
+            output::print(&junit.document())?;
         }
-        end_if_interrupted(&tested)?;
-        tested.error().map_or(Ok(()), Err)
+        outcome?;
+        if has_cases { Ok(()) } else { Err(Error::usage("no project has any cases")) }
     }
 }
 

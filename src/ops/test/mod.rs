@@ -40,6 +40,8 @@ pub struct TestOptions {
     /// A commit whose skills are tried too, on today's cases.
     pub against: Option<String>,
     pub model_runs: Option<ModelRuns>,
+    /// Whether a project with no case gets an empty report in place of an error.
+    pub allows_no_cases: bool,
 }
 
 /// Who is asked, and how often.
@@ -69,7 +71,11 @@ pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
     if suite.problems.iter().all(|found| found.severity < Severity::Error)
         && (suite.cases.is_empty() || untested.is_some())
     {
-        return Err(no_cases(project, untested));
+        return if options.allows_no_cases {
+            Ok(TestReport::default())
+        } else {
+            Err(no_cases(project, untested))
+        };
     }
     let earlier = options.against.as_ref().map(|revision| at_revision(&now, revision)).transpose()?;
     let before = earlier.as_ref().map(|(project, _)| Version::whole(project)).transpose()?;
