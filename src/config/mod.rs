@@ -4,6 +4,7 @@ pub mod agents;
 pub mod ai;
 pub mod file_edit;
 mod files;
+pub mod foreign;
 mod layout;
 pub mod lock;
 pub mod navyk;

@@ -9,10 +9,10 @@ use crate::format::skill::carried::carried_path;
 use crate::format::skill::discover::EntryKind;
 use crate::format::{Commit, FileTree, SKILL_MD};
 
-const EXECUTABLE: i32 = 0o100755;
-const LINK: i32 = 0o120000;
-const FOLDER: i32 = 0o040000;
-const SUBMODULE: i32 = 0o160000;
+pub(super) const EXECUTABLE: i32 = 0o100755;
+pub(super) const LINK: i32 = 0o120000;
+pub(super) const FOLDER: i32 = 0o040000;
+pub(super) const SUBMODULE: i32 = 0o160000;
 
 /// One commit's trees. Its blobs may be missing.
 pub struct CommitTree {

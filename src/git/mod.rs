@@ -2,6 +2,7 @@
 
 mod checkout;
 mod error;
+mod history;
 mod http_session;
 mod merge_text;
 mod objects;
@@ -15,7 +16,8 @@ mod commit_tree;
 pub mod unpack;
 
 pub use checkout::{Checkout, GitSetting, TrackedKind, conflicts};
-pub use objects::{Blob, ObjectStore};
+pub use history::{BlobId, SkillVersion};
+pub use objects::{Blob, ObjectReader, ObjectStore};
 pub use transport::RemoteTransport;
 
 pub use remote::{Remote, SkillPlace};

@@ -73,8 +73,12 @@ impl ObjectStore {
     }
 
     /// Takes in a pack of commits and trees.
-    pub(super) fn index(&self, pack: &mut dyn BufRead) -> io::Result<()> {
+    pub(super) fn index(&self, pack: &mut dyn BufRead, progress: impl Fn(usize)) -> io::Result<()> {
         let mut indexer = Indexer::new(None, &self.packs(RELAYED), 0, false).map_err(io::Error::other)?;
+        indexer.progress(|so_far| {
+            progress(so_far.received_objects() * 100 / so_far.total_objects().max(1));
+            true
+        });
         io::copy(pack, &mut indexer)?;
         indexer.commit().map(drop).map_err(io::Error::other)
     }
@@ -100,6 +104,12 @@ impl ObjectReader {
     /// When it was committed, in seconds since 1970.
     pub fn time(&self, commit: &Commit) -> Option<i64> {
         Some(self.peeled(commit).ok()?.time().seconds())
+    }
+
+    pub(super) fn time_and_parents(&self, commit: &Commit) -> Option<(i64, Vec<Commit>)> {
+        let found = self.packs.find_commit(commit.parse().ok()?).ok()?;
+        let parents = found.parent_ids().filter_map(|id| Commit::parse(&id.to_string()).ok());
+        Some((found.time().seconds(), parents.collect()))
     }
 
     pub(super) fn root(&self, commit: &Commit) -> Result<Oid> {

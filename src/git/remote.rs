@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::commit_tree::{CommitTree, SkillBlobs};
-use super::objects::ObjectStore;
+use super::objects::{Blob, ObjectStore};
 use super::transport::RemoteTransport;
 use crate::common::{Error, RelPath, Result, Rule, words};
 use crate::format::{Commit, GitRef, Repo};
@@ -122,6 +122,22 @@ impl Remote {
             )
             .hint("if its history was rewritten, `navyk update` moves to what it has now")
         })
+    }
+
+    /// `tip` and the commits before it, with their trees.
+    pub fn history(&mut self, tip: &Commit) -> Result<Vec<Commit>> {
+        self.transport.fetch_history(tip)
+    }
+
+    pub fn report(&self, work: &str, percent: usize) {
+        self.transport.report(work, percent);
+    }
+
+    /// Fetches those of `files` that are not here yet. They belong to that many `skills`.
+    pub fn fetch_files(&mut self, files: &[&Blob], skills: usize) -> Result<()> {
+        let objects = self.store().open()?;
+        let missing: HashSet<_> = files.iter().map(|file| file.id).filter(|&id| !objects.has(id)).collect();
+        if missing.is_empty() { Ok(()) } else { self.transport.fetch_blobs(&missing, skills) }
     }
 
     /// Fetches the symbolic links on the way to each of `paths`.

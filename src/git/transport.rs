@@ -272,7 +272,7 @@ impl RemoteTransport {
         }
         let id = self.listed.get(commit).map_or(&**commit, String::as_str).to_owned();
         if self
-            .over_session(|session, store| session.fetch([id], &["deepen 1"], |pack| store.index(pack)))?
+            .over_session(|session, store| session.fetch([id], &["deepen 1"], |pack| store.index(pack, drop)))?
             .is_none()
         {
             match self.fetch(&["--depth=1", "--filter=blob:none"], commit) {
@@ -282,6 +282,28 @@ impl RemoteTransport {
         }
         self.commits.insert(commit.clone());
         Ok(())
+    }
+
+    /// Fetches the trees of `tip` and of every commit before it, and returns those commits.
+    pub fn fetch_history(&mut self, tip: &Commit) -> Result<Vec<Commit>> {
+        let id = self.listed.get(tip).map_or(&**tip, String::as_str).to_owned();
+        let (listener, name) = (self.git.listener.clone(), self.repo().to_string());
+        let progress = |percent| listener.progress(&name, &format!("Receiving history: {percent}%"));
+        let ask = |session: &mut HttpSession, store: &ObjectStore| {
+            session.fetch([id], &[], |pack| store.index(pack, progress))
+        };
+        if self.over_session(ask)?.is_none() {
+            self.fetch(&["--depth=2147483647", "--filter=blob:none"], tip)?;
+        }
+        let commits = self.store.open()?.ancestry(tip);
+        self.commits.extend(commits.iter().cloned());
+        Ok(commits)
+    }
+
+    /// Tells the user how far some work on this repository has come. At 100 % it is over.
+    pub fn report(&self, work: &str, percent: usize) {
+        let (listener, name) = (&self.git.listener, self.repo().to_string());
+        if percent < 100 { listener.progress(&name, &format!("{work}: {percent}%")) } else { listener.finished(&name) }
     }
 
     /// Fetches `blobs`, which belong to that many `skills`. Past their limit, the download may be broken off.

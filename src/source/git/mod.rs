@@ -6,10 +6,11 @@ mod mender;
 mod moves;
 mod needs;
 mod neighbours;
+pub mod recover;
 
 pub use fetcher::{Download, FetchRequest, Fetcher, VerifyScope};
 pub use mender::Mender;
-pub use moves::Whereabouts;
+pub use moves::{Whereabouts, likeness};
 pub use needs::SkillNeeds;
 
 use std::sync::Arc;

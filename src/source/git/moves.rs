@@ -96,7 +96,7 @@ fn unclear<'a>(candidates: impl Iterator<Item = &'a SkillPath>) -> Whereabouts {
 }
 
 /// The share of their pairs of words that two texts have in common. Unlike lines, those outlive a rewrapping.
-fn likeness(old: &str, new: &str) -> f32 {
+pub fn likeness(old: &str, new: &str) -> f32 {
     fn pairs(text: &str) -> HashSet<[&str; 2]> {
         let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
         words.clone().zip(words.skip(1)).map(<[&str; 2]>::from).collect()

@@ -1,0 +1,97 @@
+//! Gathers what the other managers say of where each skill came from.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::installed::InstalledSkill;
+use crate::common::{Error, Result, SkillName, fs, limits};
+use crate::config::foreign::{ForeignSource, LockFormat, gh};
+use crate::project::Project;
+
+/// What a manager says of one skill.
+pub struct Claim {
+    /// The file that says it.
+    pub file: String,
+    pub folders: Vec<String>,
+    /// `None` if it came from no git repository.
+    pub source: Result<Option<ForeignSource>>,
+}
+
+/// Another manager's lock.
+#[derive(Clone, Debug, Serialize)]
+pub struct OtherLock {
+    pub path: String,
+    /// Why it cannot be read.
+    pub problem: Option<String>,
+    /// Whether navyk now has everything that it lists.
+    pub can_go: bool,
+    #[serde(skip)]
+    pub(super) names: Vec<SkillName>,
+}
+
+/// Each lock that may be there, as messages name it and where it is.
+fn places(project: &Project) -> Result<Vec<(LockFormat, String, PathBuf)>> {
+    let mut places = vec![];
+    for format in LockFormat::ALL {
+        if let Some(home) = &project.layout().home {
+            let paths = format.users_files().iter().map(|file| home.expand(file));
+            places.extend(paths.map(|path| (format, home.show(&path), path)));
+        } else {
+            let path = crate::common::RelPath::fixed(format.file_name());
+            places.push((format, path.to_string(), project.disk.root.resolve(&path)?));
+        }
+    }
+    places.retain(|(.., path)| path.is_file());
+    Ok(places)
+}
+
+fn damaged(what: String, why: &str) -> Error {
+    Error::content(format!("{what} is damaged: {why}")).hint("correct it, or remove it to have a local skill")
+}
+
+pub fn gather(
+    project: &Project,
+    installed: &BTreeMap<SkillName, InstalledSkill>,
+) -> Result<(BTreeMap<SkillName, Claim>, Vec<OtherLock>)> {
+    let (mut claims, mut locks, mut suspected) = (BTreeMap::new(), vec![], vec![]);
+    for (name, copy) in installed.iter().flat_map(|(name, skill)| skill.copies.iter().map(move |copy| (name, copy))) {
+        let file = format!("{}/SKILL.md", copy.shown);
+        let source = gh::source(&String::from_utf8_lossy(copy.skill_md()), project.root());
+        let source = source.map_err(|why| damaged(format!("the `metadata` in {file}"), &why));
+        if !matches!(source, Ok(None)) {
+            claims.insert(name.clone(), Claim { file, folders: vec![], source });
+        }
+    }
+    for (format, shown, path) in places(project)? {
+        let file = fs::to_source(shown.clone(), fs::read(&path, limits::FILE)).map_err(|found| found.message);
+        let mut lock = OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![] };
+        match file.clone().and_then(|file| format.read(&file, project.root())) {
+            Ok(read) => {
+                lock.can_go = !read.has_more;
+                for entry in read.entries {
+                    let source = entry.source.map_err(|why| damaged(format!("its entry in {shown}"), &why));
+                    lock.names.push(entry.name.clone());
+                    claims.entry(entry.name).or_insert(Claim { file: shown.clone(), folders: entry.folders, source });
+                }
+            }
+            Err(why) => {
+                // A skill that the file may list would lose its source for good if it were made a local one.
+                let is_named = |name: &&SkillName| file.as_ref().map_or(true, |file| has_word(&file.text, name));
+                suspected.extend(installed.keys().filter(is_named).map(|name| (name.clone(), shown.clone(), why.clone())));
+                lock.problem = Some(why);
+            }
+        }
+        locks.push(lock);
+    }
+    for (name, file, why) in suspected {
+        let source = Err(damaged(format!("it may be listed in {file}, which"), &why));
+        claims.entry(name).or_insert(Claim { file, folders: vec![], source });
+    }
+    Ok((claims, locks))
+}
+
+fn has_word(text: &str, name: &str) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).any(|word| word.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,232 @@
+//! Finds the commit that another manager has installed a skill from.
+//!
+//! The history comes without its files. Git's ids of the installed files pick out an unedited skill's version.
+//! Old files are fetched only to tell between versions where that fails, the likeliest first.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use similar::{ChangeTag, TextDiff};
+
+use crate::common::{Error, RelPath, Result, SkillName, limits};
+use crate::config::GitPath;
+use crate::config::foreign::{ForeignSource, VersionMark};
+use crate::format::{Commit, GitRef, SKILL_MD, skill};
+use crate::git::{Blob, BlobId, ObjectReader, Remote, SkillVersion};
+use crate::source::patch::as_text;
+
+/// An installed skill whose commit is sought.
+pub struct SoughtSkill<'a> {
+    pub name: &'a SkillName,
+    pub source: &'a ForeignSource,
+    /// The files of each of its copies. There is none if only the lock is left.
+    pub copies: Vec<Vec<(&'a RelPath, &'a [u8])>>,
+}
+
+/// Whether some manager leaves this file out when it installs a skill, so that its absence is no edit.
+pub fn is_dropped_by_installers(path: &RelPath) -> bool {
+    ["metadata.json", "README.md"].contains(&path.file_name()) || path.parts().any(|part| part.starts_with(['_', '.']))
+}
+
+/// The place and the commit of each of `skills`, which follow one ref of the repository at `remote`.
+pub fn recover(remote: &mut Remote, skills: &[SoughtSkill]) -> Result<Vec<Result<(GitPath, Commit)>>> {
+    let Some(first) = skills.first() else { return Ok(vec![]) };
+    let tip = remote.tip(&first.source.reference)?;
+    let commits = match &tip.reference {
+        GitRef::Commit(commit) => remote.tree_of(commit).map(|_| vec![commit.clone()])?,
+        _ => remote.history(&tip.commit)?,
+    };
+    let paths: Option<Vec<&RelPath>> = skills.iter().map(|skill| skill.source.path.as_ref()).collect();
+    let versions = remote.store().open()?.skill_versions(&commits, paths.as_deref());
+    let mut searches = vec![];
+    for (at, skill) in skills.iter().enumerate() {
+        remote.report("Searching history", at * 100 / skills.len());
+        searches.push(Search::begin(remote, skill, &commits, &versions)?);
+    }
+    // Each round is one request for all the skills, and looks at twice as many versions as the last.
+    let mut step = 1;
+    while searches.iter().any(Search::is_open) {
+        let wanted: Vec<&Blob> = searches.iter().flat_map(|search| search.next_blobs(step)).collect();
+        remote.fetch_files(&wanted, skills.len() * step)?;
+        let objects = remote.store().open()?;
+        searches.iter_mut().for_each(|search| search.look_at_next(&objects, step));
+        step *= 2;
+    }
+    remote.report("Searching history", 100);
+    let objects = remote.store().open()?;
+    let outcome = |search: &Search| {
+        let SkillVersion { commit, path, .. } = search.outcome(&objects)?;
+        let repo = search.skill.source.repo.clone();
+        Ok((GitPath { repo, reference: tip.reference.clone(), path }, commit))
+    };
+    Ok(searches.iter().map(outcome).collect())
+}
+
+/// A version that the skill may have been installed from.
+struct Suspect {
+    version: SkillVersion,
+    files: Vec<Blob>,
+    /// How many files of the nearest copy differ from it, and how many more an installer may have dropped.
+    distance: (usize, usize),
+}
+
+struct Search<'a> {
+    skill: &'a SoughtSkill<'a>,
+    /// The installed files, which need not be fetched.
+    at_hand: HashMap<BlobId, &'a [u8]>,
+    /// The likeliest first.
+    suspects: Vec<Suspect>,
+    looked_at: usize,
+    found: Option<SkillVersion>,
+}
+
+/// The ids that a file may have in its source. A checkout may have changed its line ends.
+fn ids_of(bytes: &[u8]) -> Vec<BlobId> {
+    let with_lf = as_text(bytes).filter(|text| text.len() != bytes.len());
+    [Some(bytes), with_lf.as_deref().map(str::as_bytes)].into_iter().flatten().filter_map(BlobId::of).collect()
+}
+
+type CopyIds<'a> = BTreeMap<&'a RelPath, Vec<BlobId>>;
+
+fn distance(copy: &CopyIds, files: &[Blob]) -> (usize, usize) {
+    let (mut differing, mut dropped, mut shared) = (0, 0, 0);
+    for file in files {
+        match copy.get(&file.path) {
+            Some(ids) => {
+                shared += 1;
+                differing += usize::from(!ids.contains(&file.content_id()));
+            }
+            None if is_dropped_by_installers(&file.path) => dropped += 1,
+            None => differing += 1,
+        }
+    }
+    (differing + copy.len().saturating_sub(shared), dropped)
+}
+
+impl<'a> Search<'a> {
+    fn begin(remote: &mut Remote, skill: &'a SoughtSkill, commits: &[Commit], all: &[SkillVersion]) -> Result<Self> {
+        let (mut at_hand, mut copies) = (HashMap::new(), vec![]);
+        for copy in &skill.copies {
+            let ids: CopyIds = copy.iter().map(|(path, bytes)| (*path, ids_of(bytes))).collect();
+            at_hand.extend(copy.iter().filter_map(|(path, bytes)| Some((*ids[path].first()?, *bytes))));
+            copies.push(ids);
+        }
+        // A commit that is not in the ref's history may be anyone's, so then the files have to tell.
+        let (locked, mark) = (remote.store().open()?, skill.source.version.as_ref());
+        let of_commit = match mark {
+            Some(VersionMark::Commit(commit)) if commits.contains(commit) => {
+                Some(locked.skill_versions(std::slice::from_ref(commit), None))
+            }
+            _ => None,
+        };
+        let versions = versions_of(remote, skill, &copies, of_commit.as_deref().unwrap_or(all))?;
+        let (objects, mut suspects) = (remote.store().open()?, vec![]);
+        for version in versions {
+            let Ok(files) = objects.files_of(version) else { continue };
+            let distance = copies.iter().map(|copy| distance(copy, &files)).min();
+            suspects.push(Suspect { version: version.clone(), files, distance: distance.unwrap_or((1, 0)) });
+        }
+        suspects.sort_by_key(|suspect| suspect.distance);
+        let is_certain = |suspect: &&Suspect| match mark {
+            Some(VersionMark::Tree(id)) if suspect.version.has_tree_id(id) => true,
+            _ => suspect.distance.0 == 0 || of_commit.is_some(),
+        };
+        let found = suspects.iter().find(is_certain).map(|suspect| suspect.version.clone());
+        if !matches!(mark, Some(VersionMark::Hash(_))) {
+            let least = suspects.first().map(|suspect| suspect.distance.0);
+            suspects.retain(|suspect| !copies.is_empty() && Some(suspect.distance.0) == least);
+        }
+        Ok(Self { skill, at_hand, suspects, looked_at: 0, found })
+    }
+
+    fn is_open(&self) -> bool {
+        self.found.is_none() && self.looked_at < self.suspects.len()
+    }
+
+    fn next(&self, step: usize) -> impl Iterator<Item = &Suspect> {
+        self.suspects.iter().skip(self.looked_at).take(if self.is_open() { step } else { 0 })
+    }
+
+    fn next_blobs(&self, step: usize) -> impl Iterator<Item = &Blob> {
+        let files = self.next(step).flat_map(|suspect| &suspect.files);
+        files.filter(|file| !self.at_hand.contains_key(&file.content_id()))
+    }
+
+    fn look_at_next(&mut self, objects: &ObjectReader, step: usize) {
+        if let Some(VersionMark::Hash(hash)) = &self.skill.source.version {
+            let fits = |suspect: &&Suspect| {
+                self.read(objects, suspect).is_some_and(|files| {
+                    hash.fits(&files.iter().map(|(path, bytes)| (&***path, &bytes[..])).collect::<Vec<_>>())
+                })
+            };
+            let found = self.next(step).find(fits).map(|suspect| suspect.version.clone());
+            self.found = self.found.take().or(found);
+        }
+        self.looked_at += step;
+    }
+
+    fn read<'s>(&self, objects: &ObjectReader, suspect: &'s Suspect) -> Option<BTreeMap<&'s RelPath, Vec<u8>>> {
+        let (mut files, mut total) = (BTreeMap::new(), 0);
+        for file in &suspect.files {
+            let at_hand = self.at_hand.get(&file.content_id());
+            total += at_hand.map_or_else(|| objects.size(file).ok(), |bytes| Some(bytes.len()))?;
+            if total > limits::FOLDER_BYTES {
+                return None;
+            }
+            let bytes = at_hand.map_or_else(|| objects.read(file, <[u8]>::to_vec).ok(), |bytes| Some(bytes.to_vec()));
+            files.insert(&file.path, bytes?);
+        }
+        Some(files)
+    }
+
+    /// The version that was found, or else the one from which the fewest lines have been changed.
+    fn outcome(&self, objects: &ObjectReader) -> Result<SkillVersion> {
+        let changed = |suspect: &'_ Suspect| {
+            let files = self.read(objects, suspect)?;
+            let lines = self.skill.copies.iter().map(|copy| changed_lines(&files, copy)).min()?;
+            Some((lines, suspect.version.clone()))
+        };
+        let nearest = || self.suspects.iter().filter_map(changed).min_by_key(|(lines, _)| *lines);
+        self.found.clone().or_else(|| nearest().map(|(_, version)| version)).ok_or_else(|| {
+            let SoughtSkill { name, source, .. } = self.skill;
+            Error::content(format!("no commit of {} has `{name}` as it was installed", source.repo))
+        })
+    }
+}
+
+fn changed_lines(files: &BTreeMap<&RelPath, Vec<u8>>, copy: &[(&RelPath, &[u8])]) -> usize {
+    let copy: BTreeMap<&RelPath, &[u8]> = copy.iter().copied().collect();
+    let kept = files.keys().filter(|path| !is_dropped_by_installers(path));
+    let paths: HashSet<&&RelPath> = copy.keys().chain(kept).collect();
+    let count = |path: &&RelPath| {
+        let texts = [files.get(path).map(Vec::as_slice), copy.get(path).copied()];
+        let [old, new] = texts.map(|bytes| bytes.and_then(as_text).unwrap_or_default());
+        let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
+        diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal).count()
+    };
+    paths.into_iter().map(count).sum()
+}
+
+/// Those of `all` that are versions of `skill`. Where the lock has no path, a folder counts that has its name, has
+/// had its text, or declares its name.
+fn versions_of<'v>(
+    remote: &mut Remote,
+    skill: &SoughtSkill,
+    copies: &[CopyIds],
+    all: &'v [SkillVersion],
+) -> Result<Vec<&'v SkillVersion>> {
+    let main_ids: Vec<&BlobId> = copies.iter().filter_map(|copy| copy.get(&RelPath::fixed(SKILL_MD))).flatten().collect();
+    let is_it = |version: &&SkillVersion| match &skill.source.path {
+        Some(path) => version.path == *path,
+        None => version.path.file_name() == &**skill.name || main_ids.contains(&&version.main_file.content_id()),
+    };
+    let mut paths: HashSet<&RelPath> = all.iter().filter(is_it).map(|version| &version.path).collect();
+    if paths.is_empty() && skill.source.path.is_none() {
+        let newest: HashMap<&RelPath, &Blob> = all.iter().rev().map(|version| (&version.path, &version.main_file)).collect();
+        remote.fetch_files(&newest.values().copied().collect::<Vec<_>>(), 1)?;
+        let objects = remote.store().open()?;
+        let declared = |blob| objects.read(blob, |bytes| skill::declared_name(&as_text(bytes)?)).ok().flatten();
+        let namesakes = newest.into_iter().filter(|(_, blob)| declared(blob).as_ref() == Some(skill.name));
+        paths.extend(namesakes.map(|(path, _)| path));
+    }
+    Ok(all.iter().filter(|version| paths.contains(&version.path)).collect())
+}
