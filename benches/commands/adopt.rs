@@ -19,7 +19,12 @@ fn text(number: usize, version: usize) -> String {
 
 /// Each commit changes one skill.
 fn publish(upstream: &Repo) {
-    let mut git = upstream.program("git").args(["fast-import", "--quiet", "--force"]).stdin(Stdio::piped()).spawn().unwrap();
+    let mut git = upstream
+        .program("git")
+        .args(["fast-import", "--quiet", "--force"])
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
     for at in 0..COMMITS {
         let (number, input) = (at % SKILLS, git.stdin.as_mut().unwrap());
         let text = text(number, at / SKILLS);
@@ -38,7 +43,10 @@ fn install(app: &Repo, url: &str, edited: usize) {
         let hash = hex::encode(Sha256::digest(format!("SKILL.md\0{}\0{text}", text.len())));
         let path = format!("skills/{name}/SKILL.md");
         app.write(&format!(".agents/{path}"), text + if number < edited { "Ours.\n" } else { "" });
-        skills.insert(name, json!({"source": url, "sourceType": "git", "skillPath": path, "computedHash": hash}));
+        skills.insert(
+            name,
+            json!({"source": url, "sourceType": "git", "skillPath": path, "computedHash": hash}),
+        );
     }
     app.write("skills-lock.json", json!({"version": 2, "skills": skills}).to_string());
 }
@@ -49,7 +57,12 @@ pub fn run() {
     let forge = Forge::serve(&app);
     let url = forge.url("up");
     let add = format!("add {url} --all");
-    let cases = [("`add --all`", &*add, None), ("`adopt`", "adopt", Some(0)), ("`adopt`, 5 edited", "adopt", Some(5)), ("`adopt`, all edited", "adopt", Some(SKILLS))];
+    let cases = [
+        ("`add --all`", &*add, None),
+        ("`adopt`", "adopt", Some(0)),
+        ("`adopt`, 5 edited", "adopt", Some(5)),
+        ("`adopt`, all edited", "adopt", Some(SKILLS)),
+    ];
     let mut sent = [0; 4];
     let times = medians(cases.len(), |at| {
         let (_, line, edited) = cases[at];
@@ -64,6 +77,13 @@ pub fn run() {
     });
     heading(&["50 skills, 1,000 commits, cold cache", "Time", "Against `add --all`", "Downloaded"]);
     for (at, (label, ..)) in cases.iter().enumerate() {
-        row(label, [milliseconds(times[at]), format!("{:.1}", times[at] / times[0]), format!("{} kB", sent[at] / 1000)]);
+        row(
+            label,
+            [
+                milliseconds(times[at]),
+                format!("{:.1}", times[at] / times[0]),
+                format!("{} kB", sent[at] / 1000),
+            ],
+        );
     }
 }

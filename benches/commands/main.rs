@@ -1,9 +1,10 @@
 //! Times every command, the MCP server and the library on generated projects, and races the peers on the PATH.
 //!
 //! `cargo bench` prints the tables of docs/performance.md, and writes its chart. `cargo bench -- PART…` runs only
-//! some of `peers`, `local`, `imports` and `hosts`.
+//! some of `peers`, `local`, `imports`, `hosts` and `adopt`.
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
+mod adopt;
 mod chart;
 mod generate;
 mod imports;
@@ -32,11 +33,12 @@ fn against_peers() {
 
 fn main() {
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("peers", against_peers),
         ("local", local::run),
         ("imports", imports::many_skills),
         ("hosts", imports::many_hosts),
+        ("adopt", adopt::run),
     ];
     for (_, run) in parts.iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|word| word == name))
     {

@@ -1,11 +1,5 @@
 //! The same jobs, done in turn by navyk and by each other tool that is installed.
 
-use std::sync::Arc;
-
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ServerConfig, ServerConnection, StreamOwned};
-
 use crate::generate::{self, clear};
 use crate::local;
 use crate::measure::{Job, NAVYK, medians};
@@ -32,27 +26,6 @@ fn race(job: &'static str, entries: &[(&'static str, &Repo, String)], prepare: i
         job.time()
     };
     Race { job, times: jobs.iter().map(|(tool, ..)| *tool).zip(medians(jobs.len(), time)).collect() }
-}
-
-/// The other managers insist on HTTPS. The certificate and its authority are made with `openssl`.
-fn serve_securely(machine: &Repo) -> Option<Forge> {
-    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    let host =
-        "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    for rest in [
-        "-keyout ca.key -out ca.pem -subj /CN=ca".to_owned(),
-        format!("-keyout host.key -out host.pem -subj /CN=host {host}"),
-    ] {
-        machine.program("openssl").args(format!("{request} {rest}").split(' ')).output().ok()?;
-    }
-    let certificate = CertificateDer::from_pem_file(machine.path.join("host.pem")).ok()?;
-    let key = PrivateKeyDer::from_pem_file(machine.path.join("host.key")).ok()?;
-    let builder = ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
-    let builder = builder.with_safe_default_protocol_versions().ok()?;
-    let config = Arc::new(builder.with_no_client_auth().with_single_cert(vec![certificate], key).ok()?);
-    Some(Forge::serve_through(machine, "https", move |stream| {
-        StreamOwned::new(ServerConnection::new(config.clone()).unwrap(), stream)
-    }))
 }
 
 /// Serves what `fill` writes as the tag `v1.0.0` of `acme/NAME`, and as the archive that a code host would offer.
@@ -122,7 +95,7 @@ fn assert_installed(race: &Race, apps: &[Repo; 3], skill: &str) {
 
 fn managers() -> Option<Vec<Race>> {
     let machine = Repo::project();
-    let forge = serve_securely(&machine)?;
+    let forge = Forge::serve_securely(&machine)?;
     let apps = MANAGERS.map(|tool| {
         let (home, authority) = (machine.top().join(format!("{tool}-home")), machine.path.join("ca.pem"));
         let (home, authority) = (home.to_str().unwrap(), authority.to_str().unwrap());

@@ -30,12 +30,17 @@ impl Adopt {
             let message = format!("`{}` stays as it is: {}", left.name, left.error.message);
             report::error(&Error { message, ..left.error.clone() });
         }
-        let kinds = adopted.left.iter().map(|left| if left.error.kind == ErrorKind::Environment { left.error.kind } else { ErrorKind::Content });
+        let kinds = adopted.left.iter().map(|left| {
+            if left.error.kind == ErrorKind::Environment { left.error.kind } else { ErrorKind::Content }
+        });
         if let Some(kind) = kinds.max() {
             let names = words::list(adopted.left.iter().map(|left| &left.name), "and");
-            return Err(Error::new(kind, format!("cannot adopt {names}")).hint("`navyk adopt` can be run again"));
+            return Err(
+                Error::new(kind, format!("cannot adopt {names}")).hint("`navyk adopt` can be run again")
+            );
         } else if let Some(lock) = adopted.locks.iter().find(|lock| lock.problem.is_some()) {
-            return Err(Error::content(format!("cannot adopt what {} lists", lock.path)).hint("correct it, or remove it"));
+            return Err(Error::content(format!("cannot adopt what {} lists", lock.path))
+                .hint("correct it, or remove it"));
         }
         adopted.sync.and_then(|synced| synced.error()).map_or(Ok(()), Err)
     }
@@ -45,15 +50,22 @@ impl Adopt {
             lock.problem.iter().for_each(|why| report::warning(&format!("{} is damaged: {why}", lock.path)));
         }
         for skill in &adopted.skills {
-            skill.reason.iter().for_each(|why| report::warning(&format!("`{}` becomes a local skill: {why}", skill.name)));
+            skill
+                .reason
+                .iter()
+                .for_each(|why| report::warning(&format!("`{}` becomes a local skill: {why}", skill.name)));
         }
         let count = words::count(adopted.skills.len(), "skill");
         let folders = words::list(&adopted.folders, "and");
         match (adopted.skills.is_empty(), self.dry_run) {
             (true, _) if adopted.left.is_empty() => output::note("the agents' folders hold nothing to adopt"),
             (true, _) => {}
-            (false, _) if adopted.folders.is_empty() => output::note("no agents are set; run `navyk sync --agent NAME` after adopting"),
-            (false, true) => output::note(&format!("would adopt {count} into {folders}; nothing was written")),
+            (false, _) if adopted.folders.is_empty() => {
+                output::note("no agents are set; run `navyk sync --agent NAME` after adopting")
+            }
+            (false, true) => {
+                output::note(&format!("would adopt {count} into {folders}; nothing was written"))
+            }
             (false, false) => output::status("Adopted", &count),
         }
         if !adopted.agents.is_empty() {
@@ -80,7 +92,8 @@ fn row(skill: &AdoptedSkill) -> Vec<String> {
 /// Every import brings its licence, whose text would bury the other changes.
 fn details(skill: &AdoptedSkill) -> String {
     let mut files = skill.files.clone();
-    let licences = files.iter_mut().filter(|file| file.action == ChangeKind::Added && is_licence(file.path.file_name()));
+    let licences =
+        files.iter_mut().filter(|file| file.action == ChangeKind::Added && is_licence(file.path.file_name()));
     licences.for_each(|file| file.diff = Some(String::new()));
     changes::files(&skill.name, &files, console::colors_enabled())
 }

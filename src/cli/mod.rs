@@ -1,6 +1,7 @@
 //! The command line: the only code that prints, asks or exits.
 
 mod add;
+mod adopt;
 mod annotations;
 mod ask;
 mod audit;
@@ -82,6 +83,8 @@ enum Command {
     Search(search::Search),
     /// Import skills from the catalog or a git repository
     Add(add::Add),
+    /// Take over the skills that lie in the agents' folders, with their versions and edits
+    Adopt(adopt::Adopt),
     /// Remove skills from ai.yaml, the lock and the agents' folders
     Remove(edit::Remove),
     /// Save a skill's default inputs and extra instructions
@@ -177,6 +180,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Show(command) => command.run(global),
         Command::Search(command) => command.run(global),
         Command::Add(command) => command.run(global),
+        Command::Adopt(command) => command.run(global),
         Command::Remove(command) => command.run(global),
         Command::Set(command) => command.run(global),
         Command::Update(command) => command.run(global),

@@ -51,7 +51,9 @@ impl ObjectReader {
                 continue;
             }
             let Some((time, parents)) = self.time_and_parents(&commit) else { continue };
-            waiting.extend(parents.into_iter().enumerate().map(|(at, parent)| (is_own_line && at == 0, time, parent)));
+            waiting.extend(
+                parents.into_iter().enumerate().map(|(at, parent)| (is_own_line && at == 0, time, parent)),
+            );
             commits.push(commit);
         }
         commits
@@ -61,15 +63,23 @@ impl ObjectReader {
     /// A tree is read once however many commits share it, and the search ends at the limit of any search.
     pub fn skill_versions(&self, commits: &[Commit], only: Option<&[&RelPath]>) -> Vec<SkillVersion> {
         let (mut versions, mut seen) = (vec![], HashSet::new());
-        let is_on_the_way = |path: &RelPath| only.is_none_or(|only| only.iter().any(|wanted| wanted.lies_in(path)));
+        let is_on_the_way =
+            |path: &RelPath| only.is_none_or(|only| only.iter().any(|wanted| wanted.lies_in(path)));
         for commit in commits {
             let mut folders = Vec::from_iter(self.root(commit).map(|root| (RelPath::default(), root)));
             while let Some((path, tree)) = folders.pop().filter(|_| seen.len() < limits::SEARCH_FOLDERS) {
                 let Ok(entries) = self.tree(tree) else { continue };
-                let named = |name| entries.iter().find(|entry| entry.name.as_deref() == Some(name) && entry.mode != FOLDER);
+                let named = |name| {
+                    entries.iter().find(|entry| entry.name.as_deref() == Some(name) && entry.mode != FOLDER)
+                };
                 if let Some(main) = named(SKILL_MD).or_else(|| named(LOWER_CASE_SKILL_MD)) {
                     let main_file = Blob { path: RelPath::fixed(SKILL_MD), executable: false, id: main.id };
-                    versions.push(SkillVersion { commit: commit.clone(), path: path.clone(), main_file, tree });
+                    versions.push(SkillVersion {
+                        commit: commit.clone(),
+                        path: path.clone(),
+                        main_file,
+                        tree,
+                    });
                 }
                 for entry in entries.iter().rev().filter(|entry| entry.mode == FOLDER) {
                     let Some(name) = entry.name.as_deref() else { continue };
@@ -95,7 +105,9 @@ impl ObjectReader {
                 if visited > 10 * limits::FOLDER_FILES {
                     return Err(limits::folder_too_large());
                 }
-                let Some(path) = entry.name.as_deref().and_then(|name| folder.child(name).ok()) else { continue };
+                let Some(path) = entry.name.as_deref().and_then(|name| folder.child(name).ok()) else {
+                    continue;
+                };
                 match entry.mode {
                     FOLDER if path.parts().count() < limits::DEPTH => folders.push((path, entry.id)),
                     FOLDER | LINK | SUBMODULE => {}

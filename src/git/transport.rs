@@ -272,7 +272,9 @@ impl RemoteTransport {
         }
         let id = self.listed.get(commit).map_or(&**commit, String::as_str).to_owned();
         if self
-            .over_session(|session, store| session.fetch([id], &["deepen 1"], |pack| store.index(pack, drop)))?
+            .over_session(|session, store| {
+                session.fetch([id], &["deepen 1"], |pack| store.index(pack, drop))
+            })?
             .is_none()
         {
             match self.fetch(&["--depth=1", "--filter=blob:none"], commit) {
@@ -303,7 +305,11 @@ impl RemoteTransport {
     /// Tells the user how far some work on this repository has come. At 100 % it is over.
     pub fn report(&self, work: &str, percent: usize) {
         let (listener, name) = (&self.git.listener, self.repo().to_string());
-        if percent < 100 { listener.progress(&name, &format!("{work}: {percent}%")) } else { listener.finished(&name) }
+        if percent < 100 {
+            listener.progress(&name, &format!("{work}: {percent}%"))
+        } else {
+            listener.finished(&name)
+        }
     }
 
     /// Fetches `blobs`, which belong to that many `skills`. Past their limit, the download may be broken off.

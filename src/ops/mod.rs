@@ -1,6 +1,7 @@
 //! One function for each thing a user does: options in, outcome out. Nothing here prints or asks.
 
 mod add;
+mod adopt;
 mod audit;
 mod convert;
 mod diff;
@@ -29,6 +30,7 @@ pub use add::{
     AddOptions, Added, AddedSkill, LeftOut, SkillChoice, SourceContents, SourceSkill, add, source_contents,
     split_skill,
 };
+pub use adopt::{Adopted, AdoptedSkill, adopt};
 pub use audit::{AuditedSkill, audit};
 pub use convert::convert;
 pub use diff::diff;

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
+use crate::config::foreign::{ForeignSource, LockFormat, gh};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
 use crate::format::marketplace::Marketplace;
 use crate::format::references::{Reference, TextPlace, mend};
@@ -198,6 +199,29 @@ pub fn marketplace(text: &str) {
     }
 }
 
+/// What `adopt` would write into ai.yaml for `source` reads back as that source.
+fn assert_storable(source: &ForeignSource) {
+    source.path.iter().for_each(assert_inside);
+    let stored = Repo::parse(&source.repo.to_string(), start()).unwrap();
+    assert!(stored == source.repo && !stored.had_credentials());
+    assert_eq!(GitRef::parse(&source.reference.to_string()).unwrap(), source.reference);
+}
+
+/// Another manager's lock, in each format. No entry leads out of an agent's folder or of its repository.
+pub fn foreign_locks(text: &str) {
+    let locks = LockFormat::ALL.map(|format| format.read(&file(text), start()));
+    for entry in locks.iter().flatten().flat_map(|lock| &lock.entries) {
+        assert_eq!(RelPath::default().child(&entry.name).unwrap().parts().count(), 1);
+        entry.source.iter().flatten().for_each(assert_storable);
+    }
+}
+
+/// A SKILL.md that `gh skill` may have written in. Against itself, taking the notes out changes nothing.
+pub fn gh_notes(text: &str) {
+    gh::source(text, start()).iter().flatten().for_each(assert_storable);
+    assert!(gh::without_notes(text, text).is_none_or(|plain| plain == file(text).text));
+}
+
 /// ai.yaml and navyk.yaml. An entry that is appended to a sound ai.yaml is one more entry.
 pub fn settings(text: &str) {
     let file = file(text);
@@ -275,6 +299,18 @@ mod tests {
             let remote = serde_json::json!({"source": kind, "repo": word, "url": word, "path": word, "ref": word});
             let plugins = serde_json::json!([{"source": remote, "skills": word}, {"source": word}, word]);
             marketplace(&serde_json::json!({"plugins": plugins, "metadata": {"pluginRoot": word}}).to_string());
+        }
+
+        #[test]
+        fn any_foreign_lock(word in r"(\.\.|\.git|https://|github\.com/|a/b|u:p@|[a/.:@-]){0,6}", sound in 0..4usize) {
+            let [repo, reference, path] = [(1, "a/b"), (2, "c"), (3, "d")].map(|(at, usual)| if at == sound { &word } else { usual });
+            let npx = serde_json::json!({"source": repo, "sourceType": "git", "ref": reference, "skillPath": path});
+            let kasetto = serde_json::json!({"source": format!("https://h/{repo}"), "source_revision": format!("ref:{reference}")});
+            let apm = serde_json::json!({"repo_url": repo, "resolved_ref": reference, "virtual_path": path});
+            let skills = serde_json::json!({&word: npx, format!("s::{path}"): kasetto});
+            foreign_locks(&serde_json::json!({"skills": skills, "dependencies": [apm]}).to_string());
+            let notes = serde_json::json!({"github-repo": repo, "github-ref": reference, "github-path": path, "github-tree-sha": word});
+            gh_notes(&format!("---\nmetadata: {notes}\n---\n{word}"));
         }
 
         #[test]

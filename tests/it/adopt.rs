@@ -43,7 +43,8 @@ fn put(app: &Repo, folder: &str, name: &str, version: usize) {
 }
 
 fn entry(name: &str, version: usize) -> Value {
-    let hashed: String = files(name, version).iter().map(|(path, text)| format!("{path}\0{}\0{text}", text.len())).collect();
+    let hashed: String =
+        files(name, version).iter().map(|(path, text)| format!("{path}\0{}\0{text}", text.len())).collect();
     let (path, hash) = (format!("skills/{name}/SKILL.md"), hex::encode(Sha256::digest(hashed)));
     json!({"source": "acme/pack", "sourceType": "github", "skillPath": path, "computedHash": hash})
 }
@@ -63,7 +64,8 @@ fn append(app: &Repo, path: &str, line: &str) {
 }
 
 fn commit_of<'a>(adopted: &'a Value, name: &str) -> Option<&'a str> {
-    adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == name).unwrap()["commit"].as_str()
+    adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == name).unwrap()["commit"]
+        .as_str()
 }
 
 #[cfg(unix)]
@@ -77,13 +79,20 @@ fn old_versions_are_pinned_and_edits_and_own_skills_are_kept() {
             app.mirror(GITHUB, &forge.url("up"));
         }
         install(&app, &[("a", 1), ("b", 2), ("c", 4)]);
-        ["a", "b", "c"].iter().for_each(|name| drop(app.link(&format!(".claude/skills/{name}"), format!("../../.agents/skills/{name}"))));
+        ["a", "b", "c"].iter().for_each(|name| {
+            drop(app.link(&format!(".claude/skills/{name}"), format!("../../.agents/skills/{name}")))
+        });
         append(&app, ".agents/skills/b/SKILL.md", "Ours.\n");
         app.write(".agents/skills/b/ours.md", "New.\n").delete(".agents/skills/b/notes");
-        app.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine.")).write(".claude/skills/mine/logo.png", [0, 159]).save();
+        app.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine."))
+            .write(".claude/skills/mine/logo.png", [0, 159])
+            .save();
         let before = app.files();
 
-        app.navyk("adopt --dry-run").exits(0).prints(&[&commits[1][..7], "patches/b.patch"]).says(&["would adopt 4 skills"]);
+        app.navyk("adopt --dry-run")
+            .exits(0)
+            .prints(&[&commits[1][..7], "patches/b.patch"])
+            .says(&["would adopt 4 skills"]);
         assert!(before == app.files());
         let run = app.navyk("adopt --json").exits(0).says(&["skills-lock.json is no longer needed"]);
         let adopted: Value = serde_json::from_str(&run.out).unwrap();
@@ -126,7 +135,10 @@ fn the_hash_tells_an_edit_from_a_later_version_and_without_one_the_nearest_is_ta
     append(&app, ".agents/skills/b/SKILL.md", "Ours.\n");
     write_lock(&app, json!({"a": entry("a", 1), "b": {"source": "acme/pack", "sourceType": "github"}}));
     let adopted = app.json("adopt");
-    assert_eq!([commit_of(&adopted, "a"), commit_of(&adopted, "b")], [Some(&*commits[1]), Some(&*commits[2])]);
+    assert_eq!(
+        [commit_of(&adopted, "a"), commit_of(&adopted, "b")],
+        [Some(&*commits[1]), Some(&*commits[2])]
+    );
 }
 
 #[test]
@@ -138,7 +150,9 @@ fn a_skill_is_found_under_another_name_and_after_it_has_moved() {
     upstream.write("new/folder/SKILL.md", text("named", 2)).commit();
     app.write(".claude/skills/named/SKILL.md", text("named", 1) + "Ours.\n");
     let hash = hex::encode(Sha256::digest(format!("SKILL.md\0{}\0", text("named", 1))));
-    let entry = format!("{{skill: named, source: 'https://github.com/acme/pack', source_revision: 'branch:main', hash: {hash}}}");
+    let entry = format!(
+        "{{skill: named, source: 'https://github.com/acme/pack', source_revision: 'branch:main', hash: {hash}}}"
+    );
     app.write("kasetto.lock", format!("skills:\n  x: {entry}\n"));
     assert_eq!(commit_of(&app.json("adopt"), "named"), Some(&*old));
     app.ok("update");
@@ -150,12 +164,21 @@ fn what_gh_skill_notes_in_a_copy_is_no_edit() {
     let app = Repo::project();
     let (upstream, commits) = pack(&app);
     let tree = upstream.git(&["rev-parse", &format!("{}:skills/a", commits[2])]);
-    let notes = format!("  github-path: skills/a\n  github-ref: refs/heads/main\n  github-repo: https://github.com/acme/pack\n  github-tree-sha: {tree}\n");
+    let notes = format!(
+        "  github-path: skills/a\n  github-ref: refs/heads/main\n  github-repo: https://github.com/acme/pack\n  github-tree-sha: {tree}\n"
+    );
     let body = text("a", 2).rsplit("---\n").next().unwrap().to_owned();
     put(&app, ".github/skills", "a", 2);
-    app.write(".github/skills/a/SKILL.md", format!("---\ndescription: The a skill.\nmetadata:\n{notes}name: a\n---\n{body}"));
+    app.write(
+        ".github/skills/a/SKILL.md",
+        format!("---\ndescription: The a skill.\nmetadata:\n{notes}name: a\n---\n{body}"),
+    );
     app.navyk("adopt").exits(0).prints(&[&commits[2][..7], "-  github-path"]);
-    assert!(!app.has(".sourcecraft/patches") && !app.has(".github/skills") && app.read(CONFIG).contains("copilot"));
+    assert!(
+        !app.has(".sourcecraft/patches")
+            && !app.has(".github/skills")
+            && app.read(CONFIG).contains("copilot")
+    );
     assert_eq!(app.read(".agents/skills/a/SKILL.md"), text("a", 2));
 }
 
@@ -167,9 +190,14 @@ fn a_commit_that_apm_names_counts_only_on_the_branch() {
     upstream.git(&["update-ref", "refs/pull/1/head", "HEAD"]);
     upstream.git(&["reset", "-q", "--hard", "HEAD~"]);
     let package = |name: &str, commit: &str| {
-        format!("- repo_url: acme/pack\n  resolved_commit: {commit}\n  deployed_files: [.claude/skills/{name}/SKILL.md]\n")
+        format!(
+            "- repo_url: acme/pack\n  resolved_commit: {commit}\n  deployed_files: [.claude/skills/{name}/SKILL.md]\n"
+        )
     };
-    app.write("apm.lock.yaml", format!("dependencies:\n{}{}", package("a", &commits[1]), package("b", &strangers)));
+    app.write(
+        "apm.lock.yaml",
+        format!("dependencies:\n{}{}", package("a", &commits[1]), package("b", &strangers)),
+    );
     app.navyk("adopt").exits(1).says(&["`b` stays as it is"]);
     assert!(app.read(".claude/skills/a/SKILL.md") == text("a", 1) && !app.read(LOCK).contains(&strangers));
 }
@@ -179,13 +207,21 @@ fn what_agents_will_read_differently_is_shown() {
     let app = Repo::project();
     let (upstream, _) = pack(&app);
     let linking = skill("d", "Read [this](../../shared/x.md).");
-    upstream.write("skills/d/SKILL.md", &linking).write("shared/x.md", "Outside.\n").write("LICENSE", "Terms.\n").commit();
-    app.write(".agents/skills/d/SKILL.md", linking).write(".agents/skills/bare/SKILL.md", "# Bare\n\nNo front matter.\n");
+    upstream
+        .write("skills/d/SKILL.md", &linking)
+        .write("shared/x.md", "Outside.\n")
+        .write("LICENSE", "Terms.\n")
+        .commit();
+    app.write(".agents/skills/d/SKILL.md", linking)
+        .write(".agents/skills/bare/SKILL.md", "# Bare\n\nNo front matter.\n");
     write_lock(&app, json!({"d": {"source": "acme/pack", "sourceType": "github"}}));
-    let shown = ["+Read [this](_upstream/shared/x.md)", "+Outside.", "added d/_upstream/LICENSE", "+name: bare"];
+    let shown =
+        ["+Read [this](_upstream/shared/x.md)", "+Outside.", "added d/_upstream/LICENSE", "+name: bare"];
     let dry = app.navyk("adopt --dry-run").exits(0).prints(&shown);
     assert_eq!(app.ok("adopt"), dry.out);
-    assert!(app.read(".agents/skills/bare/SKILL.md").contains("name: bare") && !app.has(".sourcecraft/patches"));
+    assert!(
+        app.read(".agents/skills/bare/SKILL.md").contains("name: bare") && !app.has(".sourcecraft/patches")
+    );
 }
 
 #[test]
@@ -193,11 +229,16 @@ fn line_ends_and_encodings_are_no_edits() {
     let app = Repo::project();
     let (_, commits) = pack(&app);
     install(&app, &[("a", 1), ("b", 2)]);
-    let utf16 = |text: String| ("\u{feff}".to_owned() + &text).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 = |text: String| {
+        ("\u{feff}".to_owned() + &text).encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
     app.write(".agents/skills/a/SKILL.md", text("a", 1).replace('\n', "\r\n"));
     app.write(".agents/skills/b/SKILL.md", utf16(text("b", 2))).write(NPX, utf16(app.read(NPX)));
     let adopted = app.json("adopt");
-    assert_eq!([commit_of(&adopted, "a"), commit_of(&adopted, "b")], [Some(&*commits[1]), Some(&*commits[2])]);
+    assert_eq!(
+        [commit_of(&adopted, "a"), commit_of(&adopted, "b")],
+        [Some(&*commits[1]), Some(&*commits[2])]
+    );
     assert!(!app.has(".sourcecraft/patches"));
     app.ok(STRICT);
 }
@@ -210,9 +251,11 @@ fn each_problem_concerns_one_skill() {
     let gone = json!({"source": "acme/gone", "sourceType": "github"});
     write_lock(&app, json!({"a": entry("a", 1), "b": {"source": 7}, "c": entry("c", 1), "gone": gone}));
     app.write(".agents/skills/c/logo.png", [0, 159]);
-    app.write(".agents/skills/twin/SKILL.md", skill("twin", "One.")).write(".claude/skills/twin/SKILL.md", skill("twin", "Two."));
+    app.write(".agents/skills/twin/SKILL.md", skill("twin", "One."))
+        .write(".claude/skills/twin/SKILL.md", skill("twin", "Two."));
     app.write(".agents/skills/broken/SKILL.md", "---\nname: [\n---\n");
-    app.local("own", skill("own", "Declared.")).write(".agents/skills/own/SKILL.md", skill("own", "Another."));
+    app.local("own", skill("own", "Declared."))
+        .write(".agents/skills/own/SKILL.md", skill("own", "Another."));
     let before = app.files();
     app.navyk("adopt").exits(1).says(&[
         "`b` stays as it is: its entry in skills-lock.json is damaged",
@@ -223,7 +266,11 @@ fn each_problem_concerns_one_skill() {
         "`broken` stays as it is",
     ]);
     assert!(before.iter().all(|(path, bytes)| app.files()[path] == *bytes));
-    assert!(app.read(AI).contains("skills/a") && app.has(".sourcecraft/skills/c/logo.png") && app.has(".sourcecraft/skills/gone"));
+    assert!(
+        app.read(AI).contains("skills/a")
+            && app.has(".sourcecraft/skills/c/logo.png")
+            && app.has(".sourcecraft/skills/gone")
+    );
     assert!(["b", "twin", "broken"].iter().all(|name| !app.has(&format!(".sourcecraft/skills/{name}"))));
 }
 
@@ -245,11 +292,22 @@ fn edits_in_two_folders_are_joined_unless_they_differ_in_one_file() {
     pack(&app);
     install(&app, &[("a", 1), ("b", 1)]);
     ["a", "b"].iter().for_each(|name| put(&app, ".claude/skills", name, 1));
-    for (path, line) in [("agents/skills/a/SKILL.md", "One.\n"), ("claude/skills/a/notes/more.md", "Two.\n"), ("agents/skills/b/SKILL.md", "One.\n"), ("claude/skills/b/SKILL.md", "Two.\n")] {
+    for (path, line) in [
+        ("agents/skills/a/SKILL.md", "One.\n"),
+        ("claude/skills/a/notes/more.md", "Two.\n"),
+        ("agents/skills/b/SKILL.md", "One.\n"),
+        ("claude/skills/b/SKILL.md", "Two.\n"),
+    ] {
         append(&app, &format!(".{path}"), line);
     }
-    app.navyk("adopt").exits(1).prints(&["+One.", "+Two."]).says(&["`b` stays as it is", "different edits of its SKILL.md"]);
-    assert!(app.read(".claude/skills/a/SKILL.md").ends_with("One.\n") && app.read(".agents/skills/a/notes/more.md").ends_with("Two.\n"));
+    app.navyk("adopt")
+        .exits(1)
+        .prints(&["+One.", "+Two."])
+        .says(&["`b` stays as it is", "different edits of its SKILL.md"]);
+    assert!(
+        app.read(".claude/skills/a/SKILL.md").ends_with("One.\n")
+            && app.read(".agents/skills/a/notes/more.md").ends_with("Two.\n")
+    );
 }
 
 #[test]
@@ -281,11 +339,21 @@ fn ignored_text_reaches_no_file_that_is_committed() {
     for folder in [".agents/skills/a", ".agents/skills/c", ".cursor/skills/mine"] {
         app.write(&format!("{folder}/.env"), "SECRET");
     }
-    app.write(".cursor/skills/mine/SKILL.md", skill("mine", "Mine.")).write(".agents/skills/private/SKILL.md", skill("private", "SECRET"));
+    app.write(".cursor/skills/mine/SKILL.md", skill("mine", "Mine."))
+        .write(".agents/skills/private/SKILL.md", skill("private", "SECRET"));
     append(&app, ".agents/skills/b/SKILL.md", "SECRET\n");
-    let secrets = |app: &Repo| app.files().into_iter().filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("SECRET")).collect::<Vec<_>>();
+    let secrets = |app: &Repo| {
+        app.files()
+            .into_iter()
+            .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("SECRET"))
+            .collect::<Vec<_>>()
+    };
     let before = secrets(&app);
-    let run = app.navyk("adopt").exits(1).says(&["git ignores .agents/skills/b", "git ignores .agents/skills/private", ".cursor/skills/mine still has"]);
+    let run = app.navyk("adopt").exits(1).says(&[
+        "git ignores .agents/skills/b",
+        "git ignores .agents/skills/private",
+        ".cursor/skills/mine still has",
+    ]);
     assert!(secrets(&app) == before && !(run.out + &run.err).contains("SECRET"));
     assert!(app.has(".agents/skills/mine/SKILL.md") && app.read(AI).contains("skills/c"));
 
@@ -299,9 +367,13 @@ fn ignored_text_reaches_no_file_that_is_committed() {
 fn links_are_followed_only_within_the_project() {
     let app = Repo::project();
     app.beside("other").write("far/SKILL.md", skill("far", "SECRET"));
-    app.write("docs/near/SKILL.md", skill("near", "Near.")).write(".agents/skills/group/deep/SKILL.md", skill("deep", "Deep."));
-    app.link(".agents/skills/near", "../../docs/near").link(".agents/skills/far", "../../../other/far").link(".claude/skills", "../.agents/skills");
-    app.write(".agents/skills/leaky/SKILL.md", skill("leaky", "x")).link(".agents/skills/leaky/key", "../../../../other/far/SKILL.md");
+    app.write("docs/near/SKILL.md", skill("near", "Near."))
+        .write(".agents/skills/group/deep/SKILL.md", skill("deep", "Deep."));
+    app.link(".agents/skills/near", "../../docs/near")
+        .link(".agents/skills/far", "../../../other/far")
+        .link(".claude/skills", "../.agents/skills");
+    app.write(".agents/skills/leaky/SKILL.md", skill("leaky", "x"))
+        .link(".agents/skills/leaky/key", "../../../../other/far/SKILL.md");
     app.navyk("adopt").exits(1).says(&["far is a link that leads out of the project", "leaky has a link"]);
     assert!(app.files().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("SECRET")));
     assert_has(&(app.read(AI) + &app.read(CONFIG)), &["path: docs/near", "claude", "codex"]);
@@ -315,8 +387,15 @@ fn no_old_file_is_fetched_that_is_not_needed() {
     let app = Repo::project();
     let (upstream, forge) = (app.upstream("up", &[]), Forge::serve(&app));
     // Each version has 64 kB of text that does not compress below half.
-    let noise = |version: usize| (0..1000).map(|at| hex::encode(Sha256::digest(format!("{version} {at}")))).collect::<String>();
-    let publish = |version| upstream.write("skills/a/SKILL.md", text("a", version)).write("skills/a/data", noise(version)).commit();
+    let noise = |version: usize| {
+        (0..1000).map(|at| hex::encode(Sha256::digest(format!("{version} {at}")))).collect::<String>()
+    };
+    let publish = |version| {
+        upstream
+            .write("skills/a/SKILL.md", text("a", version))
+            .write("skills/a/data", noise(version))
+            .commit()
+    };
     let commits: Vec<String> = (0..8).map(publish).collect();
     app.write(".agents/skills/a/SKILL.md", text("a", 2) + "Ours.\n").write(".agents/skills/a/data", noise(2));
     write_lock(&app, json!({"a": {"source": forge.url("up"), "sourceType": "git"}}));
@@ -332,7 +411,9 @@ fn a_killed_adopt_is_finished_by_the_next() {
     let set_up = |round: usize| {
         let app = machine.beside(&format!("app{round}"));
         install(&app, &[("a", 1), ("b", 2), ("c", 3)]);
-        ["a", "b"].iter().for_each(|name| append(&app, &format!(".agents/skills/{name}/SKILL.md"), "Ours.\n"));
+        ["a", "b"]
+            .iter()
+            .for_each(|name| append(&app, &format!(".agents/skills/{name}/SKILL.md"), "Ours.\n"));
         put(&app, ".cursor/skills", "mine", 0);
         put(&app, ".claude/skills", "b", 2);
         app.link(".claude/skills/a", "../../.agents/skills/a");
@@ -346,7 +427,8 @@ fn a_killed_adopt_is_finished_by_the_next() {
     for round in 1..=std::env::var("NAVYK_TEST_KILLS").map_or(10, |count| count.parse().unwrap()) {
         let app = set_up(round);
         let mut child = app.command(&["adopt", "-v"]).spawn().unwrap();
-        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.as_mut().unwrap())).flatten();
+        let mut lines =
+            std::io::BufRead::lines(std::io::BufReader::new(child.stderr.as_mut().unwrap())).flatten();
         assert!(first_write > 0 && lines.any(|line| line.contains("writing ")));
         lines.take(((round as f64 * 0.618_034).fract().powi(2) * steps as f64) as usize).for_each(drop);
         std::thread::sleep(std::time::Duration::from_micros(round as u64 * 370 % 3000));
@@ -369,9 +451,13 @@ fn a_users_own_skills_are_adopted_apart_from_the_repository() {
         let tree = upstream.git(&["rev-parse", &format!("{}:skills/{name}", commits[1])]);
         json!({"source": "acme/pack", "sourceType": "github", "sourceUrl": GITHUB, "skillFolderHash": tree})
     };
-    home.write(".agents/.skill-lock.json", json!({"version": 3, "skills": {"a": entry("a"), "b": entry("b")}}).to_string());
+    home.write(
+        ".agents/.skill-lock.json",
+        json!({"version": 3, "skills": {"a": entry("a"), "b": entry("b")}}).to_string(),
+    );
     home.link(".claude/skills/a", "../../.agents/skills/a");
-    home.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine.")).write(".claude/skills/mine/.env", "SECRET");
+    home.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine."))
+        .write(".claude/skills/mine/.env", "SECRET");
     home.write(".codex/skills/.system/shipped/SKILL.md", skill("shipped", "The agent's own."));
     app.write(".claude/skills/ours/SKILL.md", skill("ours", "Ours."));
     let before = app.files();
@@ -379,7 +465,11 @@ fn a_users_own_skills_are_adopted_apart_from_the_repository() {
     let adopted = app.json("adopt -g");
     assert_eq!(column(&adopted["skills"], "name"), ["a", "b", "mine"]);
     assert_eq!(commit_of(&adopted, "b"), Some(&*commits[1]));
-    assert!(app.files() == before && home.has(".claude/skills/mine/.env") && !home.has(".config/navyk/skills/mine/.env"));
+    assert!(
+        app.files() == before
+            && home.has(".claude/skills/mine/.env")
+            && !home.has(".config/navyk/skills/mine/.env")
+    );
     app.ok(&format!("{STRICT} -g").replace(" --strict", ""));
     [".agents", ".claude"].iter().for_each(|folder| home.delete(folder));
     app.ok("sync -g --locked");

@@ -9,8 +9,14 @@ const AGE: usize = 40;
 
 /// Each manager's shell line for the skills `$SKILLS` of `$URL`, in a project and for the user.
 const MANAGERS: [(&str, [&str; 2]); 4] = [
-    ("skills 1.7", [r#"node "$MODULES/skills-1.7/dist/cli.mjs" add $URL.git -a claude-code codex -y -s $SKILLS"#, "-g"]),
-    ("skills 1.8", [r#"node "$MODULES/skills-1.8/dist/cli.mjs" add $URL.git -a claude-code codex -y -s $SKILLS"#, "-g"]),
+    (
+        "skills 1.7",
+        [r#"node "$MODULES/skills-1.7/dist/cli.mjs" add $URL.git -a claude-code codex -y -s $SKILLS"#, "-g"],
+    ),
+    (
+        "skills 1.8",
+        [r#"node "$MODULES/skills-1.8/dist/cli.mjs" add $URL.git -a claude-code codex -y -s $SKILLS"#, "-g"],
+    ),
     ("apm", ["apm install $URL.git --target claude,codex $(printf -- '--skill %s ' $SKILLS)", "-g"]),
     (
         "kasetto",
@@ -32,13 +38,25 @@ fn serve_old(machine: &Repo, pack: &Path) -> (Repo, String, Vec<String>) {
     let newest = upstream.git(&["rev-parse", "FETCH_HEAD"]);
     upstream.git(&["reset", "-q", "--hard", &format!("{newest}~{AGE}")]);
     upstream.git(&["config", "uploadpack.allowAnySHA1InWant", "true"]);
-    let archive = upstream.program("git").args(["archive", "--format=tar.gz", "--prefix=r/", "main"]).output().unwrap();
+    let archive =
+        upstream.program("git").args(["archive", "--format=tar.gz", "--prefix=r/", "main"]).output().unwrap();
     for path in ["main", "refs/heads/main"] {
         machine.write(&format!("../static/acme/pack/archive/{path}.tar.gz"), &archive.stdout);
     }
-    let changed = upstream.git(&["diff", "--name-only", "--no-renames", "--diff-filter=MD", "HEAD", &newest, "--", ":(glob)skills/*/SKILL.md"]);
+    let changed = upstream.git(&[
+        "diff",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=MD",
+        "HEAD",
+        &newest,
+        "--",
+        ":(glob)skills/*/SKILL.md",
+    ]);
     let names = changed.lines().map(|path| path.split('/').nth(1).unwrap().to_owned());
-    let is_named_so = |name: &String| upstream.read(&format!("skills/{name}/SKILL.md")).contains(&format!("\nname: {name}\n"));
+    let is_named_so = |name: &String| {
+        upstream.read(&format!("skills/{name}/SKILL.md")).contains(&format!("\nname: {name}\n"))
+    };
     let skills: Vec<String> = names.filter(is_named_so).take(4).collect();
     assert!(skills.len() > 2, "{} has too few skills in skills/ that have changed", pack.display());
     (upstream, newest, skills)
@@ -52,22 +70,27 @@ fn switch(pack: &Path, [line, user_flag]: [&str; 2], is_users: bool) {
     for name in ["SSL_CERT_FILE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"] {
         app = app.with_env(name, authority.to_str().unwrap());
     }
-    let (place, theirs, ours) = if is_users { (app.folder("../home"), user_flag, "-g") } else { (app.clone(), "", "") };
+    let (place, theirs, ours) =
+        if is_users { (app.folder("../home"), user_flag, "-g") } else { (app.clone(), "", "") };
     let mut install = app.program("sh");
     install.args(["-c", &format!("{line} {theirs}")]).env("MODULES", variable("NAVYK_TEST_MODULES"));
     let url = forge.url("acme/pack");
-    let output = install.env("URL", url.trim_end_matches(".git")).env("SKILLS", skills.join(" ")).output().unwrap();
+    let output =
+        install.env("URL", url.trim_end_matches(".git")).env("SKILLS", skills.join(" ")).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
     let installed = upstream.git(&["rev-parse", "HEAD"]);
     upstream.git(&["reset", "-q", "--hard", &newest]);
 
     let main = |name: &str| format!(".claude/skills/{name}/SKILL.md");
-    skills[..2].iter().for_each(|name| drop(place.write(&main(name), place.read(&main(name)) + "\nOur own rule.\n")));
+    skills[..2]
+        .iter()
+        .for_each(|name| drop(place.write(&main(name), place.read(&main(name)) + "\nOur own rule.\n")));
     place.write(&main("mine"), skill("mine", "Mine."));
     let adopted = app.json(&format!("adopt {ours}"));
 
     for (at, name) in skills.iter().enumerate() {
-        let skill = adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == **name).unwrap();
+        let skill =
+            adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == **name).unwrap();
         let folder_at = |commit: &str| upstream.git(&["rev-parse", &format!("{commit}:skills/{name}")]);
         assert_eq!(folder_at(skill["commit"].as_str().unwrap()), folder_at(&installed), "{skill}");
         assert_eq!(skill["patch"].is_string(), at < 2, "{skill}");

@@ -4,6 +4,8 @@
 mod support;
 
 mod add;
+mod adopt;
+mod adopt_peers;
 mod branches;
 mod crashes;
 mod docs;

@@ -48,13 +48,16 @@ fn lies_in_any(path: &str, folders: &[&str]) -> bool {
 fn npx_1(mut files: Vec<File>) -> [u8; 32] {
     files.retain(|(path, _)| !lies_in_any(path, &["node_modules"]));
     files.sort_by_cached_key(|(path, _)| locale_key(path));
-    let hasher = files.iter().fold(Sha256::new(), |hasher, (path, bytes)| hasher.chain_update(path).chain_update(bytes));
+    let hasher = files
+        .iter()
+        .fold(Sha256::new(), |hasher, (path, bytes)| hasher.chain_update(path).chain_update(bytes));
     hasher.finalize().into()
 }
 
 fn npx_2(mut files: Vec<File>) -> [u8; 32] {
     files.retain(|(path, _)| {
-        path.rsplit('/').next() != Some("metadata.json") && !lies_in_any(path, &["__pycache__", "__pypackages__"])
+        path.rsplit('/').next() != Some("metadata.json")
+            && !lies_in_any(path, &["__pycache__", "__pypackages__"])
     });
     files.sort();
     let mut hasher = Sha256::new();
@@ -80,7 +83,11 @@ fn with_lf(bytes: &[u8]) -> Cow<'_, [u8]> {
         return bytes.into();
     }
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
-    lines.flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"])).flatten().copied().collect()
+    lines
+        .flat_map(|line| line.strip_suffix(b"\r\n").map_or([line, b""], |text| [text, b"\n"]))
+        .flatten()
+        .copied()
+        .collect()
 }
 
 /// Letters count first, then their accents, and then small ones come before capitals.

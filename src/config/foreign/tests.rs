@@ -10,15 +10,37 @@ fn source(entry: &ForeignEntry) -> ForeignSource {
 
 #[test]
 fn the_hashes_are_those_that_the_tools_give() {
-    let lone = FolderHash::of_npx("93c36952d8843b33e68ae970ebabcc03e1687c9bb0dd1ecaf357060318952f55").unwrap();
+    let lone =
+        FolderHash::of_npx("93c36952d8843b33e68ae970ebabcc03e1687c9bb0dd1ecaf357060318952f55").unwrap();
     assert!(lone.fits(&[("SKILL.md", b"# hi\r\n"), ("metadata.json", b"{}"), ("a/__pycache__/x", b"")]));
     assert!(!lone.fits(&[("SKILL.md", b"# ho\n")]));
 
     // Each file holds its own path. Node gave the first hash, and kasetto 3.12 the second.
-    let paths = ["SKILL.md", "references/x.md", "references.md", "a-b", "a_b", "A.md", "a.md", "a/b", "é", "z", "10", "9"];
+    let paths = [
+        "SKILL.md",
+        "references/x.md",
+        "references.md",
+        "a-b",
+        "a_b",
+        "A.md",
+        "a.md",
+        "a/b",
+        "é",
+        "z",
+        "10",
+        "9",
+    ];
     let files = paths.map(|path| (path, path.as_bytes()));
-    assert!(FolderHash::of_npx("f4a37c9032268d7348a667be1a797fc0aab1ad9e1b5d34bc6121f8f13974961f").unwrap().fits(&files));
-    assert!(FolderHash::of_kasetto("baee38bf56af41f93a1fed9394348648374ee70d16b6a23c85ec5e1e289d3df5").unwrap().fits(&files));
+    assert!(
+        FolderHash::of_npx("f4a37c9032268d7348a667be1a797fc0aab1ad9e1b5d34bc6121f8f13974961f")
+            .unwrap()
+            .fits(&files)
+    );
+    assert!(
+        FolderHash::of_kasetto("baee38bf56af41f93a1fed9394348648374ee70d16b6a23c85ec5e1e289d3df5")
+            .unwrap()
+            .fits(&files)
+    );
 }
 
 #[test]
@@ -32,7 +54,10 @@ fn npx_names_folders_and_hosts_in_its_own_way() {
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     let [c, d, e, notes] = &entries[..] else { panic!("{entries:?}") };
     assert_eq!((&*notes.name, &*source(notes).repo.to_string()), ("my-notes", "github:a/b"));
-    assert_eq!((source(notes).path, source(notes).reference), (Some(RelPath::fixed("x")), GitRef::Named("v1".into())));
+    assert_eq!(
+        (source(notes).path, source(notes).reference),
+        (Some(RelPath::fixed("x")), GitRef::Named("v1".into()))
+    );
     assert_eq!(source(c).repo.to_string(), "https://git.test/a/b.git");
     assert!(matches!(d.source, Ok(None)) && e.source.is_err());
 }
@@ -43,7 +68,9 @@ fn a_lock_that_lists_hooks_or_servers_has_more_than_skills() {
         format.read(&TextFile::new("lock", text.to_owned()), Path::new("/app")).unwrap().has_more
     };
     let apm = "dependencies:\n- repo_url: a/b\n  deployed_files:\n  - .claude/skills/x/SKILL.md\n";
-    assert!(!has_more(LockFormat::Apm, apm) && has_more(LockFormat::Apm, &format!("{apm}  - .claude/hooks/h\n")));
+    assert!(
+        !has_more(LockFormat::Apm, apm) && has_more(LockFormat::Apm, &format!("{apm}  - .claude/hooks/h\n"))
+    );
     assert!(!has_more(LockFormat::Kasetto, "skills: {}\nassets: {}\n"));
     assert!(has_more(LockFormat::Kasetto, "skills: {}\nassets: {m: {kind: mcp}}\n"));
 }

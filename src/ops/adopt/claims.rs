@@ -56,7 +56,9 @@ pub fn gather(
     installed: &BTreeMap<SkillName, InstalledSkill>,
 ) -> Result<(BTreeMap<SkillName, Claim>, Vec<OtherLock>)> {
     let (mut claims, mut locks, mut suspected) = (BTreeMap::new(), vec![], vec![]);
-    for (name, copy) in installed.iter().flat_map(|(name, skill)| skill.copies.iter().map(move |copy| (name, copy))) {
+    for (name, copy) in
+        installed.iter().flat_map(|(name, skill)| skill.copies.iter().map(move |copy| (name, copy)))
+    {
         let file = format!("{}/SKILL.md", copy.shown);
         let source = gh::source(&String::from_utf8_lossy(copy.skill_md()), project.root());
         let source = source.map_err(|why| damaged(format!("the `metadata` in {file}"), &why));
@@ -73,13 +75,20 @@ pub fn gather(
                 for entry in read.entries {
                     let source = entry.source.map_err(|why| damaged(format!("its entry in {shown}"), &why));
                     lock.names.push(entry.name.clone());
-                    claims.entry(entry.name).or_insert(Claim { file: shown.clone(), folders: entry.folders, source });
+                    claims.entry(entry.name).or_insert(Claim {
+                        file: shown.clone(),
+                        folders: entry.folders,
+                        source,
+                    });
                 }
             }
             Err(why) => {
                 // A skill that the file may list would lose its source for good if it were made a local one.
-                let is_named = |name: &&SkillName| file.as_ref().map_or(true, |file| has_word(&file.text, name));
-                suspected.extend(installed.keys().filter(is_named).map(|name| (name.clone(), shown.clone(), why.clone())));
+                let is_named =
+                    |name: &&SkillName| file.as_ref().map_or(true, |file| has_word(&file.text, name));
+                suspected.extend(
+                    installed.keys().filter(is_named).map(|name| (name.clone(), shown.clone(), why.clone())),
+                );
                 lock.problem = Some(why);
             }
         }
@@ -93,5 +102,6 @@ pub fn gather(
 }
 
 fn has_word(text: &str, name: &str) -> bool {
-    text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).any(|word| word.eq_ignore_ascii_case(name))
+    text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
+        .any(|word| word.eq_ignore_ascii_case(name))
 }

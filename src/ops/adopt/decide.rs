@@ -6,14 +6,17 @@ use super::installed::{InstalledCopy, InstalledSkill};
 use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, fold, limits};
 use crate::config::{EntrySource, Pin, RECORD};
 use crate::resolve::{Reach, Resolver, SkillSummary};
-use crate::source::git::Download;
 use crate::source::FileContent;
+use crate::source::git::Download;
 
 const RENAME: &str = "make them agree, or give one another name";
 
 /// What navyk needs to write a skill's copies itself.
 pub enum Adoption {
-    Import { pin: Box<Pin>, patch: Option<String> },
+    Import {
+        pin: Box<Pin>,
+        patch: Option<String>,
+    },
     /// A skill in the skills folder. The text says why, if it has another source.
     Local(Option<String>),
     /// An entry for the project's folder that agents were linked to.
@@ -46,7 +49,8 @@ impl Decider<'_> {
             return self.same_as_declared(name, skill, rival);
         } else if let Some(source) = &skill.linked_source {
             if skill.copies.iter().any(|copy| copy.is_ignored) {
-                return Err(Error::content(format!("git ignores {source}, which it is a link to")).hint("commit that, or remove the link"));
+                return Err(Error::content(format!("git ignores {source}, which it is a link to"))
+                    .hint("commit that, or remove the link"));
             }
             return require_twins(&skill.copies).map(|()| Adoption::Linked(source.clone()));
         }
@@ -59,12 +63,15 @@ impl Decider<'_> {
                 Err(why) => Some(why),
             },
             (Some(Err(error)), _) if skill.copies.is_empty() => return Err(error),
-            (Some(Err(error)), _) => Some([&[error.message][..], &error.details].concat().join(": ").replace(":: ", ": ")),
+            (Some(Err(error)), _) => {
+                Some([&[error.message][..], &error.details].concat().join(": ").replace(":: ", ": "))
+            }
             (None, Some(claim)) => Some(format!("{} names no git repository for it", claim.file)),
             (None, None) => None,
         };
         let Some(first) = skill.copies.first() else {
-            let message = format!("it is not installed, and {}", reason.as_deref().unwrap_or("its links lead nowhere"));
+            let message =
+                format!("it is not installed, and {}", reason.as_deref().unwrap_or("its links lead nowhere"));
             return Err(Error::content(message).hint("install it again, or remove what is left of it"));
         };
         require_twins(&skill.copies)?;
@@ -72,12 +79,18 @@ impl Decider<'_> {
         if self.resolver.project.disk.root.resolve(&folder)?.exists() {
             return Err(Error::content(format!("{folder} is in the way")).hint("move it away"));
         }
-        let files: Vec<RelPath> = first.shared_files().map(|(path, _)| folder.unchecked_child(path)).collect();
+        let files: Vec<RelPath> =
+            first.shared_files().map(|(path, _)| folder.unchecked_child(path)).collect();
         self.require_same_audience(skill, &files).map(|()| Adoption::Local(reason))
     }
 
     /// The inner error says why it cannot be an import.
-    fn import(&self, name: &SkillName, skill: &InstalledSkill, download: Download) -> Result<Result<Adoption, String>> {
+    fn import(
+        &self,
+        name: &SkillName,
+        skill: &InstalledSkill,
+        download: Download,
+    ) -> Result<Result<Adoption, String>> {
         let (project, Download { pin, snapshot, .. }) = (self.resolver.project, download);
         let is_same = |source: &EntrySource| matches!(source, EntrySource::Git(other) if other.is_same_place(&pin.source));
         if project.settings.ai.entries.iter().any(|entry| is_same(&entry.source)) {
@@ -88,7 +101,10 @@ impl Decider<'_> {
             Err(why) => return Ok(Err(why)),
         };
         let old = FileWrite::read(&project.disk.root, project.layout().patch(name))?;
-        if old.before.is_some_and(|old| !edits::is_same(&old, patch.as_deref().unwrap_or_default().as_bytes())) {
+        if old
+            .before
+            .is_some_and(|old| !edits::is_same(&old, patch.as_deref().unwrap_or_default().as_bytes()))
+        {
             return Err(Error::content(format!("{} is in the way", old.path)).hint("move it away"));
         } else if patch.as_ref().is_some_and(|patch| patch.len() > limits::FILE) {
             return Ok(Err(format!("its patch would be {}", limits::over(limits::FILE))));
@@ -105,40 +121,71 @@ impl Decider<'_> {
             skill.copies.iter().any(|other| !other.is_ignored && are_twins(copy, other))
         };
         let Some(private) = skill.copies.iter().find(|copy| !is_shared(copy)) else {
-            let Some((file, _)) = new_files.iter().zip(disk.ignored(new_files)?).find(|(_, is_ignored)| *is_ignored) else { return Ok(()) };
-            return Err(Error::content(format!("git would ignore {file}, so clones would lose it")).hint("change the rule that ignores it"));
+            let Some((file, _)) =
+                new_files.iter().zip(disk.ignored(new_files)?).find(|(_, is_ignored)| *is_ignored)
+            else {
+                return Ok(());
+            };
+            return Err(Error::content(format!("git would ignore {file}, so clones would lose it"))
+                .hint("change the rule that ignores it"));
         };
         let folders = skill.folders.iter().cloned().chain(self.resolver.agent_folders());
-        let records = folders.filter_map(|label| Some(disk.root.relative(&disk.agent_folder(&label).ok()?)?.join(RECORD)));
+        let records = folders
+            .filter_map(|label| Some(disk.root.relative(&disk.agent_folder(&label).ok()?)?.join(RECORD)));
         let files: Vec<RelPath> = new_files.iter().cloned().chain(records).collect();
-        let Some((file, _)) = files.iter().zip(disk.ignored(&files)?).find(|(_, is_ignored)| !is_ignored) else { return Ok(()) };
+        let Some((file, _)) = files.iter().zip(disk.ignored(&files)?).find(|(_, is_ignored)| !is_ignored)
+        else {
+            return Ok(());
+        };
         let place = if file.file_name() == RECORD { file.parent() } else { file.clone() };
         Err(Error::content(format!("git ignores {}, and would commit its text in {place}", private.shown))
-            .hint(format!("to share it, run `git add --force {}`", crate::common::escape::shell_word(&private.shown)))
+            .hint(format!(
+                "to share it, run `git add --force {}`",
+                crate::common::escape::shell_word(&private.shown)
+            ))
             .hint("to keep it your own, leave it where it is"))
     }
 
     /// The copies hold nothing that the project's skill of this name lacks.
-    fn same_as_declared(&self, name: &SkillName, skill: &InstalledSkill, rival: &SkillSummary) -> Result<Adoption> {
+    fn same_as_declared(
+        &self,
+        name: &SkillName,
+        skill: &InstalledSkill,
+        rival: &SkillSummary,
+    ) -> Result<Adoption> {
         let differs = |copy: &InstalledCopy| {
-            Error::content(format!("{} and {} are two different skills of one name", copy.shown, rival.described)).hint(RENAME)
+            Error::content(format!(
+                "{} and {} are two different skills of one name",
+                copy.shown, rival.described
+            ))
+            .hint(RENAME)
         };
         let Some(first) = skill.copies.first() else { return Ok(Adoption::Declared) };
         if rival.name != *name || skill.linked_source.is_some() {
             return Err(differs(first));
         }
         let resolved = self.resolver.one(name, Reach::Declared)?;
-        let mut versions = resolved.files.list(resolved.skill.form, &self.resolver.project.disk, &DigestCache::default())?;
-        let unpatched = if resolved.files.patches().is_empty() { None } else { Some(self.resolver.unpatched(name)?) };
+        let mut versions =
+            resolved.files.list(resolved.skill.form, &self.resolver.project.disk, &DigestCache::default())?;
+        let unpatched =
+            if resolved.files.patches().is_empty() { None } else { Some(self.resolver.unpatched(name)?) };
         for snapshot in resolved.files.snapshot().into_iter().chain(&unpatched) {
             let files = snapshot.files().iter();
-            versions.extend(files.map(|entry| (entry.clone(), FileContent::File(entry.path.under(&snapshot.folder)))));
+            versions.extend(
+                files.map(|entry| (entry.clone(), FileContent::File(entry.path.under(&snapshot.folder)))),
+            );
         }
         let is_known = |path: &RelPath, bytes: &[u8]| {
             let mut known = versions.iter().filter(|(entry, _)| entry.path == *path);
-            known.any(|(_, content)| content.read(limits::FOLDER_BYTES).is_ok_and(|known| edits::is_unedited(path, bytes, &known)))
+            known.any(|(_, content)| {
+                content.read(limits::FOLDER_BYTES).is_ok_and(|known| edits::is_unedited(path, bytes, &known))
+            })
         };
-        match skill.copies.iter().find(|copy| !copy.shared_files().all(|(path, file)| is_known(path, &file.bytes))) {
+        match skill
+            .copies
+            .iter()
+            .find(|copy| !copy.shared_files().all(|(path, file)| is_known(path, &file.bytes)))
+        {
             Some(copy) => Err(differs(copy)),
             None => Ok(Adoption::Declared),
         }
@@ -147,12 +194,19 @@ impl Decider<'_> {
 
 fn are_twins(one: &InstalledCopy, other: &InstalledCopy) -> bool {
     one.shared_files().count() == other.shared_files().count()
-        && one.shared_files().zip(other.shared_files()).all(|(a, b)| a.0 == b.0 && edits::is_same(&a.1.bytes, &b.1.bytes))
+        && one
+            .shared_files()
+            .zip(other.shared_files())
+            .all(|(a, b)| a.0 == b.0 && edits::is_same(&a.1.bytes, &b.1.bytes))
 }
 
 fn require_twins(copies: &[InstalledCopy]) -> Result<()> {
     match copies.windows(2).find(|pair| !are_twins(&pair[0], &pair[1])) {
-        Some([one, other]) => Err(Error::content(format!("{} and {} are two different skills of one name", one.shown, other.shown)).hint(RENAME)),
+        Some([one, other]) => Err(Error::content(format!(
+            "{} and {} are two different skills of one name",
+            one.shown, other.shown
+        ))
+        .hint(RENAME)),
         _ => Ok(()),
     }
 }

@@ -49,7 +49,10 @@ fn missing_agents(resolver: &Resolver, folders: &BTreeSet<&String>) -> Vec<&'sta
     let known = all.len();
     loop {
         let filled = layout.copies_for(&all, named);
-        let mut readers = folders.iter().filter(|folder| !filled.contains(folder)).filter_map(|folder| reader_of(layout, folder));
+        let mut readers = folders
+            .iter()
+            .filter(|folder| !filled.contains(folder))
+            .filter_map(|folder| reader_of(layout, folder));
         match readers.find(|reader| !all.contains(reader)) {
             Some(reader) => all.push(reader),
             None => return all.split_off(known),

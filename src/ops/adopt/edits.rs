@@ -29,16 +29,25 @@ pub fn is_same(one: &[u8], other: &[u8]) -> bool {
 /// The text of the `installed` file at `path`, without what its installer has added to the `original`.
 fn as_meant(path: &RelPath, installed: &[u8], original: &[u8]) -> Option<String> {
     let text = decoded(installed)?;
-    let plain = if **path == *SKILL_MD { gh::without_notes(&text, &decoded(original).unwrap_or_default()) } else { None };
+    let plain = if **path == *SKILL_MD {
+        gh::without_notes(&text, &decoded(original).unwrap_or_default())
+    } else {
+        None
+    };
     Some(plain.unwrap_or(text))
 }
 
 pub fn is_unedited(path: &RelPath, installed: &[u8], original: &[u8]) -> bool {
-    is_same(installed, original) || as_meant(path, installed, original).is_some_and(|text| Some(text) == decoded(original))
+    is_same(installed, original)
+        || as_meant(path, installed, original).is_some_and(|text| Some(text) == decoded(original))
 }
 
 /// The changes to `upstream` that keep the edits of all the `copies`. The inner error says why it cannot be an import.
-pub fn changes(project: &Project, copies: &[InstalledCopy], upstream: &Snapshot) -> Result<Result<FileChanges, String>> {
+pub fn changes(
+    project: &Project,
+    copies: &[InstalledCopy],
+    upstream: &Snapshot,
+) -> Result<Result<FileChanges, String>> {
     let mut all = FileChanges::default();
     for copy in copies {
         let changes = match changes_of(project, copy, upstream)? {
@@ -59,7 +68,11 @@ pub fn changes(project: &Project, copies: &[InstalledCopy], upstream: &Snapshot)
     Ok(Ok(all))
 }
 
-fn changes_of(project: &Project, copy: &InstalledCopy, upstream: &Snapshot) -> Result<Result<FileChanges, String>> {
+fn changes_of(
+    project: &Project,
+    copy: &InstalledCopy,
+    upstream: &Snapshot,
+) -> Result<Result<FileChanges, String>> {
     let mut changes = FileChanges::default();
     for (path, InstalledFile { bytes, executable, is_private, .. }) in &copy.files {
         let entry = upstream.file(path);
@@ -67,7 +80,8 @@ fn changes_of(project: &Project, copy: &InstalledCopy, upstream: &Snapshot) -> R
         if original.as_ref().map_or(*is_private, |original| is_unedited(path, bytes, original)) {
             continue;
         } else if *is_private {
-            let message = format!("{}/{path} is edited, and may be private, so it cannot go into a patch", copy.shown);
+            let message =
+                format!("{}/{path} is edited, and may be private, so it cannot go into a patch", copy.shown);
             return Err(Error::content(message).hint("move it out of the copy"));
         }
         let original = original.unwrap_or_default();
@@ -80,8 +94,12 @@ fn changes_of(project: &Project, copy: &InstalledCopy, upstream: &Snapshot) -> R
         let executable = entry.map_or(*executable, |entry| entry.executable);
         changes.0.insert(path.clone(), Some(PatchedFile { text, executable }));
     }
-    for path in upstream.files().iter().map(|entry| &entry.path).filter(|path| !copy.files.contains_key(path)) {
-        if carried_from(path).is_none() && !may_never_have_arrived(project, copy, path)? && patch::read(upstream, path).is_ok() {
+    for path in upstream.files().iter().map(|entry| &entry.path).filter(|path| !copy.files.contains_key(path))
+    {
+        if carried_from(path).is_none()
+            && !may_never_have_arrived(project, copy, path)?
+            && patch::read(upstream, path).is_ok()
+        {
             changes.0.insert(path.clone(), None);
         }
     }
@@ -91,5 +109,6 @@ fn changes_of(project: &Project, copy: &InstalledCopy, upstream: &Snapshot) -> R
 /// Whether the installer may have left `path` out, or git has on the way into this clone.
 fn may_never_have_arrived(project: &Project, copy: &InstalledCopy, path: &RelPath) -> Result<bool> {
     let inside = project.disk.root.relative(&path.under(&copy.real)).filter(|_| !copy.is_ignored);
-    Ok(is_dropped_by_installers(path) || inside.map_or(Ok(false), |inside| project.disk.is_ignored(&inside))?)
+    Ok(is_dropped_by_installers(path)
+        || inside.map_or(Ok(false), |inside| project.disk.is_ignored(&inside))?)
 }

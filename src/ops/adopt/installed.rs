@@ -62,7 +62,11 @@ impl InstalledCopy {
         copy.read_files()?;
         let main = RelPath::fixed(SKILL_MD);
         if !copy.files.contains_key(&main) {
-            copy.files.extend(copy.files.remove_entry(&RelPath::fixed(LOWER_CASE_SKILL_MD)).map(|(_, file)| (main.clone(), file)));
+            copy.files.extend(
+                copy.files
+                    .remove_entry(&RelPath::fixed(LOWER_CASE_SKILL_MD))
+                    .map(|(_, file)| (main.clone(), file)),
+            );
         }
         let checkout = &project.disk.checkout;
         let inside = |file: &InstalledFile| project.disk.root.relative(&file.real).unwrap_or_default();
@@ -71,7 +75,8 @@ impl InstalledCopy {
         // Where git cannot tell a skill's files from its user's secrets, their names have to.
         let goes_by_name = copy.is_ignored || checkout.top().is_none();
         for ((path, file), rule) in copy.files.iter_mut().zip(rules) {
-            file.is_private = if goes_by_name { path.parts().any(|part| part.starts_with('.')) } else { rule.is_some() };
+            file.is_private =
+                if goes_by_name { path.parts().any(|part| part.starts_with('.')) } else { rule.is_some() };
         }
         Ok(copy)
     }
@@ -87,16 +92,23 @@ impl InstalledCopy {
                     self.has_leftovers = true;
                     continue;
                 } else if name == ".git" {
-                    return Err(refuse("holds a git repository").hint("move it away, and import it with `navyk add`"));
+                    return Err(
+                        refuse("holds a git repository").hint("move it away, and import it with `navyk add`")
+                    );
                 }
                 let path = name.to_str().and_then(|name| folder.child(name).ok());
-                let path = path.ok_or_else(|| refuse("has a file whose name is not portable").hint("rename it"))?;
+                let path =
+                    path.ok_or_else(|| refuse("has a file whose name is not portable").hint("rename it"))?;
                 if metadata.is_dir() {
                     folders.push(path);
                 } else if !metadata.is_file() {
-                    return Err(refuse(&format!("has a link or a special file, {path}")).hint("put a copy in its place"));
+                    return Err(refuse(&format!("has a link or a special file, {path}"))
+                        .hint("put a copy in its place"));
                 } else if self.files.len() == limits::FOLDER_FILES {
-                    return Err(refuse(&format!("has more than the limit of {} files", limits::FOLDER_FILES)));
+                    return Err(refuse(&format!(
+                        "has more than the limit of {} files",
+                        limits::FOLDER_FILES
+                    )));
                 } else if metadata.len() > room as u64 {
                     return Err(refuse(&format!("is {}", limits::over(limits::FOLDER_BYTES))));
                 } else {
@@ -124,12 +136,17 @@ struct Survey<'a> {
 }
 
 pub fn find(project: &Project) -> Result<BTreeMap<SkillName, InstalledSkill>> {
-    let own = project.skill_places().iter().filter_map(|place| project.disk.root.resolve(place).ok()).collect();
+    let own =
+        project.skill_places().iter().filter_map(|place| project.disk.root.resolve(place).ok()).collect();
     let mut survey = Survey { project, folders: BTreeMap::new(), own };
-    for label in project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone()) {
+    for label in
+        project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone())
+    {
         match project.disk.agent_folder(&label) {
             Ok(real) => survey.folders.entry(real).or_default().push(label),
-            Err(error) => project.options.listener.note(&format!("{label} is passed over: {}", error.message)),
+            Err(error) => {
+                project.options.listener.note(&format!("{label} is passed over: {}", error.message))
+            }
         }
     }
     let mut found = BTreeMap::<SkillName, InstalledSkill>::new();
@@ -152,13 +169,17 @@ impl Survey<'_> {
 
     /// The skills in `folder` and its groups that no record lists, and the links that may be skills.
     fn entries(&self, folder: &Path, label: &str) -> Result<Vec<(SkillName, String, PathBuf)>> {
-        let records = [OwnershipRecord::load(&folder.join(RECORD))?, OwnershipRecord::load(&folder.join(PENDING))?];
+        let records =
+            [OwnershipRecord::load(&folder.join(RECORD))?, OwnershipRecord::load(&folder.join(PENDING))?];
         let (mut found, mut groups) = (vec![], vec![(label.to_owned(), folder.to_path_buf(), 0)]);
         while let Some((shown, group, depth)) = groups.pop() {
             for entry in fs::entries(&group)? {
-                let Some(name) = entry.file_name().to_str().and_then(|name| SkillName::new(name).ok()) else { continue };
+                let Some(name) = entry.file_name().to_str().and_then(|name| SkillName::new(name).ok()) else {
+                    continue;
+                };
                 let (shown, place) = (format!("{shown}/{name}"), entry.path());
-                let is_copy = depth == 0 && records.iter().flatten().any(|record| record.skills.contains_key(&name));
+                let is_copy =
+                    depth == 0 && records.iter().flatten().any(|record| record.skills.contains_key(&name));
                 // An agent keeps the skills that it ships in a dot folder.
                 if is_copy || name.starts_with('.') || self.is_own(&place) {
                     continue;
@@ -178,7 +199,10 @@ impl Survey<'_> {
             skill.copies.push(InstalledCopy::read(self.project, shown, place)?);
             return Ok(());
         }
-        let refuse = |why: &str| Error::content(format!("{shown} is a link {why}")).hint("put a copy of the skill in its place, or remove it");
+        let refuse = |why: &str| {
+            Error::content(format!("{shown} is a link {why}"))
+                .hint("put a copy of the skill in its place, or remove it")
+        };
         let disk = &self.project.disk;
         let target = disk.root.follow(&place).map_err(|_| refuse("that leads out of the project"))?;
         let is_namesake = target.file_name() == place.file_name();

@@ -79,7 +79,8 @@ struct PlannedSkill {
 
 /// Makes an import or a local skill of each skill in the agents' folders or in another manager's lock, and syncs.
 pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
-    let mut transaction = Transaction::begin(project, if is_dry_run { SyncMode::Check } else { SyncMode::Write })?;
+    let mut transaction =
+        Transaction::begin(project, if is_dry_run { SyncMode::Check } else { SyncMode::Write })?;
     let mut adopted = Adopted::default();
     let planned = plan(&transaction.project, &mut adopted)?;
     let planned = enter_sound(&mut transaction, planned, &mut adopted)?;
@@ -120,7 +121,9 @@ fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
                 Some(_) => format!("~/{folder}"),
                 None => folder.clone(),
             };
-            skill.folders.extend(claim.folders.iter().map(in_scope).filter(|folder| known_folders.contains(folder)));
+            skill
+                .folders
+                .extend(claim.folders.iter().map(in_scope).filter(|folder| known_folders.contains(folder)));
         }
         if let (Ok(Some(source)), None, None) = (&claim.source, &skill.obstacle, &skill.linked_source)
             && resolver.check_allowed(&source.repo).is_ok()
@@ -143,7 +146,9 @@ fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
         }
         let decided = match folded_names.insert(fold(&name)) {
             true => decider.decide(&name, &installed, claims.get(&name), download),
-            false => Err(Error::content("another skill has its name, but for letter case").hint("rename one")),
+            false => {
+                Err(Error::content("another skill has its name, but for letter case").hint("rename one"))
+            }
         };
         match decided {
             // Only a link to the project's own skill was found.
@@ -157,7 +162,11 @@ fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
 
 /// Enters those of `planned` whose copies navyk can make, and returns them. One may need another, so after a failure
 /// the rest are tried again.
-fn enter_sound(transaction: &mut Transaction, mut planned: Vec<PlannedSkill>, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
+fn enter_sound(
+    transaction: &mut Transaction,
+    mut planned: Vec<PlannedSkill>,
+    adopted: &mut Adopted,
+) -> Result<Vec<PlannedSkill>> {
     let untouched = (transaction.ai.clone(), transaction.navyk.clone(), transaction.lock.clone());
     while !planned.is_empty() {
         let agents = declare::enter(transaction, &planned)?;
@@ -165,7 +174,8 @@ fn enter_sound(transaction: &mut Transaction, mut planned: Vec<PlannedSkill>, ad
         if rehearsals.iter().all(Result::is_ok) {
             adopted.agents = agents.iter().map(|agent| agent.name).collect();
             let sound = planned.iter().zip(rehearsals.into_iter().flatten());
-            adopted.skills = sound.map(|(skill, rehearsal)| describe(&transaction.project, skill, rehearsal)).collect();
+            adopted.skills =
+                sound.map(|(skill, rehearsal)| describe(&transaction.project, skill, rehearsal)).collect();
             break;
         }
         (transaction.ai, transaction.navyk, transaction.lock) = untouched.clone();
@@ -180,13 +190,22 @@ fn enter_sound(transaction: &mut Transaction, mut planned: Vec<PlannedSkill>, ad
     Ok(planned)
 }
 
-fn describe(project: &Project, skill: &PlannedSkill, Rehearsal { files, capabilities }: Rehearsal) -> AdoptedSkill {
+fn describe(
+    project: &Project,
+    skill: &PlannedSkill,
+    Rehearsal { files, capabilities }: Rehearsal,
+) -> AdoptedSkill {
     let (name, layout) = (skill.name.clone(), project.layout());
     let (source, commit, patch, reason) = match &skill.adoption {
-        Adoption::Import { pin, patch } => {
-            (pin.source.to_string(), Some(pin.commit.clone()), patch.as_ref().map(|_| layout.patch(&name)), None)
+        Adoption::Import { pin, patch } => (
+            pin.source.to_string(),
+            Some(pin.commit.clone()),
+            patch.as_ref().map(|_| layout.patch(&name)),
+            None,
+        ),
+        Adoption::Local(reason) => {
+            (layout.skills.unchecked_child(&name).to_string(), None, None, reason.clone())
         }
-        Adoption::Local(reason) => (layout.skills.unchecked_child(&name).to_string(), None, None, reason.clone()),
         Adoption::Linked(path) => (path.to_string(), None, None, None),
         Adoption::Declared => ("the skill of this name that is declared".to_owned(), None, None, None),
     };

@@ -30,22 +30,33 @@ pub fn rehearse(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<Result<
     let scratch = future.fetcher.cache()?.scratch()?;
     let root = RootFolder::new(scratch.path()).doing("read", scratch.path())?;
     for skill in skills.iter().filter(|skill| is_local(skill)) {
-        take_over::write_files(&skill.installed, &future.layout().skills.unchecked_child(&skill.name).under(root.path()))?;
+        take_over::write_files(
+            &skill.installed,
+            &future.layout().skills.unchecked_child(&skill.name).under(root.path()),
+        )?;
     }
-    let disk = LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root, future.layout().clone());
+    let disk =
+        LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root, future.layout().clone());
     let mut stand_in = Project { disk: Arc::new(disk), ..future.clone() };
     stand_in.settings.ai.entries.retain(|entry| !matches!(entry.source, EntrySource::Path(_)));
 
     let (real, in_scratch) = (Resolver::new(future)?, Resolver::new(&stand_in)?);
-    let resolve = |resolver: &Resolver| resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles));
+    let resolve =
+        |resolver: &Resolver| resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles));
     let of_real = resolve(&real);
     let of_scratch = if skills.iter().any(is_local) { resolve(&in_scratch) } else { Default::default() };
     let one = |skill: &PlannedSkill| {
-        let (resolver, resolution) = if is_local(skill) { (&in_scratch, &of_scratch) } else { (&real, &of_real) };
+        let (resolver, resolution) =
+            if is_local(skill) { (&in_scratch, &of_scratch) } else { (&real, &of_real) };
         let resolved = match (resolution.failure(&skill.name), resolution.get(&skill.name)) {
-            (Some(failure), _) => return Err(Error { message: "navyk cannot read it".to_owned(), ..failure.clone().into() }),
+            (Some(failure), _) => {
+                return Err(Error { message: "navyk cannot read it".to_owned(), ..failure.clone().into() });
+            }
             (None, Some(resolved)) => resolved,
-            (None, None) => return Err(Error::content("the project's settings keep a skill of this name from agents").hint("enable it, or remove the copy")),
+            (None, None) => {
+                return Err(Error::content("the project's settings keep a skill of this name from agents")
+                    .hint("enable it, or remove the copy"));
+            }
         };
         let copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
         let capabilities = match skill.installed.copies.is_empty() {
@@ -70,10 +81,16 @@ fn changes(installed: &InstalledSkill, new: &SkillCopy) -> Result<Vec<FileChange
                 let message = format!("{}/{path} may be private, and is in the way", old.shown);
                 return Err(Error::content(message).hint("move it out of the copy"));
             }
-            changes.push(FileChange::new(path.clone(), before.map(|before| comparable(&before.bytes)), Some(comparable(&bytes))));
+            changes.push(FileChange::new(
+                path.clone(),
+                before.map(|before| comparable(&before.bytes)),
+                Some(comparable(&bytes)),
+            ));
         }
         let gone = old.shared_files().filter(|(path, _)| new.file(path).is_none());
-        changes.extend(gone.map(|(path, file)| FileChange::new(path.clone(), Some(comparable(&file.bytes)), None)));
+        changes.extend(
+            gone.map(|(path, file)| FileChange::new(path.clone(), Some(comparable(&file.bytes)), None)),
+        );
     }
     changes.sort_by(|a, b| (&a.path, &a.diff).cmp(&(&b.path, &b.diff)));
     changes.dedup_by(|a, b| (&a.path, &a.diff) == (&b.path, &b.diff));

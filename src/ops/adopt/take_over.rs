@@ -42,16 +42,20 @@ fn temporary(project: &Project) -> Result<TempDir> {
 pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String>> {
     let staging = temporary(future)?;
     for skill in skills.iter().filter(|skill| matches!(skill.adoption, Adoption::Local(_))) {
-        let (staged, folder) = (staging.path().join(&*skill.name), future.disk.root.resolve(&future.layout().skills)?);
+        let (staged, folder) =
+            (staging.path().join(&*skill.name), future.disk.root.resolve(&future.layout().skills)?);
         write_files(&skill.installed, &staged)?;
         let put = || std::fs::rename(&staged, folder.join(&*skill.name));
         std::fs::create_dir_all(&folder).and_then(|()| put()).doing("write in", &folder)?;
     }
     let labels = Resolver::new(future)?.agent_folders();
-    let filled = labels.iter().map(|label| future.disk.agent_folder(label)).collect::<Result<Vec<PathBuf>>>()?;
+    let filled =
+        labels.iter().map(|label| future.disk.agent_folder(label)).collect::<Result<Vec<PathBuf>>>()?;
     let (mut staying, mut leaving) = (BTreeMap::<&PathBuf, Vec<_>>::new(), vec![]);
     for skill in skills {
-        skill.installed.links.iter().try_for_each(|link| fs::remove(link).or_else(|error| std::fs::remove_dir(link).map_err(|_| error)))?;
+        skill.installed.links.iter().try_for_each(|link| {
+            fs::remove(link).or_else(|error| std::fs::remove_dir(link).map_err(|_| error))
+        })?;
         for copy in skill.installed.copies.iter().skip(usize::from(skill.installed.linked_source.is_some())) {
             match filled.iter().find(|folder| folder.join(&*skill.name) == copy.real) {
                 Some(folder) => staying.entry(folder).or_default().push((skill.name.clone(), recorded(copy))),
@@ -73,7 +77,9 @@ pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String
 }
 
 fn recorded(copy: &InstalledCopy) -> RecordedSkill {
-    let on_disk = |path: &RelPath, real: &Path| path.parent().unchecked_child(&real.file_name().unwrap_or_default().to_string_lossy());
+    let on_disk = |path: &RelPath, real: &Path| {
+        path.parent().unchecked_child(&real.file_name().unwrap_or_default().to_string_lossy())
+    };
     let files = copy.shared_files().map(|(path, file)| (on_disk(path, &file.real), Digest::of(&file.bytes)));
     RecordedSkill { files: files.collect(), ..RecordedSkill::default() }
 }

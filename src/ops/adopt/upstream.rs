@@ -21,7 +21,8 @@ pub fn fetch(
     let mut by_repo = HashMap::<_, BTreeMap<(bool, &GitRef), Vec<SoughtSkill>>>::new();
     for (name, source) in sources {
         let copies = installed.get(name).into_iter().flat_map(|skill| &skill.copies);
-        let copies = copies.map(|copy| copy.files.iter().map(|(path, file)| (path, &file.bytes[..])).collect());
+        let copies =
+            copies.map(|copy| copy.files.iter().map(|(path, file)| (path, &file.bytes[..])).collect());
         // Looking up a commit brings history without trees, and git would then not fetch that history again.
         let may_be_commit = source.reference.to_string().bytes().all(|byte| byte.is_ascii_hexdigit());
         let same_ref = by_repo.entry(&source.repo).or_default().entry((may_be_commit, &source.reference));
@@ -32,11 +33,14 @@ pub fn fetch(
         let (mut names, mut requests) = (vec![], vec![]);
         for skills in by_ref.values() {
             let found = project.fetcher.with_remote(repo, |remote| recover(remote, skills));
-            for (skill, found) in skills.iter().zip(found.unwrap_or_else(|error| vec![Err(error); skills.len()])) {
+            for (skill, found) in
+                skills.iter().zip(found.unwrap_or_else(|error| vec![Err(error); skills.len()]))
+            {
                 match found {
                     Ok((source, commit)) => {
                         names.push(skill.name.clone());
-                        requests.push(FetchRequest { commit: Some(commit), ..FetchRequest::new(source, None) });
+                        requests
+                            .push(FetchRequest { commit: Some(commit), ..FetchRequest::new(source, None) });
                     }
                     Err(error) => drop(locked(&results).insert(skill.name.clone(), Err(error))),
                 }

@@ -24,7 +24,8 @@ pub struct SoughtSkill<'a> {
 
 /// Whether some manager leaves this file out when it installs a skill, so that its absence is no edit.
 pub fn is_dropped_by_installers(path: &RelPath) -> bool {
-    ["metadata.json", "README.md"].contains(&path.file_name()) || path.parts().any(|part| part.starts_with(['_', '.']))
+    ["metadata.json", "README.md"].contains(&path.file_name())
+        || path.parts().any(|part| part.starts_with(['_', '.']))
 }
 
 /// The place and the commit of each of `skills`, which follow one ref of the repository at `remote`.
@@ -82,7 +83,11 @@ struct Search<'a> {
 /// The ids that a file may have in its source. A checkout may have changed its line ends.
 fn ids_of(bytes: &[u8]) -> Vec<BlobId> {
     let with_lf = as_text(bytes).filter(|text| text.len() != bytes.len());
-    [Some(bytes), with_lf.as_deref().map(str::as_bytes)].into_iter().flatten().filter_map(BlobId::of).collect()
+    [Some(bytes), with_lf.as_deref().map(str::as_bytes)]
+        .into_iter()
+        .flatten()
+        .filter_map(BlobId::of)
+        .collect()
 }
 
 type CopyIds<'a> = BTreeMap<&'a RelPath, Vec<BlobId>>;
@@ -103,7 +108,12 @@ fn distance(copy: &CopyIds, files: &[Blob]) -> (usize, usize) {
 }
 
 impl<'a> Search<'a> {
-    fn begin(remote: &mut Remote, skill: &'a SoughtSkill, commits: &[Commit], all: &[SkillVersion]) -> Result<Self> {
+    fn begin(
+        remote: &mut Remote,
+        skill: &'a SoughtSkill,
+        commits: &[Commit],
+        all: &[SkillVersion],
+    ) -> Result<Self> {
         let (mut at_hand, mut copies) = (HashMap::new(), vec![]);
         for copy in &skill.copies {
             let ids: CopyIds = copy.iter().map(|(path, bytes)| (*path, ids_of(bytes))).collect();
@@ -164,7 +174,11 @@ impl<'a> Search<'a> {
         self.looked_at += step;
     }
 
-    fn read<'s>(&self, objects: &ObjectReader, suspect: &'s Suspect) -> Option<BTreeMap<&'s RelPath, Vec<u8>>> {
+    fn read<'s>(
+        &self,
+        objects: &ObjectReader,
+        suspect: &'s Suspect,
+    ) -> Option<BTreeMap<&'s RelPath, Vec<u8>>> {
         let (mut files, mut total) = (BTreeMap::new(), 0);
         for file in &suspect.files {
             let at_hand = self.at_hand.get(&file.content_id());
@@ -172,7 +186,8 @@ impl<'a> Search<'a> {
             if total > limits::FOLDER_BYTES {
                 return None;
             }
-            let bytes = at_hand.map_or_else(|| objects.read(file, <[u8]>::to_vec).ok(), |bytes| Some(bytes.to_vec()));
+            let bytes =
+                at_hand.map_or_else(|| objects.read(file, <[u8]>::to_vec).ok(), |bytes| Some(bytes.to_vec()));
             files.insert(&file.path, bytes?);
         }
         Some(files)
@@ -214,17 +229,22 @@ fn versions_of<'v>(
     copies: &[CopyIds],
     all: &'v [SkillVersion],
 ) -> Result<Vec<&'v SkillVersion>> {
-    let main_ids: Vec<&BlobId> = copies.iter().filter_map(|copy| copy.get(&RelPath::fixed(SKILL_MD))).flatten().collect();
+    let main_ids: Vec<&BlobId> =
+        copies.iter().filter_map(|copy| copy.get(&RelPath::fixed(SKILL_MD))).flatten().collect();
     let is_it = |version: &&SkillVersion| match &skill.source.path {
         Some(path) => version.path == *path,
-        None => version.path.file_name() == &**skill.name || main_ids.contains(&&version.main_file.content_id()),
+        None => {
+            version.path.file_name() == &**skill.name || main_ids.contains(&&version.main_file.content_id())
+        }
     };
     let mut paths: HashSet<&RelPath> = all.iter().filter(is_it).map(|version| &version.path).collect();
     if paths.is_empty() && skill.source.path.is_none() {
-        let newest: HashMap<&RelPath, &Blob> = all.iter().rev().map(|version| (&version.path, &version.main_file)).collect();
+        let newest: HashMap<&RelPath, &Blob> =
+            all.iter().rev().map(|version| (&version.path, &version.main_file)).collect();
         remote.fetch_files(&newest.values().copied().collect::<Vec<_>>(), 1)?;
         let objects = remote.store().open()?;
-        let declared = |blob| objects.read(blob, |bytes| skill::declared_name(&as_text(bytes)?)).ok().flatten();
+        let declared =
+            |blob| objects.read(blob, |bytes| skill::declared_name(&as_text(bytes)?)).ok().flatten();
         let namesakes = newest.into_iter().filter(|(_, blob)| declared(blob).as_ref() == Some(skill.name));
         paths.extend(namesakes.map(|(path, _)| path));
     }

@@ -2,6 +2,7 @@
 
 mod forge;
 mod http;
+mod tls;
 
 pub use forge::{Forge, State};
 pub use http::Request;
