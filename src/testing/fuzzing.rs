@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
-use crate::config::foreign::{ForeignSource, LockFormat, gh};
+use crate::config::foreign::{ForeignSource, LockFormat, apm, gh};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
 use crate::format::marketplace::Marketplace;
 use crate::format::references::{Reference, TextPlace, mend};
@@ -216,8 +216,9 @@ pub fn foreign_locks(text: &str) {
     }
 }
 
-/// A SKILL.md that `gh skill` may have written in. Against itself, taking the notes out changes nothing.
-pub fn gh_notes(text: &str) {
+/// A SKILL.md that `gh skill` or apm may have written in. With nothing to take back, it stays as it is.
+pub fn foreign_copy(text: &str) {
+    assert_eq!(apm::without_module_links(text, ""), text);
     gh::source(text, start()).iter().flatten().for_each(assert_storable);
     assert!(gh::without_notes(text, text).is_none_or(|plain| plain == file(text).text));
 }
@@ -310,7 +311,7 @@ mod tests {
             let skills = serde_json::json!({&word: npx, format!("s::{path}"): kasetto});
             foreign_locks(&serde_json::json!({"skills": skills, "dependencies": [apm]}).to_string());
             let notes = serde_json::json!({"github-repo": repo, "github-ref": reference, "github-path": path, "github-tree-sha": word});
-            gh_notes(&format!("---\nmetadata: {notes}\n---\n{word}"));
+            foreign_copy(&format!("---\nmetadata: {notes}\n---\n{word}"));
         }
 
         #[test]

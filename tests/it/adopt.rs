@@ -79,9 +79,9 @@ fn old_versions_are_pinned_and_edits_and_own_skills_are_kept() {
             app.mirror(GITHUB, &forge.url("up"));
         }
         install(&app, &[("a", 1), ("b", 2), ("c", 4)]);
-        ["a", "b", "c"].iter().for_each(|name| {
-            drop(app.link(&format!(".claude/skills/{name}"), format!("../../.agents/skills/{name}")))
-        });
+        for name in ["a", "b", "c"] {
+            app.link(&format!(".claude/skills/{name}"), format!("../../.agents/skills/{name}"));
+        }
         append(&app, ".agents/skills/b/SKILL.md", "Ours.\n");
         app.write(".agents/skills/b/ours.md", "New.\n").delete(".agents/skills/b/notes");
         app.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine."))
@@ -119,7 +119,7 @@ fn the_lock_alone_finds_the_commit_and_one_that_fits_none_pins_nothing() {
     let mut pathless = entry("b", 3);
     pathless.as_object_mut().unwrap().remove("skillPath");
     write_lock(&app, json!({"a": entry("a", 0), "b": pathless, "c": entry("c", 7)}));
-    let run = app.navyk("adopt").exits(1).says(&["no commit of github:acme/pack has `c`"]);
+    let run = app.navyk("adopt").exits(1).says(&["acme/pack.git has `c`"]);
     assert!(!run.err.contains("no longer needed") && !app.read(AI).contains("skills/c"));
     assert_has(&app.read(LOCK), &[&commits[0], &commits[3]]);
     assert_eq!(app.read(".agents/skills/a/SKILL.md"), text("a", 0));
@@ -200,6 +200,37 @@ fn a_commit_that_apm_names_counts_only_on_the_branch() {
     );
     app.navyk("adopt").exits(1).says(&["`b` stays as it is"]);
     assert!(app.read(".claude/skills/a/SKILL.md") == text("a", 1) && !app.read(LOCK).contains(&strangers));
+}
+
+#[test]
+fn links_that_apm_has_pointed_at_its_clone_are_no_edits() {
+    let app = Repo::project();
+    let (upstream, _) = pack(&app);
+    let linking =
+        |start: &str| skill("d", &format!("Read [this]({start}/shared/x.md#top) and [that]({start}/x.md)."));
+    let commit = upstream
+        .write("skills/d/SKILL.md", linking("../.."))
+        .write("shared/x.md", "One.")
+        .write("x.md", "Two.")
+        .commit();
+    app.write(".claude/skills/d/SKILL.md", linking("../../../apm_modules/acme/pack") + "Ours.\n");
+    app.write(
+        "apm.lock.yaml",
+        format!("dependencies: [{{repo_url: acme/pack, resolved_commit: {commit}, skill_subset: [d]}}]"),
+    );
+    app.ok("adopt");
+    assert_eq!(app.read(".claude/skills/d/SKILL.md"), linking("_upstream") + "Ours.\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_clone_that_has_only_the_lock_and_the_links_gets_copies() {
+    let app = Repo::project();
+    pack(&app);
+    write_lock(&app, json!({"a": entry("a", 1)}));
+    app.link(".claude/skills/a", "../../.agents/skills/a").save().ok("adopt");
+    assert_eq!(app.files()[".claude/skills/a/SKILL.md"], text("a", 1).as_bytes());
+    app.save().cloned("clone", &[]).ok(STRICT);
 }
 
 #[test]
@@ -470,7 +501,7 @@ fn a_users_own_skills_are_adopted_apart_from_the_repository() {
             && home.has(".claude/skills/mine/.env")
             && !home.has(".config/navyk/skills/mine/.env")
     );
-    app.ok(&format!("{STRICT} -g").replace(" --strict", ""));
+    app.ok(&format!("{STRICT} -g"));
     [".agents", ".claude"].iter().for_each(|folder| home.delete(folder));
     app.ok("sync -g --locked");
     assert_eq!(home.read(".claude/skills/b/SKILL.md"), text("b", 1) + "Ours.\n");

@@ -82,9 +82,9 @@ fn switch(pack: &Path, [line, user_flag]: [&str; 2], is_users: bool) {
     upstream.git(&["reset", "-q", "--hard", &newest]);
 
     let main = |name: &str| format!(".claude/skills/{name}/SKILL.md");
-    skills[..2]
-        .iter()
-        .for_each(|name| drop(place.write(&main(name), place.read(&main(name)) + "\nOur own rule.\n")));
+    for name in &skills[..2] {
+        place.write(&main(name), place.read(&main(name)) + "\nOur own rule.\n");
+    }
     place.write(&main("mine"), skill("mine", "Mine."));
     let adopted = app.json(&format!("adopt {ours}"));
 

@@ -8,7 +8,7 @@ use crate::common::SkillName;
 use crate::format::skill::parse_skill_path;
 use crate::format::{Commit, Node};
 
-pub fn read(root: &Node, start: &Path) -> Result<ForeignLock, String> {
+pub(super) fn read(root: &Node, start: &Path) -> Result<ForeignLock, String> {
     let packages = &root.entry("dependencies").ok_or("it has no `dependencies`")?.value;
     if !packages.is_list() && !packages.is_null() {
         return Err("`dependencies` is not a list".to_owned());
@@ -55,4 +55,23 @@ fn source(package: &Node, name: &SkillName, start: &Path) -> Result<Option<Forei
         path: path.filter(|path| path.file_name() == &**name),
         version: commit.map(VersionMark::Commit),
     }))
+}
+
+/// `installed` with the links that the `original` has, where apm has pointed them at its own clone of the package.
+pub fn without_module_links(installed: &str, original: &str) -> String {
+    let target = |rest: &'_ str| rest.find([')', '#', '\n']).unwrap_or(rest.len());
+    let originals: BTreeSet<&str> = original.split("](").skip(1).map(|rest| &rest[..target(rest)]).collect();
+    let restore = |(at, part): (usize, &str)| {
+        let (link, rest) = part.split_at(if at == 0 { 0 } else { target(part) });
+        let Some((_, in_clone)) = link.split_once("/apm_modules/") else { return part.to_owned() };
+        let tails = originals
+            .iter()
+            .filter(|old| old.starts_with("../"))
+            .map(|old| (old.trim_start_matches("../"), old));
+        let same = tails
+            .filter(|(tail, _)| in_clone.ends_with(&format!("/{tail}")))
+            .max_by_key(|(tail, _)| tail.len());
+        [same.map_or(link, |(_, old)| old), rest].concat()
+    };
+    installed.split("](").enumerate().map(restore).collect::<Vec<_>>().join("](")
 }

@@ -1,6 +1,6 @@
 //! What other skill managers have noted of the skills that they installed. None of it is trusted.
 
-mod apm;
+pub mod apm;
 pub mod gh;
 mod hash;
 mod kasetto;
@@ -87,7 +87,7 @@ impl LockFormat {
         if conflict_markers::first(&file.text).is_some() {
             return Err("it has a merge conflict".to_owned());
         }
-        let root = || yaml::parse(file).map(|document| document.root).map_err(|found| found.message);
+        let root = || yaml::parse(file).map(|document| document.root).map_err(|found| found.message.clone());
         match self {
             Self::Npx => npx::read(&file.text, start),
             Self::Apm => apm::read(&root()?, start),
@@ -100,14 +100,11 @@ impl LockFormat {
 fn repo(text: &str, start: &Path) -> Result<Repo, String> {
     let parsed = Repo::parse(text, start)?;
     if parsed.is_short() {
-        return Repo::parse(&format!("github:{parsed}"), start);
+        Repo::parse(&format!("github:{parsed}"), start)
     } else if parsed.is_local() {
-        return Ok(parsed);
-    }
-    let parsed = Repo::parse(&split_remote(text)?.0, start)?.shortened();
-    match parsed.to_string().strip_prefix("https://github.com/") {
-        Some(name) => Repo::parse(&format!("github:{}", name.trim_end_matches(".git")), start),
-        None => Ok(parsed),
+        Ok(parsed)
+    } else {
+        Repo::parse(&split_remote(text)?.0, start).map(Repo::shortened)
     }
 }
 

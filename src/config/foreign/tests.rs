@@ -53,7 +53,7 @@ fn npx_names_folders_and_hosts_in_its_own_way() {
     let mut entries = entries(LockFormat::Npx, text);
     entries.sort_by(|a, b| a.name.cmp(&b.name));
     let [c, d, e, notes] = &entries[..] else { panic!("{entries:?}") };
-    assert_eq!((&*notes.name, &*source(notes).repo.to_string()), ("my-notes", "github:a/b"));
+    assert_eq!((&*notes.name, &*source(notes).repo.to_string()), ("my-notes", "https://github.com/a/b.git"));
     assert_eq!(
         (source(notes).path, source(notes).reference),
         (Some(RelPath::fixed("x")), GitRef::Named("v1".into()))

@@ -67,7 +67,8 @@ pub fn gather(
         }
     }
     for (format, shown, path) in places(project)? {
-        let file = fs::to_source(shown.clone(), fs::read(&path, limits::FILE)).map_err(|found| found.message);
+        let file = fs::to_source(shown.clone(), fs::read(&path, limits::FILE))
+            .map_err(|found| found.message.clone());
         let mut lock = OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![] };
         match file.clone().and_then(|file| format.read(&file, project.root())) {
             Ok(read) => {

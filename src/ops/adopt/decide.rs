@@ -171,9 +171,7 @@ impl Decider<'_> {
             if resolved.files.patches().is_empty() { None } else { Some(self.resolver.unpatched(name)?) };
         for snapshot in resolved.files.snapshot().into_iter().chain(&unpatched) {
             let files = snapshot.files().iter();
-            versions.extend(
-                files.map(|entry| (entry.clone(), FileContent::File(entry.path.under(&snapshot.folder)))),
-            );
+            versions.extend(files.map(|entry| (entry.clone(), FileContent::cached(snapshot, entry))));
         }
         let is_known = |path: &RelPath, bytes: &[u8]| {
             let mut known = versions.iter().filter(|(entry, _)| entry.path == *path);

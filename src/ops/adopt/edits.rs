@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use super::installed::{InstalledCopy, InstalledFile};
 use crate::cache::Snapshot;
 use crate::common::{Error, RelPath, Result, text};
-use crate::config::foreign::gh;
+use crate::config::foreign::{apm, gh};
 use crate::format::SKILL_MD;
 use crate::format::skill::carried::carried_from;
 use crate::project::Project;
@@ -26,14 +26,11 @@ pub fn is_same(one: &[u8], other: &[u8]) -> bool {
     one == other || decoded(one).is_some_and(|text| Some(text) == decoded(other))
 }
 
-/// The text of the `installed` file at `path`, without what its installer has added to the `original`.
+/// The text of the `installed` file at `path`, without what its installer has changed of the `original`.
 fn as_meant(path: &RelPath, installed: &[u8], original: &[u8]) -> Option<String> {
-    let text = decoded(installed)?;
-    let plain = if **path == *SKILL_MD {
-        gh::without_notes(&text, &decoded(original).unwrap_or_default())
-    } else {
-        None
-    };
+    let original = decoded(original).unwrap_or_default();
+    let text = apm::without_module_links(&decoded(installed)?, &original);
+    let plain = if **path == *SKILL_MD { gh::without_notes(&text, &original) } else { None };
     Some(plain.unwrap_or(text))
 }
 

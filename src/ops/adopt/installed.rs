@@ -61,12 +61,10 @@ impl InstalledCopy {
         let mut copy = Self { shown, real, is_ignored: false, files: BTreeMap::new(), has_leftovers: false };
         copy.read_files()?;
         let main = RelPath::fixed(SKILL_MD);
-        if !copy.files.contains_key(&main) {
-            copy.files.extend(
-                copy.files
-                    .remove_entry(&RelPath::fixed(LOWER_CASE_SKILL_MD))
-                    .map(|(_, file)| (main.clone(), file)),
-            );
+        if !copy.files.contains_key(&main)
+            && let Some(file) = copy.files.remove(&RelPath::fixed(LOWER_CASE_SKILL_MD))
+        {
+            copy.files.insert(main.clone(), file);
         }
         let checkout = &project.disk.checkout;
         let inside = |file: &InstalledFile| project.disk.root.relative(&file.real).unwrap_or_default();

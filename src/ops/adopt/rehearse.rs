@@ -37,7 +37,8 @@ pub fn rehearse(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<Result<
     }
     let disk =
         LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root, future.layout().clone());
-    let mut stand_in = Project { disk: Arc::new(disk), ..future.clone() };
+    let mut stand_in = future.clone();
+    stand_in.disk = Arc::new(disk);
     stand_in.settings.ai.entries.retain(|entry| !matches!(entry.source, EntrySource::Path(_)));
 
     let (real, in_scratch) = (Resolver::new(future)?, Resolver::new(&stand_in)?);

@@ -65,8 +65,10 @@ pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String
     }
     for (folder, copies) in staying {
         let mut record = OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default();
-        record.skills.extend(copies.into_iter().map(|(name, copy)| (name, copy.into())));
-        fs::write_atomic(&folder.join(RECORD), record.to_text().as_bytes())?;
+        record.skills.extend(copies);
+        let mut bytes = vec![];
+        OwnershipRecord::write(&record.skills, &mut bytes).doing("write in", folder)?;
+        fs::write_atomic(&folder.join(RECORD), &bytes)?;
     }
     let mut remains = vec![];
     for (at, copy) in leaving.into_iter().enumerate() {
