@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 /// Each start of a path, the variable that it stands for, and the folder below the home that it is without that.
-const VARIABLES: [(&str, &str, &str); 5] = [
+const VARIABLES: [(&str, &str, &str); 7] = [
     ("${CLAUDE_CONFIG_DIR:-~}", "CLAUDE_CONFIG_DIR", ""),
     ("$CLAUDE_CONFIG_DIR", "CLAUDE_CONFIG_DIR", ".claude"),
     ("$CODEX_HOME", "CODEX_HOME", ".codex"),
     ("$GEMINI_CLI_HOME", "GEMINI_CLI_HOME", ""),
     ("$XDG_CONFIG_HOME", "XDG_CONFIG_HOME", ".config"),
+    ("$XDG_DATA_HOME", "XDG_DATA_HOME", ".local/share"),
+    ("$XDG_STATE_HOME", "XDG_STATE_HOME", ".local/state"),
 ];
 
 /// The home folder.

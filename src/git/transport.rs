@@ -291,6 +291,7 @@ impl RemoteTransport {
         let id = self.listed.get(tip).map_or(&**tip, String::as_str).to_owned();
         let (listener, name) = (self.git.listener.clone(), self.repo().to_string());
         let progress = |percent| listener.progress(&name, &format!("Receiving history: {percent}%"));
+        progress(0);
         let ask = |session: &mut HttpSession, store: &ObjectStore| {
             session.fetch([id], &[], |pack| store.index(pack, progress))
         };

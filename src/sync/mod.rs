@@ -13,7 +13,7 @@ mod unmanaged;
 pub(crate) use copy::{CopyFile, SkillCopy};
 pub(crate) use ignored::{UncommittableFile, ignored_settings, ignores_agent_folders, is_personal};
 pub(crate) use plan::AgentFolder;
-pub(crate) use unmanaged::{edited_copies, shared_unmanaged_skills, unmanaged_skills};
+pub(crate) use unmanaged::{edited_copies, is_shipped_by_agent, shared_unmanaged_skills, unmanaged_skills};
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

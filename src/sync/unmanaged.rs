@@ -13,6 +13,11 @@ fn labels(project: &Project) -> BTreeSet<String> {
     project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone()).collect()
 }
 
+/// Whether `name` is the folder among a user's skills in which Codex keeps those that come with it.
+pub fn is_shipped_by_agent(project: &Project, name: &str) -> bool {
+    project.layout().home.is_some() && name == ".system"
+}
+
 /// The skills in any agent's folder that are neither navyk's copies nor the project's own skills.
 pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
     let (disk, mut seen, mut found) = (&project.disk, BTreeSet::new(), vec![]);
@@ -42,7 +47,7 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
                 let (name, place) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
                 let is_copy =
                     depth == 0 && SkillName::new(&name).is_ok_and(|name| record.skills.contains_key(&name));
-                if is_copy || !place.is_dir() || is_managed(&place)? {
+                if is_copy || is_shipped_by_agent(project, &name) || !place.is_dir() || is_managed(&place)? {
                     continue;
                 } else if place.is_symlink()
                     || [SKILL_MD, "skill.md"].iter().any(|main| place.join(main).exists())

@@ -20,7 +20,9 @@ fn text(name: &str, version: usize) -> String {
 /// `github:acme/pack` with five versions of the skills `a`, `b` and `c`, and the commit of each.
 fn pack(app: &Repo) -> (Repo, Vec<String>) {
     let upstream = app.upstream("up", &[]);
-    app.mirror(GITHUB, upstream.path.to_str().unwrap());
+    for address in [GITHUB, "https://github.com/acme/pack"] {
+        app.mirror(address, upstream.path.to_str().unwrap());
+    }
     let publish = |version| {
         for name in ["a", "b", "c"] {
             upstream.write(&format!("skills/{name}/SKILL.md"), text(name, version));
@@ -359,6 +361,33 @@ fn a_foreign_lock_passes_allow_and_trust_before_any_source_is_read() {
     app.refuses("adopt", 1).says(&["navyk trust"]);
     app.args(&["trust", upstream.path.to_str().unwrap()]).exits(0);
     assert!(commit_of(&app.json("adopt"), "a").is_some());
+}
+
+#[test]
+fn a_nested_project_adopts_its_own_folders_within_its_parents_allow() {
+    let root = Repo::project();
+    pack(&root);
+    root.write(CONFIG, "agents: [claude]\nallow: ['github:acme']\n");
+    let app = root.folder("apps/web");
+    install(&app, &[("a", 1), ("b", 1)]);
+    write_lock(&app, json!({"a": entry("a", 1), "b": {"source": "other/pack", "sourceType": "github"}}));
+    app.write(CONFIG, "extends: {path: ../..}\n")
+        .write(".agents/skills/mine/SKILL.md", skill("mine", "Mine."));
+    app.navyk("adopt").exits(1).says(&["`b` stays as it is", "allow"]);
+    assert!(app.has(".claude/skills/a") && app.has(".claude/skills/mine") && !root.has(LOCK));
+    assert_has(&app.read(CONFIG), &["claude", "codex"]);
+}
+
+#[test]
+fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
+    let app = Repo::project();
+    app.local("own", skill("own", "Own."));
+    app.write(
+        ".claude/skills/mine/SKILL.md",
+        "---\nname: mine\ndescription: Mine.\nmetadata:\n    constraints: {requires: [own]}\n---\nMine.\n",
+    );
+    app.ok("adopt");
+    app.ok(STRICT);
 }
 
 #[test]

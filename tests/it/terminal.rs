@@ -164,3 +164,17 @@ fn github_is_offered_when_sourcecraft_lacks_the_repository() {
     }
     assert_has(&app.read(AI), &["repo: https://github.com/acme/skills.git"]);
 }
+
+#[test]
+fn a_slow_search_of_history_shows_its_progress() {
+    let app = Repo::project();
+    let (upstream, forge) = (app.upstream("up", &["a"]), Forge::serve(&app));
+    upstream.write("skills/a/SKILL.md", skill("a", "a v2")).commit();
+    let entry = serde_json::json!({"source": forge.url("up"), "sourceType": "git"});
+    app.write("skills-lock.json", serde_json::json!({"skills": {"a": entry}}).to_string());
+    app.write(".agents/skills/a/SKILL.md", skill("a", "a v1"));
+    forge.state().latency = Duration::from_millis(400);
+    let mut terminal = Terminal::start(&app, "adopt", 120);
+    terminal.press("", " history");
+    assert!(terminal.finish("").success());
+}

@@ -9,6 +9,7 @@ use crate::config::{OwnershipRecord, RECORD};
 use crate::format::SKILL_MD;
 use crate::format::skill::LOWER_CASE_SKILL_MD;
 use crate::project::Project;
+use crate::sync::is_shipped_by_agent;
 
 /// What running a skill leaves in its folder. It stays there, unread.
 const LEFTOVERS: [&str; 4] = ["node_modules", "__pycache__", ".venv", ".DS_Store"];
@@ -178,8 +179,11 @@ impl Survey<'_> {
                 let (shown, place) = (format!("{shown}/{name}"), entry.path());
                 let is_copy =
                     depth == 0 && records.iter().flatten().any(|record| record.skills.contains_key(&name));
-                // An agent keeps the skills that it ships in a dot folder.
-                if is_copy || name.starts_with('.') || self.is_own(&place) {
+                if is_copy
+                    || fs::is_temporary(&name)
+                    || is_shipped_by_agent(self.project, &name)
+                    || self.is_own(&place)
+                {
                     continue;
                 } else if is_skill(&place) || (place.is_symlink() && !place.is_file()) {
                     found.push((name, shown, place));

@@ -1,18 +1,19 @@
 //! Makes the copies that adopting would give, before anything is written.
 
+use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::decide::Adoption;
 use super::edits::is_same;
 use super::installed::InstalledSkill;
 use super::{PlannedSkill, take_over};
-use crate::common::{DigestCache, Error, IoContext, Result, RootFolder, limits};
-use crate::config::EntrySource;
-use crate::format::Capabilities;
+use crate::common::{DigestCache, Error, IoContext, Result, RootFolder, fs, limits};
+use crate::format::{Capabilities, SKILL_MD, SkillForm};
 use crate::git::Checkout;
 use crate::ops::pins::FileChange;
 use crate::project::Project;
-use crate::resolve::{Reach, Resolver, SkillQuery};
+use crate::resolve::{Reach, Resolution, Resolver, SkillQuery};
 use crate::source::{LocalSource, VerifyScope};
 use crate::sync::SkillCopy;
 
@@ -24,49 +25,67 @@ pub struct Rehearsal {
     pub capabilities: Capabilities,
 }
 
-/// One result for each of `skills`, which `future` declares. Its new local skills are laid out in a scratch folder.
+/// One result for each of `skills`. `future` declares them, but does not have the new local ones yet.
 pub fn rehearse(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<Result<Rehearsal>>> {
-    let is_local = |skill: &PlannedSkill| matches!(skill.adoption, Adoption::Local(_));
+    let is_local = |skill: &&PlannedSkill| matches!(skill.adoption, Adoption::Local(_));
+    let everything = || SkillQuery::all(Reach::Declared, VerifyScope::AllFiles);
+    let real = Resolver::new(future)?;
+    let of_real = real.resolve(everything());
     let scratch = future.fetcher.cache()?.scratch()?;
-    let root = RootFolder::new(scratch.path()).doing("read", scratch.path())?;
-    for skill in skills.iter().filter(|skill| is_local(skill)) {
-        take_over::write_files(
-            &skill.installed,
-            &future.layout().skills.unchecked_child(&skill.name).under(root.path()),
-        )?;
-    }
-    let disk =
-        LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root, future.layout().clone());
-    let mut stand_in = future.clone();
-    stand_in.disk = Arc::new(disk);
-    stand_in.settings.ai.entries.retain(|entry| !matches!(entry.source, EntrySource::Path(_)));
-
-    let (real, in_scratch) = (Resolver::new(future)?, Resolver::new(&stand_in)?);
-    let resolve =
-        |resolver: &Resolver| resolver.resolve(SkillQuery::all(Reach::Declared, VerifyScope::AllFiles));
-    let of_real = resolve(&real);
-    let of_scratch = if skills.iter().any(is_local) { resolve(&in_scratch) } else { Default::default() };
-    let one = |skill: &PlannedSkill| {
-        let (resolver, resolution) =
-            if is_local(skill) { (&in_scratch, &of_scratch) } else { (&real, &of_real) };
-        let resolved = match (resolution.failure(&skill.name), resolution.get(&skill.name)) {
-            (Some(failure), _) => {
-                return Err(Error { message: "navyk cannot read it".to_owned(), ..failure.clone().into() });
-            }
-            (None, Some(resolved)) => resolved,
-            (None, None) => {
-                return Err(Error::content("the project's settings keep a skill of this name from agents")
-                    .hint("enable it, or remove the copy"));
-            }
-        };
-        let copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
-        let capabilities = match skill.installed.copies.is_empty() {
-            true => Capabilities::of(&resolved.skill, resolved.files.pinned_files(), resolved.folder()),
-            false => Capabilities::default(),
-        };
-        Ok(Rehearsal { files: changes(&skill.installed, &copy)?, capabilities })
+    let stand_in = stand_in(&real, &of_real, skills.iter().filter(is_local).collect(), scratch.path())?;
+    let in_scratch = Resolver::new(&stand_in)?;
+    let of_scratch = in_scratch.resolve(everything());
+    let one = |skill| match is_local(&skill) {
+        true => rehearse_one(&in_scratch, &of_scratch, skill),
+        false => rehearse_one(&real, &of_real, skill),
     };
     Ok(skills.iter().map(one).collect())
+}
+
+/// A project in the `scratch` folder that has the new `locals`, and the texts of the skills that they may call on.
+fn stand_in(
+    real: &Resolver,
+    others: &Resolution,
+    locals: Vec<&PlannedSkill>,
+    scratch: &Path,
+) -> Result<Project> {
+    let (root, layout) = (RootFolder::new(scratch).doing("read", scratch)?, real.project.layout().clone());
+    let folder = layout.skills.under(root.path());
+    for skill in &locals {
+        take_over::write_files(&skill.installed, &folder.join(&*skill.name))?;
+    }
+    for other in others.skills.iter().map(|resolved| &resolved.skill) {
+        let place = folder.join(match other.form {
+            SkillForm::Yaml => format!("{}.yaml", other.name),
+            _ => format!("{}/{SKILL_MD}", other.name),
+        });
+        if !locals.is_empty() && !folder.join(&*other.name).exists() {
+            let write = || fs::create_with_parents(&place, false)?.write_all(other.file.text.as_bytes());
+            write().doing("write", &place)?;
+        }
+    }
+    let disk = LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root, layout);
+    let mut project = Project::at(disk, real.project.options.clone());
+    let navyk = &mut project.settings.navyk;
+    (navyk.agents, navyk.has_agents) = (real.agents().unwrap_or_default().to_vec(), true);
+    navyk.shared = real.shared.clone();
+    Ok(project)
+}
+
+fn rehearse_one(resolver: &Resolver, resolution: &Resolution, skill: &PlannedSkill) -> Result<Rehearsal> {
+    if let Some(failure) = resolution.failure(&skill.name) {
+        return Err(Error { message: "navyk cannot read it".to_owned(), ..failure.clone().into() });
+    }
+    let Some(resolved) = resolution.get(&skill.name) else {
+        return Err(Error::content("navyk would not give agents a skill of this name")
+            .hint("enable that name, or rename the folder"));
+    };
+    let copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
+    let capabilities = match skill.installed.copies.is_empty() {
+        true => Capabilities::of(&resolved.skill, resolved.files.pinned_files(), resolved.folder()),
+        false => Capabilities::default(),
+    };
+    Ok(Rehearsal { files: changes(&skill.installed, &copy)?, capabilities })
 }
 
 /// Each change that some agent will see, once.

@@ -72,7 +72,7 @@ pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String
     }
     let mut remains = vec![];
     for (at, copy) in leaving.into_iter().enumerate() {
-        remove(future, copy, &staging.path().join(format!(".{at}")))?;
+        remove(future, copy, &staging.path().join(format!("{}{at}", fs::TEMP_PREFIX)))?;
         remains.extend(copy.real.exists().then(|| copy.shown.clone()));
     }
     Ok(remains)
