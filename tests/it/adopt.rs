@@ -391,6 +391,23 @@ fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
 }
 
 #[test]
+fn a_source_that_only_ignored_files_name_is_not_committed() {
+    let app = Repo::project();
+    pack(&app);
+    install(&app, &[("a", 1)]);
+    app.write(".gitignore", "/.agents/\n/skills-lock.json\n")
+        .refuses("adopt", 1)
+        .says(&["git ignores skills-lock.json"]);
+    append(&app, ".gitignore", "/.sourcecraft/\n");
+    append(&app, ".agents/skills/a/SKILL.md", "Ours.\n");
+    app.write(".agents/skills/mine/SKILL.md", skill("mine", "Mine.")).ok("adopt");
+    assert_eq!(app.git(&["status", "--porcelain"]), "?? .gitignore");
+    app.delete(".agents");
+    app.ok("sync");
+    assert!(app.read(".agents/skills/a/SKILL.md").ends_with("Ours.\n") && app.has(".agents/skills/mine"));
+}
+
+#[test]
 fn ignored_text_reaches_no_file_that_is_committed() {
     let app = Repo::project();
     pack(&app);

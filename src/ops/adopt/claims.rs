@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::installed::InstalledSkill;
-use crate::common::{Error, Result, SkillName, fs, limits};
+use crate::common::{Error, RelPath, Result, SkillName, fs, limits};
 use crate::config::foreign::{ForeignSource, LockFormat, gh};
 use crate::project::Project;
 
@@ -14,6 +14,8 @@ use crate::project::Project;
 pub struct Claim {
     /// The file that says it.
     pub file: String,
+    /// Whether git ignores that file.
+    pub is_ignored: bool,
     pub folders: Vec<String>,
     /// `None` if it came from no git repository.
     pub source: Result<Option<ForeignSource>>,
@@ -39,7 +41,7 @@ fn places(project: &Project) -> Result<Vec<(LockFormat, String, PathBuf)>> {
             let paths = format.users_files().iter().map(|file| home.expand(file));
             places.extend(paths.map(|path| (format, home.show(&path), path)));
         } else {
-            let path = crate::common::RelPath::fixed(format.file_name());
+            let path = RelPath::fixed(format.file_name());
             places.push((format, path.to_string(), project.disk.root.resolve(&path)?));
         }
     }
@@ -63,12 +65,14 @@ pub fn gather(
         let source = gh::source(&String::from_utf8_lossy(copy.skill_md()), project.root());
         let source = source.map_err(|why| damaged(format!("the `metadata` in {file}"), &why));
         if !matches!(source, Ok(None)) {
-            claims.insert(name.clone(), Claim { file, folders: vec![], source });
+            claims.insert(name.clone(), Claim { file, is_ignored: copy.is_ignored, folders: vec![], source });
         }
     }
     for (format, shown, path) in places(project)? {
         let file = fs::to_source(shown.clone(), fs::read(&path, limits::FILE))
             .map_err(|found| found.message.clone());
+        let inside = project.disk.root.relative(&path);
+        let is_ignored = inside.map_or(Ok(false), |inside| project.disk.is_ignored(&inside))?;
         let mut lock = OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![] };
         match file.clone().and_then(|file| format.read(&file, project.root())) {
             Ok(read) => {
@@ -78,6 +82,7 @@ pub fn gather(
                     lock.names.push(entry.name.clone());
                     claims.entry(entry.name).or_insert(Claim {
                         file: shown.clone(),
+                        is_ignored,
                         folders: entry.folders,
                         source,
                     });
@@ -97,7 +102,7 @@ pub fn gather(
     }
     for (name, file, why) in suspected {
         let source = Err(damaged(format!("it may be listed in {file}, which"), &why));
-        claims.entry(name).or_insert(Claim { file, folders: vec![], source });
+        claims.entry(name).or_insert(Claim { file, is_ignored: false, folders: vec![], source });
     }
     Ok((claims, locks))
 }

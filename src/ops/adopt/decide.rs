@@ -3,7 +3,7 @@
 use super::claims::Claim;
 use super::edits;
 use super::installed::{InstalledCopy, InstalledSkill};
-use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, fold, limits};
+use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, escape, fold, limits};
 use crate::config::{EntrySource, Pin, RECORD};
 use crate::resolve::{Reach, Resolver, SkillSummary};
 use crate::source::FileContent;
@@ -56,6 +56,15 @@ impl Decider<'_> {
         }
         if let Some(source) = claim.map(|claim| claim.source.clone()).transpose()?.flatten() {
             self.resolver.check_allowed(&source.repo)?;
+        }
+        if let (Some(claim @ Claim { is_ignored: true, .. }), Some(Ok(_))) = (claim, &upstream)
+            && skill.copies.iter().all(|copy| copy.is_ignored)
+        {
+            self.require_ignored(
+                &claim.file,
+                skill,
+                std::slice::from_ref(&self.resolver.project.layout().ai),
+            )?;
         }
         let reason = match (upstream, claim) {
             (Some(Ok(download)), _) => match self.import(name, skill, download)? {
@@ -129,6 +138,12 @@ impl Decider<'_> {
             return Err(Error::content(format!("git would ignore {file}, so clones would lose it"))
                 .hint("change the rule that ignores it"));
         };
+        self.require_ignored(&private.shown, skill, new_files)
+    }
+
+    /// Refuses to bring what `private` says into `new_files` and the copies, unless git ignores all of those too.
+    fn require_ignored(&self, private: &str, skill: &InstalledSkill, new_files: &[RelPath]) -> Result<()> {
+        let disk = &self.resolver.project.disk;
         let folders = skill.folders.iter().cloned().chain(self.resolver.agent_folders());
         let records = folders
             .filter_map(|label| Some(disk.root.relative(&disk.agent_folder(&label).ok()?)?.join(RECORD)));
@@ -138,11 +153,8 @@ impl Decider<'_> {
             return Ok(());
         };
         let place = if file.file_name() == RECORD { file.parent() } else { file.clone() };
-        Err(Error::content(format!("git ignores {}, and would commit its text in {place}", private.shown))
-            .hint(format!(
-                "to share it, run `git add --force {}`",
-                crate::common::escape::shell_word(&private.shown)
-            ))
+        Err(Error::content(format!("git ignores {private}, and would commit its text in {place}"))
+            .hint(format!("to share it, run `git add --force {}`", escape::shell_word(private)))
             .hint("to keep it your own, leave it where it is"))
     }
 

@@ -25,7 +25,7 @@ pub struct SoughtSkill<'a> {
 /// Whether some manager leaves this file out when it installs a skill, so that its absence is no edit.
 pub fn is_dropped_by_installers(path: &RelPath) -> bool {
     ["metadata.json", "README.md"].contains(&path.file_name())
-        || path.parts().any(|part| part.starts_with(['_', '.']))
+        || path.parts().any(|part| part.starts_with(['_', '.']) || part == "node_modules")
 }
 
 /// The place and the commit of each of `skills`, which follow one ref of the repository at `remote`.
