@@ -504,8 +504,8 @@ fn a_killed_adopt_is_finished_by_the_next() {
     for round in 1..=std::env::var("NAVYK_TEST_KILLS").map_or(10, |count| count.parse().unwrap()) {
         let app = set_up(round);
         let mut child = app.command(&["adopt", "-v"]).spawn().unwrap();
-        let mut lines =
-            std::io::BufRead::lines(std::io::BufReader::new(child.stderr.as_mut().unwrap())).flatten();
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.as_mut().unwrap()))
+            .map_while(Result::ok);
         assert!(first_write > 0 && lines.any(|line| line.contains("writing ")));
         lines.take(((round as f64 * 0.618_034).fract().powi(2) * steps as f64) as usize).for_each(drop);
         std::thread::sleep(std::time::Duration::from_micros(round as u64 * 370 % 3000));
