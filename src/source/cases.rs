@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::{FileContent, FilePlace, LocalSource, SkillFiles};
 use crate::common::{Diagnostic, DigestCache, Error, Location, RelPath, Result, Rule, fs, limits, words};
 use crate::format::cases::{self, Case, CaseKind, EVALS_FOLDER};
+use crate::format::skill::discover::EntryKind;
 use crate::format::{FileTree, Skill};
 
 /// Files by their paths from the folder that they are seen in.
@@ -25,15 +26,24 @@ impl CaseSet {
         Self { cases: vec![], problems: vec![found] }
     }
 
-    /// A case can name nothing but what is among `files`, which `place` describes.
-    fn add(&mut self, (cases, problems): (Vec<Case>, Vec<Diagnostic>), files: &FileSet, place: &str) {
+    /// A case can name nothing but what is among `files`, which `place` describes. A folder that it names comes without
+    /// the files that `holds_cases` knows, since those give the assertions away.
+    fn add(
+        &mut self,
+        (cases, problems): (Vec<Case>, Vec<Diagnostic>),
+        files: &FileSet,
+        place: &str,
+        holds_cases: fn(&RelPath) -> bool,
+    ) {
         self.problems.extend(problems);
         for case in cases {
             let (mut named, known) = (FileSet::new(), self.problems.len());
             for (path, location) in if let CaseKind::Eval(eval) = &case.kind { &eval.files[..] } else { &[] }
             {
-                let mut found =
-                    files.iter().filter(|(file, _)| *file == path || file.lies_in(path)).peekable();
+                let mut found = files
+                    .iter()
+                    .filter(|(file, _)| *file == path || (file.lies_in(path) && !holds_cases(file)))
+                    .peekable();
                 if found.peek().is_none() {
                     let message = format!("there is no file `{}` in {place}", words::brief(path, 80));
                     let help = format!("paths start from {place}, and files that git ignores do not count");
@@ -88,7 +98,7 @@ fn among(skill: &Skill, files: Result<FileSet>) -> CaseSet {
     let mut set = CaseSet::default();
     for (path, content) in files.iter().filter(|(path, _)| cases::is_case_file(path)) {
         match fs::to_source(format!("{folder}{path}"), content.read(limits::FILE)) {
-            Ok(file) => set.add(cases::read_public(&file), &files, "the skill's folder"),
+            Ok(file) => set.add(cases::read_public(&file), &files, "the skill's folder", cases::is_case_file),
             Err(found) => set.problems.push(found),
         }
     }
@@ -103,7 +113,8 @@ fn among(skill: &Skill, files: Result<FileSet>) -> CaseSet {
 /// The project's own files of cases, each with the name of the skill that it is for.
 pub fn of_project(disk: &LocalSource) -> Result<Vec<(String, Location, CaseSet)>> {
     let folder = &disk.layout.tests;
-    if disk.entries(folder)?.is_empty() {
+    let entries = disk.entries(folder)?;
+    if entries.is_empty() {
         return Ok(vec![]);
     }
     let real = disk.root.resolve(folder)?;
@@ -112,16 +123,31 @@ pub fn of_project(disk: &LocalSource) -> Result<Vec<(String, Location, CaseSet)>
         return Err(error.hint("replace the link with a folder"));
     }
     let (files, mut sets) = (local_files(disk, &real)?, vec![]);
-    for (path, content) in files.iter().filter(|(path, _)| path.parent().is_root()) {
-        let Some((name, "yaml" | "yml")) = path.rsplit_once('.') else { continue };
+    for (file_name, kind) in entries {
+        let path = RelPath::default().unchecked_child(&file_name);
+        let Some(name) = skill_of(&path).filter(|_| kind != EntryKind::Folder) else { continue };
         let (shown, mut set) = (format!("{folder}/{path}"), CaseSet::default());
-        match fs::to_source(shown.clone(), content.read(limits::FILE)) {
-            Ok(file) => set.add(cases::read_own(&file), &files, folder),
-            Err(found) => set.problems.push(found),
+        match files.get(&path).map(|content| fs::to_source(shown.clone(), content.read(limits::FILE))) {
+            Some(Ok(file)) => {
+                set.add(cases::read_own(&file), &files, folder, |path| skill_of(path).is_some())
+            }
+            Some(Err(found)) => set.problems.push(found),
+            None => {
+                let found = Location::path(&*shown)
+                    .report(Rule::InvalidCase, "git ignores these cases, so they are not read");
+                set.problems.push(found.help("commit the file with `git add --force`, or move it elsewhere"));
+            }
         }
         sets.push((name.to_owned(), Location::path(shown), set));
     }
+    sets.sort_by(|a, b| a.0.cmp(&b.0));
     Ok(sets)
+}
+
+/// The skill whose cases the file at `path` in the project's folder of tests holds.
+fn skill_of(path: &RelPath) -> Option<&str> {
+    let name = path.strip_suffix(".yaml").or(path.strip_suffix(".yml"));
+    name.filter(|_| path.parent().is_root() && !path.starts_with('.'))
 }
 
 /// Whether `path`, in a skill's folder, may give away what a good answer is.

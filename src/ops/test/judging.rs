@@ -31,7 +31,6 @@ pub fn question(judge: &Arc<Responder>, eval: &Eval, answer: &str) -> Question {
 
 /// Whether each of `count` sentences holds. Anything but exactly one verdict for each is nonsense.
 pub fn verdicts(reply: &str, count: usize) -> Result<Vec<bool>> {
-    let reply = reply.rsplit("</think>").next().unwrap_or_default();
     let mut found: Vec<(usize, bool)> = reply.lines().filter_map(verdict).collect();
     found.sort_unstable();
     if !found.iter().map(|(number, _)| *number).eq(1..=count) {
@@ -44,16 +43,20 @@ pub fn verdicts(reply: &str, count: usize) -> Result<Vec<bool>> {
 
 /// Reads `2: PASS`, with any marks around it and a reason after it. A lone word is about the first sentence.
 fn verdict(line: &str) -> Option<(usize, bool)> {
-    let line = line.to_ascii_uppercase();
     let words: Vec<&str> =
         line.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let (number, word) = match words[..] {
-        [_, "PASS", "OR", "FAIL", ..] | [_, "PASS", "FAIL", ..] => return None,
         [word] => (1, word),
         [number, word, ..] => (number.parse().ok()?, word),
         [] => return None,
     };
-    ["PASS", "FAIL"].contains(&word).then_some((number, word == "PASS"))
+    let holds = word.eq_ignore_ascii_case("PASS");
+    let (own, opposite) = if holds { ("PASS", "FAIL") } else { ("FAIL", "PASS") };
+    // A judge may repeat the sentence, and that may start with "Pass rate".
+    let mut clauses = line.split(|c: char| !c.is_alphabetic() && c != ' ');
+    let is_clear =
+        word == own || (word.eq_ignore_ascii_case(own) && clauses.any(|clause| clause.trim() == word));
+    (is_clear && !words.contains(&opposite)).then_some((number, holds))
 }
 
 #[cfg(test)]
@@ -64,6 +67,10 @@ mod tests {
     fn each_sentence_needs_exactly_one_verdict() {
         assert_eq!(verdicts("Here:\n**2.** fail, no steps\n1: PASS", 2).unwrap(), [true, false]);
         assert_eq!(verdicts("FAIL", 1).unwrap(), [false]);
+        assert_eq!(verdicts("1: FAIL since the tests do not pass", 1).unwrap(), [false]);
+        for reply in ["1. Pass rate is stated: FAIL", "1. Pass rate is missing", "1: pass or fail"] {
+            assert!(verdicts(reply, 1).is_err(), "{reply}");
+        }
         for reply in ["", "PASS", "1: PASS\n1: FAIL\n2: PASS", "1: PASS\n3: PASS", "1: PASS or FAIL\n2: PASS"]
         {
             assert!(verdicts(reply, 2).is_err(), "{reply}");

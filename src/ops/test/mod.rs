@@ -16,7 +16,7 @@ pub use report::{CaseResult, GroupResult, StatusCounts, TestKind, TestReport, Te
 pub use rerouting::Rerouted;
 pub use statistics::{Change, Rate};
 
-pub(super) use candidates::try_candidates;
+pub(super) use candidates::{breakers, try_candidates};
 pub(super) use rerouting::rerouted;
 
 use std::sync::Arc;

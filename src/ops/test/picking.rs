@@ -49,12 +49,11 @@ impl Listing {
     }
 }
 
-/// A name has to stand alone on a line or between marks, since "test" and "code" are also plain words.
+/// A name has to stand alone on a line, since a sentence may as well say that the skill does not fit.
 fn read_pick(names: &[SkillName], answer: &str) -> Result<Option<SkillName>> {
-    let answer = answer.rsplit("</think>").next().unwrap_or_default();
     let mut picks = vec![];
-    for piece in answer.split(['\n', '`', '*', '"', '\'', '>', '<']) {
-        let piece = piece.trim().trim_end_matches('.');
+    for line in answer.lines() {
+        let piece = line.trim_matches(|c: char| !c.is_alphanumeric());
         match names.iter().find(|name| name.eq_ignore_ascii_case(piece)) {
             Some(name) => picks.push(Some(name.clone())),
             None if piece.eq_ignore_ascii_case(NONE) => picks.push(None),
@@ -76,11 +75,11 @@ mod tests {
     #[test]
     fn only_one_clear_name_is_a_pick() {
         let names = ["test", "notes"].map(|name| SkillName::new(name).unwrap());
-        for answer in ["notes", " Notes.\n", "I would use `notes`.", "<think>`test`?</think>**notes**"] {
+        for answer in ["notes", " Notes.\n", "`notes`\nIt fits best.", "**notes**"] {
             assert_eq!(read_pick(&names, answer).unwrap().as_ref(), Some(&names[1]), "{answer}");
         }
         assert_eq!(read_pick(&names, "None").unwrap(), None);
-        for answer in ["", "this is a test of it", "`test` or `notes`", "other"] {
+        for answer in ["", "this is a test of it", "`test` or `notes`", "I would not use `notes`.", "other"] {
             assert!(read_pick(&names, answer).is_err(), "{answer}");
         }
     }

@@ -19,6 +19,9 @@ pub struct Rerouted {
     pub taken_by: Option<SkillName>,
     /// Whether the case now fails. If not, its skill has only lost the first place.
     pub is_broken: bool,
+    /// The skills that have come before its skill, or that have made way for one which should not be first.
+    #[serde(skip)]
+    pub(super) suspects: Vec<SkillName>,
 }
 
 /// This is advice, so it fetches nothing, and does not stop the change if a project cannot be read.
@@ -39,9 +42,8 @@ fn find(before: &Project, after: &Project) -> Result<Vec<Rerouted>> {
     let query = SkillQuery::offline(Reach::Available);
     let (old, new) = (Version::new(before, query)?, Version::new(after, query)?);
     let is_offered = |name: &str| {
-        [&old, &new]
-            .iter()
-            .all(|version| version.resolution.get(name).is_some_and(|resolved| !resolved.skill.manual))
+        old.resolution.get(name).is_some_and(|resolved| !resolved.skill.manual)
+            && new.resolution.get(name).is_some()
     };
     let cases = old.cases(&is_offered)?.cases;
     let leaders = exact::leaders(&old, &cases).into_iter().zip(exact::leaders(&new, &cases));
@@ -52,7 +54,8 @@ fn find(before: &Project, after: &Project) -> Result<Vec<Rerouted>> {
         let is_broken = passes(&earlier) && !passes(&now);
         if is_broken || (should_trigger && earlier.first() == Some(skill) && now.first() != Some(skill)) {
             let (skill, query, taken_by) = (skill.clone(), words::brief(query, 200), now.first().cloned());
-            found.push(Rerouted { skill, query, should_trigger, taken_by, is_broken });
+            let suspects = if should_trigger { now } else { earlier.into_iter().take(1).collect() };
+            found.push(Rerouted { skill, query, should_trigger, taken_by, is_broken, suspects });
         }
     }
     Ok(found)

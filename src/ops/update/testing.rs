@@ -17,12 +17,14 @@ pub fn check(
     let newer = updated.pins.skills.iter().filter(|skill| skill.is_newer());
     let names: Vec<SkillName> = newer.map(|skill| skill.name.clone()).collect();
     updated.rerouted = if names.is_empty() { vec![] } else { test::rerouted(before, after) };
-    // Once some are held back, the rest come here again, and have been tested already.
-    let Some(wanted) = wanted.filter(|_| updated.tests.is_none() && !names.is_empty()) else {
-        return Ok(vec![]);
-    };
-    let (report, held) =
-        test::try_candidates([before, after], &names, &updated.rerouted, wanted.model_runs.as_ref())?;
-    updated.tests = Some(report);
-    Ok(held)
+    let Some(wanted) = wanted.filter(|_| !names.is_empty()) else { return Ok(vec![]) };
+    // Once some are held back, the rest come here again, and their own cases have been run already.
+    if updated.tests.is_none() {
+        let (report, held) = test::try_candidates([before, after], &names, wanted.model_runs.as_ref())?;
+        updated.tests = Some(report);
+        if !held.is_empty() {
+            return Ok(held);
+        }
+    }
+    Ok(test::breakers(&updated.rerouted, &names))
 }

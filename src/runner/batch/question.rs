@@ -6,14 +6,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::common::{Digest, Error, IoContext, RelPath, Result, RootFolder, digest, fs, limits, text};
+use crate::common::{
+    Digest, Error, ErrorKind, IoContext, RelPath, Result, RootFolder, digest, fs, limits, text,
+};
 use crate::config::Agent;
 use crate::git;
 use crate::runner::agent_unattended;
 use crate::runner::model::{self, ModelListener, ModelOptions, ModelTask};
 use crate::source::cases::FileSet;
 
-/// The bytes of the files that an agent wrote which count as a part of its answer.
+/// The most bytes of text that an agent may write into files, which count as a part of its answer.
 const WRITTEN: usize = 256 * 1024;
 
 /// Who answers.
@@ -87,7 +89,8 @@ impl Question {
                     self.lay_out(&root)?;
                 }
                 let no_skill = |_: &str, _: &_| Err(Error::usage("no other skill can be loaded here"));
-                model::ask(&root, &ModelTask { prompt, folders: vec![] }, &no_skill, &options, listener)?
+                let task = ModelTask { prompt, folders: vec![] };
+                without_reasoning(&model::ask(&root, &task, &no_skill, &options, listener)?)?
             }
             Responder::Agent(agent, time_limit) => {
                 self.lay_out(&root)?;
@@ -116,16 +119,31 @@ impl Question {
     fn written(&self, root: &RootFolder) -> Result<String> {
         let mut written = String::new();
         for path in fs::plain_files(root.path(), &RelPath::default())? {
-            let Ok(bytes) = fs::read(&path.under(root.path()), WRITTEN.saturating_sub(written.len())) else {
-                continue;
-            };
-            let given = self.files.get(&path).and_then(|content| content.read(WRITTEN).ok());
+            let place = path.under(root.path());
+            let bytes = fs::read(&place, limits::FOLDER_BYTES).doing("read", &place)?;
+            let given = self.files.get(&path).and_then(|content| content.read(limits::FOLDER_BYTES).ok());
             if let Ok(text) = text::decode(&bytes)
                 && given.as_ref() != Some(&bytes)
             {
                 let _ = write!(written, "\n\n[The file {path}, as it was left]\n{text}");
             }
+            // An assertion must not hold only because a file was left out.
+            if written.len() > WRITTEN {
+                let message =
+                    format!("with {path}, the text that the agent wrote is {}", limits::over(WRITTEN));
+                return Err(Error::new(ErrorKind::Agent, message));
+            }
         }
         Ok(written)
+    }
+}
+
+/// Some servers leave a model's reasoning in its answer. Some of those drop the opening tag.
+fn without_reasoning(answer: &str) -> Result<String> {
+    match answer.split_once("</think>").map_or(answer, |(_, rest)| rest) {
+        rest if rest.trim().is_empty() => {
+            Err(Error::new(ErrorKind::Agent, "the model reasoned, and gave no answer"))
+        }
+        rest => Ok(rest.to_owned()),
     }
 }

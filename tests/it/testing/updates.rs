@@ -126,3 +126,55 @@ fn an_update_never_starts_an_agent() {
     app.refuses("update --test --agent codex", 2);
     app.refuses("update --model m", 2).says(&["--test"]);
 }
+
+#[test]
+fn no_update_is_taken_that_breaks_another_skills_case() {
+    let app = Repo::project();
+    let up = app.upstream("up", &[]);
+    let describe = |name: &str, description: &str, body: &str| {
+        up.write(&format!("skills/{name}/SKILL.md"), described(name, description, body)).commit();
+    };
+    let rivals = ["a", "b", "c", "d", "e"];
+    rivals.iter().for_each(|name| describe(name, "Cooks pasta.", "MAGIC"));
+    describe("triage", "Explains why the bulletin job failed.", "Text.");
+    app.ok("add ../up --all");
+    app.local("notes", described("notes", "Writes a zebra bulletin, and many other long reports.", "Text."));
+    app.local("flow", "---\nname: flow\ndescription: Flows.\nmetadata: {navyk: {composition: {chain: [{skill: a}]}}}\n---\n");
+    app.write(".sourcecraft/tests/flow.yaml", "render: [{contains: MAGIC}]");
+    app.write(CASES, "routing: [{query: zebra quokka bulletin}, {query: why did the bulletin job fail, should_trigger: false}]");
+    app.ok("test");
+
+    describe("a", "Cooks pasta.", "Other.");
+    app.refuses("update a --test", 1).says(&["does worse in the tests of `flow`"]);
+    describe("triage", "Cooks rice.", "Text.");
+    app.refuses("update triage --test", 1).says(&["`triage` breaks a routing case of `notes`"]);
+    rivals.iter().for_each(|name| describe(name, "Zebra quokka bulletin.", "MAGIC"));
+    app.navyk("update --test").exits(1);
+    app.ok("test");
+}
+
+#[test]
+fn a_version_that_agents_no_longer_see_or_a_misnamed_file_stops_the_update() {
+    let manual = notes("Text.").replacen("---\n", "---\ndisable-model-invocation: true\n", 1);
+    let (app, up) = pinned(&notes("Text."), &manual);
+    app.write(CASES, "routing: [{query: the zebra bulletin}]\nrender: [{contains: Text}]");
+    app.refuses("update --test", 1).says(&["only when it is named"]);
+    up.write(MAIN, notes("Other.")).commit();
+    up.git(&["tag", "v2"]);
+    app.refuses("update notes --to v2 --test", 1).says(&["lacks \"Text\"", "without `--test`"]);
+    app.write(".sourcecraft/tests/note.yaml", "render: []")
+        .refuses("update --test", 1)
+        .says(&["no skill here"]);
+}
+
+#[test]
+fn neither_reasoning_nor_the_cases_own_text_nor_an_ignored_file_makes_a_case_pass() {
+    let app = Repo::project();
+    app.local("notes", notes("Text.")).write(".sourcecraft/tests/log.txt", "Log.");
+    app.write(CASES, "evals: [{prompt: Go., files: [.], assertions: [{contains: GOOD}]}]");
+    let endpoint = Endpoint::serve(&app, |prompt| {
+        say(if prompt.contains("GOOD") { "GOOD" } else { "<think>GOOD?</think>No." })
+    });
+    endpoint.app.refuses("test --model m", 1).prints(&["1 failed"]);
+    app.write(".gitignore", "notes.yaml").refuses("test", 1).says(&["git ignores these cases"]);
+}
