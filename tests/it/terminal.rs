@@ -175,6 +175,9 @@ fn a_slow_search_of_history_shows_its_progress() {
     app.write(".agents/skills/a/SKILL.md", skill("a", "a v1"));
     forge.state().latency = Duration::from_millis(400);
     let mut terminal = Terminal::start(&app, "adopt", 120);
-    terminal.press("", " history");
+    // The bar may be cleared again before the screen is looked at.
+    let drawn: Vec<u8> =
+        std::iter::from_fn(|| terminal.output.recv_timeout(PATIENCE).ok()).flatten().collect();
+    assert_has(&String::from_utf8_lossy(&drawn), &["receiving history"]);
     assert!(terminal.finish("").success());
 }
