@@ -4,7 +4,8 @@ import json
 import threading
 from functools import partial
 
-from sandbox import GREET, TIMEOUT, expect, expect_in
+from mock_model import ANSWER
+from sandbox import GREET, TIMEOUT, Sandbox, expect, expect_in, write
 
 AGENTS = ("codex", "pi", "opencode")
 AWKWARD = "--help @README.md /init \"double\" 'single' $HOME $1 \\n `id` <a&b>\n\tПривет 你好 🙂  \n\nend"
@@ -36,10 +37,43 @@ def lists_imported_skill(agent, box):
     expect_in("zebra-greet", headless(box, agent, "review").context)
 
 
+def add_for_user(box, agent, name):
+    """Publishes `greet` under this name, and imports it into the user's own set."""
+    origin = box.root / "origin"
+    write(origin / "skills" / name / "SKILL.md", GREET.replace("name: greet", f"name: {name}"))
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for step in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "Publish"]):
+        box.run("git", *step, cwd=origin)
+    box.run("navyk", "add", "-g", origin.as_uri(), "--skill", name, "--agent", agent)
+
+
+def expect_untouched_project(box):
+    written = [path.name for path in box.project.iterdir() if path.name != ".git"]
+    expect(not written, f"-g wrote {written} in the project")
+
+
+def lists_user_skill(agent, box):
+    add_for_user(box, agent, "zebra-greet")
+    expect_untouched_project(box)
+    expect_in("zebra-greet", headless(box, agent, "review").context)
+
+
 def calls_mcp_tool(agent, box):
     box.run("navyk", "init", "--agent", agent, "--mcp", "--hook")
     box.add_local("greet", GREET)
     box.trust_project(agent)
+    expect_greeting_over_mcp(agent, box)
+
+
+def calls_user_mcp_tool(agent, box):
+    """The project is neither set up nor trusted, so server and skill can come only from the user's files."""
+    box.run("navyk", "init", "-g", "--agent", agent, "--mcp", "--hook")
+    add_for_user(box, agent, "greet")
+    expect_untouched_project(box)
+    expect_greeting_over_mcp(agent, box)
+
+
+def expect_greeting_over_mcp(agent, box):
     arguments = {"name": "greet", "inputs": {"who": "Ada", "tone": "curt", "times": 2}}
     if agent == "codex":
         box.model.will_call("render_skill", arguments, namespace="mcp__navyk")
@@ -49,6 +83,19 @@ def calls_mcp_tool(agent, box):
     else:
         box.model.will_call("navyk_render_skill", arguments)
     expect_in(GREETING, "".join(headless(box, agent, "review").tool_results))
+
+
+def runs_test_cases(agent: str, box: Sandbox) -> None:
+    """`navyk test` gets the agent's answer with the skill and without it, and asks nothing twice."""
+    box.add_local("greet", GREET)
+    case = {"prompt": "Welcome her.", "inputs": {"who": "Ada"}, "assertions": [{"contains": ANSWER}]}
+    write(box.project / ".sourcecraft/tests/greet.yaml", json.dumps({"evals": [case]}))
+    command = ("navyk", "test", "--agent", agent, "--runs", "1", "--jobs", "1", "--json")
+    [result] = json.loads(box.run(*command))["cases"]
+    expect(result["status"] == "passed" and result["without"]["runs"] == 1, f"the case ended as {result}")
+    box.run(*command)
+    prompts = [request.prompt for request in box.model.requests]
+    expect(["Greet Ada" in prompt for prompt in prompts] == [True, False], f"the model got {prompts}")
 
 
 def trust_codex_hook(box):
@@ -99,8 +146,8 @@ def codex_keeps_long_context(box):
     expect(body in context or "`long`. Read all of " in context, "Codex cut the skill")
 
 
-def for_each_agent(title, check, *arguments):
-    return [(f"{agent}: {title}", partial(check, agent, *arguments)) for agent in AGENTS]
+def for_each_agent(title, check, *arguments, agents=AGENTS):
+    return [(f"{agent}: {title}", partial(check, agent, *arguments)) for agent in agents]
 
 
 CHECKS = [
@@ -108,6 +155,9 @@ CHECKS = [
     *for_each_agent("delivers a prompt too long for an argument", delivers_prompt, "A long task.\n" * 12_000),
     *for_each_agent("lists a synced, imported skill", lists_imported_skill),
     *for_each_agent("calls a tool of the registered MCP server", calls_mcp_tool),
+    *for_each_agent("runs a skill's test cases", runs_test_cases),
+    *for_each_agent("lists a skill of the user's set", lists_user_skill),
+    *for_each_agent("calls the MCP server of the user's set", calls_user_mcp_tool, agents=("codex", "opencode")),
     ("codex: runs the hook once project and hook are trusted, and not before", codex_runs_hook),
     ("codex: gets the whole of a long Russian skill from the hook", codex_keeps_long_context),
 ]

@@ -72,6 +72,59 @@ fn match_says_why_and_leaves_small_talk_alone() {
     }
 }
 
+fn first_match(app: &Repo, text: &str) -> serde_json::Value {
+    app.json(&format!("match {text}"))["matches"][0]["name"].clone()
+}
+
+#[test]
+fn short_requests_find_their_skill_and_small_talk_none() {
+    let app = Repo::project();
+    for (text, name) in [
+        ("why is this so slow", "optimize"),
+        ("tests pls", "test"),
+        ("look at my PR", "ca-review"),
+        ("тесты упали", "debug"),
+        ("глянь мой пр", "ca-review"),
+        ("сделай саммари по задаче", "issue-summary"),
+    ] {
+        assert_eq!(first_match(&app, &format!("--all {text}")), name, "{text}");
+    }
+    for text in
+        ["how's it going", "where are you from", "go on", "let's take a break", "что делаешь", "как работа"]
+    {
+        assert!(first_match(&app, &format!("--all {text}")).is_null(), "{text}");
+    }
+}
+
+#[test]
+fn words_count_for_less_in_a_long_request() {
+    let app = Repo::project();
+    app.local(
+        "herd",
+        ranked("herd", "{triggers: [{words: ['зебр*', stripe count|tally], confidence: 0.8}]}", "Text."),
+    );
+    app.navyk("match зебры").exits(0).prints(&["0.80  herd  trigger: \"зебры\" (+0.8)"]);
+    app.navyk("match зебры львы слоны жирафы").exits(0).prints(&["0.40  herd"]);
+    assert_eq!(app.json("match tally the stripes --skill herd")["triggers"][0]["fired"], true);
+    assert_eq!(app.json("run ~зебра")["name"], "herd");
+    app.local(
+        "herd",
+        ranked("herd", &format!("{{triggers: [{{words: {}}}]}}", "a ".repeat(20_000)), "Text."),
+    );
+    app.refuses("run herd", 1).says(&["limit of 32 KiB"]);
+}
+
+#[test]
+fn a_skill_whose_files_are_there_is_favoured() {
+    let app = Repo::project();
+    app.local("a", skill("a", "").replace("The a", "Zebra"));
+    app.local("b", ranked("b", "{triggers: [{files: [herd/]}]}", "").replace("The b", "Zebra"));
+    assert_eq!(first_match(&app, "zebra"), "a");
+    app.write("herd/x", "").write("go.mod", "");
+    assert_eq!([first_match(&app, "zebra"), first_match(&app, "--all тесты упали")], ["b", "go-test"]);
+    assert!(first_match(&app, "giraffe").is_null());
+}
+
 #[test]
 fn a_yaml_skill_with_every_selection_key_works_beside_a_broken_one() {
     let app = Repo::project();
@@ -121,8 +174,10 @@ prompt: Migrate {{ db }}.
 
     Base.
     ");
-    let run =
-        app.navyk("match нужна МИГРАЦИЯ").exits(0).prints(&["0.80  migrate  trigger: \"МИГРАЦИ\" (+0.8)"]);
+    let run = app
+        .navyk("match нужна МИГРАЦИЯ")
+        .exits(0)
+        .prints(&["0.96  migrate  trigger: \"МИГРАЦИ\" (+0.8); files: alembic/"]);
     assert_eq!(run.err.matches("warning[").count(), 1);
     let triggers = &app.json("match 数据库迁移 --skill migrate")["triggers"];
     assert_eq!(
@@ -229,7 +284,12 @@ fn a_tilde_name_runs_only_a_clear_winner() {
     app.write(CONFIG, "overrides: {review: {priority: 99}}");
     let run = app.refuses("run ~re", 2).says(&["~refactor", "~review"]);
     assert!(run.out.is_empty() && run.err.find("~review") < run.err.find("~refactor"));
-    assert_eq!(app.refuses("run ~zzzz", 2).err.matches("`~").count(), 4);
+    assert_eq!(app.refuses("run ~zzz", 2).says(&["navyk list"]).err.matches("`~").count(), 1);
+    app.refuses("run ~refacktorink", 2).says(&["did you mean `~refactor`?"]);
+    for (typed, name) in [("fix", "bugfix"), ("pr", "ca-review"), ("perf", "optimize"), ("баг", "bugfix")]
+    {
+        assert_eq!(app.json(&format!("run ~{typed}"))["name"], name);
+    }
     app.refuses("run revew", 2);
 }
 

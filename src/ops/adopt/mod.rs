@@ -94,7 +94,7 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
         return Ok(adopted);
     }
     if !planned.is_empty() {
-        future.refuse_two_owners()?;
+        future.refuse_overlapping_folders()?;
         transaction.save()?;
         adopted.remains = take_over::take_over(&future, &planned)?;
     }
