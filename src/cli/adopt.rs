@@ -72,8 +72,13 @@ impl Adopt {
             output::note(&format!("`agents` in navyk.yaml gets {}", words::list(&adopted.agents, "and")));
         }
         adopted.sync.iter().for_each(aftermath);
+        for copy in &adopted.moved {
+            output::note(&format!("{copy} moves to {folders}; change any path that names it"));
+        }
         for copy in &adopted.remains {
-            output::note(&format!("{copy} still has the files that are ignored or may be private"));
+            output::note(&format!(
+                "{copy} still has the files that are ignored or may be private, and no other copy gets them"
+            ));
         }
         for lock in adopted.locks.iter().filter(|lock| lock.can_go && !self.dry_run) {
             output::note(&format!("{} is no longer needed, and can be deleted", lock.path));

@@ -552,3 +552,75 @@ fn a_users_own_skills_are_adopted_apart_from_the_repository() {
     app.ok("sync -g --locked");
     assert_eq!(home.read(".claude/skills/b/SKILL.md"), text("b", 1) + "Ours.\n");
 }
+
+#[test]
+fn what_any_rule_ignores_stays_out_of_a_users_settings() {
+    let app = Repo::project();
+    let home = app.folder("../home");
+    home.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine."))
+        .write(".claude/skills/mine/.gitignore", "token.json")
+        .write(".claude/skills/mine/token.json", "SECRET");
+    app.navyk("adopt -g").exits(0).says(&["mine still has the files"]);
+    home.git(&["init", "-q"]);
+    home.write(".gitignore", "auth.json")
+        .write(".claude/skills/more/SKILL.md", skill("more", "More."))
+        .write(".claude/skills/more/auth.json", "SECRET");
+    app.ok("adopt -g");
+    let settings = app.folder("../home/.config").files();
+    assert!(settings.len() > 2 && settings.values().all(|bytes| bytes != b"SECRET"));
+}
+
+#[cfg(unix)]
+#[test]
+fn added_files_keep_their_bytes_and_a_mode_is_an_edit() {
+    use std::os::unix::fs::PermissionsExt;
+    let app = Repo::project();
+    pack(&app);
+    install(&app, &[("a", 1), ("b", 1), ("c", 1)]);
+    let added: [(&str, &[u8]); 3] =
+        [("a/run.bat", b"one\r\n"), ("a/run.ps1", b"\xff\xfea\0"), ("b/table.csv", b"\xef\xbb\xbfa,b\n")];
+    for (path, bytes) in added {
+        app.write(&format!(".agents/skills/{path}"), bytes);
+    }
+    let script = app.path.join(".agents/skills/c/notes/more.md");
+    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let run =
+        app.navyk("adopt").exits(0).says(&["`a` becomes a local skill"]).prints(&["b.patch", "c.patch"]);
+    assert!(!run.err.contains("no longer needed") && !app.navyk("adopt").err.contains("no longer needed"));
+    app.delete(".agents");
+    app.ok("sync");
+    assert!(added.iter().all(|(path, bytes)| app.files()[&format!(".agents/skills/{path}")] == *bytes));
+    assert_ne!(script.metadata().unwrap().permissions().mode() & 0o100, 0);
+}
+
+#[test]
+fn a_deleted_file_is_an_edit_even_if_an_older_version_lacked_it() {
+    let app = Repo::project();
+    let (upstream, _) = pack(&app);
+    upstream.delete("skills/a/notes");
+    upstream.write("skills/a/SKILL.md", text("a", 5)).commit();
+    let installed = upstream.write("skills/a/notes/more.md", "More on a.\n").commit();
+    install(&app, &[("a", 5)]);
+    app.delete(".agents/skills/a/notes");
+    assert_eq!(commit_of(&app.json("adopt"), "a"), Some(&*installed));
+    assert!(app.has(".sourcecraft/patches/a.patch"));
+}
+
+#[cfg(unix)]
+#[test]
+fn linked_sources_committed_leftovers_and_namesakes_stay_and_a_move_is_named() {
+    let app = Repo::project();
+    pack(&app);
+    install(&app, &[("a", 1)]);
+    app.write(".claude/skills/a/SKILL.md", skill("a", "Ours."));
+    app.write("skills/own/SKILL.md", skill("own", "Own.")).link(".github/skills", "../skills");
+    app.write(".claude/skills/mac/SKILL.md", skill("mac", "Mac.")).write(".claude/skills/mac/.DS_Store", "x");
+    app.write(".cursor/skills/mover/SKILL.md", skill("mover", "Moves.")).save();
+    app.navyk("adopt").exits(1).says(&[
+        "two different skills",
+        "is a link to the project's skills",
+        "git rm -r --cached .claude/skills/mac/.DS_Store",
+        ".cursor/skills/mover moves to",
+    ]);
+    assert!(app.has("skills/own/SKILL.md"));
+}

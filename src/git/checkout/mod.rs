@@ -68,6 +68,15 @@ impl Checkout {
         Self { repository: None.into(), ..Self::new(root) }
     }
 
+    /// The folder `root` as the working tree of the repository at `git_dir`, so that only its own rules and the
+    /// user's count.
+    pub fn of_own(root: &Path, git_dir: PathBuf) -> Self {
+        let (top, git_dir) = (root.to_path_buf(), Some(git_dir));
+        let repository =
+            RepositoryPaths { top, git_dir, prefix: String::new(), stand_in: None, index_file: None };
+        Self { repository: Some(repository).into(), ..Self::new(root) }
+    }
+
     /// The same folder, with nothing known of it yet.
     pub fn afresh(&self) -> Self {
         if self.repository().is_some() { Self::new(&self.root) } else { Self::without_git(&self.root) }

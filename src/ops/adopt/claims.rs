@@ -31,6 +31,9 @@ pub struct OtherLock {
     pub can_go: bool,
     #[serde(skip)]
     pub(super) names: Vec<SkillName>,
+    /// Those of the names that have come from a git repository.
+    #[serde(skip)]
+    pub(super) imports: Vec<SkillName>,
 }
 
 /// Each lock that may be there, as messages name it and where it is.
@@ -73,13 +76,15 @@ pub fn gather(
             .map_err(|found| found.message.clone());
         let inside = project.disk.root.relative(&path);
         let is_ignored = inside.map_or(Ok(false), |inside| project.disk.is_ignored(&inside))?;
-        let mut lock = OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![] };
+        let mut lock =
+            OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![], imports: vec![] };
         match file.clone().and_then(|file| format.read(&file, project.root())) {
             Ok(read) => {
                 lock.can_go = !read.has_more;
                 for entry in read.entries {
                     let source = entry.source.map_err(|why| damaged(format!("its entry in {shown}"), &why));
                     lock.names.push(entry.name.clone());
+                    lock.imports.extend((!matches!(source, Ok(None))).then(|| entry.name.clone()));
                     claims.entry(entry.name).or_insert(Claim {
                         file: shown.clone(),
                         is_ignored,

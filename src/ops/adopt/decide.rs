@@ -3,7 +3,7 @@
 use super::claims::Claim;
 use super::edits;
 use super::installed::{InstalledCopy, InstalledSkill};
-use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, escape, fold, limits};
+use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, fold, limits};
 use crate::config::{EntrySource, Pin, RECORD};
 use crate::resolve::{Reach, Resolver, SkillSummary};
 use crate::source::FileContent;
@@ -154,7 +154,7 @@ impl Decider<'_> {
         };
         let place = if file.file_name() == RECORD { file.parent() } else { file.clone() };
         Err(Error::content(format!("git ignores {private}, and would commit its text in {place}"))
-            .hint(format!("to share it, run `git add --force {}`", escape::shell_word(private)))
+            .hint("to share it, change the rule that ignores it")
             .hint("to keep it your own, leave it where it is"))
     }
 

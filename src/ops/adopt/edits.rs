@@ -71,10 +71,21 @@ fn changes_of(
     upstream: &Snapshot,
 ) -> Result<Result<FileChanges, String>> {
     let mut changes = FileChanges::default();
+    let Some(main) = copy.files.get(&RelPath::fixed(SKILL_MD)) else {
+        return Ok(Err(format!("it has no {SKILL_MD}")));
+    };
     for (path, InstalledFile { bytes, executable, is_private, .. }) in &copy.files {
         let entry = upstream.file(path);
         let original = entry.as_ref().and_then(|entry| upstream.checked(entry));
-        if original.as_ref().map_or(*is_private, |original| is_unedited(path, bytes, original)) {
+        // Installers drop modes, and some file systems call every file executable.
+        let executable =
+            entry.as_ref().is_some_and(|entry| entry.executable) || (*executable && !main.executable);
+        let has_its_mode = entry.is_none_or(|entry| entry.executable == executable);
+        let is_as_it_came = |original: &Vec<u8>| {
+            is_unedited(path, bytes, original)
+                && (has_its_mode || *is_private || patch::as_text(original).is_none())
+        };
+        if original.as_ref().map_or(*is_private, is_as_it_came) {
             continue;
         } else if *is_private {
             let message =
@@ -82,13 +93,20 @@ fn changes_of(
             return Err(Error::content(message).hint("move it out of the copy"));
         }
         let original = original.unwrap_or_default();
-        let (Some(text), Some(old)) = (as_meant(path, bytes, &original), patch::as_text(&original)) else {
-            return Ok(Err(format!("its {path} differs from the source's, and a patch holds only text")));
+        // To a program, such as the one that runs a `.bat` file, the encoding and the line ends may matter.
+        let has_own_line_ends = has_crlf(bytes) && !has_crlf(&main.bytes) && !has_crlf(&original);
+        let text = match path.to_ascii_lowercase().ends_with(".md") {
+            true => as_meant(path, bytes, &original),
+            false => patch::as_text(bytes).filter(|_| !has_own_line_ends),
         };
-        if **path == *SKILL_MD && likeness(&old, &text) < EDITED {
+        let (Some(text), Some(old)) = (text, patch::as_text(&original)) else {
+            return Ok(Err(format!(
+                "its {path} differs from the source's, and a patch holds only UTF-8 text with LF line ends"
+            )));
+        };
+        if **path == *SKILL_MD && likeness(body(&old), body(&text)) < EDITED {
             return Ok(Err("its text is no longer that of its source".to_owned()));
         }
-        let executable = entry.map_or(*executable, |entry| entry.executable);
         changes.0.insert(path.clone(), Some(PatchedFile { text, executable }));
     }
     for path in upstream.files().iter().map(|entry| &entry.path).filter(|path| !copy.files.contains_key(path))
@@ -101,6 +119,15 @@ fn changes_of(
         }
     }
     Ok(Ok(changes))
+}
+
+fn has_crlf(bytes: &[u8]) -> bool {
+    bytes.windows(2).any(|pair| pair == b"\r\n")
+}
+
+/// Any two skills of one name have much of their front matter in common.
+fn body(skill_md: &str) -> &str {
+    skill_md.split_once("\n---\n").map_or(skill_md, |(_, body)| body)
 }
 
 /// Whether the installer may have left `path` out, or git has on the way into this clone.

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::common::{Error, IoContext, RelPath, Result, SkillName, fs, limits};
+use crate::common::{Error, IoContext, RelPath, Result, SkillName, escape, fs, limits};
 use crate::config::record::PENDING;
 use crate::config::{OwnershipRecord, RECORD};
 use crate::format::SKILL_MD;
 use crate::format::skill::LOWER_CASE_SKILL_MD;
+use crate::git::{self, Checkout};
 use crate::project::Project;
 use crate::sync::is_shipped_by_agent;
 
@@ -28,7 +29,6 @@ pub struct InstalledSkill {
     pub obstacle: Option<Error>,
 }
 
-#[derive(PartialEq)]
 pub struct InstalledCopy {
     /// As messages name it.
     pub shown: String,
@@ -40,7 +40,6 @@ pub struct InstalledCopy {
     pub has_leftovers: bool,
 }
 
-#[derive(PartialEq)]
 pub struct InstalledFile {
     pub real: PathBuf,
     pub bytes: Vec<u8>,
@@ -60,7 +59,7 @@ impl InstalledCopy {
 
     pub fn read(project: &Project, shown: String, real: PathBuf) -> Result<Self> {
         let mut copy = Self { shown, real, is_ignored: false, files: BTreeMap::new(), has_leftovers: false };
-        copy.read_files()?;
+        copy.read_files(project)?;
         let main = RelPath::fixed(SKILL_MD);
         if !copy.files.contains_key(&main)
             && let Some(file) = copy.files.remove(&RelPath::fixed(LOWER_CASE_SKILL_MD))
@@ -71,16 +70,39 @@ impl InstalledCopy {
         let inside = |file: &InstalledFile| project.disk.root.relative(&file.real).unwrap_or_default();
         let rules = checkout.ignore_rules(&copy.files.values().map(inside).collect::<Vec<_>>())?;
         copy.is_ignored = copy.files.keys().zip(&rules).any(|(path, rule)| *path == main && rule.is_some());
-        // Where git cannot tell a skill's files from its user's secrets, their names have to.
-        let goes_by_name = copy.is_ignored || checkout.top().is_none();
-        for ((path, file), rule) in copy.files.iter_mut().zip(rules) {
-            file.is_private =
-                if goes_by_name { path.parts().any(|part| part.starts_with('.')) } else { rule.is_some() };
-        }
+        let is_private = match copy.is_ignored || checkout.top().is_none() {
+            true => copy.likely_secrets(project)?,
+            false => rules.iter().map(Option::is_some).collect(),
+        };
+        copy.files.values_mut().zip(is_private).for_each(|(file, is_private)| file.is_private = is_private);
         Ok(copy)
     }
 
-    fn read_files(&mut self) -> Result<()> {
+    /// Where the project's rules cannot tell a skill's files from its user's secrets, their names have to, and the
+    /// rules of the skill itself and of any repository around it.
+    fn likely_secrets(&self, project: &Project) -> Result<Vec<bool>> {
+        let paths: Vec<RelPath> = self.files.keys().cloned().collect();
+        let mut secrets: Vec<bool> =
+            paths.iter().map(|path| path.parts().any(|part| part.starts_with('.'))).collect();
+        let mut heed = |checkout: Checkout| -> Result<()> {
+            if !checkout.ignores(&RelPath::fixed(SKILL_MD))? {
+                let rules = checkout.ignore_rules(&paths)?;
+                secrets.iter_mut().zip(rules).for_each(|(is_secret, rule)| *is_secret |= rule.is_some());
+            }
+            Ok(())
+        };
+        if !self.is_ignored {
+            heed(Checkout::new(&self.real))?;
+        }
+        if paths.iter().any(|path| path.file_name() == ".gitignore") {
+            let scratch = project.fetcher.cache()?.scratch()?;
+            git::init_scratch(scratch.path())?;
+            heed(Checkout::of_own(&self.real, scratch.path().join(".git")))?;
+        }
+        Ok(secrets)
+    }
+
+    fn read_files(&mut self, project: &Project) -> Result<()> {
         let (mut folders, mut room) = (vec![RelPath::default()], limits::FOLDER_BYTES);
         while let Some(folder) = folders.pop() {
             for entry in fs::entries(&folder.under(&self.real))? {
@@ -88,6 +110,7 @@ impl InstalledCopy {
                 let refuse = |why: &str| Error::content(format!("{} {why}", self.shown));
                 let metadata = entry.metadata().doing("read", &real)?;
                 if LEFTOVERS.iter().any(|leftover| name == *leftover) {
+                    refuse_committed(project, &real)?;
                     self.has_leftovers = true;
                     continue;
                 } else if name == ".git" {
@@ -122,6 +145,17 @@ impl InstalledCopy {
     }
 }
 
+/// A committed leftover would be a stranger in a clone's copy, and fail its gate.
+fn refuse_committed(project: &Project, leftover: &Path) -> Result<()> {
+    match project.disk.root.relative(leftover) {
+        Some(path) if !project.disk.checkout.tracked_in(&path)?.is_empty() => {
+            Err(Error::content(format!("{path} is committed, and is no part of a skill"))
+                .hint(format!("run `git rm -r --cached {}`, and ignore it", escape::shell_word(&path))))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn is_skill(folder: &Path) -> bool {
     [SKILL_MD, LOWER_CASE_SKILL_MD].iter().any(|main| folder.join(main).exists())
 }
@@ -153,17 +187,44 @@ pub fn find(project: &Project) -> Result<BTreeMap<SkillName, InstalledSkill>> {
         for (name, shown, place) in survey.entries(folder, &labels[0])? {
             let skill = found.entry(name).or_default();
             skill.folders.extend(labels.iter().cloned());
-            if let Err(obstacle) = survey.add(skill, shown, place) {
+            if let Err(obstacle) =
+                survey.refuse_sources(folder, labels).and_then(|()| survey.add(skill, shown, place))
+            {
                 skill.obstacle = Some(obstacle);
             }
         }
     }
+    found.values_mut().for_each(InstalledSkill::share_secrets);
     Ok(found)
+}
+
+impl InstalledSkill {
+    /// In a copy that git ignores as a whole, a file is as private as it is in any other copy.
+    fn share_secrets(&mut self) {
+        let files = self.copies.iter().flat_map(|copy| &copy.files);
+        let secrets: Vec<RelPath> =
+            files.filter(|(_, file)| file.is_private).map(|(path, _)| path.clone()).collect();
+        for copy in self.copies.iter_mut().filter(|copy| copy.is_ignored) {
+            copy.files.iter_mut().for_each(|(path, file)| file.is_private |= secrets.contains(path));
+        }
+    }
 }
 
 impl Survey<'_> {
     fn is_own(&self, real: &Path) -> bool {
         self.own.iter().any(|own| real.starts_with(own))
+    }
+
+    /// A folder of the project that agents are only linked to holds people's sources, which must not become copies.
+    fn refuse_sources(&self, folder: &Path, labels: &[String]) -> Result<()> {
+        let inside = self.project.disk.root.relative(folder).filter(|_| self.project.layout().home.is_none());
+        match inside
+            .filter(|inside| labels.iter().all(|label| **label != **inside) && !folder.join(RECORD).exists())
+        {
+            Some(inside) => Err(Error::content(format!("{} is a link to the project's {inside}", labels[0]))
+                .hint(format!("make it a folder that has a link to each skill in {inside}"))),
+            None => Ok(()),
+        }
     }
 
     /// The skills in `folder` and its groups that no record lists, and the links that may be skills.

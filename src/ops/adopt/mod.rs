@@ -36,7 +36,9 @@ pub struct Adopted {
     pub agents: Vec<&'static str>,
     /// The folders that get the copies.
     pub folders: Vec<String>,
-    /// The former copies in which private files have stayed behind.
+    /// The copies that go, since navyk fills other folders.
+    pub moved: Vec<String>,
+    /// The copies in which private files stay behind.
     pub remains: Vec<String>,
     pub locks: Vec<OtherLock>,
     /// A dry run has none.
@@ -85,10 +87,13 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
     let planned = plan(&transaction.project, &mut adopted)?;
     let planned = enter_sound(&mut transaction, planned, &mut adopted)?;
     adopted.left.sort_by(|a, b| a.name.cmp(&b.name));
+    let future = transaction.preview();
     for lock in &mut adopted.locks {
         lock.can_go &= adopted.left.iter().all(|left| !lock.names.contains(&left.name));
+        // For a skill that has no pin, the lock is the only record of its source.
+        lock.can_go &= lock.imports.iter().all(|name| transaction.lock.get(name).is_some());
     }
-    let future = transaction.preview();
+    adopted.moved = take_over::leaving(&future, &planned)?;
     adopted.folders = Resolver::new(&future)?.agent_folders();
     if is_dry_run {
         return Ok(adopted);
@@ -96,7 +101,7 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
     if !planned.is_empty() {
         future.refuse_overlapping_folders()?;
         transaction.save()?;
-        adopted.remains = take_over::take_over(&future, &planned)?;
+        take_over::take_over(&future, &planned)?;
     }
     drop(transaction);
     // This also finishes an `adopt` that was cut short after its last step of its own.
@@ -173,6 +178,8 @@ fn enter_sound(
         let rehearsals = rehearse::rehearse(&transaction.preview(), &planned)?;
         if rehearsals.iter().all(Result::is_ok) {
             adopted.agents = agents.iter().map(|agent| agent.name).collect();
+            adopted.remains =
+                rehearsals.iter().flatten().flat_map(|rehearsal| rehearsal.remains.clone()).collect();
             let sound = planned.iter().zip(rehearsals.into_iter().flatten());
             adopted.skills =
                 sound.map(|(skill, rehearsal)| describe(&transaction.project, skill, rehearsal)).collect();
@@ -193,7 +200,7 @@ fn enter_sound(
 fn describe(
     project: &Project,
     skill: &PlannedSkill,
-    Rehearsal { files, capabilities }: Rehearsal,
+    Rehearsal { files, capabilities, .. }: Rehearsal,
 ) -> AdoptedSkill {
     let (name, layout) = (skill.name.clone(), project.layout());
     let (source, commit, patch, reason) = match &skill.adoption {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::decide::Adoption;
 use super::edits::is_same;
-use super::installed::InstalledSkill;
+use super::installed::{InstalledCopy, InstalledSkill};
 use super::{PlannedSkill, take_over};
 use crate::common::{DigestCache, Error, IoContext, Result, RootFolder, fs, limits};
 use crate::format::{Capabilities, SKILL_MD, SkillForm};
@@ -23,6 +23,8 @@ pub struct Rehearsal {
     pub files: Vec<FileChange>,
     /// What it brings, if it was not installed.
     pub capabilities: Capabilities,
+    /// The copies with private files that the new ones lack.
+    pub remains: Vec<String>,
 }
 
 /// One result for each of `skills`. `future` declares them, but does not have the new local ones yet.
@@ -85,7 +87,11 @@ fn rehearse_one(resolver: &Resolver, resolution: &Resolution, skill: &PlannedSki
         true => Capabilities::of(&resolved.skill, resolved.files.pinned_files(), resolved.folder()),
         false => Capabilities::default(),
     };
-    Ok(Rehearsal { files: changes(&skill.installed, &copy)?, capabilities })
+    let has_more = |old: &&InstalledCopy| {
+        old.files.iter().any(|(path, file)| file.is_private && copy.file(path).is_none())
+    };
+    let remains = skill.installed.copies.iter().filter(has_more).map(|old| old.shown.clone()).collect();
+    Ok(Rehearsal { files: changes(&skill.installed, &copy)?, capabilities, remains })
 }
 
 /// Each change that some agent will see, once.

@@ -38,8 +38,8 @@ fn temporary(project: &Project) -> Result<TempDir> {
     std::fs::create_dir_all(&folder).and_then(|()| create()).doing("write in", &folder)
 }
 
-/// `future` has the settings as they have been saved. Returns the copies of which only private files are left.
-pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String>> {
+/// `future` has the settings as they have been saved.
+pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<()> {
     let staging = temporary(future)?;
     for skill in skills.iter().filter(|skill| matches!(skill.adoption, Adoption::Local(_))) {
         let (staged, folder) =
@@ -48,16 +48,14 @@ pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String
         let put = || std::fs::rename(&staged, folder.join(&*skill.name));
         std::fs::create_dir_all(&folder).and_then(|()| put()).doing("write in", &folder)?;
     }
-    let labels = Resolver::new(future)?.agent_folders();
-    let filled =
-        labels.iter().map(|label| future.disk.agent_folder(label)).collect::<Result<Vec<PathBuf>>>()?;
+    let filled = filled_folders(future)?;
     let (mut staying, mut leaving) = (BTreeMap::<&PathBuf, Vec<_>>::new(), vec![]);
     for skill in skills {
         skill.installed.links.iter().try_for_each(|link| {
             fs::remove(link).or_else(|error| std::fs::remove_dir(link).map_err(|_| error))
         })?;
-        for copy in skill.installed.copies.iter().skip(usize::from(skill.installed.linked_source.is_some())) {
-            match filled.iter().find(|folder| folder.join(&*skill.name) == copy.real) {
+        for (copy, folder) in places(skill, &filled) {
+            match folder {
                 Some(folder) => staying.entry(folder).or_default().push((skill.name.clone(), recorded(copy))),
                 None => leaving.push(copy),
             }
@@ -70,12 +68,30 @@ pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String
         OwnershipRecord::write(&record.skills, &mut bytes).doing("write in", folder)?;
         fs::write_atomic(&folder.join(RECORD), &bytes)?;
     }
-    let mut remains = vec![];
     for (at, copy) in leaving.into_iter().enumerate() {
         remove(future, copy, &staging.path().join(format!("{}{at}", fs::TEMP_PREFIX)))?;
-        remains.extend(copy.real.exists().then(|| copy.shown.clone()));
     }
-    Ok(remains)
+    Ok(())
+}
+
+/// The copies that [`take_over`] removes, since navyk writes none where they lie.
+pub fn leaving(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String>> {
+    let filled = filled_folders(future)?;
+    let copies = skills.iter().flat_map(|skill| places(skill, &filled));
+    Ok(copies.filter(|(_, folder)| folder.is_none()).map(|(copy, _)| copy.shown.clone()).collect())
+}
+
+fn filled_folders(future: &Project) -> Result<Vec<PathBuf>> {
+    Resolver::new(future)?.agent_folders().iter().map(|label| future.disk.agent_folder(label)).collect()
+}
+
+/// Each copy of `skill`, with the one of the `filled` folders in which it can stay.
+fn places<'a>(
+    skill: &'a PlannedSkill,
+    filled: &'a [PathBuf],
+) -> impl Iterator<Item = (&'a InstalledCopy, Option<&'a PathBuf>)> {
+    let copies = skill.installed.copies.iter().skip(usize::from(skill.installed.linked_source.is_some()));
+    copies.map(|copy| (copy, filled.iter().find(|folder| folder.join(&*skill.name) == copy.real)))
 }
 
 fn recorded(copy: &InstalledCopy) -> RecordedSkill {
@@ -88,7 +104,14 @@ fn recorded(copy: &InstalledCopy) -> RecordedSkill {
 
 /// Removes a copy that lies where navyk writes none, by way of `trash` if nothing of it has to stay.
 fn remove(project: &Project, copy: &InstalledCopy, trash: &Path) -> Result<()> {
-    if InstalledCopy::read(project, copy.shown.clone(), copy.real.clone())? != *copy {
+    let now = InstalledCopy::read(project, copy.shown.clone(), copy.real.clone())?;
+    let contents = |copy: &InstalledCopy| -> Vec<_> {
+        copy.files
+            .iter()
+            .map(|(path, file)| (path.clone(), Digest::of(&file.bytes), file.executable))
+            .collect()
+    };
+    if contents(&now) != contents(copy) || now.has_leftovers != copy.has_leftovers {
         let message = format!("{} was edited while navyk was at work, and is kept", copy.shown);
         return Err(Error::content(message).hint("run `navyk adopt` again"));
     }

@@ -68,6 +68,8 @@ struct Suspect {
     files: Vec<Blob>,
     /// How many files of the nearest copy differ from it, and how many more an installer may have dropped.
     distance: (usize, usize),
+    /// Whether deleting files of it would give a copy.
+    has_a_copy: bool,
 }
 
 struct Search<'a> {
@@ -133,14 +135,34 @@ impl<'a> Search<'a> {
         for version in versions {
             let Ok(files) = objects.files_of(version) else { continue };
             let distance = copies.iter().map(|copy| distance(copy, &files)).min();
-            suspects.push(Suspect { version: version.clone(), files, distance: distance.unwrap_or((1, 0)) });
+            let has_a_copy = copies.iter().any(|copy| {
+                let is_in_it =
+                    |file: &&Blob| copy.get(&file.path).is_some_and(|ids| ids.contains(&file.content_id()));
+                files.iter().filter(is_in_it).count() == copy.len()
+            });
+            suspects.push(Suspect {
+                version: version.clone(),
+                files,
+                distance: distance.unwrap_or((1, 0)),
+                has_a_copy,
+            });
         }
         suspects.sort_by_key(|suspect| suspect.distance);
-        let is_certain = |suspect: &&Suspect| match mark {
-            Some(VersionMark::Tree(id)) if suspect.version.has_tree_id(id) => true,
-            _ => suspect.distance.0 == 0 || of_commit.is_some(),
-        };
-        let found = suspects.iter().find(is_certain).map(|suspect| suspect.version.clone());
+        let marked = suspects
+            .iter()
+            .find(|suspect| matches!(mark, Some(VersionMark::Tree(id)) if suspect.version.has_tree_id(id)));
+        let exact = suspects.iter().find(|suspect| suspect.distance.0 == 0 || of_commit.is_some());
+        // A copy from which a file was deleted may equal a version that never had the file, so then the lock has to tell.
+        let mut found = marked
+            .filter(|suspect| suspect.has_a_copy)
+            .or(exact)
+            .or(marked)
+            .map(|suspect| suspect.version.clone());
+        let may_be_cut = suspects.iter().any(|suspect| suspect.has_a_copy && suspect.distance.0 > 0);
+        if matches!(mark, Some(VersionMark::Hash(_))) && found.is_some() && may_be_cut {
+            suspects.retain(|suspect| suspect.has_a_copy);
+            found = None;
+        }
         if !matches!(mark, Some(VersionMark::Hash(_))) {
             let least = suspects.first().map(|suspect| suspect.distance.0);
             suspects.retain(|suspect| !copies.is_empty() && Some(suspect.distance.0) == least);

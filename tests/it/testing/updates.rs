@@ -136,12 +136,12 @@ fn no_update_is_taken_that_breaks_another_skills_case() {
     };
     let rivals = ["a", "b", "c", "d", "e"];
     rivals.iter().for_each(|name| describe(name, "Cooks pasta.", "MAGIC"));
-    describe("triage", "Explains why the bulletin job failed.", "Text.");
+    describe("triage", "Explains why the zebra bulletin job failed.", "Text.");
     app.ok("add ../up --all");
     app.local("notes", described("notes", "Writes a zebra bulletin, and many other long reports.", "Text."));
     app.local("flow", "---\nname: flow\ndescription: Flows.\nmetadata: {navyk: {composition: {chain: [{skill: a}]}}}\n---\n");
     app.write(".sourcecraft/tests/flow.yaml", "render: [{contains: MAGIC}]");
-    app.write(CASES, "routing: [{query: zebra quokka bulletin}, {query: why did the bulletin job fail, should_trigger: false}]");
+    app.write(CASES, "routing: [{query: zebra quokka bulletin}, {query: why did the zebra bulletin job fail, should_trigger: false}]");
     app.ok("test");
 
     describe("a", "Cooks pasta.", "Other.");
