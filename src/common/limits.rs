@@ -50,7 +50,10 @@ pub const TEXT_FUEL: u64 = 8 * TAG_FUEL;
 
 /// The words for a size limit in a message.
 pub fn over(bytes: usize) -> String {
-    format!("over the limit of {} MiB", bytes / MIB)
+    match bytes / MIB {
+        0 => format!("over the limit of {} KiB", bytes / 1024),
+        whole => format!("over the limit of {whole} MiB"),
+    }
 }
 
 /// The refusal of an import past [`FOLDER_BYTES`].

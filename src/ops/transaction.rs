@@ -86,6 +86,7 @@ impl Transaction {
         if mode != SyncMode::Check {
             project.disk.checkout.require_submodules(&project.skill_places())?;
             project.disk.require_on_disk(&project.layout().folder)?;
+            project.require_rules_from_above()?;
         }
 
         let settled = git_merge::settle(&project.disk, [&mut ai, &mut navyk], &ai_lock)?;

@@ -43,6 +43,19 @@ impl Project {
         self.beside(&"../".repeat(1 + folders.position(|folder| folder.join(FOLDER).is_dir())?)).ok()
     }
 
+    /// Fails if a sparse checkout hides the navyk.yaml of a project above, whose `allow` binds this one.
+    pub(crate) fn require_rules_from_above(&self) -> Result<()> {
+        let prefix = self.disk.checkout.prefix();
+        let Some(top) = self.disk.checkout.at_top().filter(|_| !prefix.is_root()) else { return Ok(()) };
+        for root in prefix.parent().ancestors().chain([RelPath::default()]) {
+            let (folder, rules) = (root.join(FOLDER), root.unchecked_child(&self.layout().navyk));
+            if !rules.under(top.root()).exists() && !top.tracked_in(&rules)?.is_empty() {
+                top.require_on_disk(&folder)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The project that `way` leads to from this one's root, within their repository. If this is a scratch copy, so
     /// is that.
     pub(crate) fn beside(&self, way: &str) -> Result<Self> {

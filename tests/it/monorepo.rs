@@ -123,6 +123,7 @@ fn a_check_reads_the_projects_above_as_a_commit_has_them() {
     top.write(CONFIG, "allow: [/nowhere]\n").save();
     top.git(&["sparse-checkout", "set", "api"]);
     api.refuses(GATE, 1).says(&["not an allowed source"]);
+    api.refuses("add ../../up --skill a", 3).says(&["git sparse-checkout add .sourcecraft"]);
 }
 
 #[test]

@@ -135,8 +135,9 @@ impl Decider<'_> {
             else {
                 return Ok(());
             };
-            return Err(Error::content(format!("git would ignore {file}, so clones would lose it"))
-                .hint("change the rule that ignores it"));
+            return Err(Error::content(format!("git would ignore {file}, so clones would lose it")).hint(
+                "change the rule that ignores it; if it is private, take its original out of git instead",
+            ));
         };
         self.require_ignored(&private.shown, skill, new_files)
     }
