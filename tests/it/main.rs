@@ -5,7 +5,6 @@ mod support;
 
 mod add;
 mod adopt;
-mod adopt_peers;
 mod branches;
 mod crashes;
 mod docs;

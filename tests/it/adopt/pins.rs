@@ -1,74 +1,6 @@
-//! `adopt`, on folders and locks as the other managers write them. `adopt_peers.rs` runs those managers themselves.
+//! Which commit a skill is pinned at, and what counts as an edit of it.
 
-use std::collections::BTreeMap;
-
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
-
-use crate::support::*;
-
-const STRICT: &str = "sync --locked --check --strict";
-const NPX: &str = "skills-lock.json";
-const GITHUB: &str = "https://github.com/acme/pack.git";
-
-/// A text in which each version has changed another line.
-fn text(name: &str, version: usize) -> String {
-    let line = |at| format!("Step {at} of {name} is {}.", if at < version { "new" } else { "old" });
-    skill(name, &(0..8).map(line).collect::<Vec<_>>().join("\n"))
-}
-
-/// `github:acme/pack` with five versions of the skills `a`, `b` and `c`, and the commit of each.
-fn pack(app: &Repo) -> (Repo, Vec<String>) {
-    let upstream = app.upstream("up", &[]);
-    for address in [GITHUB, "https://github.com/acme/pack"] {
-        app.mirror(address, upstream.path.to_str().unwrap());
-    }
-    let publish = |version| {
-        for name in ["a", "b", "c"] {
-            upstream.write(&format!("skills/{name}/SKILL.md"), text(name, version));
-            upstream.write(&format!("skills/{name}/notes/more.md"), format!("More on {name}.\n"));
-        }
-        upstream.commit()
-    };
-    let commits = (0..5).map(publish).collect();
-    (upstream, commits)
-}
-
-fn files(name: &str, version: usize) -> BTreeMap<&'static str, String> {
-    [("SKILL.md", text(name, version)), ("notes/more.md", format!("More on {name}.\n"))].into()
-}
-
-fn put(app: &Repo, folder: &str, name: &str, version: usize) {
-    for (path, text) in files(name, version) {
-        app.write(&format!("{folder}/{name}/{path}"), text);
-    }
-}
-
-fn entry(name: &str, version: usize) -> Value {
-    let hashed: String =
-        files(name, version).iter().map(|(path, text)| format!("{path}\0{}\0{text}", text.len())).collect();
-    let (path, hash) = (format!("skills/{name}/SKILL.md"), hex::encode(Sha256::digest(hashed)));
-    json!({"source": "acme/pack", "sourceType": "github", "skillPath": path, "computedHash": hash})
-}
-
-fn write_lock(app: &Repo, skills: Value) {
-    app.write(NPX, json!({"version": 2, "skills": skills}).to_string());
-}
-
-/// Installs each skill in its version, as `npx skills` does for Codex.
-fn install(app: &Repo, skills: &[(&str, usize)]) {
-    skills.iter().for_each(|&(name, version)| put(app, ".agents/skills", name, version));
-    write_lock(app, skills.iter().map(|&(name, version)| (name, entry(name, version))).collect());
-}
-
-fn append(app: &Repo, path: &str, line: &str) {
-    app.write(path, app.read(path) + line);
-}
-
-fn commit_of<'a>(adopted: &'a Value, name: &str) -> Option<&'a str> {
-    adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == name).unwrap()["commit"]
-        .as_str()
-}
+use super::*;
 
 #[cfg(unix)]
 #[test]
@@ -277,49 +209,6 @@ fn line_ends_and_encodings_are_no_edits() {
 }
 
 #[test]
-fn each_problem_concerns_one_skill() {
-    let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1), ("b", 1), ("c", 1), ("gone", 1)]);
-    let gone = json!({"source": "acme/gone", "sourceType": "github"});
-    write_lock(&app, json!({"a": entry("a", 1), "b": {"source": 7}, "c": entry("c", 1), "gone": gone}));
-    app.write(".agents/skills/c/logo.png", [0, 159]);
-    app.write(".agents/skills/twin/SKILL.md", skill("twin", "One."))
-        .write(".claude/skills/twin/SKILL.md", skill("twin", "Two."));
-    app.write(".agents/skills/broken/SKILL.md", "---\nname: [\n---\n");
-    app.local("own", skill("own", "Declared."))
-        .write(".agents/skills/own/SKILL.md", skill("own", "Another."));
-    let before = app.files();
-    app.navyk("adopt").exits(1).says(&[
-        "`b` stays as it is: its entry in skills-lock.json is damaged",
-        "`c` becomes a local skill: its logo.png differs",
-        "`gone` becomes a local skill",
-        ".agents/skills/twin and .claude/skills/twin are two different skills",
-        "`own` stays as it is",
-        "`broken` stays as it is",
-    ]);
-    assert!(before.iter().all(|(path, bytes)| app.files()[path] == *bytes));
-    assert!(
-        app.read(AI).contains("skills/a")
-            && app.has(".sourcecraft/skills/c/logo.png")
-            && app.has(".sourcecraft/skills/gone")
-    );
-    assert!(["b", "twin", "broken"].iter().all(|name| !app.has(&format!(".sourcecraft/skills/{name}"))));
-}
-
-#[test]
-fn a_damaged_lock_holds_back_only_the_skills_that_it_names() {
-    let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1)]);
-    let sound = app.read(NPX);
-    app.write(NPX, &sound[..sound.len() - 9]).write(".agents/skills/mine/SKILL.md", skill("mine", "Mine."));
-    app.navyk("adopt").exits(1).says(&["`a` stays as it is", "skills-lock.json is damaged"]);
-    assert!(app.has(".sourcecraft/skills/mine") && !app.has(".sourcecraft/skills/a"));
-    assert!(commit_of(&app.write(NPX, sound).json("adopt"), "a").is_some());
-}
-
-#[test]
 fn edits_in_two_folders_are_joined_unless_they_differ_in_one_file() {
     let app = Repo::project();
     pack(&app);
@@ -344,41 +233,6 @@ fn edits_in_two_folders_are_joined_unless_they_differ_in_one_file() {
 }
 
 #[test]
-fn a_foreign_lock_passes_allow_and_trust_before_any_source_is_read() {
-    let app = Repo::project().with_env("NAVYK_TRUST", "");
-    let ((upstream, _), forge) = (pack(&app), Forge::serve(&app));
-    install(&app, &[("a", 1)]);
-    let from = |url: String| write_lock(&app, json!({"a": {"source": url, "sourceType": "git"}}));
-    from(forge.url("up"));
-    app.write(CONFIG, "allow: ['github:acme']\n").refuses("adopt", 1).says(&["`a` stays as it is", "allow"]);
-    assert_eq!(forge.state().requests, 0);
-    app.delete(CONFIG);
-    app.refuses("adopt --offline", 3);
-    app.refuses("adopt --locked", 1);
-    from("ext::sh -c x".to_owned());
-    app.refuses("adopt", 1).says(&["is not a repository"]);
-    from(upstream.path.display().to_string());
-    app.refuses("adopt", 1).says(&["navyk trust"]);
-    app.args(&["trust", upstream.path.to_str().unwrap()]).exits(0);
-    assert!(commit_of(&app.json("adopt"), "a").is_some());
-}
-
-#[test]
-fn a_nested_project_adopts_its_own_folders_within_its_parents_allow() {
-    let root = Repo::project();
-    pack(&root);
-    root.write(CONFIG, "agents: [claude]\nallow: ['github:acme']\n");
-    let app = root.folder("apps/web");
-    install(&app, &[("a", 1), ("b", 1)]);
-    write_lock(&app, json!({"a": entry("a", 1), "b": {"source": "other/pack", "sourceType": "github"}}));
-    app.write(CONFIG, "extends: {path: ../..}\n")
-        .write(".agents/skills/mine/SKILL.md", skill("mine", "Mine."));
-    app.navyk("adopt").exits(1).says(&["`b` stays as it is", "allow"]);
-    assert!(app.has(".claude/skills/a") && app.has(".claude/skills/mine") && !root.has(LOCK));
-    assert_has(&app.read(CONFIG), &["claude", "codex"]);
-}
-
-#[test]
 fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
     let app = Repo::project();
     app.local("own", skill("own", "Own."));
@@ -387,75 +241,6 @@ fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
         "---\nname: mine\ndescription: Mine.\nmetadata:\n    constraints: {requires: [own]}\n---\nMine.\n",
     );
     app.ok("adopt");
-    app.ok(STRICT);
-}
-
-#[test]
-fn a_source_that_only_ignored_files_name_is_not_committed() {
-    let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1)]);
-    app.write(".gitignore", "/.agents/\n/skills-lock.json\n")
-        .refuses("adopt", 1)
-        .says(&["git ignores skills-lock.json"]);
-    append(&app, ".gitignore", "/.sourcecraft/\n");
-    append(&app, ".agents/skills/a/SKILL.md", "Ours.\n");
-    app.write(".agents/skills/mine/SKILL.md", skill("mine", "Mine.")).ok("adopt");
-    assert_eq!(app.git(&["status", "--porcelain"]), "?? .gitignore");
-    app.delete(".agents");
-    app.ok("sync");
-    assert!(app.read(".agents/skills/a/SKILL.md").ends_with("Ours.\n") && app.has(".agents/skills/mine"));
-}
-
-#[test]
-fn ignored_text_reaches_no_file_that_is_committed() {
-    let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1), ("b", 1), ("c", 1)]);
-    app.write(".gitignore", ".env\n/.agents/skills/[bc]/\n/.agents/skills/private/\n");
-    for folder in [".agents/skills/a", ".agents/skills/c", ".cursor/skills/mine"] {
-        app.write(&format!("{folder}/.env"), "SECRET");
-    }
-    app.write(".cursor/skills/mine/SKILL.md", skill("mine", "Mine."))
-        .write(".agents/skills/private/SKILL.md", skill("private", "SECRET"));
-    append(&app, ".agents/skills/b/SKILL.md", "SECRET\n");
-    let secrets = |app: &Repo| {
-        app.files()
-            .into_iter()
-            .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("SECRET"))
-            .collect::<Vec<_>>()
-    };
-    let before = secrets(&app);
-    let run = app.navyk("adopt").exits(1).says(&[
-        "git ignores .agents/skills/b",
-        "git ignores .agents/skills/private",
-        ".cursor/skills/mine still has",
-    ]);
-    assert!(secrets(&app) == before && !(run.out + &run.err).contains("SECRET"));
-    assert!(app.has(".agents/skills/mine/SKILL.md") && app.read(AI).contains("skills/c"));
-
-    app.git(&["add", "--force", ".agents/skills/b", ".agents/skills/private"]);
-    app.ok("adopt");
-    assert!(app.read(".sourcecraft/patches/b.patch").contains("SECRET"));
-}
-
-#[cfg(unix)]
-#[test]
-fn links_are_followed_only_within_the_project() {
-    let app = Repo::project();
-    app.beside("other").write("far/SKILL.md", skill("far", "SECRET"));
-    app.write("docs/near/SKILL.md", skill("near", "Near."))
-        .write(".agents/skills/group/deep/SKILL.md", skill("deep", "Deep."));
-    app.link(".agents/skills/near", "../../docs/near")
-        .link(".agents/skills/far", "../../../other/far")
-        .link(".claude/skills", "../.agents/skills");
-    app.write(".agents/skills/leaky/SKILL.md", skill("leaky", "x"))
-        .link(".agents/skills/leaky/key", "../../../../other/far/SKILL.md");
-    app.navyk("adopt").exits(1).says(&["far is a link that leads out of the project", "leaky has a link"]);
-    assert!(app.files().values().all(|bytes| !String::from_utf8_lossy(bytes).contains("SECRET")));
-    assert_has(&(app.read(AI) + &app.read(CONFIG)), &["path: docs/near", "claude", "codex"]);
-    assert!(app.has(".agents/skills/deep/SKILL.md") && !app.has(".agents/skills/group"));
-    [".agents/skills/far", ".agents/skills/leaky"].iter().for_each(|path| app.delete(path));
     app.ok(STRICT);
 }
 
@@ -478,43 +263,6 @@ fn no_old_file_is_fetched_that_is_not_needed() {
     write_lock(&app, json!({"a": {"source": forge.url("up"), "sourceType": "git"}}));
     assert_eq!(commit_of(&app.json("adopt"), "a"), Some(&*commits[2]));
     assert!((32_000..64_000).contains(&forge.state().bytes_sent), "{}", forge.state().bytes_sent);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_killed_adopt_is_finished_by_the_next() {
-    let machine = Repo::project();
-    pack(&machine);
-    let set_up = |round: usize| {
-        let app = machine.beside(&format!("app{round}"));
-        install(&app, &[("a", 1), ("b", 2), ("c", 3)]);
-        ["a", "b"]
-            .iter()
-            .for_each(|name| append(&app, &format!(".agents/skills/{name}/SKILL.md"), "Ours.\n"));
-        put(&app, ".cursor/skills", "mine", 0);
-        put(&app, ".claude/skills", "b", 2);
-        app.link(".claude/skills/a", "../../.agents/skills/a");
-        app
-    };
-    let whole = set_up(0);
-    let log = whole.navyk("adopt -v").exits(0).err;
-    let steps = log.lines().skip_while(|line| !line.contains("writing ")).count();
-    let first_write = log.lines().count() - steps;
-    // The log says how far navyk has come, so each kill falls among the writes.
-    for round in 1..=std::env::var("NAVYK_TEST_KILLS").map_or(10, |count| count.parse().unwrap()) {
-        let app = set_up(round);
-        let mut child = app.command(&["adopt", "-v"]).spawn().unwrap();
-        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(child.stderr.as_mut().unwrap()))
-            .map_while(Result::ok);
-        assert!(first_write > 0 && lines.any(|line| line.contains("writing ")));
-        lines.take(((round as f64 * 0.618_034).fract().powi(2) * steps as f64) as usize).for_each(drop);
-        std::thread::sleep(std::time::Duration::from_micros(round as u64 * 370 % 3000));
-        child.kill().unwrap();
-        child.wait().unwrap();
-        app.ok("adopt");
-        assert_eq!(app.files().keys().collect::<Vec<_>>(), whole.files().keys().collect::<Vec<_>>());
-        assert!(app.files() == whole.files());
-    }
 }
 
 #[cfg(unix)]
@@ -553,23 +301,6 @@ fn a_users_own_skills_are_adopted_apart_from_the_repository() {
     assert_eq!(home.read(".claude/skills/b/SKILL.md"), text("b", 1) + "Ours.\n");
 }
 
-#[test]
-fn what_any_rule_ignores_stays_out_of_a_users_settings() {
-    let app = Repo::project();
-    let home = app.folder("../home");
-    home.write(".claude/skills/mine/SKILL.md", skill("mine", "Mine."))
-        .write(".claude/skills/mine/.gitignore", "token.json")
-        .write(".claude/skills/mine/token.json", "SECRET");
-    app.navyk("adopt -g").exits(0).says(&["mine still has the files"]);
-    home.git(&["init", "-q"]);
-    home.write(".gitignore", "auth.json")
-        .write(".claude/skills/more/SKILL.md", skill("more", "More."))
-        .write(".claude/skills/more/auth.json", "SECRET");
-    app.ok("adopt -g");
-    let settings = app.folder("../home/.config").files();
-    assert!(settings.len() > 2 && settings.values().all(|bytes| bytes != b"SECRET"));
-}
-
 #[cfg(unix)]
 #[test]
 fn added_files_keep_their_bytes_and_a_mode_is_an_edit() {
@@ -604,23 +335,4 @@ fn a_deleted_file_is_an_edit_even_if_an_older_version_lacked_it() {
     app.delete(".agents/skills/a/notes");
     assert_eq!(commit_of(&app.json("adopt"), "a"), Some(&*installed));
     assert!(app.has(".sourcecraft/patches/a.patch"));
-}
-
-#[cfg(unix)]
-#[test]
-fn linked_sources_committed_leftovers_and_namesakes_stay_and_a_move_is_named() {
-    let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1)]);
-    app.write(".claude/skills/a/SKILL.md", skill("a", "Ours."));
-    app.write("skills/own/SKILL.md", skill("own", "Own.")).link(".github/skills", "../skills");
-    app.write(".claude/skills/mac/SKILL.md", skill("mac", "Mac.")).write(".claude/skills/mac/.DS_Store", "x");
-    app.write(".cursor/skills/mover/SKILL.md", skill("mover", "Moves.")).save();
-    app.navyk("adopt").exits(1).says(&[
-        "two different skills",
-        "is a link to the project's skills",
-        "git rm -r --cached .claude/skills/mac/.DS_Store",
-        ".cursor/skills/mover moves to",
-    ]);
-    assert!(app.has("skills/own/SKILL.md"));
 }
