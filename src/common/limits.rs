@@ -7,12 +7,18 @@ pub const MIB: usize = 1 << 20;
 
 /// A skill file, ai.yaml, navyk.yaml or ai.lock, in bytes.
 pub const FILE: usize = 4 * MIB;
-/// Levels of nesting in YAML, and of `if` in a skill.
+/// Levels of nesting in YAML, and of `if` and `for` in a skill.
 pub const DEPTH: usize = 64;
 /// Nodes in one YAML document, counting each use of an alias in full.
 pub const YAML_NODES: usize = 250_000;
 /// Text in one YAML document, counting each use of an alias in full.
 pub const YAML_TEXT: usize = 2 * FILE;
+/// Tags that the loops of one text repeat.
+pub const REPEATS: usize = 100_000;
+/// Includes in one skill, counting those in included files.
+pub const INCLUDES: usize = 256;
+/// Levels of includes. For an import, each takes a request.
+pub const INCLUDE_DEPTH: usize = 8;
 /// Problems that `lint` reports in one file.
 pub const PROBLEMS: usize = 1000;
 /// Inputs of one skill.

@@ -98,24 +98,65 @@ pub struct SpannedText {
     pub(crate) span: Span,
     /// What the YAML at `span` says.
     unquoted: Option<String>,
+    /// Set if parts of the text have been replaced.
+    spliced: Option<Box<Spliced>>,
+}
+
+#[derive(Clone, Debug)]
+struct Spliced {
+    text: String,
+    original: SpannedText,
+    /// Where each replacement is in `text`, and what it stands for in the original. In order.
+    parts: Vec<(Span, Span)>,
 }
 
 impl SpannedText {
     pub(crate) fn verbatim(file: &Arc<TextFile>, span: Span) -> Self {
-        Self { file: file.clone(), span, unquoted: None }
+        Self { file: file.clone(), span, unquoted: None, spliced: None }
     }
 
     pub(crate) fn quoted(file: &Arc<TextFile>, span: Span, text: &str) -> Self {
-        Self { file: file.clone(), span, unquoted: Some(with_lf(text.to_owned())) }
+        Self { file: file.clone(), span, unquoted: Some(with_lf(text.to_owned())), spliced: None }
+    }
+
+    /// The same text with `replacements`, which are in order.
+    pub(crate) fn splice(self, replacements: &[(Span, String)]) -> Self {
+        let (mut text, mut parts, mut at) = (String::new(), vec![], 0);
+        for (span, new) in replacements {
+            text += &self.text()[at..span.start];
+            parts.push((text.len()..text.len() + new.len(), span.clone()));
+            text += new;
+            at = span.end;
+        }
+        text += &self.text()[at..];
+        let (file, span) = (self.file.clone(), self.span.clone());
+        Self { file, span, unquoted: None, spliced: Some(Box::new(Spliced { text, original: self, parts })) }
+    }
+
+    pub(crate) fn is_spliced(&self) -> bool {
+        self.spliced.is_some()
     }
 
     /// The text itself.
     pub fn text(&self) -> &str {
-        self.unquoted.as_deref().unwrap_or_else(|| self.file.slice(&self.span))
+        let spliced = self.spliced.as_ref().map(|spliced| &*spliced.text);
+        spliced.or(self.unquoted.as_deref()).unwrap_or_else(|| self.file.slice(&self.span))
     }
 
-    /// Where a part of the text stands in the file. If YAML escapes hide it, that is the string's start.
+    /// Where a part of the text stands in the file. If YAML escapes hide it, that is the string's start, and
+    /// for a part of a replacement it is the start of what was replaced.
     pub(crate) fn locate(&self, part: Span) -> Span {
+        if let Some(Spliced { original, parts, .. }) = self.spliced.as_deref() {
+            let next = parts.partition_point(|(new, _)| new.end <= part.start);
+            let shift = |at: usize| parts[..next].last().map_or(at, |(new, old)| at - new.end + old.end);
+            return match parts.get(next).filter(|(new, _)| new.start < part.end) {
+                Some((_, old)) => {
+                    let start = original.locate(old.clone()).start;
+                    start..start
+                }
+                None => original.locate(shift(part.start)..shift(part.end)),
+            };
+        }
         let start = self.span.start;
         let Some(text) = &self.unquoted else { return start + part.start..start + part.end };
         let needle = text.get(part.clone()).unwrap_or_default();

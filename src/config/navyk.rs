@@ -288,7 +288,9 @@ fn read_group(reader: &mut Reader, node: &Node) -> Vec<SkillRef> {
 
 fn read_route(reader: &mut Reader, entry: &MapEntry) -> Option<SkillRoute> {
     let node = &entry.value;
-    if !reader.fields(node, "a route", &["skill", "steps", "inputs"]) {
+    if node.text().is_some() && !node.is_null() {
+        return Some(SkillRoute { steps: vec![SkillRef::read(reader, node)?], inputs: vec![] });
+    } else if !reader.fields(node, "a route", &["skill", "steps", "inputs"]) {
         return None;
     }
     let steps = match (node.get("skill"), node.get("steps")) {

@@ -89,6 +89,12 @@ impl CommitTree {
         }
     }
 
+    /// The file at `path`, if it has been fetched.
+    pub fn fetched_file(&self, path: &RelPath) -> Option<Blob> {
+        let FoundEntry { id, mode, .. } = self.follow(path, &mut vec![]).ok()??;
+        self.objects.has(id).then(|| Blob { path: path.clone(), executable: mode == EXECUTABLE, id })
+    }
+
     /// The path without links that `path` leads to, if those have been fetched.
     pub fn real_path(&self, path: &RelPath) -> Option<RelPath> {
         Some(self.follow(path, &mut vec![]).ok()??.path)

@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use super::{LintedSkill, secrets};
-use crate::common::{Diagnostic, Rule, SpannedText, TextFile, limits, words};
+use crate::common::{Diagnostic, Rule, Severity, SpannedText, TextFile, limits, words};
 use crate::format::references;
 use crate::format::skill::{capabilities, hidden};
 
-const BODY_LINES: usize = 500;
+/// What the Agent Skills specification advises. Many sound skills are longer, so only twice that is a warning.
+const BODY_TOKENS: usize = 5000;
 
 pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, body) = (linted.skill, &linted.skill.body.source);
     let at = |offset: usize| skill.file.line_at(body.locate(offset..offset).start);
     let text = body.text().trim();
-    let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count() + 1;
-    if lines > BODY_LINES {
+    let tokens = text.len() / 4;
+    if tokens > BODY_TOKENS {
         let start = body.text().len() - body.text().trim_start().len();
-        let message = format!("the body has {lines} lines, and {BODY_LINES} is the advised limit");
+        let message = format!("the body has about {tokens} tokens, and {BODY_TOKENS} is the advised limit");
         let report = skill.file.report(&at(start), Rule::LongBody, message);
+        let report = if tokens > 2 * BODY_TOKENS { report } else { report.with_severity(Severity::Note) };
         found.push(report.help("move reference material to files that the body links to"));
     }
     if let Some(budget) = skill.selection.max_budget.filter(|&budget| text.len() > budget) {
@@ -30,8 +32,10 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
         let report = skill.file.report(&body.locate(span.clone()), Rule::BrokenLink, message);
         found.push(report.help("add the file, or correct the path"));
     }
-    hidden_characters(&skill.file, found);
-    secrets::check(&skill.file, found);
+    for file in skill.text_files() {
+        hidden_characters(file, found);
+        secrets::check(file, found);
+    }
     skill.texts().for_each(|text| shell_lines(text, found));
 }
 

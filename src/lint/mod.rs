@@ -54,8 +54,9 @@ impl<'a> LintedSkill<'a> {
 /// Reads and checks a skill that no resolver has read.
 fn check_unread(disk: &LocalSource, located: &SkillPath) -> Vec<Diagnostic> {
     match disk.read(located) {
-        Ok((real, file)) => {
-            let (skill, problems) = Skill::read(located.name.clone(), located.form, &file);
+        Ok((real, text)) => {
+            let (skill, problems) =
+                disk.fetched(located, real.clone(), text).read(located.name.clone(), disk);
             [problems, LintedSkill::new(&skill, &real, disk).check()].concat()
         }
         Err(found) => vec![found],

@@ -95,7 +95,7 @@ fn check_skill(disk: &LocalSource, resolved: &ResolvedSkill) -> Vec<Diagnostic> 
     if let Some((_, real)) = resolved.files.local().filter(|_| !resolved.files.is_inherited()) {
         found = LintedSkill::new(&resolved.skill, real, disk).check();
     } else if resolved.origin() == Origin::Import {
-        content::hidden_characters(&resolved.skill.file, &mut found);
+        resolved.skill.text_files().for_each(|file| content::hidden_characters(file, &mut found));
         resolved.skill.texts().for_each(|text| content::shell_lines(text, &mut found));
     }
     for template in &resolved.instructions {

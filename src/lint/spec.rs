@@ -29,6 +29,15 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
             skill.location().report(Rule::LowerCaseFile, format!("most agents pass over {}", file.path));
         found.push(report.help("rename skill.md to SKILL.md"));
     }
+    if skill.form == SkillForm::Folder && file.has_mark {
+        let report = skill.location().report(Rule::ByteOrderMark, "the file starts with a byte-order mark");
+        found.push(report.help("some agents then find no front matter; save it as UTF-8 without one"));
+    }
+    if let Some((hint, written)) = skill.header.unquoted_hint(file) {
+        let report = file.report(&hint.span, Rule::UnquotedHint, "`argument-hint` is a list to YAML");
+        found
+            .push(report.help("some agents drop the skill; quote the value").fix(Some(yaml::quote(written))));
+    }
     for repair in &skill.header.repairs {
         let report = file.report(&repair.span, Rule::InvalidYaml, "invalid YAML: this value needs quotes");
         let quoted = repair.gap(&file.text).to_owned() + &yaml::quote(&repair.text);
@@ -159,7 +168,20 @@ fn check_keys(skill: &Skill, found: &mut Vec<Diagnostic>) {
                 &format!("no known agent reads the key `{}`", words::brief(&entry.key, 60)),
             )
         };
-        if skill.form == SkillForm::Yaml {
+        let means_inputs = ["params", "parameters", "args", "variables"].contains(&&*entry.key);
+        if skill.form == SkillForm::Yaml && means_inputs {
+            let fix = root.entry("inputs").is_none().then(|| "inputs".to_owned());
+            found.push(
+                report(Rule::IgnoredInputs, "these inputs are not read")
+                    .help("the key for them is `inputs`")
+                    .fix(fix),
+            );
+        } else if means_inputs && declares_inputs(&entry.value) {
+            found.push(
+                report(Rule::IgnoredInputs, "these inputs are not read")
+                    .help("move them to `metadata.inputs`"),
+            );
+        } else if skill.form == SkillForm::Yaml {
             if YAML_KEYS.iter().chain(SelectionKeys::KEYS).all(|key| words::slips(&entry.key, key).is_none())
             {
                 found.push(extra().help("remove it"));

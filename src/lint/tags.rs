@@ -112,17 +112,21 @@ impl TaggedText<'_> {
         }
     }
 
+    fn is_in_tag(&self, offset: usize) -> bool {
+        let tags = &self.template.tags;
+        tags.get(tags.partition_point(|tag| tag.span.end <= offset))
+            .is_some_and(|tag| tag.span.contains(&offset))
+    }
+
     fn unknown_tags(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {
-        let (text, tags, mut meant) = (self.markdown.text, &self.template.tags, vec![]);
+        let (text, mut meant) = (self.markdown.text, vec![]);
         for possible in template::possible_tags(text) {
-            let start = possible.span.start;
-            let is_ours = tags
-                .get(tags.partition_point(|tag| tag.span.end <= start))
-                .is_some_and(|tag| tag.span.contains(&start));
+            let (start, is_ours) = (possible.span.start, self.is_in_tag(possible.span.start));
             let name = match possible.keyword() {
                 Some(Keyword::If(condition) | Keyword::Elif(condition)) => {
                     condition.trim_start_matches("not ").split([' ', '=', '!']).next()
                 }
+                Some(Keyword::For(_, list)) => Some(list),
                 Some(_) => None,
                 None => possible.inner.split('|').next().map(str::trim),
             };
@@ -134,6 +138,7 @@ impl TaggedText<'_> {
             let is_spaced = text[start + 2..].starts_with(' ');
             let looks_meant = match possible.brackets {
                 Brackets::Angle => is_spaced,
+                Brackets::Percent => continue,
                 Brackets::Curly => !self.inputs.is_empty() || (self.is_native && is_spaced),
             };
             let is_shown = || match self.markdown.context(start) {
@@ -174,6 +179,7 @@ impl TaggedText<'_> {
             let (inner, span) = (&text[start + 1..start + 1 + length], start..start + length + 2);
             if text[..start].ends_with(|c: char| c.is_ascii_alphanumeric() || "{$\\".contains(c))
                 || !text[span.end - 1..].starts_with('}')
+                || self.is_in_tag(start)
             {
                 continue;
             }
@@ -202,7 +208,9 @@ impl TaggedText<'_> {
             let report = self.report(span, Rule::WrongPlaceholder, message);
             let (tag, is_placed) = (format!("{{{{ {name} }}}}"), !report.location.span.is_empty());
             found.push(match condition {
-                Some(_) => report.help(format!("write `<< if {name} >>` … `<< endif >>`")),
+                Some(_) => {
+                    report.help("name only declared inputs, and end every such block with `{% endif %}`")
+                }
                 None => report.help(format!("write `{tag}`")).fix(is_placed.then_some(tag)),
             });
         }

@@ -114,7 +114,7 @@ fn check_skills(disk: &LocalSource, path: &RelPath) -> Result<(Vec<Diagnostic>, 
     let mut search = if is_one && !path.is_root() {
         discover::Discovery::default()
     } else {
-        discover::discover(disk, path)
+        discover::discover_at(disk, path)
     };
     if is_one {
         search.skills.insert(0, disk.skill_at(path).map_err(Error::callers_fault)?);

@@ -23,6 +23,12 @@ pub fn convert(project: &Project, name: &str) -> Result<(RelPath, SyncReport)> {
     else {
         return Err(Error::usage(format!("`{name}` is not a single-file skill of this project")));
     };
+    if skill.body.source.is_spliced() {
+        return Err(Error::content(format!(
+            "the includes of `{name}` would not read the same from a folder"
+        ))
+        .hint("convert it by hand"));
+    }
     let folder = path.parent().child(&skill.name).map_err(Error::content)?;
     let file = folder.join(SKILL_MD);
     check_destination(&project, path, &file)?;

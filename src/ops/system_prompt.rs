@@ -9,7 +9,7 @@ use crate::common::{Diagnostic, Error, Result, parallel};
 use crate::format::SKILL_MD;
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
-use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
+use crate::resolve::{FailedSkill, InclusionReason, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
 use crate::select;
 use crate::select::budget::{self, BudgetItem, BudgetLimits, BudgetShare, Inclusion};
 use crate::source::VerifyScope;
@@ -157,7 +157,7 @@ fn add_requirements(
     Ok(places)
 }
 
-/// By priority, then confidence, then stack-specific before general, then name.
+/// What the project has chosen comes first. Then by priority, then confidence, then stack-specific before general, then name.
 fn ranked(
     resolver: &Resolver,
     resolution: &Resolution,
@@ -178,7 +178,10 @@ fn ranked(
     skills.sort_by_cached_key(|resolved| {
         let skill = &resolved.skill;
         let is_for_stack = resolver.signatures(skill).next().is_some();
-        let merits = (skill.selection.priority, scores.get(&skill.name).copied(), is_for_stack);
+        let has_priority =
+            resolver.shared.overrides.get(&*skill.name).is_some_and(|set| set.priority.is_some());
+        let is_chosen = resolved.reason == InclusionReason::Declared || has_priority;
+        let merits = (is_chosen, skill.selection.priority, scores.get(&skill.name).copied(), is_for_stack);
         (std::cmp::Reverse(merits), skill.name.clone())
     });
     skills.dedup_by(|a, b| a.skill.name == b.skill.name);

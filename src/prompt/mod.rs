@@ -134,6 +134,7 @@ impl PromptPlan {
         let [PromptPart { resolved, .. }] = &self.parts[..] else { return false };
         let skill = &resolved.skill;
         skill.inputs.is_empty()
+            && !skill.body.source.is_spliced()
             && resolved.instructions.is_empty()
             && skill.selection.tools.is_empty()
             && skill.selection.fallback.is_none()

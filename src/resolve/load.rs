@@ -144,11 +144,11 @@ impl Resolver<'_> {
             winner;
         let fetched =
             fetched.and_then(|fetched| self.patched(&name, distance, fetched).map_err(|found| vec![found]));
-        let FetchedSkill { form, text, files } = match fetched {
+        let fetched = match fetched {
             Ok(fetched) => self.mended(&name, fetched),
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
-        let (mut skill, found) = Skill::read(name.clone(), form, &text);
+        let ((mut skill, found), files) = (fetched.read(name.clone(), &disk), fetched.files);
         if let Some(overridden) = self.shared.overrides.get(&*name) {
             skill.selection.priority = overridden.priority.unwrap_or(skill.selection.priority);
             skill.description = overridden.description.clone().unwrap_or(skill.description);

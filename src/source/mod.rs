@@ -3,6 +3,7 @@
 pub mod bundled;
 mod files;
 pub mod git;
+mod includes;
 pub mod local;
 pub mod patch;
 

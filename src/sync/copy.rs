@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::local_links;
+use super::{header, local_links};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
     limits, words,
 };
 use crate::config::record::RecordedSkill;
-use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
+use crate::format::{FileEntry, SKILL_MD, references};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
@@ -130,17 +130,15 @@ impl SkillCopy {
         let body = plan.write(&bound, Audience::Copy)?;
         let is_redescribed =
             resolver.shared.overrides.get(&**name).is_some_and(|found| found.description.is_some());
-        let (header, repaired) = (written_header(skill), repaired_header(skill, is_redescribed));
-        if repaired.is_some()
+        if is_redescribed
+            || header::needs_rewriting(skill)
             || body != skill.body()
+            || skill.body.source.is_spliced()
             || skill.file.has_mark
             || !skill.file.text.starts_with("---")
         {
-            let text = format!(
-                "{}{}---\n{body}",
-                skill.header.strict_opening(&skill.file),
-                repaired.as_deref().unwrap_or(header)
-            );
+            let opening = skill.header.strict_opening(&skill.file);
+            let text = format!("{opening}{}---\n{body}", header::rewrite(skill, is_redescribed));
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         if skill_files.local().is_some() {
@@ -230,33 +228,4 @@ fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
         Ok(at) => files[at] = file,
         Err(at) => files.insert(at, file),
     }
-}
-
-fn written_header(skill: &Skill) -> &str {
-    skill.file.slice(&skill.header.span)
-}
-
-/// New front matter, if strict agents would not load the skill's own.
-fn repaired_header(skill: &Skill, is_redescribed: bool) -> Option<String> {
-    let root = &skill.header.root;
-    let text =
-        |key| root.get(key).filter(|node| node.is_string())?.text().filter(|text| !text.trim().is_empty());
-    if !is_redescribed
-        && skill.form != SkillForm::Yaml
-        && skill.header.repairs.is_empty()
-        && text("name") == Some(&skill.name)
-        && text("description").is_some()
-    {
-        return None;
-    }
-    let description = if skill.description.is_empty() { &*skill.name } else { &skill.description };
-    // A YAML skill's other keys are navyk's, and the body states what they mean.
-    let is_kept = |key: &str| {
-        !["name", "description"].contains(&key)
-            && (skill.form != SkillForm::Yaml || key == "disable-model-invocation")
-    };
-    let mut entries = vec![("name", Node::string(&skill.name)), ("description", Node::string(description))];
-    let others = root.entries().iter().filter(|entry| is_kept(&entry.key));
-    entries.extend(others.map(|entry| (&*entry.key, entry.value.clone())));
-    Some(yaml::block(&Node::map(entries)))
 }

@@ -3,6 +3,7 @@
 mod apply;
 mod compare;
 mod copy;
+mod header;
 mod ignored;
 mod local_links;
 mod plan;

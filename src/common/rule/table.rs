@@ -31,7 +31,7 @@ rules! {
     /// file into the project, or import it with `source.repo`.
     UnsafePath = "unsafe-path", Error;
 
-    /// A link or a `source.path` leads to a file that git ignores.
+    /// A link, an include or a `source.path` leads to a file that git ignores.
     ///
     /// A cloned repository must not be able to read `.env` into a prompt or a copy. Commit the file with
     /// `git add --force`, or remove what points at it.
@@ -103,7 +103,7 @@ rules! {
     /// They would share one folder. Rename a local one, or import one with `navyk add --as NAME`.
     DuplicateName = "duplicate-name", Error;
 
-    /// A chain, a route or `extends` leads back to itself.
+    /// A chain, a route, an include or `extends` leads back to itself.
     ///
     /// The message shows the circle. Remove one of its links.
     Cycle = "cycle", Error;
@@ -167,11 +167,17 @@ rules! {
     /// List them under `options`, or make the input a `string`.
     MissingOptions = "missing-options", Error;
 
-    /// An `<< if >>` is not closed, or a tag cannot be evaluated.
+    /// An `<< if >>` or a `<< for >>` is not closed, or a tag cannot be evaluated.
     ///
     /// Close each `<< if … >>` with `<< endif >>`, and put `<< else >>` after every `<< elif … >>`. A
-    /// backslash before a tag keeps it as text.
+    /// `<< for ITEM in LIST >>` takes a list input, and ends with `<< endfor >>`. A backslash before a tag keeps it as text.
     InvalidTag = "invalid-tag", Error;
+
+    /// An `<< include >>` names a file that is not there.
+    ///
+    /// The path starts from the file that has the tag, or else from the repository's root. A backslash before the
+    /// tag keeps it as text.
+    MissingInclude = "missing-include", Error;
 
     /// A skill's name breaks the Agent Skills specification.
     ///
@@ -253,9 +259,9 @@ rules! {
     /// it in a code span.
     UnknownTag = "unknown-tag", Warning;
 
-    /// A declared input is written `{name}`, or tested with `{% if name %}`.
+    /// A declared input is written `{name}`, or tested in a `{% if name %}` that is not closed or names other variables.
     ///
-    /// Neither is filled in. Write `{{ name }}` and `<< if name >>`; `--fix` corrects the first.
+    /// Neither is filled in. Write `{{ name }}`, which `--fix` does, and end each block with `{% endif %}`.
     WrongPlaceholder = "wrong-placeholder", Warning;
 
     /// A link leads to a file that the skill does not have.
@@ -275,9 +281,20 @@ rules! {
     /// navyk reads it, and its copies have `SKILL.md`. Most agents and installers pass it over. Rename it.
     LowerCaseFile = "lower-case-file", Warning;
 
-    /// The body has more than 500 lines.
+    /// A SKILL.md starts with a byte-order mark.
     ///
-    /// An agent reads all of it on each use. Move reference material to files that the body links to.
+    /// navyk reads it, and its copies have none. Some agents then find no front matter. Save it as plain UTF-8.
+    ByteOrderMark = "byte-order-mark", Note;
+
+    /// `argument-hint` is a list to YAML, as `[file]` is without quotes.
+    ///
+    /// Some agents drop such a skill. Quote the value; `--fix` does that.
+    UnquotedHint = "unquoted-hint", Note;
+
+    /// The body has more than 10,000 tokens, at four bytes each.
+    ///
+    /// An agent reads all of it on each use. Move reference material to files that the body links to. Above the
+    /// 5,000 that the specification advises, it is a note.
     LongBody = "long-body", Warning;
 
     /// The body is larger than the skill's own `max_budget`.

@@ -133,6 +133,7 @@ fn route() -> Value {
     let steps = json!({"description": "Skills to run in order", "anyOf": [several, skill()]});
     let unset = json!({"type": "null"});
     json!({"oneOf": [
+        skill(),
         object(json!({"skill": step(), "steps": unset, "inputs": inputs}), &["skill"]),
         object(json!({"skill": unset, "steps": steps, "inputs": inputs}), &["steps"]),
     ]})

@@ -2,7 +2,7 @@
 
 use super::{Input, InputType, Raw};
 use crate::common::{Rule, Span, limits, words};
-use crate::format::yaml::{Node, Reader};
+use crate::format::yaml::{MapEntry, Node, Reader};
 
 const KEYS: &[&str] = &["name", "type", "required", "description", "default", "options"];
 const TYPES: [&str; 5] = ["string", "bool", "choice", "number", "list"];
@@ -23,10 +23,16 @@ pub fn read_own(reader: &mut Reader, node: &Node) -> Vec<Input> {
     }
     if !node.is_list() {
         let entries = reader.map(node, "`inputs`");
-        return entries
-            .iter()
-            .map(|entry| read_one(reader, &entry.key, &entry.key_span, &entry.value))
-            .collect();
+        // Where some bare types are marked as optional, the others are meant to be required.
+        let is_marked = |spec: &Node| spec.text().filter(|_| !spec.is_null()).map(|kind| kind.ends_with('?'));
+        let has_marks = entries.iter().any(|entry| is_marked(&entry.value) == Some(true));
+        let read = |entry: &MapEntry| {
+            let mut input = read_one(reader, &entry.key, &entry.key_span, &entry.value);
+            input.required |=
+                has_marks && is_marked(&entry.value) == Some(false) && input.kind != InputType::Bool;
+            input
+        };
+        return entries.iter().map(read).collect();
     }
     let mut inputs: Vec<Input> = vec![];
     let no_spec = Node::default();

@@ -13,6 +13,7 @@ pub use mend::mend;
 use std::borrow::Cow;
 
 use crate::common::{RelPath, Span};
+use crate::format::skill::include;
 use scan::{Spelling, Variable};
 
 /// Where a text lies. Every path starts from the repository's root.
@@ -70,7 +71,14 @@ impl TextPlace<'_> {
     /// The references in `text`, in order. Each leads to the first of its possible meanings that `exists`.
     pub fn references(&self, text: &str, mut exists: impl FnMut(&RelPath) -> bool) -> Vec<Reference> {
         let (mut references, mut at, mut taken) = (vec![], 0, 0);
+        // An include's path is read by its own rules, and is never mended.
+        let mut includes = include::tags(text).map(|(span, _)| span).peekable();
         while let Some(word) = scan::next_word(text, at, taken) {
+            while includes.next_if(|tag| tag.end <= word.span.start).is_some() {}
+            if includes.peek().is_some_and(|tag| tag.contains(&word.span.start)) {
+                at = word.span.end;
+                continue;
+            }
             let mut meanings = vec![];
             if word.variable.is_some() || self.may_count(&text[word.span.clone()]) {
                 meanings.extend(

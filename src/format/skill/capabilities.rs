@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{FileEntry, SKILL_MD, Skill, hidden};
-use crate::common::{Span, SpannedText, fs, limits, words};
+use crate::common::{Span, SpannedText, TextFile, fs, limits, words};
 use crate::format::yaml;
 
 const SCRIPTS: &[&str] =
@@ -47,8 +47,8 @@ impl Capabilities {
             let bytes = folder.and_then(|folder| fs::read(&file.path.under(folder), LFS_POINTER_SIZE).ok());
             bytes.is_some_and(|bytes| is_lfs_pointer(&bytes))
         };
-        let hidden = |(at, character, _): (usize, char, _)| {
-            let line = words::brief(skill.file.slice(&skill.file.line_at(at)), 40);
+        let hidden = |(file, (at, character, _)): (&TextFile, (usize, char, _))| {
+            let line = words::brief(file.slice(&file.line_at(at)), 40);
             format!("U+{:04X} in \"{line}\"", u32::from(character))
         };
         let is_script = |file: &&FileEntry| is_script(&file.path, file.executable);
@@ -64,7 +64,9 @@ impl Capabilities {
             scripts: files.iter().filter(is_script).map(|file| file.path.to_string()).collect(),
             lfs_pointers: files.iter().filter(is_pointer).map(|file| file.path.to_string()).collect(),
             inner_skills: files.iter().filter(is_inner_skill).map(|file| file.path.to_string()).collect(),
-            hidden_characters: hidden::characters(&skill.file.text)
+            hidden_characters: skill
+                .text_files()
+                .flat_map(|file| hidden::characters(&file.text).map(|found| (&**file, found)))
                 .take(limits::PROBLEMS)
                 .map(hidden)
                 .collect(),

@@ -45,6 +45,11 @@ pub trait FileTree: Sized {
         true
     }
 
+    /// Whether the file has the keys of a skill. `None` where files are not at hand.
+    fn reads_as_skill(&self, _skill: &SkillPath) -> Option<bool> {
+        None
+    }
+
     /// Whether git ignores each of `paths`.
     fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
         Ok(vec![false; paths.len()])
@@ -145,6 +150,26 @@ fn is_furniture(path: &RelPath) -> bool {
 /// What git ignores is passed over, apart from the skills directly in `start`.
 pub fn discover(tree: &impl FileTree, start: &RelPath) -> Discovery {
     search(tree, start, None)
+}
+
+/// The same for a folder that the user has named, in which single files count too.
+pub fn discover_at(tree: &impl FileTree, start: &RelPath) -> Discovery {
+    let mut found = discover(tree, start);
+    if tree.is_skills_folder(start) || tree.has_skill_md(start) {
+        return found;
+    }
+    let is_likely = found.skills.is_empty() && start.file_name() == "skills";
+    let mut files = tree.entries(start).unwrap_or_default();
+    files.sort_unstable();
+    let files = files.into_iter().filter(|(_, kind)| *kind == EntryKind::File);
+    let singles =
+        files.filter_map(|(name, _)| SkillPath::at(start.child(&name).ok()?).ok()).filter(|skill| {
+            skill.form != SkillForm::Folder
+                && !is_furniture(&skill.path)
+                && tree.reads_as_skill(skill).unwrap_or(is_likely)
+        });
+    found.skills.splice(0..0, singles);
+    found
 }
 
 /// Finds those that are called `name`, in any letter case. Git is asked only about them.

@@ -74,6 +74,13 @@ impl Header {
         format!("---\n{}", banner::as_comments(self.banner.as_ref().map_or("", |span| file.slice(span))))
     }
 
+    /// An `argument-hint` such as `[file]`, which its author means as text, and that text.
+    pub fn unquoted_hint<'a>(&'a self, file: &'a TextFile) -> Option<(&'a Node, &'a str)> {
+        let hint = self.root.get("argument-hint").filter(|node| node.is_list())?;
+        let written = file.slice(&hint.span);
+        (written.starts_with('[') && written.ends_with(']')).then_some((hint, written))
+    }
+
     pub fn parse(reader: &mut Reader, span: Span) -> Self {
         match parse_repairing(reader, span) {
             Ok(header) if header.root.is_map() || header.root.is_null() => return header,

@@ -6,6 +6,7 @@ pub(crate) mod carried;
 pub(crate) mod discover;
 pub(crate) mod front_matter;
 pub(crate) mod hidden;
+pub(crate) mod include;
 pub(crate) mod licence;
 mod selection;
 mod unquoted;
@@ -112,6 +113,8 @@ pub struct Skill {
     pub(crate) file: Arc<TextFile>,
     pub(crate) header: Header,
     pub(crate) body: Template,
+    /// The files whose text the body has taken in.
+    pub(crate) included: Vec<Arc<TextFile>>,
 }
 
 impl Skill {
@@ -157,6 +160,7 @@ impl Skill {
                 Template::prose(body)
             }),
             file: file.clone(),
+            included: vec![],
             name,
             inputs,
             selection,
@@ -186,6 +190,11 @@ impl Skill {
     pub(crate) fn texts(&self) -> impl Iterator<Item = &SpannedText> {
         let contexts = self.selection.chain.iter().filter_map(|step| step.context.as_ref());
         std::iter::once(&self.body.source).chain(contexts).chain(&self.selection.fallback)
+    }
+
+    /// Its own file, and those that it includes.
+    pub(crate) fn text_files(&self) -> impl Iterator<Item = &Arc<TextFile>> {
+        std::iter::once(&self.file).chain(&self.included)
     }
 
     /// The start of its file.

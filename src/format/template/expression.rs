@@ -28,7 +28,7 @@ const ALIAS: &str = "navyk_input_";
 pub struct Expression {
     /// As written.
     pub text: String,
-    /// The indices of the inputs that it uses; never empty.
+    /// The indices of the inputs that it uses; never empty. Those past the inputs are the items of loops.
     pub inputs: Vec<usize>,
     /// Whether it picks one of several results, as `'a' if x else 'b'` does.
     pub has_branches: bool,
@@ -188,12 +188,39 @@ pub struct Evaluator<'a> {
     values: &'a Values,
     fuel: u64,
     /// Set up by the first expression that is more than a name.
-    engine: Option<(Environment<'static>, minijinja::Value)>,
+    engine: Option<(Environment<'static>, Vec<minijinja::Value>)>,
+    /// The item that each open loop is at, outermost first.
+    pub items: Vec<&'a str>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(inputs: &'a [Input], values: &'a Values, fuel: u64) -> Self {
-        Self { inputs, values, fuel, engine: None }
+        Self { inputs, values, fuel, engine: None, items: vec![] }
+    }
+
+    /// The items of the list input that `expression` names.
+    pub fn list(&self, expression: &Expression) -> &'a [String] {
+        match self.operands(expression).next() {
+            Some((_, Some(Value::List(items)))) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn uses_item(&self, expression: &Expression) -> bool {
+        expression.inputs.iter().any(|&index| index >= self.inputs.len())
+    }
+
+    /// The item that has `index` in an expression. It is empty outside its loop.
+    fn item(&self, index: usize) -> &'a str {
+        index
+            .checked_sub(self.inputs.len())
+            .and_then(|depth| self.items.get(depth))
+            .copied()
+            .unwrap_or_default()
+    }
+
+    fn named_item(&self, expression: &Expression) -> &'a str {
+        expression.inputs.first().map_or("", |&index| self.item(index))
     }
 
     /// The inputs that `expression` uses, each with its value.
@@ -207,7 +234,7 @@ impl<'a> Evaluator<'a> {
             return Ok(match self.operands(expression).next() {
                 Some((_, Some(value))) => value.to_string(),
                 Some((input, None)) if input.kind == InputType::Bool => false.to_string(),
-                _ => String::new(),
+                _ => self.named_item(expression).to_owned(),
             });
         };
         display(&self.evaluate(expression, code)?).map_err(|why| ExpressionError { why, is_certain: false })
@@ -219,7 +246,7 @@ impl<'a> Evaluator<'a> {
                 Some(Value::Bool(value)) => *value,
                 Some(Value::Number(number, _)) => number.as_f64() != Some(0.0),
                 Some(value) => !value.is_empty(),
-                None => false,
+                None => !self.named_item(expression).is_empty(),
             });
         };
         self.evaluate(expression, code).map(|value| value.is_true())
@@ -230,7 +257,8 @@ impl<'a> Evaluator<'a> {
             let why = "`*` goes only with numbers and text, and the filters for numbers";
             return Err(ExpressionError { why: why.to_owned(), is_certain: true });
         }
-        let (engine, context) = self.engine.get_or_insert_with(|| {
+        let items: Vec<&str> = expression.inputs.iter().map(|&index| self.item(index)).collect();
+        let (engine, known) = self.engine.get_or_insert_with(|| {
             let mut engine = ENGINE.clone();
             engine.set_fuel(Some(self.fuel));
             // An unset input is empty rather than undefined, and `default` should still replace it.
@@ -240,12 +268,13 @@ impl<'a> Evaluator<'a> {
             };
             engine.add_filter("default", or);
             engine.add_filter("d", or);
-            let pairs = self.inputs.iter().enumerate();
-            let pairs = pairs
-                .map(|(index, input)| (format!("{ALIAS}{index}"), data(input, self.values.get(&input.name))));
-            (engine, minijinja::Value::from_pairs(pairs))
+            (engine, self.inputs.iter().map(|input| data(input, self.values.get(&input.name))).collect())
         });
-        let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&*context));
+        let variable = |(&index, item): (&usize, &str)| {
+            (format!("{ALIAS}{index}"), known.get(index).cloned().unwrap_or_else(|| item.into()))
+        };
+        let context = minijinja::Value::from_pairs(expression.inputs.iter().zip(items).map(variable));
+        let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&context));
         result.map_err(|error| ExpressionError {
             is_certain: matches!(error.kind(), UnknownFilter | UnknownTest | UnknownFunction | UnknownMethod),
             why: match (error.kind(), error.detail()) {

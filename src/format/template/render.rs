@@ -22,6 +22,15 @@ struct Conditional {
     is_decided: bool,
 }
 
+/// A `for` whose last `endfor` has not been reached.
+struct Loop<'a> {
+    /// The index of its tag.
+    start: usize,
+    rest: std::slice::Iter<'a, String>,
+    /// The text around the `for` is being written.
+    is_reached: bool,
+}
+
 impl Template {
     /// The tags that fail whatever the values are, since they use a filter or a test that does not exist.
     pub fn probe(&self, inputs: &[Input]) -> Vec<Diagnostic> {
@@ -41,8 +50,7 @@ impl Template {
         unset: UnsetInputs,
         out: &mut Output,
     ) -> Result<(), Diagnostic> {
-        let costly =
-            self.tags.iter().filter_map(Tag::expression).filter(|expression| !expression.is_name()).count();
+        let costly = self.evaluations(&Evaluator::new(inputs, values, 0), unset)?;
         let fuel = limits::TAG_FUEL.min(limits::TEXT_FUEL / (costly as u64).max(1));
         let evaluator = Evaluator::new(inputs, values, fuel);
         match unset {
@@ -51,11 +59,35 @@ impl Template {
         }
     }
 
+    /// How often at most an expression that is more than a name is evaluated. Fails if loops repeat too much.
+    fn evaluations(&self, evaluator: &Evaluator, unset: UnsetInputs) -> Result<usize, Diagnostic> {
+        let (mut turns, mut costly, mut repeated) = (Vec::<usize>::new(), 0, 0_usize);
+        for tag in &self.tags {
+            let times = turns.last().copied().unwrap_or(1);
+            repeated = repeated.saturating_add(times - 1);
+            if repeated > limits::REPEATS {
+                let message = format!("loops repeat tags more than the limit of {} times", limits::REPEATS);
+                return Err(self.report(tag, Rule::TooLarge, message).help("give shorter lists"));
+            }
+            match &tag.kind {
+                TagKind::For { list, .. } if unset == UnsetInputs::Empty => {
+                    turns.push(times.saturating_mul(evaluator.list(list).len().max(1)))
+                }
+                TagKind::EndFor => drop(turns.pop()),
+                _ if tag.expression().is_some_and(|expression| !expression.is_name()) => costly += times,
+                _ => {}
+            }
+        }
+        Ok(costly)
+    }
+
     /// Writes only the branches that the values take.
     fn render_taken(&self, mut evaluator: Evaluator, out: &mut Output) -> Result<(), Diagnostic> {
         let text = self.source.text();
         let (mut stack, mut is_writing, mut at) = (Vec::<Conditional>::new(), true, 0);
-        for tag in &self.tags {
+        let (mut loops, mut next) = (Vec::<Loop>::new(), 0);
+        while let Some(tag) = self.tags.get(next) {
+            next += 1;
             if is_writing {
                 out.template_prose(&text[at..tag.cut.start]);
             }
@@ -79,6 +111,22 @@ impl Template {
                 (TagKind::End, Some(conditional)) => {
                     is_writing = conditional.is_reached;
                     stack.pop();
+                }
+                (TagKind::For { list, .. }, _) => {
+                    let items = if is_writing { evaluator.list(list) } else { &[] };
+                    if !items.is_empty() {
+                        out.placed.insert(list.text.clone());
+                    }
+                    loops.push(Loop { start: next - 1, rest: items.iter(), is_reached: is_writing });
+                    is_writing = take_item(&mut loops, &mut evaluator);
+                }
+                (TagKind::EndFor, _) => {
+                    is_writing = take_item(&mut loops, &mut evaluator);
+                    if let Some(open) = loops.last().filter(|_| is_writing) {
+                        (next, at) = (open.start + 1, self.tags[open.start].cut.end);
+                    } else {
+                        is_writing = loops.pop().is_some_and(|done| done.is_reached);
+                    }
                 }
                 _ => {}
             }
@@ -104,6 +152,14 @@ impl Template {
     fn report(&self, tag: &Tag, rule: Rule, message: String) -> Diagnostic {
         self.source.file.report(&self.source.locate(tag.span.clone()), rule, message)
     }
+}
+
+/// Moves the innermost loop on to its next item, and says whether it has one.
+fn take_item<'a>(loops: &mut [Loop<'a>], evaluator: &mut Evaluator<'a>) -> bool {
+    evaluator.items.truncate(loops.len().saturating_sub(1));
+    let item = loops.last_mut().and_then(|open| open.rest.next());
+    evaluator.items.extend(item.map(String::as_str));
+    item.is_some()
 }
 
 /// Writes the result of `expression`, and notes the inputs whose values it states.

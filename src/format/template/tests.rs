@@ -83,10 +83,56 @@ fn a_conditional_alone_on_its_line_takes_the_line() {
 }
 
 #[test]
+fn jinjas_conditions_count_where_they_name_inputs_and_fit_together() {
+    let text = "{% if who == 'x' %}\n1\n{%- elif on -%}\n2\n{% else %}\n3\n{% endif %}\n";
+    assert_eq!(
+        [&[("who", "x")][..], &[("on", "1")], &[]].map(|given| render(text, given)),
+        ["1\n", "2\n", "3\n"]
+    );
+    for quoted in [
+        "{% if user %}a{% else %}b{% endif %}",
+        "{% for u in users %}{% else %}{% endfor %}",
+        "{% else %}",
+        "{% if a %}",
+        "{% a %}",
+    ] {
+        assert_eq!(render(&format!("<< if on >>{quoted}<< endif >>"), &[("on", "1")]), quoted);
+    }
+}
+
+#[test]
+fn a_loop_repeats_its_text_for_each_item() {
+    let text = "<< for x in items >>\n- {{ x | upper }}<< if x == 'q' >>!<< endif >><< for y in items >> {{ x }}{{ y }}<< endfor >>\n<< endfor >>\n{{ x }}";
+    assert_eq!(render(text, &[("items", "p,q")]), "- P pp pq\n- Q! qp qq\n{{ x }}");
+    assert_eq!(render(text, &[]), "{{ x }}");
+    assert_eq!(render("<< if on >><< for x in items >>a<< endfor >>b<< endif >>c", &[("items", "p")]), "c");
+    let open = render_as(
+        "{% for x in items %}{{ x }} !`ls`{% endfor %}",
+        &[("items", "p")],
+        UnsetInputs::Open,
+        true,
+    );
+    assert_eq!(open.unwrap(), "[For each `x` in input `items`:][input: x] ! `ls`[End for]");
+}
+
+#[test]
+fn loops_that_repeat_too_much_are_refused() {
+    let text: String = (0..40).map(|depth| format!("<< for x{depth} in items >>")).collect();
+    let refusal =
+        render_as(&(text + &"<< endfor >>".repeat(40)), &[("items", "p,q")], UnsetInputs::Empty, false);
+    assert_eq!(refusal.unwrap_err().rule, Rule::TooLarge);
+}
+
+#[test]
 fn broken_tags_have_positions() {
     for (text, position) in [
         ("x\nя << if on >>", (2, 3)),
         ("{{ a | nope }}", (1, 1)),
+        (" << for x in items >>", (1, 2)),
+        (" << for x in a >><< endfor >>", (1, 2)),
+        (" << for a in items >><< endfor >>", (1, 2)),
+        ("<< for x in items >>\n<< else >><< endfor >>", (2, 1)),
+        ("<< for x in items >><< if on >>\n<< endfor >><< endif >>", (2, 1)),
         ("<< if on >><< else >><< else >><< endif >>", (1, 22)),
         (" {{ a * 99999999 }}", (1, 2)),
         ("{{ [a] * 99999999 }}", (1, 1)),

@@ -16,7 +16,7 @@ struct Branch {
     changed: BTreeSet<usize>,
 }
 
-/// An `if` whose `endif` has not been reached.
+/// An `if` or a `for` whose end has not been reached.
 struct Conditional {
     around: Branch,
     /// The inputs that its conditions so far have tested.
@@ -76,8 +76,14 @@ impl UnfilledWriter<'_> {
                 self.start_branch(&words, Some(condition), out)?;
             }
             TagKind::Else => self.start_branch("Otherwise", None, out)?,
-            TagKind::End => {
-                out.direction("End if");
+            TagKind::For { item, list } => {
+                out.direction(&format!("For each `{item}` in input `{}`:", list.text));
+                let around = self.branch.clone();
+                self.stack.push(Conditional { around, tested: BTreeSet::new(), is_undecided: false });
+                self.branch.is_default = false;
+            }
+            TagKind::End | TagKind::EndFor => {
+                out.direction(if matches!(tag.kind, TagKind::End) { "End if" } else { "End for" });
                 if let Some(conditional) = self.stack.pop() {
                     self.branch = conditional.around;
                 }
@@ -151,7 +157,8 @@ impl UnfilledWriter<'_> {
     }
 
     fn is_changed(&self, expression: &Expression) -> bool {
-        expression.inputs.iter().any(|input| self.branch.changed.contains(input))
+        self.evaluator.uses_item(expression)
+            || expression.inputs.iter().any(|input| self.branch.changed.contains(input))
     }
 
     fn in_words(&self, condition: &Expression) -> String {

@@ -9,9 +9,9 @@ use crate::config::Pin;
 use crate::format::markdown::Markdown;
 use crate::format::skill::capabilities::is_lfs_pointer;
 use crate::format::skill::carried::carried_from;
-use crate::format::{Capabilities, FileEntry, Input, Skill, SkillPath, references};
+use crate::format::{Capabilities, FileEntry, Input, SkillPath, references};
 use crate::resolve::FailedSkill;
-use crate::source::{FetchedSkill, Source, VerifyScope};
+use crate::source::{FetchedSkill, LocalSource, Source, VerifyScope};
 
 /// From this many files on, a skill's size is worth a word.
 const MANY_FILES: usize = 200;
@@ -29,13 +29,17 @@ pub struct CheckedSkill {
     pub reason: Option<String>,
 }
 
-pub fn check(source: &dyn Source, wanted: WantedSkill) -> Result<CheckedSkill, FailedSkill> {
+pub fn check(
+    source: &dyn Source,
+    disk: &LocalSource,
+    wanted: WantedSkill,
+) -> Result<CheckedSkill, FailedSkill> {
     let WantedSkill { located, note, reason } = wanted;
     let refuse = |problems| FailedSkill::new(located.name.clone(), problems);
     let blame = |error| refuse(source.location(&located).explain(error));
-    let FetchedSkill { form, text, files } =
-        source.fetch(&located, VerifyScope::AllFiles, Network::Online).map_err(blame)?;
-    let (skill, problems) = Skill::read(located.name.clone(), form, &text);
+    let fetched = source.fetch(&located, VerifyScope::AllFiles, Network::Online).map_err(blame)?;
+    let (skill, problems) = fetched.read(located.name.clone(), disk);
+    let FetchedSkill { form, text, files } = fetched;
     if !problems.is_empty() {
         return Err(refuse(problems));
     }

@@ -189,9 +189,9 @@ pub fn add(project: &Project, options: &AddOptions, choice: SkillChoice, mode: S
     let requests = wanted.iter().filter_map(|skill| source.request(&skill.located));
     project.fetcher.prefetch(requests.collect(), VerifyScope::AllFiles, Network::Online);
     let (mut checked, mut declined) = (vec![], vec![]);
-    for (is_asked, result) in
-        parallel::map(wanted, |skill| (skill.reason.is_none(), check::check(source, skill)))
-    {
+    for (is_asked, result) in parallel::map(wanted, |skill| {
+        (skill.reason.is_none(), check::check(source, &listing.project.disk, skill))
+    }) {
         match result {
             Ok(skill) => checked.push(skill),
             Err(failure) => if is_asked { &mut skipped } else { &mut declined }.push(failure),

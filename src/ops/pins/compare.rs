@@ -166,8 +166,13 @@ fn new_hosts(files: &[FileChange], old: Option<&SkillCopy>) -> Vec<String> {
     hosts.into_iter().collect()
 }
 
-/// The diff of the bodies, if their tags may keep a changed line out of `files`.
+/// The diff of the sources, if a changed line may be kept out of `files`.
 fn unshown(old: &Skill, new: &Skill, files: &[FileChange]) -> Option<String> {
+    // A copy has none of the keys that say when the skill is picked.
+    let own_keys = |skill: &Skill| Some(skill.header.root.get("metadata")?.get("navyk")?.to_json());
+    if own_keys(old) != own_keys(new) {
+        return diff::unified(old.file.text.as_bytes(), new.file.text.as_bytes());
+    }
     // A copy has every branch and every condition. Only an expression can be lost in its result.
     let may_hide = |tag: &Tag| matches!(&tag.kind, TagKind::Value(expression) if !expression.is_name());
     if !old.body.tags.iter().chain(&new.body.tags).any(may_hide) {

@@ -151,7 +151,7 @@ fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Ve
             let tree = CommitTree::new(objects, &job.commit)?;
             let needs = needs::read(&neighbours[&job.commit], &tree, &job.request.source.path, own)?;
             let needs = SkillNeeds { committed: tree.objects().time(&job.commit), ..needs };
-            if needs.behind_links.is_empty() {
+            if needs.is_complete() {
                 cache.note_needs(
                     &job.request.source,
                     &job.commit,
@@ -164,20 +164,36 @@ fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Ve
         let mut results =
             map_within_memory(objects, work.clone().collect(), |(job, own)| read(objects, job, own));
 
-        let mut links = vec![];
-        for (job, needs) in jobs.iter().zip(&results) {
-            links.extend(
-                needs.iter().flat_map(|needs| &needs.behind_links).map(|path| (&job.commit, path.clone())),
-            );
-        }
-        let followed = remote.follow_links(&links);
-        for ((job, own), result) in work.zip(&mut results) {
-            if result.as_ref().is_ok_and(|needs| !needs.behind_links.is_empty()) {
-                *result = followed.clone().and_then(|()| read(remote.store(), job, own));
+        // What is fetched may name more: each level of includes takes a round, and so do the links that the last names.
+        for _ in 0..limits::INCLUDE_DEPTH + 2 {
+            if results.iter().flatten().all(SkillNeeds::is_complete) {
+                break;
+            }
+            let fetched = fetch_unread(remote, jobs.iter().map(|job| &job.commit).zip(&results));
+            for ((job, own), result) in work.clone().zip(&mut results) {
+                if result.as_ref().is_ok_and(|needs| !needs.is_complete()) {
+                    *result = fetched.clone().and_then(|()| read(remote.store(), job, own));
+                }
             }
         }
         results
     })
+}
+
+/// Fetches the links and the included files without which the needs of some skills cannot be told.
+fn fetch_unread<'a>(
+    remote: &mut Remote,
+    skills: impl Iterator<Item = (&'a Commit, &'a Result<SkillNeeds>)>,
+) -> Result<()> {
+    let (mut links, mut includes) = (vec![], vec![]);
+    for (commit, needs) in skills {
+        let Ok(needs) = needs else { continue };
+        links.extend(needs.behind_links.iter().map(|path| (commit, path.clone())));
+        includes.extend(needs.unread_includes.iter().map(|path| SkillPlace { commit, path, outside: &[] }));
+    }
+    // A file that does not come fails only its own skill, when that is fetched.
+    remote.files(&includes);
+    remote.follow_links(&links)
 }
 
 /// What a reader has touched of a pack stays in memory while any reader is open, so large packs get one at a time.

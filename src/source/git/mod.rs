@@ -96,7 +96,7 @@ fn find_skills(tree: &CommitTree, path: &RelPath) -> Result<Discovery> {
             ..SkillPath::at(path.clone()).unwrap_or(skill)
         }]));
     }
-    let mut found = discover::discover(tree, path);
+    let mut found = discover::discover_at(tree, path);
     if let Ok(skill) = SkillPath::at(path.clone())
         && tree.may_have(&skill.file())
         && found.skills.is_empty()

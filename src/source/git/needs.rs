@@ -1,6 +1,7 @@
 //! Reads a skill's Markdown for what it needs of its source beyond its own folder.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +43,15 @@ pub struct SkillNeeds {
     /// The paths whose symbolic links have to be fetched before all this can be told.
     #[serde(skip)]
     pub(super) behind_links: BTreeSet<RelPath>,
+    /// The included files that have to be fetched for the same reason.
+    #[serde(skip)]
+    pub(super) unread_includes: BTreeSet<RelPath>,
+}
+
+impl SkillNeeds {
+    pub(super) fn is_complete(&self) -> bool {
+        self.behind_links.is_empty() && self.unread_includes.is_empty()
+    }
 }
 
 /// The licence files that cover the skill at `path`, unless it has its own.
@@ -87,7 +97,16 @@ pub(super) fn read(
         let is_main = is_single || *blob.path == *SKILL_MD;
         let Some((text, is_exact)) = reader.text_of(blob, is_main)? else { continue };
         if is_main {
-            reader.read_header(if is_single { SkillForm::of(path).1 } else { SkillForm::Folder }, &text);
+            let (form, main) = if is_single {
+                (SkillForm::of(path).1, path.clone())
+            } else {
+                (SkillForm::Folder, path.join(SKILL_MD))
+            };
+            reader.read_header(form, &text);
+            let place = TextPlace { file: &main, skill: path, plugin: &plugin, real: real.as_ref() };
+            for included in reader.read_includes(form, &main, &text) {
+                reader.read_references(place, &included.text, true);
+            }
         }
         if references::is_markdown(&blob.path) {
             let file = if is_single { path.clone() } else { path.follow(&blob.path).unwrap_or_default() };
@@ -139,6 +158,34 @@ impl NeedsReader<'_> {
             self.needs.required = skill.selection.steps().map(|step| step.skill.clone()).collect();
             self.needs.is_internal = skill.is_internal();
         }
+    }
+
+    /// Carries the files that the skill includes, and returns them. A bad include is reported when the skill is read.
+    fn read_includes(&mut self, form: SkillForm, main: &RelPath, text: &str) -> Vec<Arc<TextFile>> {
+        let (true, Ok(name)) = (text.contains("<<") && text.contains("include"), SkillName::new("skill"))
+        else {
+            return vec![];
+        };
+        let (mut skill, _) = Skill::read(name, form, &TextFile::new("", text.to_owned()));
+        let _ = skill.include(main, &mut |path| self.included(path));
+        skill.included
+    }
+
+    /// A file that has not been fetched counts as empty for now, so that one request brings all that a text names.
+    fn included(&mut self, path: &RelPath) -> Result<Option<Arc<TextFile>>> {
+        if matches!(self.tree.kind_of(path), PathKind::Nothing | PathKind::Folder) {
+            return Ok(None);
+        } else if !path.lies_in(self.skill) && has_room(self.tree, self.skill, path) {
+            self.carried.insert(path.clone());
+        }
+        let text = match self.tree.fetched_file(path) {
+            Some(blob) => self.text_of(&blob, true)?.map(|(text, _)| text),
+            None => {
+                self.needs.unread_includes.insert(path.clone());
+                None
+            }
+        };
+        Ok(Some(TextFile::new("", text.unwrap_or_default())))
     }
 
     /// A text that is not `is_exact` cannot be written again, so what it names outside the skill will be missing.

@@ -37,7 +37,7 @@ impl LocalSource {
 
     /// The real place of `path`. A link may lead to an ignored file only if it is ignored too, and so is the
     /// user's own. Git is asked only if there is a link.
-    pub(super) fn follow(&self, path: &RelPath) -> Result<PathBuf> {
+    pub fn follow(&self, path: &RelPath) -> Result<PathBuf> {
         let real = self.root.resolve(path)?;
         let target = self.root.relative(&real).unwrap_or_default();
         if target == *path || !self.checkout.ignores(&target)? {

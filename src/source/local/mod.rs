@@ -19,7 +19,7 @@ use crate::common::{
 use crate::config::{EntrySource, ProjectLayout, SettingsFiles};
 use crate::format::skill;
 use crate::format::skill::discover::{self, Discovery, EntryKind};
-use crate::format::{FileTree, GitRef, SKILL_MD, SkillForm, SkillPath};
+use crate::format::{FileTree, GitRef, SKILL_MD, Skill, SkillForm, SkillPath};
 use crate::git::Checkout;
 
 /// The files below a root, for the length of one command.
@@ -199,6 +199,12 @@ impl LocalSource {
         Ok((real, crate::common::fs::to_source(shown, crate::common::fs::read(&file, limits::FILE))?))
     }
 
+    /// What [`Self::read`] gave, as any source hands it over.
+    pub fn fetched(&self, skill: &SkillPath, real: PathBuf, text: Arc<TextFile>) -> FetchedSkill {
+        let files = SkillFiles::Local { path: skill.path.clone(), real, shown_root: self.shown_root.clone() };
+        FetchedSkill { form: skill.form, text, files }
+    }
+
     /// The real places of a skill and of its main file, if they may be read.
     fn locate(&self, skill: &SkillPath) -> Result<(PathBuf, PathBuf)> {
         let (place, main) = (self.place(&skill.path)?, skill.file());
@@ -236,7 +242,7 @@ impl Source for LocalSource {
     fn skills(&self, path: &RelPath, _: bool) -> Result<Discovery> {
         Ok(self
             .skill_at(path)
-            .map_or_else(|_| discover::discover(self, path), |skill| Discovery::of(vec![skill])))
+            .map_or_else(|_| discover::discover_at(self, path), |skill| Discovery::of(vec![skill])))
     }
 
     fn texts(&self, files: &[RelPath]) -> Result<Vec<Option<Arc<TextFile>>>> {
@@ -245,11 +251,7 @@ impl Source for LocalSource {
 
     fn fetch(&self, skill: &SkillPath, _: VerifyScope, _: Network) -> Result<FetchedSkill> {
         let (real, text) = self.read(skill)?;
-        Ok(FetchedSkill {
-            form: skill.form,
-            text,
-            files: SkillFiles::Local { path: skill.path.clone(), real, shown_root: self.shown_root.clone() },
-        })
+        Ok(self.fetched(skill, real, text))
     }
 
     fn entry(&self, skill: &SkillPath) -> EntrySource {
@@ -292,6 +294,21 @@ impl FileTree for LocalSource {
             crate::common::fs::to_source(String::new(), crate::common::fs::read(&real, limits::FILE)).ok()
         });
         text.is_none_or(|file| skill::is_markdown_skill(&file.text))
+    }
+
+    fn reads_as_skill(&self, located: &SkillPath) -> Option<bool> {
+        let Ok((_, file)) = self.read(located) else { return Some(false) };
+        let root = Skill::read(located.name.clone(), located.form, &file).0.header.root;
+        let has = |key| root.get(key).is_some();
+        Some(match located.form {
+            SkillForm::Yaml => has("prompt") || has("instructions") || has("composition"),
+            // Pages of a site have a description too, and a title in place of a name.
+            _ => {
+                (has("description") && (has("name") || !has("title")))
+                    || (located.path.parent().file_name() == "skills"
+                        && file.text.starts_with(&format!("# {}\n", located.name)))
+            }
+        })
     }
 
     fn ignored(&self, paths: &[RelPath]) -> Result<Vec<bool>> {
