@@ -85,7 +85,8 @@ pub fn input_row(input: &InputView) -> Vec<String> {
 
 impl Show {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
-        let shown = ops::show(&global.project()?, &self.name)?;
+        let (project, name) = ops::pointed_at(global.project()?, &global.directory, &self.name)?;
+        let shown = ops::show(&project, &name)?;
         report::warnings(&shown.diagnostics);
         if global.json {
             return output::json(&shown);

@@ -7,6 +7,7 @@ mod audit;
 mod changes;
 mod complete;
 mod edit;
+mod export;
 mod fleet;
 mod hand_over;
 mod lint;
@@ -132,6 +133,8 @@ enum Command {
     Init(scaffold::Init),
     /// Create a local skill
     New(scaffold::New),
+    /// Write the local skills as plain folders, for people without navyk
+    Export(export::Export),
     /// Turn a single-file skill into a folder
     Convert(lint::Convert),
     /// Print the JSON Schema of ai.yaml or navyk.yaml
@@ -232,6 +235,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Trust(command) => command.run(global),
         Command::Cache(command) => command.run(global),
         Command::Lint(command) => command.run(global),
+        Command::Export(command) => command.run(global),
         Command::Convert(command) => command.run(global),
         Command::Schema(command) => command.run(),
         Command::Fleet(command) => command.run(global),

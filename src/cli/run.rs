@@ -21,7 +21,7 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(5);
     after_help = "Examples:\n  navyk run review -i focus=security\n  git diff | navyk run review --task -\n  git diff | navyk run review --model MODEL\n  navyk run test,review --agent claude"
 )]
 pub struct Run {
-    /// A skill, a route, skills to run in order (`test,review`), or a `~name values…` line
+    /// A skill or its path, a route, skills to run in order (`test,review`), or a `~name values…` line
     #[arg(add = complete::names(CompletionKind::Runnable))]
     name: String,
     /// Values for the required inputs in order, then either options of choices or the task; `-` reads stdin
@@ -120,7 +120,8 @@ impl Run {
 
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let target = self.hand_over.target()?;
-        let (project, mut arguments) = (global.project()?, self.arguments(global)?);
+        let (project, name) = ops::pointed_at(global.project()?, &global.directory, &self.name)?;
+        let mut arguments = self.arguments(global)?;
         let mut is_pipe_silent = false;
         if target.takes_piped_task() && self.stdin_readers() == 0 && !io::stdin().is_terminal() {
             match piped_text(global)? {
@@ -131,7 +132,7 @@ impl Run {
         }
         let mut question = ask::input;
         let rendered =
-            ops::run(&project, &self.name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
+            ops::run(&project, &name, &arguments, ask::is_possible().then_some(&mut question as Ask))?;
         report::warnings(&rendered.diagnostics);
         super::changes::pins(&rendered.pins);
         if is_pipe_silent {

@@ -1,10 +1,12 @@
 //! `navyk init` and `navyk new`
 
+use std::path::PathBuf;
+
 use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, ask, output};
-use crate::common::{RelPath, Result};
+use crate::common::{RelPath, Result, escape, fs};
 use crate::config::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
 use crate::project::Project;
@@ -38,6 +40,9 @@ pub struct Init {
 pub struct New {
     /// Lowercase letters, digits and hyphens
     name: String,
+    /// Put it into this folder, in place of .sourcecraft/skills
+    #[arg(long = "in", value_name = "DIR")]
+    folder: Option<PathBuf>,
     /// Include an example of the phrases that call for the skill
     #[arg(long)]
     triggers: bool,
@@ -98,8 +103,14 @@ impl Init {
 
 impl New {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
-        created(global, &[ops::new_skill(&global.project()?, &self.name, self.triggers)?])?;
-        output::note(&format!("edit it, then try `navyk run {}`", self.name));
+        let folder = self.folder.as_ref().map(|folder| fs::from(&global.directory, folder));
+        created(
+            global,
+            &[ops::new_skill(&global.project()?, &self.name, folder.as_deref(), self.triggers)?],
+        )?;
+        let target =
+            self.folder.map_or(self.name.clone(), |folder| folder.join(&self.name).display().to_string());
+        output::note(&format!("edit it, then try `navyk run {}`", escape::shell_word(&target)));
         Ok(())
     }
 }

@@ -81,7 +81,7 @@ fn left_out(synced: &SyncReport) -> (Vec<String>, Vec<String>) {
     (lines, advice)
 }
 
-fn drift(change: &CopyChange) -> String {
+pub fn drift(change: &CopyChange) -> String {
     let what = match change.action {
         ChangeKind::Added => "is missing".to_owned(),
         ChangeKind::Removed => "is no longer declared".to_owned(),

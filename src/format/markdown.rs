@@ -57,6 +57,28 @@ impl<'a> Markdown<'a> {
             .map_or(MarkdownContext::Prose, |(_, context)| *context)
     }
 
+    /// The language that the fence around `offset` names. It is empty if there is none.
+    pub fn language(&self, offset: usize) -> &str {
+        let code = &self.parsed().code;
+        let block = code
+            .get(code.partition_point(|(span, _)| span.end <= offset))
+            .filter(|(span, _)| span.contains(&offset));
+        let opening = block
+            .and_then(|(span, _)| self.text[span.clone()].lines().next())
+            .filter(|line| line.starts_with(['`', '~']));
+        opening
+            .and_then(|line| line.trim_start_matches(['`', '~']).split_whitespace().next())
+            .unwrap_or_default()
+    }
+
+    /// Whether `offset` lies in a link, or in its text.
+    pub fn is_in_link(&self, offset: usize) -> bool {
+        let links = &self.parsed().links;
+        links[..links.partition_point(|(span, _)| span.start <= offset)]
+            .last()
+            .is_some_and(|(span, _)| span.contains(&offset))
+    }
+
     /// The links whose targets `is_suspect`.
     pub fn links(&self, is_suspect: impl Fn(&str) -> bool) -> Vec<&(Span, String)> {
         let roughly = |at: usize| {

@@ -1,10 +1,9 @@
-//! The rules for a skill's text: links, length, and what a reviewer would not see or expect.
+//! The rules for a skill's text: its length, and what a reviewer would not see or expect.
 
 use std::sync::Arc;
 
 use super::{LintedSkill, secrets};
-use crate::common::{Diagnostic, Rule, Severity, SpannedText, TextFile, limits, words};
-use crate::format::references;
+use crate::common::{Diagnostic, Rule, Severity, SpannedText, TextFile, limits};
 use crate::format::skill::{capabilities, hidden};
 
 /// What the Agent Skills specification advises. Many sound skills are longer, so only twice that is a warning.
@@ -27,22 +26,11 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
         let report = skill.file.report(&at(0), Rule::OverBudget, message);
         found.push(report.help("shorten it, or raise `max_budget`"));
     }
-    for (span, target) in linted.body.links(|target| is_missing(linted, target)) {
-        let message = format!("the skill has no `{}`", words::brief(target, 100));
-        let report = skill.file.report(&body.locate(span.clone()), Rule::BrokenLink, message);
-        found.push(report.help("add the file, or correct the path"));
-    }
     for file in skill.text_files() {
         hidden_characters(file, found);
         secrets::check(file, found);
     }
     skill.texts().for_each(|text| shell_lines(text, found));
-}
-
-/// Whether `target` is a relative path to a file, and neither the skill nor its project has that file.
-fn is_missing(linted: &LintedSkill, target: &str) -> bool {
-    let Some(path) = references::linked_path(target) else { return false };
-    !linted.folder.join(&*path).exists() && !linted.disk.root.path().join(&*path).exists()
 }
 
 pub fn shell_lines(text: &SpannedText, found: &mut Vec<Diagnostic>) {

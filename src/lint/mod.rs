@@ -4,6 +4,7 @@ mod content;
 pub mod fix;
 
 mod imports;
+mod paths;
 mod project;
 mod secrets;
 mod spec;
@@ -45,6 +46,7 @@ impl<'a> LintedSkill<'a> {
     fn check(&self) -> Vec<Diagnostic> {
         let mut found = vec![];
         spec::check(self, &mut found);
+        paths::check(self, &mut found);
         tags::check(self, &mut found);
         content::check(self, &mut found);
         found

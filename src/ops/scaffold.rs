@@ -1,6 +1,7 @@
 //! `init` and `new`: starting points, which never replace a file.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -197,11 +198,20 @@ fn extend(transaction: &mut Transaction, base: &AddOptions) -> Result<()> {
     }
 }
 
-/// Creates a local skill, with an example of `triggers` if asked. Returns its file.
-pub fn new_skill(project: &Project, name: &str, triggers: bool) -> Result<RelPath> {
+/// Creates a local skill, with an example of `triggers` if asked. It goes into `folder`, or else
+/// among the project's skills. Returns its file.
+pub fn new_skill(project: &Project, name: &str, folder: Option<&Path>, triggers: bool) -> Result<RelPath> {
     let name = &*name::for_new_skill(name)?;
     let (writer, project) = (project.begin_writing()?, project.reread());
-    let folder = project.layout().skills.clone();
+    let folder = match folder {
+        None => project.layout().skills.clone(),
+        Some(folder) => {
+            project.disk.root.relative(&super::export::real_place(&project, folder)?).ok_or_else(|| {
+                Error::usage(format!("{} is not a folder of this project", folder.display()))
+                    .hint("start there, with `-C`")
+            })?
+        }
+    };
     project.disk.require_on_disk(&folder)?;
     let skills = discover::discover(&*project.disk, &folder).skills;
     if let Some(skill) = skills.iter().find(|skill| name::fold(&skill.name) == name::fold(name)) {

@@ -15,7 +15,7 @@ use crate::common::{
 };
 use crate::config::navyk::DefaultHost;
 use crate::config::{EntrySource, FOLDER, Lock, NavykFile, ProjectLayout, SettingsFiles};
-use crate::format::Repo;
+use crate::format::{Repo, SkillPath};
 use crate::project::trust::Trust;
 use crate::source::LocalSource;
 use crate::source::git::Fetcher;
@@ -33,6 +33,8 @@ pub struct Project {
     pub(crate) fetcher: Arc<Fetcher>,
     /// Where an agent is started. For a user's own set that is the repository which they are in.
     pub(crate) workplace: RootFolder,
+    /// A skill that the user has named by its path, which beats any other of its name.
+    pub(crate) pointed: Option<(Arc<LocalSource>, SkillPath)>,
     user: Arc<OnceLock<Option<Project>>>,
 }
 
@@ -82,6 +84,7 @@ impl Project {
             options,
             fetcher,
             workplace,
+            pointed: None,
             user: Arc::default(),
         }
     }
@@ -102,6 +105,10 @@ impl Project {
             project.options.scope = Scope::Repository;
         }
         project
+    }
+
+    pub(crate) fn pointing_at(self, disk: Arc<LocalSource>, skill: SkillPath) -> Self {
+        Self { pointed: Some((disk, skill)), ..self }
     }
 
     /// The project's root folder.
@@ -154,6 +161,7 @@ impl Project {
             options: self.options.clone(),
             fetcher: self.fetcher.clone(),
             workplace: self.workplace.clone(),
+            pointed: self.pointed.clone(),
             user: self.user.clone(),
         }
     }

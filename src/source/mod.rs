@@ -7,7 +7,7 @@ mod includes;
 pub mod local;
 pub mod patch;
 
-pub use files::{FileContent, SkillFiles, keep};
+pub use files::{FileContent, FilePlace, SkillFiles, keep};
 pub use git::{FetchRequest, SkillNeeds, VerifyScope};
 pub use local::LocalSource;
 

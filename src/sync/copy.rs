@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::{header, local_links};
+use super::header;
+use super::local_links::{self, OutsideFiles};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
     limits, words,
 };
 use crate::config::record::RecordedSkill;
+use crate::format::skill::carried::carried_path;
 use crate::format::{FileEntry, SKILL_MD, references};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::{FileContent, Origin, VerifyScope};
+use crate::source::{FileContent, FilePlace, Origin, VerifyScope};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -47,7 +49,12 @@ impl CopyFile {
         Self { entry, content: FileContent::Made(bytes), record_digest: OnceLock::new() }
     }
 
-    fn mend_local_links(&mut self, resolution: &Resolution, resolved: &ResolvedSkill) -> Result<()> {
+    fn mend_local_links(
+        &mut self,
+        resolution: &Resolution,
+        resolved: &ResolvedSkill,
+        outside: &OutsideFiles,
+    ) -> Result<()> {
         let may_climb = |bytes: &[u8]| memchr::memmem::find(bytes, b"../").is_some();
         let is_read = matches!(self.content, FileContent::File(_)) && *self.entry.path == *SKILL_MD;
         if !references::is_markdown(&self.entry.path)
@@ -58,7 +65,7 @@ impl CopyFile {
         let Some(bytes) = self.bytes().filter(|bytes| may_climb(bytes)) else { return Ok(()) };
         // With LF line ends, the result is the same in every checkout.
         let Ok(file) = fs::to_source(String::new(), Ok(bytes)) else { return Ok(()) };
-        if let Some(text) = local_links::mend(resolution, resolved, &self.entry.path, &file.text)? {
+        if let Some(text) = local_links::mend(resolution, resolved, &self.entry.path, &file.text, outside)? {
             let entry = FileEntry { digest: Digest::of(text.as_bytes()), ..self.entry.clone() };
             *self =
                 Self { entry, content: FileContent::Made(text.into_bytes()), record_digest: OnceLock::new() };
@@ -108,6 +115,59 @@ impl SkillCopy {
         resolved: &Arc<ResolvedSkill>,
         digests: &DigestCache,
     ) -> Result<Self> {
+        let mut copy = Self::make(resolver, resolution, resolved, digests, &OutsideFiles::Linked)?;
+        if resolved.skill.manual
+            && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex")
+        {
+            copy.keep_from_codex();
+        }
+        Ok(copy)
+    }
+
+    /// A copy of a local skill that works in any project and with any agent.
+    pub fn for_export(
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &Arc<ResolvedSkill>,
+    ) -> Result<Self> {
+        let (outside, disk) = (OutsideFiles::Carried(Default::default()), &resolved.disk);
+        let mut copy = Self::make(resolver, resolution, resolved, &DigestCache::default(), &outside)?;
+        if resolved.skill.manual {
+            copy.keep_from_codex();
+        }
+        let OutsideFiles::Carried(targets) = outside else { return Ok(copy) };
+        for target in targets.take() {
+            for (path, real) in disk.files_at(&target)? {
+                let executable = fs::is_executable(&real.metadata().doing("read", &real)?) == Some(true);
+                let digest = Digest::of_file_with_lf(&real).doing("read", &real)?;
+                let entry = FileEntry { path: carried_path(&path), digest, executable };
+                put(
+                    &mut copy.files,
+                    CopyFile {
+                        entry,
+                        content: FileContent::File(FilePlace::At(real)),
+                        record_digest: digest.into(),
+                    },
+                );
+            }
+        }
+        Ok(copy)
+    }
+
+    /// Has Codex wait until the skill is named, unless the skill has a policy of its own.
+    fn keep_from_codex(&mut self) {
+        if self.files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
+            put(&mut self.files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+        }
+    }
+
+    fn make(
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &Arc<ResolvedSkill>,
+        digests: &DigestCache,
+        outside: &OutsideFiles,
+    ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
         let listed = skill_files.list(skill.form, &resolved.disk, digests)?;
         let mut files = Vec::with_capacity(listed.len());
@@ -142,12 +202,7 @@ impl SkillCopy {
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         if skill_files.local().is_some() {
-            files.iter_mut().try_for_each(|file| file.mend_local_links(resolution, resolved))?;
-        }
-        let for_codex =
-            skill.manual && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex");
-        if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
-            put(&mut files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+            files.iter_mut().try_for_each(|file| file.mend_local_links(resolution, resolved, outside))?;
         }
 
         Ok(Self {
@@ -159,18 +214,7 @@ impl SkillCopy {
                 || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
             bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
-            edit_hint: match skill_files.local() {
-                Some(_) if resolved.disk.layout.home.is_some() => {
-                    format!("make the edit in {skill_files} of your settings folder")
-                }
-                Some(_) => format!("make the edit in {skill_files}"),
-                None if resolved.pin().is_some() => {
-                    format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
-                }
-                None => format!(
-                    "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
-                ),
-            },
+            edit_hint: edit_hint(resolved),
         })
     }
 
@@ -227,5 +271,21 @@ fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
     match files.binary_search_by(|other| other.entry.path.cmp(&file.entry.path)) {
         Ok(at) => files[at] = file,
         Err(at) => files.insert(at, file),
+    }
+}
+
+fn edit_hint(resolved: &ResolvedSkill) -> String {
+    let (name, files) = (&resolved.skill.name, &resolved.files);
+    match files.local() {
+        Some(_) if resolved.disk.layout.home.is_some() => {
+            format!("make the edit in {files} of your settings folder")
+        }
+        Some(_) => format!("make the edit in {files}"),
+        None if resolved.pin().is_some() => {
+            format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
+        }
+        None => format!(
+            "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
+        ),
     }
 }

@@ -1,12 +1,24 @@
 //! Keeps a local skill's paths to the project's files working from its copy, which lies elsewhere.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use crate::common::{RelPath, Result};
 use crate::format::references::{self, Reference, Start, TextPlace};
+use crate::format::skill::carried::carried_path;
 use crate::resolve::{Resolution, ResolvedSkill};
 use crate::source::LocalSource;
 
 /// The way from a copy to the project's root, as from `.claude/skills/NAME`.
 const TO_ROOT: &str = "../../..";
+
+/// How a copy reaches the project's files outside its skill.
+pub enum OutsideFiles {
+    /// It lies in the project, and leads to them.
+    Linked,
+    /// It will leave the project, and so takes them along. These are the ones so far.
+    Carried(RefCell<BTreeSet<RelPath>>),
+}
 
 /// `text`, which is the copy's `file`, unless nothing in it changes.
 pub fn mend(
@@ -14,6 +26,7 @@ pub fn mend(
     resolved: &ResolvedSkill,
     file: &RelPath,
     text: &str,
+    outside: &OutsideFiles,
 ) -> Result<Option<String>> {
     let disk = &*resolved.disk;
     let Some(skill) = resolved.files.local().and_then(|(_, real)| disk.root.relative(real)) else {
@@ -38,8 +51,12 @@ pub fn mend(
         let beside = target.below(&skill.parent());
         let name = beside.as_ref().and_then(|path| path.parts().next());
         let neighbour = name.and_then(|name| resolution.get(name)).filter(|other| other.folder().is_some());
-        match (beside, neighbour.and_then(|other| other.files.local())) {
-            (Some(beside), Some((path, _))) if target.lies_in(path) => Some(format!("../{beside}")),
+        match (beside, neighbour.and_then(|other| other.files.local()), outside) {
+            (Some(beside), Some((path, _)), _) if target.lies_in(path) => Some(format!("../{beside}")),
+            (.., OutsideFiles::Carried(carried)) => {
+                carried.borrow_mut().insert(target.clone());
+                Some(carried_path(target).to_string())
+            }
             // A user's copies lie at no fixed distance from their settings.
             _ if disk.layout.home.is_some() => None,
             _ => Some(format!("{TO_ROOT}/{}{target}", disk.shown_root)),

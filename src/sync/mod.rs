@@ -177,6 +177,27 @@ impl SyncPlan {
         Ok(plan)
     }
 
+    /// The plan for one `folder` that no agent reads. The copies of skills that `is_held` stay as they are.
+    pub fn for_folder(
+        folder: AgentFolder,
+        copies: Vec<Arc<SkillCopy>>,
+        is_held: &(impl Fn(&SkillName) -> bool + Sync),
+        policy: &SyncPolicy,
+    ) -> Result<Self> {
+        let mut plan = Self { copies, ..Self::default() };
+        let context = SyncContext { policy, digests: &plan.digests, sources: &BTreeSet::new() };
+        let mut folder = FolderPlan::new(folder, &plan.copies, is_held, &context)?;
+        plan.conflicts = folder.take_conflicts();
+        folder.hold(|name| plan.conflicts.iter().any(|conflict| conflict.name == *name));
+        plan.folders.push(folder);
+        Ok(plan)
+    }
+
+    /// Writes the copies, and asks git nothing.
+    pub fn write(&self, writer: &WriteLock) -> Result<()> {
+        self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.digests, writer))
+    }
+
     /// How many skills the folders should hold.
     pub fn skills(&self) -> usize {
         self.copies.len()
@@ -229,7 +250,7 @@ impl SyncPlan {
     /// Writes the copies, and returns those of the written files that git would leave out of a commit, and those
     /// that it would alter.
     pub fn apply(self, writer: &WriteLock, project: &Project) -> Result<[Vec<UncommittableFile>; 2]> {
-        let apply = || self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.digests, writer));
+        let apply = || self.write(writer);
         let ask = || ignored::left_out_of_written(project, &self.folders, &self.copies);
         // Git can be asked while the files are written, unless a skill brings ignore rules of its own.
         let skills = self.folders.iter().flat_map(|folder| &folder.skills);

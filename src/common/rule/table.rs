@@ -264,10 +264,22 @@ rules! {
     /// Neither is filled in. Write `{{ name }}`, which `--fix` does, and end each block with `{% endif %}`.
     WrongPlaceholder = "wrong-placeholder", Warning;
 
-    /// A link leads to a file that the skill does not have.
+    /// A link in one of the skill's Markdown files leads to no file, or out of the repository.
     ///
-    /// The agent will look for it and fail. Add the file, or correct the path, which starts from the skill's folder.
+    /// The agent will look for it and fail. Add the file, or correct the path, which starts from the file that has it.
     BrokenLink = "broken-link", Warning;
+
+    /// Code or prose sends the agent to a file that the skill does not have.
+    ///
+    /// That is a path in `scripts/`, `references/` or `assets/`, one that starts with a variable for the skill's
+    /// folder, or one with a choice's tag and no file for some option. Add the file, or correct the path. If the
+    /// file is the user's, or the agent is to make it, say so in front of the path.
+    MissingFile = "missing-file", Warning;
+
+    /// A path leads into one person's home folder.
+    ///
+    /// It works on no other machine. Start it from the skill's folder, or from `~`.
+    HomePath = "home-path", Warning;
 
     /// An import names something that it will not have.
     ///

@@ -51,7 +51,7 @@ fn anchored(variable: &str, place: &str) -> String {
 }
 
 /// The way from the copy's `file` to `place`. A lone name gets `./`, so that a shell takes it for a file.
-fn relative(file: &RelPath, place: &str) -> String {
+pub fn relative(file: &RelPath, place: &str) -> String {
     let folder = file.parent();
     let to: Vec<&str> = place.split('/').filter(|part| *part != ".").collect();
     let shared = folder.parts().zip(&to).take_while(|(from, to)| from == *to).count();

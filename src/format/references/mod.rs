@@ -8,7 +8,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
-pub use mend::mend;
+pub use mend::{mend, relative};
 
 use std::borrow::Cow;
 
@@ -158,6 +158,52 @@ fn stays_text(target: &str, written: &str) -> bool {
 fn climbs(path: &str) -> bool {
     let path = path.trim_start_matches("./");
     path == ".." || path.starts_with("../")
+}
+
+/// The files that `text` names in the folders which the specification gives a skill, as in `scripts/fill.py`.
+/// They are no references, since they work from any copy and may as well mean the user's project.
+pub fn conventional_paths(text: &str) -> Vec<Span> {
+    let (mut paths, mut at) = (vec![], 0);
+    while let Some(word) = scan::next_word(text, at, at) {
+        at = word.span.end;
+        let has_folder = |path: &str| {
+            ["scripts/", "references/", "assets/"]
+                .iter()
+                .any(|folder| path.trim_start_matches("./").starts_with(folder))
+        };
+        if word.variable.is_none()
+            && (has_folder(&text[word.span.clone()]) || !text[word.span.clone()].is_ascii())
+        {
+            let spellings = word.spellings(text).into_iter().map(|spelling| spelling.path);
+            paths.extend(
+                spellings
+                    .take(2)
+                    .filter(|path| has_folder(&text[path.clone()]))
+                    .min_by_key(|path| (!names_file(text, path), path.len())),
+            );
+        }
+    }
+    paths
+}
+
+/// Whether the `path` in `text` is one file's, and no folder or pattern.
+pub fn names_file(text: &str, path: &Span) -> bool {
+    let (written, after) = (&text[path.clone()], text[path.end..].trim_start_matches(['.', '_']));
+    let extension = written.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let goes_on =
+        after.starts_with(['{', '<', '$', '[', '/']) || (after.starts_with('*') && !after.starts_with("**"));
+    extension.starts_with(|c: char| c.is_ascii_alphabetic())
+        && extension.chars().all(|c| c.is_ascii_alphanumeric())
+        && !goes_on
+        && !written.contains("...")
+        && !written.contains("path/to")
+}
+
+/// The whole path that a tag at `span` is a part of.
+pub fn path_around(text: &str, span: &Span) -> Span {
+    let start = text[..span.start].trim_end_matches(scan::is_path_character).len();
+    let end = text.len() - text[span.end..].trim_start_matches(scan::is_path_character).len();
+    start..span.end + text[span.end..end].trim_end_matches('.').len()
 }
 
 /// The relative path to a file that a link's `target` is, unless it is an address or a placeholder.

@@ -25,7 +25,7 @@ pub struct Spelling {
     pub path: Span,
 }
 
-fn is_path_character(character: char) -> bool {
+pub fn is_path_character(character: char) -> bool {
     character.is_alphanumeric() || "/._-+@%~".contains(character)
 }
 

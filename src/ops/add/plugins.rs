@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::left_out::{self, LeftOutReason};
 use crate::common::{Error, RelPath, Result, Rule, words};
 use crate::format::marketplace::{MANIFESTS, MARKETPLACES, Marketplace, Plugin, PluginSource};
 use crate::format::skill::discover::Discovery;
 use crate::format::skill::parse_skill_path;
-use crate::format::{Commit, GitRef, Repo};
+use crate::format::{Commit, GitRef, Repo, SkillPath};
 use crate::resolve::Resolver;
 use crate::source::Source;
 use crate::source::git::GitSource;
@@ -101,11 +102,30 @@ pub fn open(
         found.skills.extend(new);
         found.submodules.extend(submodules);
     }
+    prefer_sources(&*source, &mut found.skills)?;
     if found.skills.is_empty() {
         found.skills = source.skills(&root, true)?.skills;
         found.skills.retain(|skill| skill.path == root);
     }
     Ok((source, root, found))
+}
+
+/// A plugin may list what `navyk export` wrote. The skills that those were made from still have their inputs.
+fn prefer_sources(source: &dyn Source, skills: &mut Vec<SkillPath>) -> Result<()> {
+    let root = RelPath::default();
+    let mut copies = left_out::take(source, &root, &mut skills.clone())?;
+    copies.retain(|(_, reason)| *reason == LeftOutReason::Copy);
+    if copies.is_empty() {
+        return Ok(());
+    }
+    let mut originals = source.skills(&root, false)?.skills;
+    left_out::take(source, &root, &mut originals)?;
+    for skill in skills.iter_mut().filter(|skill| copies.iter().any(|(copy, _)| copy == *skill)) {
+        if let Some(original) = originals.iter().find(|original| original.name == skill.name) {
+            *skill = original.clone();
+        }
+    }
+    Ok(())
 }
 
 fn find<'a>(marketplace: &'a Marketplace, name: &str) -> Result<&'a Plugin> {

@@ -34,6 +34,15 @@ impl LocalSource {
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walk.files)
     }
+
+    /// The file at `path` or the files below it, each with its path in the project and its real place.
+    pub fn files_at(&self, path: &RelPath) -> Result<Vec<(RelPath, PathBuf)>> {
+        let real = self.follow(path)?;
+        if !real.is_dir() {
+            return Ok(vec![(path.clone(), real)]);
+        }
+        Ok(self.files(&real)?.into_iter().map(|file| (path.unchecked_child(&file.path), file.real)).collect())
+    }
 }
 
 struct FolderWalk<'a> {
