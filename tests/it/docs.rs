@@ -27,21 +27,27 @@ fn fits(expected: &[&str], actual: &[&str]) -> bool {
 
 #[test]
 fn the_transcripts_are_real() {
-    for path in ["README.md", "docs/getting-started.md"] {
+    for path in ["README.md", "docs/getting-started.md", "docs/publishing.md"] {
         let (app, text) = (Repo::project(), page(path));
         let fences = text.split("```console").skip(1).filter_map(|rest| rest.split("\n```").next());
-        let steps: Vec<&str> = fences.flat_map(|fence| fence.split("\n$ navyk ").skip(1)).collect();
+        let steps: Vec<&str> = fences.flat_map(|fence| fence.split("\n$ ").skip(1)).collect();
         assert!(steps.len() > 2, "{path} has no transcript");
         for step in steps {
             let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
             let words = line.split('"').enumerate().flat_map(|(at, part)| {
                 if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
             });
-            let run = app.args(&words.collect::<Vec<_>>());
-            let actual = run.out + &run.err;
+            let actual = match &words.collect::<Vec<_>>()[..] {
+                ["git", arguments @ ..] => app.git(arguments),
+                ["navyk", arguments @ ..] => {
+                    let run = app.args(arguments);
+                    run.out + &run.err
+                }
+                _ => panic!("{path}: cannot run `{line}`"),
+            };
             let [expected, shown] = [expected, &actual]
                 .map(|text| text.trim_end().lines().map(str::trim_end).collect::<Vec<_>>());
-            assert!(fits(&expected, &shown), "{path}: `navyk {line}` prints:\n{actual}");
+            assert!(fits(&expected, &shown), "{path}: `{line}` prints:\n{actual}");
         }
     }
 }

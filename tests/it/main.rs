@@ -4,6 +4,7 @@
 mod support;
 
 mod add;
+mod authors;
 mod branches;
 mod crashes;
 mod docs;
