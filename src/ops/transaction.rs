@@ -95,7 +95,7 @@ impl Transaction {
             project.settings.lock = Ok(merged.clone());
         }
         project.settings.verify()?;
-        Ok(Self {
+        let mut transaction = Self {
             lock: project.settings.sound_lock()?.clone(),
             announced: Lock::default(),
             others: vec![],
@@ -111,7 +111,17 @@ impl Transaction {
             settled,
             mode,
             writer,
-        })
+        };
+        transaction.settle_patches()?;
+        Ok(transaction)
+    }
+
+    fn settle_patches(&mut self) -> Result<()> {
+        for (name, patch) in super::patch::after_merge::mend(&mut self.project)? {
+            self.set_patch(&name, patch)?;
+            self.settled.files.push(self.project.layout().patch(&name));
+        }
+        Ok(())
     }
 
     /// Whether a merge has had conflicts in the project, so that the copies may need settling too.

@@ -266,6 +266,22 @@ impl SkillCopy {
     }
 }
 
+fn edit_hint(resolved: &ResolvedSkill) -> String {
+    let (name, skill_files) = (&resolved.skill.name, &resolved.files);
+    match skill_files.local() {
+        Some(_) if resolved.disk.layout.home.is_some() => {
+            format!("make the edit in {skill_files} of your settings folder")
+        }
+        Some(_) => format!("make the edit in {skill_files}"),
+        None if resolved.pin().is_some() => {
+            format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
+        }
+        None => format!(
+            "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
+        ),
+    }
+}
+
 /// Adds `file` to the sorted `files`, in place of any with its path.
 fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
     match files.binary_search_by(|other| other.entry.path.cmp(&file.entry.path)) {
