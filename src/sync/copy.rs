@@ -289,19 +289,3 @@ fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
         Err(at) => files.insert(at, file),
     }
 }
-
-fn edit_hint(resolved: &ResolvedSkill) -> String {
-    let (name, files) = (&resolved.skill.name, &resolved.files);
-    match files.local() {
-        Some(_) if resolved.disk.layout.home.is_some() => {
-            format!("make the edit in {files} of your settings folder")
-        }
-        Some(_) => format!("make the edit in {files}"),
-        None if resolved.pin().is_some() => {
-            format!("keep the edit with `navyk patch {}`", escape::shell_word(name))
-        }
-        None => format!(
-            "keep the edit with `navyk set {name} --instructions TEXT`, or in a local skill of that name"
-        ),
-    }
-}
