@@ -136,6 +136,7 @@ fn report_added(added: &Added) {
         output::note("the URL's credentials were not saved; later fetches need a git credential helper");
     }
     report::warnings(added.skills.iter().flat_map(|skill| &skill.gaps));
+    super::test::changes::rerouted(&added.rerouted);
     aftermath(&added.sync);
     if added.sync.folders.is_empty() {
         output::note(super::sync::NO_AGENTS);

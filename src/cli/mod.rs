@@ -13,6 +13,7 @@ mod hand_over;
 mod lint;
 mod list;
 mod manual;
+mod model_args;
 mod output;
 mod patch;
 mod progress;
@@ -23,6 +24,7 @@ mod scaffold;
 mod search;
 mod select;
 mod sync;
+mod test;
 mod trust;
 mod update;
 mod verbose;
@@ -117,6 +119,8 @@ enum Command {
     Trust(trust::Trust),
     /// Check ai.yaml, navyk.yaml and skills
     Lint(lint::Lint),
+    /// Run skills' test cases, offline or on a model or an agent
+    Test(test::Test),
     /// Show which repositories run which version of which skill
     Fleet(fleet::Fleet),
     /// Find the repository's stacks, and the catalog's skills for them
@@ -156,7 +160,7 @@ enum Command {
 
 impl Command {
     fn sees_users_skills(&self) -> bool {
-        use Command::{Budget, Disable, Enable, Hook, List, Match, Mcp, Prompt, Run, Show};
+        use Command::{Budget, Cache, Disable, Enable, Hook, List, Match, Mcp, Prompt, Run, Show};
         matches!(
             self,
             Run(_)
@@ -167,6 +171,7 @@ impl Command {
                 | Budget(_)
                 | Mcp
                 | Hook
+                | Cache(_)
                 | Disable(_)
                 | Enable(_)
         )
@@ -209,7 +214,7 @@ pub fn main() -> ExitCode {
         }
     };
     verbose::start(global.verbose);
-    output::IS_GLOBAL.store(global.global, std::sync::atomic::Ordering::Relaxed);
+    output::advise_with(if global.global { " -g" } else { "" });
     global.sees_users_skills = command.sees_users_skills();
     let Err(error) = run(command, &global) else { return ExitCode::SUCCESS };
     report::error(&error);
@@ -236,6 +241,7 @@ fn run(command: Command, global: &GlobalArgs) -> Result<()> {
         Command::Cache(command) => command.run(global),
         Command::Lint(command) => command.run(global),
         Command::Export(command) => command.run(global),
+        Command::Test(command) => command.run(global),
         Command::Convert(command) => command.run(global),
         Command::Schema(command) => command.run(),
         Command::Fleet(command) => command.run(global),

@@ -1,17 +1,19 @@
 //! `navyk update` and `navyk diff`
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::changes::{Changes, ReportArgs};
 use super::recursive::RecursiveArg;
 use super::sync::{AllowUnlistedArg, ForceArg, aftermath};
+use super::test::{self, RunArgs};
 use super::{GlobalArgs, complete, output, report};
 use crate::common::{Error, Result};
-use crate::ops::{self, CompletionKind, SyncMode, UpdateOptions};
+use crate::ops::{self, CompletionKind, SyncMode, UpdateOptions, UpdateTest};
 
 #[derive(Args)]
 #[command(
-    after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update release-notes --to v2\n  navyk update --check --stat"
+    group = ArgGroup::new("responder").arg("model").requires("test"),
+    after_help = "Examples:\n  navyk update release-notes --dry-run\n  navyk update release-notes --to v2\n  navyk update --check --stat\n  navyk update --test --model qwen3"
 )]
 pub struct Update {
     /// Imports to move [default: all of them, and the base]
@@ -29,6 +31,9 @@ pub struct Update {
     /// As --dry-run, and exit with 1 if an update would change any content
     #[arg(long, conflicts_with = "force")]
     check: bool,
+    /// Run the test cases on both versions, and hold back a skill that does worse
+    #[arg(long)]
+    test: bool,
     #[command(flatten)]
     report: ReportArgs,
     #[command(flatten)]
@@ -37,6 +42,8 @@ pub struct Update {
     unlisted: AllowUnlistedArg,
     #[command(flatten)]
     recursive: RecursiveArg,
+    #[command(flatten, next_help_heading = "Testing on a model")]
+    runs: RunArgs,
 }
 
 impl Update {
@@ -47,11 +54,9 @@ impl Update {
     fn run_in(&self, global: &GlobalArgs) -> Result<()> {
         let mode = if self.check || self.dry_run { SyncMode::Check } else { self.force.mode() };
         let project = self.unlisted.project(global)?;
-        let updated = ops::update(
-            &project,
-            &UpdateOptions { names: self.names.clone(), base: self.base, to: self.to.clone() },
-            mode,
-        )?;
+        let test = self.test.then_some(UpdateTest { model_runs: self.runs.model_runs(None, self.dry_run)? });
+        let options = UpdateOptions { names: self.names.clone(), base: self.base, to: self.to.clone(), test };
+        let updated = ops::update(&project, &options, mode)?;
         if global.json {
             output::json(&updated)?;
         } else {
@@ -61,6 +66,8 @@ impl Update {
                 &Changes { pins: &updated.pins, held: &updated.held, diagnostics, newer_tags },
             )?;
         }
+        test::changes::tested(&updated, self.dry_run && self.runs.has_model());
+        test::changes::rerouted(&updated.rerouted);
         updated.sync.iter().for_each(aftermath);
         report::diagnostics(&updated.diagnostics);
         match updated.error() {

@@ -14,7 +14,7 @@ mod remote;
 mod commit_tree;
 pub mod unpack;
 
-pub use checkout::{Checkout, GitSetting, TrackedKind, conflicts};
+pub use checkout::{Checkout, GitSetting, TrackedFile, TrackedKind, conflicts};
 pub use objects::{Blob, ObjectStore};
 pub use transport::RemoteTransport;
 
@@ -22,3 +22,13 @@ pub use remote::{Remote, SkillPlace};
 
 pub use commit_tree::{CommitTree, PathKind, SkillBlobs};
 pub use merge_text::merge_text;
+
+use crate::common::{Error, Result};
+
+/// Makes `folder` an empty repository, so that git and agents look for nothing in the folders above it.
+pub fn init_scratch(folder: &std::path::Path) -> Result<()> {
+    let made =
+        git2::Repository::init_opts(folder, git2::RepositoryInitOptions::new().external_template(false));
+    made.map(drop)
+        .map_err(|cause| Error::environment(format!("cannot write in {}: {cause}", folder.display())))
+}

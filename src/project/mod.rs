@@ -35,6 +35,8 @@ pub struct Project {
     pub(crate) workplace: RootFolder,
     /// A skill that the user has named by its path, which beats any other of its name.
     pub(crate) pointed: Option<(Arc<LocalSource>, SkillPath)>,
+    /// Whether its own pins count where a base without a pin has moved on.
+    pub(crate) holds_inherited_pins: bool,
     user: Arc<OnceLock<Option<Project>>>,
 }
 
@@ -85,6 +87,7 @@ impl Project {
             fetcher,
             workplace,
             pointed: None,
+            holds_inherited_pins: false,
             user: Arc::default(),
         }
     }
@@ -162,6 +165,7 @@ impl Project {
             fetcher: self.fetcher.clone(),
             workplace: self.workplace.clone(),
             pointed: self.pointed.clone(),
+            holds_inherited_pins: self.holds_inherited_pins,
             user: self.user.clone(),
         }
     }

@@ -47,6 +47,7 @@ mod sync;
 mod teams;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod testing;
 mod transports;
 mod trust;
 mod update;

@@ -108,6 +108,26 @@ fn on_each_generation(test: impl Fn(&Repo, &mut Client)) {
 }
 
 #[test]
+fn a_task_that_nothing_matches_gets_the_listing_within_the_budget() {
+    let app = Repo::project();
+    app.local("zebra", skill("zebra", "Text."));
+    for (budget, count) in [(16_384, 15..16), (400, 2..15)] {
+        app.write(CONFIG, format!("budget: {budget}"));
+        let mut client = Client::start(&app, true);
+        let found: Value =
+            serde_json::from_str(&client.call("find_skills", json!({"task": "qqq"})).1).unwrap();
+        let names = column(&found["listing"], "name");
+        assert!(
+            names[0] == "zebra"
+                && count.contains(&names.len())
+                && found["listing"].to_string().len() <= budget
+        );
+        drop(client.server.stdin.take());
+        client.server.wait().unwrap();
+    }
+}
+
+#[test]
 fn tools_find_render_and_read() {
     on_each_generation(|_, client| {
         assert_eq!(

@@ -90,6 +90,15 @@ fn the_prompt_arrives_and_the_answer_stays_text() {
 }
 
 #[test]
+fn an_endpoint_that_refuses_to_count_tokens_is_asked_without_that() {
+    let refusal = status(400, "").replace("refused", "unknown field stream_options");
+    let (app, requests) = served(&Repo::project(), vec![refusal, answer("Done.")]);
+    assert_eq!(app.ok("run review --model m"), "Done.\n");
+    let asks = |request: Request| body(&request).get("stream_options").is_some();
+    assert_eq!(requests.try_iter().map(asks).collect::<Vec<_>>(), [true, false]);
+}
+
+#[test]
 fn tools_read_the_project_and_its_skills() {
     let app = Repo::project();
     app.upstream("up", &["a"]).write("skills/a/guide.md", "Guide.").commit();

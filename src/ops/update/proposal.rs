@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Updated;
+use super::{UpdateOptions, Updated, testing};
 use crate::common::{Error, Result, Rule, SkillName};
 use crate::config::{EntrySource, Lock, Pin};
 use crate::ops::pins::patches::{self, MergedPatches};
@@ -56,12 +56,12 @@ impl<'a> Proposal<'a> {
     }
 
     /// Keeps every new pin that fits, and tells `updated` what moves and what not.
-    pub fn try_out(mut self, is_all: bool, updated: &mut Updated) -> Result<Self> {
+    pub fn try_out(mut self, options: &UpdateOptions, updated: &mut Updated) -> Result<Self> {
         if !self.has_base_moved && self.moved.is_empty() {
             return Ok(self);
         }
         let names: Vec<SkillName> = self.moved.keys().cloned().collect();
-        let only = if is_all || self.has_base_moved { None } else { Some(&names[..]) };
+        let only = if options.is_all() || self.has_base_moved { None } else { Some(&names[..]) };
         let earlier = as_locked(self.before, |_| true, true)?.0;
         let old_resolver = Resolver::lenient(&earlier)?;
         let old = resolve(&old_resolver, only);
@@ -75,10 +75,13 @@ impl<'a> Proposal<'a> {
             if unfit.is_empty() {
                 unfit = self.misfits(&old, &new);
             }
-            let held = self.held_back(unfit)?;
+            let mut held = self.held_back(unfit)?;
             if held.is_empty() {
                 updated.pins =
                     PinReport::compare((&old_resolver, &old), (&new_resolver, &new), is_concerned)?;
+                held = self.held_back(testing::check(&earlier, &after, options.test.as_ref(), updated)?)?;
+            }
+            if held.is_empty() {
                 self.lock.clone_from(after.settings.sound_lock()?);
                 new_resolver.add_pins(
                     &mut self.lock,
