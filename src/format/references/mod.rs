@@ -195,6 +195,7 @@ pub fn names_file(text: &str, path: &Span) -> bool {
     extension.starts_with(|c: char| c.is_ascii_alphabetic())
         && extension.chars().all(|c| c.is_ascii_alphanumeric())
         && !goes_on
+        && !written.contains(['{', '<', '$', '[', '*', ' '])
         && !written.contains("...")
         && !written.contains("path/to")
 }

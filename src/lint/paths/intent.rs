@@ -17,16 +17,14 @@ fn pattern(text: &str) -> Option<Regex> {
 
 static MAKES_OR_SHOWS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(
-        r"(?i-u)\b(creat(e|es|ed|ing)|sav(e|es|ed)|writ(e|es|ten)|generat(e|es|ed)|add|put|place|move|store|outputs?|produces?|emits?|touch|examples?|e\.g|such as|like|your|user's|project's|bad|good|file:)(\b|\W)|(^|\s)(>>?|-o|--out\S*)\s*$|(?u:如|созда|сохран|например)",
+        r"(?i-u)\b(creat(e|es|ed|ing)|sav(e|es|ed)|writ(e|es|ten)|generat(e|es|ed)|add|put|place|move|store|outputs?|produces?|emits?|touch|examples?|e\.g|such as|like|your|user's|project's|bad|good|illustrative|file:)(\b|\W)|(^|\s)(>>?|-o|--out\S*)\s*$|(?u:如|созда|сохран|например)",
     )
 });
 static SENDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    pattern(r"(?i-u)\b(see|read|load|use|copy|reference|template|consult)\b|^\s*([-*|]|[0-9]+\.)\s*[*`]*$")
+    pattern(r"(?i-u)\b(see|read|load|use|copy|template|consult)\b[^.|]{0,40}$|^\s*([-*]|[0-9]+\.)\s*[*`]*$")
 });
 static RUNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    pattern(
-        r#"(?-u)(^\s*(\$ )?|\b(python3?|node|bash|sh|run|tsx|bun|ruby|pwsh|source|cat)( -\S+)* |(?i:see) )"?$"#,
-    )
+    pattern(r#"(?-u)(^\s*(\$ )?|\b(python3?|node|bash|sh|run|tsx|bun|ruby|pwsh|source|cat)( -\S+)* )"?$"#)
 });
 
 fn matches(pattern: &Option<Regex>, text: &str) -> bool {
@@ -52,13 +50,17 @@ pub fn is_made_or_shown(markdown: &Markdown, path: &Span) -> bool {
     let is_caption = is_decoration(before) && is_decoration(after) && !before.trim_start().starts_with("- ");
     let is_command = before.trim().is_empty() && markdown.context(path.start) == MarkdownContext::Block;
     let clause = before.rsplit(". ").next().filter(|_| !before.contains("e.g.")).unwrap_or(before);
-    (is_caption && !is_command) || matches(&MAKES_OR_SHOWS, clause)
+    let is_placeholder = markdown.text[path.clone()].contains("/X.");
+    (is_caption && !is_command) || is_placeholder || matches(&MAKES_OR_SHOWS, clause)
 }
 
 /// Whether the text sends the agent to the file. `may_run` says whether a block of commands can mean the skill's.
 pub fn is_sent_to(markdown: &Markdown, path: &Span, may_run: bool) -> bool {
     let (before, _) = surroundings(markdown.text, path);
     match markdown.context(path.start) {
+        MarkdownContext::Block if before.ends_with("# See ") => {
+            !["markdown", "md"].contains(&markdown.language(path.start))
+        }
         MarkdownContext::Block => {
             may_run && SHELLS.contains(&markdown.language(path.start)) && matches(&RUNS, before)
         }
@@ -68,6 +70,18 @@ pub fn is_sent_to(markdown: &Markdown, path: &Span, may_run: bool) -> bool {
         }
         _ => true,
     }
+}
+
+/// Whether the text teaches how to write skills or plugins, so that the paths which it shows are another's.
+pub fn is_about_skills(text: &str) -> bool {
+    ["SKILL.md", "plugin.json", "hooks.json"]
+        .iter()
+        .any(|file| text.match_indices(file).filter(|(at, _)| !text[..*at].ends_with('/')).count() >= 5)
+}
+
+/// Whether the text has the agent work in a repository that it clones.
+pub fn works_in_a_clone(text: &str) -> bool {
+    ["git clone", "that clone", "this clone", "the clone"].iter().any(|words| text.contains(words))
 }
 
 /// Whether a file of a skill is a pattern for the user's project, whose paths start from there.

@@ -124,10 +124,14 @@ impl PathChecker<'_> {
             .get_or_init(|| self.folder.ancestors().find(is_plugin).or_else(above_skills).unwrap_or_default())
     }
 
-    /// Authors count from the file, from the skill's folder and from the repository's root.
+    /// Authors count from the file, from a folder of the skill above it, and from the repository's root.
     fn leads_somewhere(&self, text: &CheckedText, path: &str) -> bool {
-        let starts = [&text.file.parent(), &self.folder, &RelPath::default()];
-        starts.iter().any(|start| start.follow(path).is_ok_and(|target| self.exists(&target)))
+        let starts = text.file.parent().ancestors().take_while(|folder| folder.lies_in(&self.folder));
+        starts.chain([RelPath::default()]).any(|start| self.is_in(&start, path))
+    }
+
+    fn is_in(&self, folder: &RelPath, path: &str) -> bool {
+        folder.follow(path).is_ok_and(|target| self.exists(&target))
     }
 
     /// Whether `path` is a file of its plugin, or of a skill beside it that the text names.
@@ -141,14 +145,14 @@ impl PathChecker<'_> {
                 .collect()
         });
         let named = neighbours.iter().filter(|other| text.markdown.text.contains(other.file_name()));
-        named
-            .chain([self.plugin()])
-            .any(|folder| folder.follow(path).is_ok_and(|target| self.exists(&target)))
+        named.chain([self.plugin()]).any(|folder| self.is_in(folder, path))
     }
 
     fn problems(&self, text: &CheckedText) -> Vec<Diagnostic> {
         let is_dead = |target: &str| {
-            references::linked_path(target).is_some_and(|path| !self.leads_somewhere(text, &path))
+            references::linked_path(target).is_some_and(|path| {
+                !self.is_in(&text.file.parent(), &path) && !self.is_in(&RelPath::default(), &path)
+            })
         };
         let links = text
             .markdown
@@ -207,6 +211,11 @@ impl PathChecker<'_> {
             references::conventional_paths(words).into_iter().filter(is_missing).take(limits::PROBLEMS),
         );
         paths.truncate(limits::PROBLEMS);
+        if paths.is_empty() || intent::is_about_skills(words) {
+            return vec![];
+        } else if intent::works_in_a_clone(words) && self.files.iter().all(|file| file.parent().is_root()) {
+            paths.retain(|path| !words[path.clone()].starts_with(|c: char| c.is_alphabetic() || c == '.'));
+        }
         let key = |path: &Span| words[path.clone()].trim_start_matches("./");
         let excused: BTreeSet<&str> =
             paths.iter().filter(|path| intent::is_made_or_shown(markdown, path)).map(key).collect();
@@ -244,7 +253,7 @@ impl PathChecker<'_> {
                 .collect();
             let (there, missing): (Vec<_>, Vec<_>) =
                 paths.iter().partition(|path| self.leads_somewhere(text, path));
-            let is_own = |path: &&String| self.folder.follow(path).is_ok_and(|target| self.exists(&target));
+            let is_own = |path: &&String| self.is_in(&self.folder, path);
             let is_skills = start.starts_with("references/")
                 || (!(start.is_empty() && end.is_empty()) && there.iter().any(is_own));
             if is_skills && !missing.is_empty() {
