@@ -25,4 +25,5 @@ include:
   - repo-summary
   - rust-skills
   - security-fix
+  - skill-authoring
   - workflow-debug
