@@ -137,7 +137,7 @@ impl PreparedPrompt {
         let lookup = |name: &str| resolver.one(name, Reach::Catalog);
         let names: Vec<&str> = asked.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
         let plan = if let Some(route) =
-            resolver.shared.routes.get(asked).filter(|_| resolver.project.pointed.is_none())
+            resolver.shared.routes.get(asked).filter(|_| resolver.project.pointed.is_empty())
         {
             PromptPlan::of_route(route, &lookup)?
         } else if names.len() < 2 || resolver.exactly(asked, Reach::Available)?.is_some() {

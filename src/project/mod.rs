@@ -33,8 +33,8 @@ pub struct Project {
     pub(crate) fetcher: Arc<Fetcher>,
     /// Where an agent is started. For a user's own set that is the repository which they are in.
     pub(crate) workplace: RootFolder,
-    /// A skill that the user has named by its path, which beats any other of its name.
-    pub(crate) pointed: Option<(Arc<LocalSource>, SkillPath)>,
+    /// The skills that the user has named by their paths, which beat any others of their names.
+    pub(crate) pointed: Vec<(Arc<LocalSource>, SkillPath)>,
     /// Whether its own pins count where a base without a pin has moved on.
     pub(crate) holds_inherited_pins: bool,
     user: Arc<OnceLock<Option<Project>>>,
@@ -86,7 +86,7 @@ impl Project {
             options,
             fetcher,
             workplace,
-            pointed: None,
+            pointed: vec![],
             holds_inherited_pins: false,
             user: Arc::default(),
         }
@@ -110,8 +110,9 @@ impl Project {
         project
     }
 
-    pub(crate) fn pointing_at(self, disk: Arc<LocalSource>, skill: SkillPath) -> Self {
-        Self { pointed: Some((disk, skill)), ..self }
+    pub(crate) fn pointing_at(mut self, disk: Arc<LocalSource>, skill: SkillPath) -> Self {
+        self.pointed.push((disk, skill));
+        self
     }
 
     /// The project's root folder.

@@ -9,11 +9,18 @@ use super::{
 };
 use crate::common::{Diagnostic, Network, Result, Rule, Severity, SkillName, parallel, words};
 use crate::config::{AiEntry, EntrySource};
-use crate::format::{Skill, SkillPath, Template};
-use crate::source::{FetchedSkill, LocalSource, Origin, VerifyScope};
+use crate::format::{Skill, Template};
+use crate::source::{FetchedSkill, Origin, VerifyScope};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: SkillQuery) -> Resolution {
+        let is_pointed = self.project.pointed.iter().any(|(_, skill)| Some(&*skill.name) == query.name);
+        let mut out = if is_pointed { Resolution::default() } else { self.resolve_sources(query) };
+        self.add_pointed(query, &mut out);
+        out
+    }
+
+    fn resolve_sources(&self, query: SkillQuery) -> Resolution {
         // Patching copies all of a skill's files.
         let query =
             if self.has_patches() { SkillQuery { verify: VerifyScope::AllFiles, ..query } } else { query };
@@ -195,30 +202,6 @@ impl Resolver<'_> {
     pub(crate) fn signatures<'s>(&self, skill: &'s Skill) -> impl Iterator<Item = &'s str> {
         skill.selection.files.iter().map(String::as_str).filter(|signature| self.project.disk.has(signature))
     }
-}
-
-/// Reads a skill that is no part of the project, and so has no settings.
-pub(super) fn undeclared(disk: &Arc<LocalSource>, located: &SkillPath) -> Result<Arc<ResolvedSkill>> {
-    let (real, text) = disk.read(located)?;
-    let fetched = disk.fetched(located, real, text);
-    let (skill, problems) = fetched.read(located.name.clone(), disk);
-    if !problems.is_empty() {
-        return Err(FailedSkill::new(located.name.clone(), problems).into());
-    }
-    let (defaults, shadows, warnings, instructions, entries) = Default::default();
-    let (files, reason, disk) = (fetched.files, InclusionReason::Declared, disk.clone());
-    Ok(Arc::new(ResolvedSkill {
-        skill,
-        defaults,
-        shadows,
-        warnings,
-        instructions,
-        entries,
-        files,
-        reason,
-        disk,
-        is_users: false,
-    }))
 }
 
 /// Adds the entries' settings to a skill. Returns what must stop it.

@@ -11,6 +11,7 @@ mod gaps;
 mod load;
 mod patches;
 mod pins;
+mod pointed;
 pub(crate) mod precedence;
 mod resolution;
 mod siblings;
@@ -138,9 +139,6 @@ impl<'p> Resolver<'p> {
     }
 
     pub(crate) fn exactly(&self, name: &str, reach: Reach) -> Result<Option<Arc<ResolvedSkill>>> {
-        if let Some((disk, skill)) = self.project.pointed.as_ref().filter(|(_, skill)| *skill.name == *name) {
-            return load::undeclared(disk, skill).map(Some);
-        }
         let mut found =
             self.resolve(SkillQuery { name: Some(name), ..SkillQuery::all(reach, VerifyScope::AllFiles) });
         if let Some(failure) = found.failure(name) {

@@ -38,6 +38,10 @@ fn the_transcripts_are_real() {
                 if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
             });
             let actual = match &words.collect::<Vec<_>>()[..] {
+                ["mkdir", path] => std::fs::create_dir(app.path.join(path)).map(|()| String::new()).unwrap(),
+                ["echo", text, ">", path] => {
+                    std::fs::write(app.path.join(path), text).map(|()| String::new()).unwrap()
+                }
                 ["git", arguments @ ..] => app.git(arguments),
                 ["navyk", arguments @ ..] => {
                     let run = app.args(arguments);

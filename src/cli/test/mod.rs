@@ -24,7 +24,7 @@ use crate::ops::{
     after_help = "Examples:\n  navyk test\n  navyk test notes --model qwen3 --against main\n  navyk test --agent codex --format junit"
 )]
 pub struct Test {
-    /// The skills to test [default: all that have cases]
+    /// The skills to test, by name or path [default: all that have cases]
     #[arg(value_name = "NAME", add = complete::names(CompletionKind::Runnable))]
     names: Vec<String>,
     /// Also run the skills as they were at this commit, and compare
@@ -114,8 +114,12 @@ impl Test {
         let agent =
             self.agent.map(|agent| Responder::Agent(agent, Duration::from_secs(self.time_limit.into())));
         let model_runs = self.runs.model_runs(agent, self.dry_run)?;
-        let options = TestOptions { names: self.names, against: self.against, model_runs };
-        let tested = ops::test(&global.project()?, &options)?;
+        let (mut project, mut names) = (global.project()?, self.names);
+        for name in &mut names {
+            (project, *name) = ops::pointed_at(project, &global.directory, name)?;
+        }
+        let options = TestOptions { names, against: self.against, model_runs };
+        let tested = ops::test(&project, &options)?;
         report::diagnostics(&tested.diagnostics);
         match self.format {
             _ if global.json || self.format == Format::Json => output::json(&tested)?,

@@ -57,6 +57,10 @@ pub struct ModelRuns {
 
 /// Runs the cases. This pins nothing, and writes nothing in the project.
 pub fn test(project: &Project, options: &TestOptions) -> Result<TestReport> {
+    if options.against.is_some() && !project.pointed.is_empty() {
+        return Err(Error::usage("`--against` compares only skills of the project")
+            .hint("declare the skill with `navyk add PATH`"));
+    }
     let now = Version::whole(project)?;
     let named =
         options.names.iter().map(|name| Ok(now.resolver.one(name, Reach::Available)?.skill.name.clone()));

@@ -32,11 +32,10 @@ impl<'p> Version<'p> {
 
     /// The cases that the skills which `is_wanted` names bring with them.
     pub fn skills_cases(&self, is_wanted: &dyn Fn(&str) -> bool) -> Suite {
-        let disk = &self.resolver.project.disk;
         let skills = self.resolution.skills.iter().filter(|resolved| is_wanted(&resolved.skill.name));
         let mut suite = Suite::default();
         for (name, set) in parallel::map(skills.collect(), |resolved| {
-            (&resolved.skill.name, cases::of_skill(&resolved.skill, &resolved.files, disk))
+            (&resolved.skill.name, cases::of_skill(&resolved.skill, &resolved.files, &resolved.disk))
         }) {
             suite.add(name, set);
         }

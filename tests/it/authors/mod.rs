@@ -133,8 +133,24 @@ fn a_skill_is_made_run_and_shown_where_it_lies() {
     app.beside("other").write("one.md", skill("one", "Elsewhere."));
     assert_eq!(app.ok("run ../other/one.md"), "Elsewhere.\n");
     assert!(before == app.files());
+    app.write("../other/far/SKILL.md", skill("far", "Go."))
+        .write("../other/far/eval_queries.json", r#"[{"query": "zebra", "should_trigger": true}]"#);
+    app.write(".sourcecraft/tests/tidy.yaml", "render: [{contains: Work on}]");
+    app.navyk("test drafts/tidy ../other/far").exits(1).prints(&["1 passed", "1 failed", "zebra"]);
+    app.refuses("test drafts/tidy --against HEAD", 2).says(&["only skills of the project"]);
     app.refuses("run ./drafts/none", 2).says(&["cannot read ./drafts/none"]);
     app.refuses("run ./drafts", 2).says(&["has no SKILL.md"]);
     app.refuses("new tidy --in drafts", 1).says(&["already exists"]);
     app.refuses("new tidy --in ../other", 2).says(&["not a folder of this project"]);
+}
+
+#[test]
+fn a_bundled_text_yields_to_its_task() {
+    let app = Repo::project();
+    app.ok("add recent-activity");
+    assert!(app.ok("run ca-review 42").starts_with("Review the pull request that the task names"));
+    assert_has(
+        &app.ok("run recent-activity 3 hours ago"),
+        &["the period that the task names, or else since 1 week ago"],
+    );
 }
