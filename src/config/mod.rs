@@ -4,6 +4,7 @@ pub mod agents;
 pub mod ai;
 pub mod file_edit;
 mod files;
+pub mod foreign;
 mod home;
 mod layout;
 pub mod lock;

@@ -4,6 +4,8 @@
 mod support;
 
 mod add;
+mod adopt;
+mod adopt_peers;
 mod authors;
 mod branches;
 mod crashes;
