@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use super::nested::related_places;
 use crate::common::{IoContext, RelPath, Result, RootFolder, fs, limits};
 use crate::config::{EntrySource, FOLDER};
+use crate::format::skill::include;
 use crate::git::{Checkout, TrackedFile, TrackedKind};
 use crate::project::Project;
 use crate::source::LocalSource;
@@ -104,7 +105,7 @@ struct CommittedFilesCopier<'a> {
 }
 
 impl CommittedFilesCopier<'_> {
-    /// Copies the file or folder at `path`, the ignore files on the way to it, and whatever its links lead to.
+    /// Copies the file or folder at `path`, the ignore files on the way to it, and whatever its links and includes lead to.
     fn bring(&mut self, path: RelPath) -> Result<()> {
         let mut queue = vec![path];
         while let Some(path) = queue.pop() {
@@ -117,15 +118,23 @@ impl CommittedFilesCopier<'_> {
                 }
             }
             let files = self.files_in(&folder)?;
+            let new: Vec<RelPath> = files.iter().filter(|file| !self.done.contains(*file)).cloned().collect();
             for link in self.copy(files)? {
                 queue.extend(self.target(&link));
             }
+            queue.extend(new.iter().flat_map(|file| self.includes_of(file)));
             // There was a link on the way, and the rest of the path lies behind it.
             if folder != path && self.done.insert(path.clone()) {
                 queue.extend(self.target(&path));
             }
         }
         Ok(())
+    }
+
+    fn includes_of(&self, file: &RelPath) -> Vec<RelPath> {
+        let place = file.under(self.to.path());
+        let bytes = if place.is_symlink() { None } else { fs::read(&place, limits::FILE).ok() };
+        include::possible_paths(file, &bytes.unwrap_or_default())
     }
 
     /// Where `path` leads in the copy. One that leads out of it is refused when it is read.

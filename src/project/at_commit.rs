@@ -11,6 +11,7 @@ use super::Project;
 use super::as_committed::make_link;
 use super::nested::related_places;
 use crate::common::{Error, IoContext, Result, RootFolder, fs, limits};
+use crate::format::skill::include;
 use crate::source::LocalSource;
 
 /// `project` in the commit `revision`, and the folder that holds its settings and its own skills until it is dropped.
@@ -21,7 +22,7 @@ pub fn open(project: &Project, revision: &str) -> Result<(Project, TempDir)> {
     let top = RootFolder::new(scratch.path()).doing("write in", scratch.path())?;
 
     let (mut wanted, mut done) = (vec![], HashSet::new());
-    // Each round brings what the last one's links and settings lead to.
+    // Each round brings what the last one's links, includes and settings lead to.
     for _ in 0..limits::DEPTH {
         wanted.extend(related_places(&top, &own.prefix()));
         wanted.retain(|path| done.insert(path.clone()));
@@ -41,6 +42,7 @@ pub fn open(project: &Project, revision: &str) -> Result<(Project, TempDir)> {
             } else {
                 let write = || fs::create_with_parents(&place, file.executable)?.write_all(&bytes);
                 write().doing("write", &place)?;
+                wanted.extend(include::possible_paths(&file.path, &bytes));
             }
         }
     }

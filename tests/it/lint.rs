@@ -192,7 +192,12 @@ fn cases() -> Vec<(&'static str, &'static str, String, String)> {
             body("[a](docs/a.md#top)"),
             body("[a](SKILL.md) [b](https://x.test/a.md) [c](#top) [d](url) `[e](e.md)`"),
         ),
-        ("long-body", S, body(&"x\n".repeat(501)), body(&"x\n".repeat(500))),
+        ("long-body", S, body(&"x".repeat(20_004)), body(&"x".repeat(20_000))),
+        ("missing-file", S, body("Run `scripts/a.py`."), body("Create `scripts/a.py`.")),
+        ("missing-include", S, body("<< include 'a.md' >>"), body("<< include 'notes.txt' >>")),
+        ("home-path", S, body("/home/maria/a"), body("/home/user/a")),
+        ("byte-order-mark", S, format!("\u{feff}{}", body("")), body("")),
+        ("unquoted-hint", S, keys("argument-hint: [a]"), keys("argument-hint: '[a]'")),
         (
             "over-budget",
             S,
@@ -253,7 +258,7 @@ fn each_rule_has_a_failing_and_a_passing_case() {
     app.write(".sourcecraft/skills/low/skill.md", skill("low", "Low."));
     assert_eq!(problems(&app, ""), ["lower-case-file .sourcecraft/skills/low/skill.md:1:1"]);
     app.delete(".sourcecraft/skills/low");
-    app.write(".gitignore", "notes.md\n").write("notes.md", "# notes");
+    app.write(".gitignore", "notes.md\n").write("notes.md", "# notes").write("notes.txt", "");
     app.local("typed", typed("typed", "{who: {options: [a, b]}}", "{{ who }}"));
     assert_eq!(problems(&app, ""), [""; 0]);
     for (rule, path, failing, passing) in cases {

@@ -194,7 +194,7 @@ fn the_skills_extension_serves_the_bytes_that_it_promises() {
         );
         assert_eq!(
             (&skill["frontmatter"], column(&skill["resources"], "uri").len()),
-            (&json!({"name": "notes", "description": "The notes skill.", "metadata": {}}), 3)
+            (&json!({"name": "notes", "description": "The notes skill."}), 3)
         );
         for file in skill["resources"].as_array().unwrap() {
             let content = &client.ask("resources/read", json!({"uri": file["uri"]}))["result"]["contents"][0];

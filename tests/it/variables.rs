@@ -43,7 +43,7 @@ fn a_copy_leaves_the_folder_to_the_agent_and_leads_on_to_a_steps() {
     let step = "${CLAUDE_SKILL_DIR}/../step/a $CLAUDE_SKILL_DIR/../step/b {baseDir}/../step/c";
     assert_eq!(
         app.read(".claude/skills/s/SKILL.md"),
-        format!("---\n{header}\n---\n{FOLDERS} $ARGUMENTS\n\n## Step 1: step\n\n{step}\n")
+        format!("---\nname: s\ndescription: d\n---\n{FOLDERS} $ARGUMENTS\n\n## Step 1: step\n\n{step}\n")
     );
     assert_eq!(app.read(".claude/skills/step/SKILL.md"), skill("step", FOLDERS));
     assert_has(&app.ok("run s"), &[&filled(&app, "s"), &filled(&app, "step")]);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Skill;
 use crate::common::{
-    Diagnostic, Error, Location, RelPath, Result, Rule, Span, SpannedText, TextFile, limits,
+    Diagnostic, Error, Location, RelPath, Result, Rule, Span, SpannedText, TextFile, limits, text,
 };
 use crate::format::input::Input;
 use crate::format::template::{Brackets, Template, possible_tags};
@@ -22,6 +22,21 @@ pub fn tags(text: &str) -> impl Iterator<Item = (Span, &str)> {
         let path = ['"', '\''].into_iter().find_map(|mark| quoted.strip_prefix(mark)?.strip_suffix(mark))?;
         (!path.contains(['<', '"'])).then_some((tag.span, path))
     })
+}
+
+/// Every path that the includes in `bytes`, which are those of `file`, may mean. It serves whoever lays out a part of
+/// a repository, and does not know yet which folder above the file is the project's root.
+pub fn possible_paths(file: &RelPath, bytes: &[u8]) -> Vec<RelPath> {
+    let (text, mut paths) = (text::decode(bytes).unwrap_or_default(), vec![]);
+    for (_, written) in tags(&text).take(limits::INCLUDES) {
+        paths.extend(file.parent().follow(written));
+        if let Ok(from_root) = RelPath::parse(written) {
+            let roots = file.parent().ancestors().chain([RelPath::default()]);
+            paths.extend(roots.filter_map(|root| root.follow(&from_root).ok()));
+        }
+    }
+    paths.retain(|path| !file.lies_in(path));
+    paths
 }
 
 impl Skill {

@@ -257,10 +257,7 @@ impl PathChecker<'_> {
             let is_skills = start.starts_with("references/")
                 || (!(start.is_empty() && end.is_empty()) && there.iter().any(is_own));
             if is_skills && !missing.is_empty() {
-                let message = format!(
-                    "the skill has no {}",
-                    words::list(missing.iter().map(|path| format!("`{path}`")), "or")
-                );
+                let message = format!("the skill has no {}", words::list(missing, "or"));
                 found.push(
                     text.report(span, Rule::MissingFile, message)
                         .help("add a file for each option, or remove the option"),

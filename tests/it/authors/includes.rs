@@ -87,3 +87,16 @@ fn an_imports_includes_are_pinned_reported_and_updated() {
         app.refuses(&format!("add {address} --skill b"), 1).says(&["missing-include"]);
     });
 }
+
+#[test]
+fn includes_are_read_from_an_earlier_commit_and_in_a_sparse_checkout() {
+    let app = Repo::project();
+    app.local("a", skill("a", "<< include \"../../../shared/tone.md\" >>"));
+    app.write("shared/tone.md", "<< include \"words/end.txt\" >>\n").write("words/end.txt", "Old.\n");
+    app.ok("init --agent claude");
+    let clone = app.save().cloned("clone", &[]);
+    app.write("words/end.txt", "New.\n").navyk("diff HEAD").prints(&["-Old.", "+New."]);
+    clone.git(&["sparse-checkout", "set", ".sourcecraft"]);
+    clone.ok(GATE);
+    clone.navyk("run a").says(&["sparse"]);
+}

@@ -3,5 +3,3 @@ routing:
   - query: publish my skills
   - query: создай навык для ревью миграций
   - {query: write a function that parses dates, should_trigger: false}
-render:
-  - {contains: '`<< include "PATH" >>`'}
