@@ -111,9 +111,9 @@ pub fn open(
 }
 
 /// A plugin may list what `navyk export` wrote. The skills that those were made from still have their inputs.
-fn prefer_sources(source: &dyn Source, skills: &mut Vec<SkillPath>) -> Result<()> {
+fn prefer_sources(source: &dyn Source, skills: &mut [SkillPath]) -> Result<()> {
     let root = RelPath::default();
-    let mut copies = left_out::take(source, &root, &mut skills.clone())?;
+    let mut copies = left_out::take(source, &root, &mut skills.to_vec())?;
     copies.retain(|(_, reason)| *reason == LeftOutReason::Copy);
     if copies.is_empty() {
         return Ok(());
