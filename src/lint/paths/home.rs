@@ -1,8 +1,12 @@
 //! Finds paths into one person's home folder.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::common::{Span, limits};
 
-const HOMES: [&str; 3] = ["/Users/", "/home/", ":\\Users\\"];
+static HOMES: LazyLock<[Finder; 3]> = LazyLock::new(|| ["/Users/", "/home/", ":\\Users\\"].map(Finder::new));
 /// Placeholders, and the accounts that images and CI machines come with.
 const NOBODYS: &[&str] = &[
     "me",
@@ -39,7 +43,7 @@ const NOBODYS: &[&str] = &[
 pub fn home_folders(text: &str) -> impl Iterator<Item = Span> {
     let starts = HOMES
         .iter()
-        .flat_map(|home| memchr::memmem::find_iter(text.as_bytes(), home).map(|at| (at, at + home.len())));
+        .flat_map(|home| home.find_iter(text.as_bytes()).map(|at| (at, at + home.needle().len())));
     let owned = starts.filter_map(|(start, name_start)| {
         let rest = &text[name_start..];
         let name = &rest[..rest.find(|c: char| !c.is_alphanumeric() && !"._-".contains(c))?];

@@ -24,7 +24,7 @@ struct PathChecker<'a> {
     linted: &'a LintedSkill<'a>,
     /// The folder that its paths start from. Like the others here, it starts from the repository's root.
     folder: RelPath,
-    /// Its files, from that folder.
+    /// Its files, from that folder, in order. They spare most questions to the disk.
     files: Vec<RelPath>,
     /// The folders beside it.
     neighbours: OnceCell<Vec<RelPath>>,
@@ -108,7 +108,8 @@ impl CheckedText<'_> {
 
 impl PathChecker<'_> {
     fn exists(&self, path: &RelPath) -> bool {
-        path.under(self.linted.disk.root.path()).exists()
+        let is_listed = path.below(&self.folder).is_some_and(|own| self.files.binary_search(&own).is_ok());
+        is_listed || path.under(self.linted.disk.root.path()).exists()
     }
 
     fn plugin(&self) -> &RelPath {
