@@ -4,6 +4,7 @@ mod content;
 pub mod fix;
 
 mod imports;
+mod paths;
 mod project;
 mod secrets;
 mod spec;
@@ -45,6 +46,7 @@ impl<'a> LintedSkill<'a> {
     fn check(&self) -> Vec<Diagnostic> {
         let mut found = vec![];
         spec::check(self, &mut found);
+        paths::check(self, &mut found);
         tags::check(self, &mut found);
         content::check(self, &mut found);
         if self.skill.form == crate::format::skill::SkillForm::Folder {
@@ -57,8 +59,9 @@ impl<'a> LintedSkill<'a> {
 /// Reads and checks a skill that no resolver has read.
 fn check_unread(disk: &LocalSource, located: &SkillPath) -> Vec<Diagnostic> {
     match disk.read(located) {
-        Ok((real, file)) => {
-            let (skill, problems) = Skill::read(located.name.clone(), located.form, &file);
+        Ok((real, text)) => {
+            let (skill, problems) =
+                disk.fetched(located, real.clone(), text).read(located.name.clone(), disk);
             [problems, LintedSkill::new(&skill, &real, disk).check()].concat()
         }
         Err(found) => vec![found],

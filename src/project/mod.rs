@@ -15,7 +15,7 @@ use crate::common::{
 };
 use crate::config::navyk::DefaultHost;
 use crate::config::{EntrySource, FOLDER, Lock, NavykFile, ProjectLayout, SettingsFiles};
-use crate::format::Repo;
+use crate::format::{Repo, SkillPath};
 use crate::project::trust::Trust;
 use crate::source::LocalSource;
 use crate::source::git::Fetcher;
@@ -33,6 +33,8 @@ pub struct Project {
     pub(crate) fetcher: Arc<Fetcher>,
     /// Where an agent is started. For a user's own set that is the repository which they are in.
     pub(crate) workplace: RootFolder,
+    /// The skills that the user has named by their paths, which beat any others of their names.
+    pub(crate) pointed: Vec<(Arc<LocalSource>, SkillPath)>,
     /// Whether its own pins count where a base without a pin has moved on.
     pub(crate) holds_inherited_pins: bool,
     user: Arc<OnceLock<Option<Project>>>,
@@ -84,6 +86,7 @@ impl Project {
             options,
             fetcher,
             workplace,
+            pointed: vec![],
             holds_inherited_pins: false,
             user: Arc::default(),
         }
@@ -105,6 +108,11 @@ impl Project {
             project.options.scope = Scope::Repository;
         }
         project
+    }
+
+    pub(crate) fn pointing_at(mut self, disk: Arc<LocalSource>, skill: SkillPath) -> Self {
+        self.pointed.push((disk, skill));
+        self
     }
 
     /// The project's root folder.
@@ -157,6 +165,7 @@ impl Project {
             options: self.options.clone(),
             fetcher: self.fetcher.clone(),
             workplace: self.workplace.clone(),
+            pointed: self.pointed.clone(),
             holds_inherited_pins: self.holds_inherited_pins,
             user: self.user.clone(),
         }

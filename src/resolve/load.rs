@@ -14,6 +14,13 @@ use crate::source::{FetchedSkill, Origin, VerifyScope};
 
 impl Resolver<'_> {
     pub(crate) fn resolve(&self, query: SkillQuery) -> Resolution {
+        let is_pointed = self.project.pointed.iter().any(|(_, skill)| Some(&*skill.name) == query.name);
+        let mut out = if is_pointed { Resolution::default() } else { self.resolve_sources(query) };
+        self.add_pointed(query, &mut out);
+        out
+    }
+
+    fn resolve_sources(&self, query: SkillQuery) -> Resolution {
         // Patching copies all of a skill's files.
         let query =
             if self.has_patches() { SkillQuery { verify: VerifyScope::AllFiles, ..query } } else { query };
@@ -144,11 +151,11 @@ impl Resolver<'_> {
             winner;
         let fetched =
             fetched.and_then(|fetched| self.patched(&name, distance, fetched).map_err(|found| vec![found]));
-        let FetchedSkill { form, text, files } = match fetched {
+        let fetched = match fetched {
             Ok(fetched) => self.mended(&name, fetched),
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
-        let (mut skill, found) = Skill::read(name.clone(), form, &text);
+        let ((mut skill, found), files) = (fetched.read(name.clone(), &disk), fetched.files);
         if let Some(overridden) = self.shared.overrides.get(&*name) {
             skill.selection.priority = overridden.priority.unwrap_or(skill.selection.priority);
             skill.description = overridden.description.clone().unwrap_or(skill.description);

@@ -11,6 +11,7 @@ mod gaps;
 mod load;
 mod patches;
 mod pins;
+mod pointed;
 pub(crate) mod precedence;
 mod resolution;
 mod siblings;

@@ -4,6 +4,7 @@ pub mod bundled;
 pub mod cases;
 mod files;
 pub mod git;
+mod includes;
 pub mod local;
 pub mod patch;
 

@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use super::local_links;
+use super::header;
+use super::local_links::{self, OutsideFiles};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
     limits, words,
 };
 use crate::config::record::RecordedSkill;
-use crate::format::{FileEntry, Node, SKILL_MD, Skill, SkillForm, references, yaml};
+use crate::format::skill::carried::carried_path;
+use crate::format::{FileEntry, SKILL_MD, references};
 use crate::project::Project;
 use crate::prompt::{Audience, PromptPlan};
 use crate::resolve::{Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::source::{FileContent, Origin, VerifyScope};
+use crate::source::{FileContent, FilePlace, Origin, VerifyScope};
 
 /// Codex ignores `disable-model-invocation`, and reads this file instead.
 const CODEX_POLICY: (&str, &str) = ("agents/openai.yaml", "policy:\n  allow_implicit_invocation: false\n");
@@ -47,7 +49,12 @@ impl CopyFile {
         Self { entry, content: FileContent::Made(bytes), record_digest: OnceLock::new() }
     }
 
-    fn mend_local_links(&mut self, resolution: &Resolution, resolved: &ResolvedSkill) -> Result<()> {
+    fn mend_local_links(
+        &mut self,
+        resolution: &Resolution,
+        resolved: &ResolvedSkill,
+        outside: &OutsideFiles,
+    ) -> Result<()> {
         let may_climb = |bytes: &[u8]| memchr::memmem::find(bytes, b"../").is_some();
         let is_read = matches!(self.content, FileContent::File(_)) && *self.entry.path == *SKILL_MD;
         if !references::is_markdown(&self.entry.path)
@@ -58,7 +65,7 @@ impl CopyFile {
         let Some(bytes) = self.bytes().filter(|bytes| may_climb(bytes)) else { return Ok(()) };
         // With LF line ends, the result is the same in every checkout.
         let Ok(file) = fs::to_source(String::new(), Ok(bytes)) else { return Ok(()) };
-        if let Some(text) = local_links::mend(resolution, resolved, &self.entry.path, &file.text)? {
+        if let Some(text) = local_links::mend(resolution, resolved, &self.entry.path, &file.text, outside)? {
             let entry = FileEntry { digest: Digest::of(text.as_bytes()), ..self.entry.clone() };
             *self =
                 Self { entry, content: FileContent::Made(text.into_bytes()), record_digest: OnceLock::new() };
@@ -108,6 +115,59 @@ impl SkillCopy {
         resolved: &Arc<ResolvedSkill>,
         digests: &DigestCache,
     ) -> Result<Self> {
+        let mut copy = Self::make(resolver, resolution, resolved, digests, &OutsideFiles::Linked)?;
+        if resolved.skill.manual
+            && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex")
+        {
+            copy.keep_from_codex();
+        }
+        Ok(copy)
+    }
+
+    /// A copy of a local skill that works in any project and with any agent.
+    pub fn for_export(
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &Arc<ResolvedSkill>,
+    ) -> Result<Self> {
+        let (outside, disk) = (OutsideFiles::Carried(Default::default()), &resolved.disk);
+        let mut copy = Self::make(resolver, resolution, resolved, &DigestCache::default(), &outside)?;
+        if resolved.skill.manual {
+            copy.keep_from_codex();
+        }
+        let OutsideFiles::Carried(targets) = outside else { return Ok(copy) };
+        for target in targets.take() {
+            for (path, real) in disk.files_at(&target)? {
+                let executable = fs::is_executable(&real.metadata().doing("read", &real)?) == Some(true);
+                let digest = Digest::of_file_with_lf(&real).doing("read", &real)?;
+                let entry = FileEntry { path: carried_path(&path), digest, executable };
+                put(
+                    &mut copy.files,
+                    CopyFile {
+                        entry,
+                        content: FileContent::File(FilePlace::At(real)),
+                        record_digest: digest.into(),
+                    },
+                );
+            }
+        }
+        Ok(copy)
+    }
+
+    /// Has Codex wait until the skill is named, unless the skill has a policy of its own.
+    fn keep_from_codex(&mut self) {
+        if self.files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
+            put(&mut self.files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+        }
+    }
+
+    fn make(
+        resolver: &Resolver,
+        resolution: &Resolution,
+        resolved: &Arc<ResolvedSkill>,
+        digests: &DigestCache,
+        outside: &OutsideFiles,
+    ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
         let listed = skill_files.list(skill.form, &resolved.disk, digests)?;
         let mut files = Vec::with_capacity(listed.len());
@@ -130,26 +190,19 @@ impl SkillCopy {
         let body = plan.write(&bound, Audience::Copy)?;
         let is_redescribed =
             resolver.shared.overrides.get(&**name).is_some_and(|found| found.description.is_some());
-        let (header, repaired) = (written_header(skill), repaired_header(skill, is_redescribed));
-        if repaired.is_some()
+        if is_redescribed
+            || header::needs_rewriting(skill)
             || body != skill.body()
+            || skill.body.source.is_spliced()
             || skill.file.has_mark
             || !skill.file.text.starts_with("---")
         {
-            let text = format!(
-                "{}{}---\n{body}",
-                skill.header.strict_opening(&skill.file),
-                repaired.as_deref().unwrap_or(header)
-            );
+            let opening = skill.header.strict_opening(&skill.file);
+            let text = format!("{opening}{}---\n{body}", header::rewrite(skill, is_redescribed));
             put(&mut files, CopyFile::made(SKILL_MD, text.into_bytes()));
         }
         if skill_files.local().is_some() {
-            files.iter_mut().try_for_each(|file| file.mend_local_links(resolution, resolved))?;
-        }
-        let for_codex =
-            skill.manual && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex");
-        if for_codex && files.iter().all(|file| *file.entry.path != *CODEX_POLICY.0) {
-            put(&mut files, CopyFile::made(CODEX_POLICY.0, CODEX_POLICY.1.into()));
+            files.iter_mut().try_for_each(|file| file.mend_local_links(resolution, resolved, outside))?;
         }
 
         Ok(Self {
@@ -235,33 +288,4 @@ fn put(files: &mut Vec<CopyFile>, file: CopyFile) {
         Ok(at) => files[at] = file,
         Err(at) => files.insert(at, file),
     }
-}
-
-fn written_header(skill: &Skill) -> &str {
-    skill.file.slice(&skill.header.span)
-}
-
-/// New front matter, if strict agents would not load the skill's own.
-fn repaired_header(skill: &Skill, is_redescribed: bool) -> Option<String> {
-    let root = &skill.header.root;
-    let text =
-        |key| root.get(key).filter(|node| node.is_string())?.text().filter(|text| !text.trim().is_empty());
-    if !is_redescribed
-        && skill.form != SkillForm::Yaml
-        && skill.header.repairs.is_empty()
-        && text("name") == Some(&skill.name)
-        && text("description").is_some()
-    {
-        return None;
-    }
-    let description = if skill.description.is_empty() { &*skill.name } else { &skill.description };
-    // A YAML skill's other keys are navyk's, and the body states what they mean.
-    let is_kept = |key: &str| {
-        !["name", "description"].contains(&key)
-            && (skill.form != SkillForm::Yaml || key == "disable-model-invocation")
-    };
-    let mut entries = vec![("name", Node::string(&skill.name)), ("description", Node::string(description))];
-    let others = root.entries().iter().filter(|entry| is_kept(&entry.key));
-    entries.extend(others.map(|entry| (&*entry.key, entry.value.clone())));
-    Some(yaml::block(&Node::map(entries)))
 }

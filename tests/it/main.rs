@@ -5,6 +5,7 @@ mod support;
 
 mod add;
 mod adopt;
+mod authors;
 mod branches;
 mod crashes;
 mod docs;

@@ -25,7 +25,7 @@ use crate::ops::{
     after_help = "Examples:\n  navyk test\n  navyk test notes --model qwen3 --against main\n  navyk test --agent codex --format junit"
 )]
 pub struct Test {
-    /// The skills to test [default: all that have cases]
+    /// The skills to test, by name or path [default: all that have cases]
     #[arg(value_name = "NAME", conflicts_with = "recursive", add = complete::names(CompletionKind::Runnable))]
     names: Vec<String>,
     /// Also run the skills as they were at this commit, and compare
@@ -126,7 +126,7 @@ impl Test {
         let mut has_cases = false;
         let outcome = self.recursive.each(global, |global| {
             let path = global.nested.as_ref().map(|(path, _)| path.as_str());
-            let tested = global.project().and_then(|project| ops::test(&project, &options));
+            let tested = test_project(global, &options);
             let tested = tested.inspect_err(|error| junit.add_failure(error, path))?;
             has_cases |= !tested.cases.is_empty();
             // The limit holds for all the projects together.
@@ -152,6 +152,15 @@ impl Test {
         outcome?;
         if has_cases { Ok(()) } else { Err(Error::usage("no project has any cases")) }
     }
+}
+
+/// Tests the project, in which `options` may name skills by their paths.
+fn test_project(global: &GlobalArgs, options: &TestOptions) -> Result<TestReport> {
+    let (mut project, mut options) = (global.project()?, options.clone());
+    for name in &mut options.names {
+        (project, *name) = ops::pointed_at(project, &global.directory, name)?;
+    }
+    ops::test(&project, &options)
 }
 
 /// Ends by the signal that cut the run short, so that a shell's loop stops too.
