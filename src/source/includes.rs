@@ -49,6 +49,7 @@ impl LocalSource {
         if !fs::optional(real.metadata()).doing("read", &real)?.is_some_and(|found| found.is_file()) {
             return Ok(None);
         }
+        self.refuse_hidden(&self.root.relative(&real).unwrap_or(path.clone()), main)?;
         // A skill that git ignores as a whole still has its own files, apart from those that start with a dot.
         let is_own = path.below(&main.parent()).is_some_and(|own| {
             main.file_name() == SKILL_MD && own.parts().all(|part| !part.starts_with('.'))

@@ -138,6 +138,7 @@ impl SkillCopy {
         let OutsideFiles::Carried(targets) = outside else { return Ok(copy) };
         for target in targets.take() {
             for (path, real) in disk.files_at(&target)? {
+                resolved.files.local().iter().try_for_each(|(skill, _)| disk.refuse_hidden(&path, skill))?;
                 let executable = fs::is_executable(&real.metadata().doing("read", &real)?) == Some(true);
                 let digest = Digest::of_file_with_lf(&real).doing("read", &real)?;
                 let entry = FileEntry { path: carried_path(&path), digest, executable };

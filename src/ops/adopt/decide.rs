@@ -5,9 +5,10 @@ use super::edits;
 use super::installed::{InstalledCopy, InstalledSkill};
 use crate::common::{DigestCache, Error, FileWrite, RelPath, Result, SkillName, fold, limits};
 use crate::config::{EntrySource, Pin, RECORD};
-use crate::resolve::{Reach, Resolver, SkillSummary};
+use crate::resolve::{Reach, Resolution, Resolver, SkillSummary};
 use crate::source::FileContent;
 use crate::source::git::Download;
+use crate::sync::SkillCopy;
 
 const RENAME: &str = "make them agree, or give one another name";
 
@@ -28,6 +29,8 @@ pub enum Adoption {
 pub struct Decider<'a> {
     pub resolver: &'a Resolver<'a>,
     pub declared: Vec<SkillSummary>,
+    /// The skills that `sync` copies.
+    pub synced: Resolution,
 }
 
 impl Decider<'_> {
@@ -45,7 +48,9 @@ impl Decider<'_> {
         upstream: Option<Result<Download>>,
     ) -> Result<Adoption> {
         skill.obstacle.clone().map_or(Ok(()), Err)?;
-        if let Some(rival) = self.rival(name) {
+        if self.is_navyks_own(name, skill) {
+            return Ok(Adoption::Declared);
+        } else if let Some(rival) = self.rival(name) {
             return self.same_as_declared(name, skill, rival);
         } else if let Some(source) = &skill.linked_source {
             if skill.copies.iter().any(|copy| copy.is_ignored) {
@@ -91,6 +96,20 @@ impl Decider<'_> {
         let files: Vec<RelPath> =
             first.shared_files().map(|(path, _)| folder.unchecked_child(path)).collect();
         self.require_same_audience(skill, &files).map(|()| Adoption::Local(reason))
+    }
+
+    /// Whether the copies are just what `sync` writes, as they are when only their record has been lost.
+    fn is_navyks_own(&self, name: &SkillName, skill: &InstalledSkill) -> bool {
+        let Some(resolved) = self.synced.get(name).filter(|_| skill.linked_source.is_none()) else {
+            return false;
+        };
+        SkillCopy::new(self.resolver, &self.synced, resolved, &DigestCache::default()).is_ok_and(|own| {
+            skill.copies.iter().flat_map(InstalledCopy::shared_files).all(|(path, file)| {
+                own.file(path)
+                    .and_then(|own| own.bytes())
+                    .is_some_and(|own| edits::is_same(&own, &file.bytes))
+            })
+        })
     }
 
     /// The inner error says why it cannot be an import.

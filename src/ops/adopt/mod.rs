@@ -19,7 +19,7 @@ use super::transaction::{SyncScope, Transaction};
 use crate::common::{Error, RelPath, Result, SkillName, fold};
 use crate::format::{Capabilities, Commit};
 use crate::project::Project;
-use crate::resolve::Resolver;
+use crate::resolve::{Reach, Resolver};
 use crate::sync::SyncMode;
 use claims::OtherLock;
 use decide::{Adoption, Decider};
@@ -114,7 +114,11 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
 fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
     let resolver = Resolver::new(project)?;
     resolver.verify()?;
-    let decider = Decider { declared: resolver.summaries(), resolver: &resolver };
+    let decider = Decider {
+        declared: resolver.summaries(),
+        synced: resolver.all(Reach::Declared),
+        resolver: &resolver,
+    };
     let mut installed = installed::find(project)?;
     let claims;
     (claims, adopted.locks) = claims::gather(project, &installed)?;

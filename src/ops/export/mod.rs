@@ -10,10 +10,11 @@ use serde::Serialize;
 use crate::common::{
     Diagnostic, Error, IoContext, RelPath, Result, RootFolder, SkillName, WriteLock, parallel,
 };
-use crate::config::ProjectLayout;
+use crate::config::{FOLDER, ProjectLayout};
 use crate::project::Project;
+use crate::prompt::PromptPlan;
 use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver};
-use crate::source::LocalSource;
+use crate::source::{FileContent, LocalSource};
 use crate::sync::{AgentFolder, CopyChange, CopyConflict, SkillCopy, SyncMode, SyncPlan, SyncPolicy};
 
 /// The outcome of [`export`].
@@ -34,23 +35,26 @@ pub struct Exported {
 /// Fills `folder` as `sync` fills an agent's, and so touches only what it has written itself.
 pub fn export(project: &Project, folder: &Path, mode: SyncMode, has_marketplace: bool) -> Result<Exported> {
     let project = project.clone().into_shared();
-    let resolver = Resolver::new(&project)?;
-    let resolution = publishable(&resolver);
+    let mut resolver = Resolver::new(&project)?;
+    resolver.shared.overrides.values_mut().for_each(|found| found.description = None);
+    let (resolution, internal) = publishable(&resolver);
     let failed = resolution.failures.iter().filter(|failure| may_be_own(failure));
     let mut failures: Vec<FailedSkill> = failed.cloned().collect();
     let (own, mut copies): (Vec<_>, _) =
         (resolution.skills.iter().filter(|resolved| is_own(resolved)).collect(), vec![]);
-    for (resolved, copy) in own
-        .iter()
-        .zip(parallel::map(own.clone(), |resolved| SkillCopy::for_export(&resolver, &resolution, resolved)))
-    {
+    let make = |resolved: &Arc<ResolvedSkill>| {
+        let copy = SkillCopy::for_export(&resolver, &resolution, resolved)?;
+        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(&resolution))?;
+        refuse_internal(&plan, &copy, &internal).map(|()| copy)
+    };
+    for (resolved, copy) in own.iter().zip(parallel::map(own.clone(), make)) {
         match copy {
             Ok(copy) => copies.push(Arc::new(copy)),
             Err(error) => failures.push(FailedSkill::of(resolved, error)),
         }
     }
     let diagnostics = failures.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
-    if own.is_empty() && failures.is_empty() {
+    if own.is_empty() && failures.is_empty() && internal.is_empty() {
         return Err(
             Error::usage("the project has no skill of its own to export").hint("`navyk new NAME` makes one")
         );
@@ -81,14 +85,38 @@ pub fn export(project: &Project, folder: &Path, mode: SyncMode, has_marketplace:
     })
 }
 
-/// The skills as an importer gets them: without this repository's settings, and without the internal ones.
-fn publishable(resolver: &Resolver) -> Resolution {
+/// The skills as an importer gets them, without this repository's settings, and apart from them the internal ones.
+fn publishable(resolver: &Resolver) -> (Resolution, Vec<Arc<ResolvedSkill>>) {
     let mut resolution = resolver.all(Reach::Declared);
-    resolution.skills.retain(|resolved| !resolved.skill.is_internal());
+    let internal = resolution.skills.extract_if(.., |resolved| resolved.skill.is_internal()).collect();
     for resolved in resolution.skills.iter_mut().map(Arc::make_mut) {
         (resolved.instructions, resolved.defaults) = Default::default();
     }
-    resolution
+    (resolution, internal)
+}
+
+/// A step, a requirement, an include or a link must not bring any text of an internal skill into `copy`.
+fn refuse_internal(plan: &PromptPlan, copy: &SkillCopy, internal: &[Arc<ResolvedSkill>]) -> Result<()> {
+    let mut sources: Vec<PathBuf> = vec![];
+    for part in plan.skills() {
+        sources.extend(part.files.local().map(|(_, real)| real.to_path_buf()));
+        sources.extend(part.skill.included.iter().map(|file| part.disk.root.path().join(&*file.path)));
+    }
+    for file in &copy.files {
+        if let FileContent::File(place) = &file.content {
+            sources.push(place.path().to_path_buf());
+        }
+    }
+    let is_used = |other: &&Arc<ResolvedSkill>| {
+        other.files.local().is_some_and(|(_, real)| sources.iter().any(|source| source.starts_with(real)))
+    };
+    match internal.iter().find(is_used).map(|other| &other.skill.name) {
+        Some(name) => {
+            Err(Error::content(format!("its export would hold text of `{name}`, which is internal"))
+                .hint(format!("make `{}` internal too, or `{name}` public", copy.name)))
+        }
+        None => Ok(()),
+    }
 }
 
 fn is_own(resolved: &ResolvedSkill) -> bool {
@@ -127,7 +155,9 @@ fn open_target(
         resolution.skills.iter().filter_map(|resolved| Some(resolved.files.local()?.1.to_path_buf()));
     let declared =
         project.skill_places().into_iter().filter_map(|place| project.disk.root.resolve(&place).ok());
-    if sources.chain(declared).any(|source| source.starts_with(&real) || real.starts_with(&source)) {
+    if sources.chain(declared).any(|source| source.starts_with(&real) || real.starts_with(&source))
+        || real.iter().any(|part| part == FOLDER)
+    {
         return Err(refuse("the skills' sources lie there"));
     }
     let top = nearest.ancestor(|folder| folder.join(".git").exists()).unwrap_or(nearest);
@@ -136,7 +166,9 @@ fn open_target(
     let mut labels = project.layout().all_agent_folders();
     labels.extend(resolver.agent_folders());
     if labels.iter().any(|label| {
-        [project, &host].iter().any(|owner| owner.disk.agent_folder(label).is_ok_and(|place| place == real))
+        [project, &host]
+            .iter()
+            .any(|owner| owner.disk.agent_folder(label).is_ok_and(|place| real.starts_with(place)))
     }) {
         return Err(refuse("`navyk sync` fills that folder"));
     }

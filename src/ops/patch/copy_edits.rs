@@ -211,4 +211,5 @@ fn filled_in(name: &SkillName, file: &RelPath, line: &str) -> Error {
         "make the edit in the source with `navyk patch {name} --edit --force`, which rewrites the copy"
     ))
     .hint(format!("`navyk set {name}` changes defaults, instructions and the description"))
+    .hint("a line from an include can be edited in that file, which the copy has too")
 }

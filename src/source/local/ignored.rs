@@ -51,6 +51,20 @@ impl LocalSource {
             .hint(format!("remove the link; only if {target} holds nothing private, commit it instead")))
     }
 
+    /// Outside a repository no rule says what is private, so a name that starts with a dot does. That leaves out the
+    /// folders which the `skill` that asks for `path` lies in.
+    pub fn refuse_hidden(&self, path: &RelPath, skill: &RelPath) -> Result<()> {
+        let shared = path.parts().zip(skill.parts()).take_while(|(one, other)| one == other).count();
+        if self.checkout.top().is_some() || path.parts().skip(shared).all(|part| !part.starts_with('.')) {
+            return Ok(());
+        }
+        Err(Error::breaking(
+            Rule::IgnoredFile,
+            format!("{path} is hidden, and outside a git repository may be private"),
+        )
+        .hint("remove what names it; only if it holds nothing private, rename it instead"))
+    }
+
     /// Fails if a sparse checkout keeps any file of the folder `path` off the disk.
     pub fn require_on_disk(&self, path: &RelPath) -> Result<()> {
         self.checkout.require_on_disk(&self.root.relative(&self.root.resolve(path)?).unwrap_or_default())

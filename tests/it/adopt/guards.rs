@@ -221,3 +221,18 @@ fn linked_sources_committed_leftovers_and_namesakes_stay_and_a_move_is_named() {
     ]);
     assert!(app.has("skills/own/SKILL.md"));
 }
+
+#[test]
+fn navyks_own_copies_are_taken_back_when_their_record_is_lost() {
+    let app = Repo::project();
+    app.local(
+        "own",
+        "---\nname: own\ndescription: Own.\nmetadata: {inputs: {x: {default: en}}}\n---\nIn << x >>.\n",
+    );
+    app.ok("init --agent claude");
+    app.ok("add review");
+    let before = app.files();
+    app.delete(".claude/skills/.navyk.json");
+    app.ok("adopt");
+    assert!(app.files() == before);
+}

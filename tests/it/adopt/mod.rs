@@ -73,4 +73,3 @@ fn commit_of<'a>(adopted: &'a Value, name: &str) -> Option<&'a str> {
     adopted["skills"].as_array().unwrap().iter().find(|skill| skill["name"] == name).unwrap()["commit"]
         .as_str()
 }
-

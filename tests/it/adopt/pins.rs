@@ -238,7 +238,7 @@ fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
     app.local("own", skill("own", "Own."));
     app.write(
         ".claude/skills/mine/SKILL.md",
-        "---\nname: mine\ndescription: Mine.\nmetadata:\n    constraints: {requires: [own]}\n---\nMine.\n",
+        "---\nname: mine\ndescription: Mine.\nmetadata:\n    navyk: {constraints: {requires: [own]}}\n---\nMine.\n",
     );
     app.ok("adopt");
     app.ok(STRICT);

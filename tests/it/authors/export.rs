@@ -82,3 +82,42 @@ fn a_marketplace_is_written_once_and_navyk_takes_the_typed_source_from_it() {
         assert!(app.ok("run notes -i who=devs").starts_with("For devs."));
     }
 }
+
+#[test]
+fn nothing_of_an_internal_skill_or_of_the_repositorys_settings_is_exported() {
+    let app = Repo::project();
+    let with =
+        |metadata: &str, body: &str| format!("---\ndescription: Does.\nmetadata: {metadata}\n---\n{body}\n");
+    app.local("a", with("{}", "A.")).local("inner", with("{internal: true}", "PRIVATE"));
+    app.write(".sourcecraft/skills/inner/hosts.md", "PRIVATE").ok("set a --description PRIVATE");
+    app.ok("export out");
+    for text in [
+        with("{navyk: {composition: {chain: [{skill: inner}]}}}", ""),
+        with("{navyk: {constraints: {requires: [inner]}}}", "A."),
+        with("{}", "Read [this](../inner/hosts.md)."),
+        with("{}", "<< include \"../inner/hosts.md\" >>"),
+    ] {
+        app.local("a", text).refuses("export out", 1).says(&["`inner`, which is internal"]);
+    }
+    assert!(!app.read("out/a/SKILL.md").contains("PRIVATE"));
+    app.local("a", with("{internal: true}", "A.")).ok("export out");
+    assert!(!app.has("out/a"));
+    for target in [".claude/skills/public", "other/.sourcecraft/skills"] {
+        app.refuses(&format!("export {target}"), 2);
+    }
+}
+
+#[test]
+fn outside_a_repository_no_hidden_file_is_included_or_carried() {
+    let app = Repo::project();
+    app.delete(".git");
+    app.write(".env", "SECRET").write(".sourcecraft/tone.md", "Tone.");
+    app.local("a", skill("a", "<< include \"../../tone.md\" >>"));
+    assert_eq!(app.ok("run a"), "Tone.\n");
+    app.local("a", skill("a", "<< include \".env\" >>")).refuses("run a", 1).says(&["may be private"]);
+    app.local("a", skill("a", "Read [this](../../../.env)."))
+        .navyk("export out")
+        .exits(1)
+        .says(&["may be private"]);
+    assert!(!app.has("out/a"));
+}
