@@ -112,6 +112,7 @@ fn look_up<'a, U>(
     in_cache: impl Fn(&FetchRequest, &Commit) -> Option<U>,
 ) -> Vec<Progress<Job<'a>, U>> {
     let (mut trees, mut noted) = (BTreeMap::new(), HashSet::new());
+    let mut neighbours = BTreeMap::<Commit, Neighbours>::new();
     let mut start = |request: &'a FetchRequest| {
         let source = &request.source;
         let commit = match &request.commit {
@@ -127,7 +128,9 @@ fn look_up<'a, U>(
         let tree = trees.entry(commit.clone()).or_insert_with(|| remote.tree_of(&commit));
         let tree = tree.as_ref().map_err(Error::clone)?;
         check_path(tree, source, &commit)?;
-        let licences = || Arc::new(Outside { carried: needs::licences(tree, &source.path), mending: None });
+        let neighbours = neighbours.entry(commit.clone()).or_default();
+        let licences =
+            || Arc::new(Outside { carried: needs::licences(neighbours, tree, &source.path), mending: None });
         Ok(Progress::Pending(Job {
             outside: request.outside.clone().unwrap_or_else(licences),
             request,

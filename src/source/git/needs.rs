@@ -11,8 +11,7 @@ use crate::config::{Mending, Outside};
 use crate::format::markdown::Markdown;
 use crate::format::references::{self, Reference, Start, TextPlace};
 use crate::format::skill::capabilities::{self, LFS_POINTER_SIZE};
-use crate::format::skill::carried::{self, carried_path};
-use crate::format::skill::discover::EntryKind;
+use crate::format::skill::carried::carried_path;
 use crate::format::{FileTree, SKILL_MD, Skill, SkillForm};
 use crate::git::{Blob, CommitTree, PathKind, SkillBlobs};
 
@@ -55,11 +54,9 @@ impl SkillNeeds {
 }
 
 /// The licence files that cover the skill at `path`, unless it has its own.
-pub(super) fn licences(tree: &CommitTree, path: &RelPath) -> Vec<RelPath> {
+pub(super) fn licences(neighbours: &Neighbours, tree: &CommitTree, path: &RelPath) -> Vec<RelPath> {
     for folder in path.ancestors().chain([RelPath::default()]) {
-        let entries = tree.entries(&folder).unwrap_or_default().into_iter();
-        let names = entries.filter(|(name, kind)| *kind != EntryKind::Folder && carried::is_licence(name));
-        let mut found: Vec<RelPath> = names.filter_map(|(name, _)| folder.child(&name).ok()).collect();
+        let mut found = neighbours.licences_in(tree, &folder);
         if !found.is_empty() {
             found.retain(|licence| !licence.lies_in(path) && has_room(tree, path, licence));
             return found;
@@ -86,7 +83,7 @@ pub(super) fn read(
         plugin: &plugin,
         real: real.as_ref(),
         needs: SkillNeeds { dead_links: own.dead_links.clone(), ..SkillNeeds::default() },
-        carried: licences(tree, path).into_iter().collect(),
+        carried: licences(neighbours, tree, path).into_iter().collect(),
         skills: BTreeSet::new(),
         has_references: false,
         skill: path,

@@ -6,17 +6,30 @@ use std::sync::{Arc, Mutex};
 use super::needs::SkillNeeds;
 use crate::common::{RelPath, locked};
 use crate::format::FileTree;
-use crate::format::skill::discover;
+use crate::format::skill::carried::is_licence;
+use crate::format::skill::discover::{self, EntryKind};
 use crate::git::CommitTree;
 
-/// The skills of one commit.
+/// The skills and the licences of one commit.
 #[derive(Default)]
 pub(super) struct Neighbours {
+    /// Those in each folder that was asked about. Each of thousands of skills asks about the large one above it.
+    licences: Mutex<HashMap<RelPath, Vec<RelPath>>>,
     /// By the folder that was searched, and then by name.
     skills: Mutex<HashMap<RelPath, Arc<HashMap<String, RelPath>>>>,
 }
 
 impl Neighbours {
+    /// The licence files that lie directly in `folder`.
+    pub fn licences_in(&self, tree: &CommitTree, folder: &RelPath) -> Vec<RelPath> {
+        let find = || {
+            let entries = tree.entries(folder).unwrap_or_default().into_iter();
+            let names = entries.filter(|(name, kind)| *kind != EntryKind::Folder && is_licence(name));
+            names.filter_map(|(name, _)| folder.child(&name).ok()).collect()
+        };
+        locked(&self.licences).entry(folder.clone()).or_insert_with(find).clone()
+    }
+
     pub fn is_plugin(tree: &CommitTree, folder: &RelPath) -> bool {
         [".claude-plugin", ".codex-plugin"]
             .iter()
