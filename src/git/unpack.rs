@@ -12,7 +12,8 @@ use std::sync::mpsc;
 use std::thread;
 
 use flate2::bufread::ZlibDecoder;
-use git2::{ObjectType, Oid};
+use git2::Oid;
+use sha1::{Digest, Sha1};
 use tempfile::NamedTempFile;
 
 use crate::common::limits;
@@ -188,7 +189,7 @@ fn name(
             };
             // The other thread may have passed the limit, and need not wait for a large blob's hash.
             space.reserve(0, false)?;
-            let id = Oid::hash_object(ObjectType::Blob, &content).map_err(io::Error::other)?;
+            let id = blob_id(&content)?;
             for name in [PackEntryKey::Offset(entry.offset), PackEntryKey::Id(id)] {
                 blobs.insert(name, range);
                 ready.extend(waiting.remove(&name).unwrap_or_default());
@@ -196,6 +197,13 @@ fn name(
         }
     }
     Ok(blobs)
+}
+
+/// libgit2's hash also looks for forged collisions, at five times the cost. Here those gain nothing, since the lock
+/// pins the SHA-256 of whatever has arrived.
+fn blob_id(content: &[u8]) -> io::Result<Oid> {
+    let hash = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content);
+    Oid::from_bytes(&hash.finalize()).map_err(io::Error::other)
 }
 
 /// What `delta` makes of `base`, and the space for it.
@@ -280,6 +288,8 @@ impl<R: BufRead> BufRead for CountingReader<R> {
 mod tests {
     use std::process::Command;
     use std::sync::LazyLock;
+
+    use git2::ObjectType;
 
     use super::*;
 
