@@ -54,7 +54,7 @@ impl SkillName {
 
 /// What the Agent Skills specification has against `name`.
 pub fn spec_violation(name: &str) -> Option<&'static str> {
-    let name: String = name.nfkc().collect();
+    let name: String = if name.is_ascii() { name.to_owned() } else { name.nfkc().collect() };
     if name.chars().count() > 64 {
         Some("is longer than 64 characters")
     } else if name != name.to_lowercase() {

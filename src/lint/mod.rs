@@ -4,6 +4,7 @@ mod content;
 pub mod fix;
 
 mod imports;
+mod listing;
 mod paths;
 mod project;
 mod secrets;
@@ -15,9 +16,10 @@ use std::path::PathBuf;
 
 use crate::common::{Diagnostic, Rule};
 use crate::format::markdown::Markdown;
-use crate::format::{Skill, SkillPath};
+use crate::format::{Skill, SkillForm, SkillPath};
 use crate::source::{LocalSource, cases};
 
+use listing::FolderListing;
 pub use target::LintTarget;
 
 /// A skill of the user's own, and what the rules need to know of its surroundings.
@@ -25,8 +27,9 @@ struct LintedSkill<'a> {
     skill: &'a Skill,
     /// The real folder that its links start from.
     folder: PathBuf,
+    /// Empty for a skill that is one file.
+    listing: FolderListing,
     disk: &'a LocalSource,
-
     /// Whether it is written for navyk or SourceCraft, where `{{ }}` means an input.
     is_native: bool,
     body: Markdown<'a>,
@@ -34,13 +37,19 @@ struct LintedSkill<'a> {
 
 impl<'a> LintedSkill<'a> {
     fn new(skill: &'a Skill, real: &std::path::Path, disk: &'a LocalSource) -> Self {
-        let folder = if skill.form == crate::format::skill::SkillForm::Folder {
-            real
-        } else {
-            real.parent().unwrap_or(real)
+        let (folder, listing) = match skill.form {
+            SkillForm::Folder => (real, FolderListing::of(real, disk)),
+            _ => (real.parent().unwrap_or(real), FolderListing::default()),
         };
         let is_native = skill.file.path.starts_with(&*disk.layout.folder);
-        Self { skill, folder: folder.to_path_buf(), disk, is_native, body: Markdown::new(skill.body()) }
+        Self {
+            skill,
+            folder: folder.to_path_buf(),
+            listing,
+            disk,
+            is_native,
+            body: Markdown::new(skill.body()),
+        }
     }
 
     fn check(&self) -> Vec<Diagnostic> {
@@ -49,7 +58,7 @@ impl<'a> LintedSkill<'a> {
         paths::check(self, &mut found);
         tags::check(self, &mut found);
         content::check(self, &mut found);
-        if self.skill.form == crate::format::skill::SkillForm::Folder {
+        if self.listing.may_have_cases {
             found.extend(cases::in_folder(self.skill, &self.folder, self.disk).problems);
         }
         found

@@ -10,6 +10,9 @@ use crate::format::cases::{self, Case, CaseKind, EVALS_FOLDER};
 use crate::format::skill::discover::EntryKind;
 use crate::format::{FileTree, Skill};
 
+/// A skill has cases only if its folder has one of these.
+pub const PLACES: [&str; 2] = [EVALS_FOLDER, "eval_queries.json"];
+
 /// Files by their paths from the folder that they are seen in.
 pub type FileSet = BTreeMap<RelPath, Arc<FileContent>>;
 
@@ -73,12 +76,12 @@ pub fn of_skill(skill: &Skill, files: &SkillFiles, disk: &LocalSource) -> CaseSe
 
 /// The same for a skill that lies in the real `folder`.
 pub fn in_folder(skill: &Skill, folder: &Path, disk: &LocalSource) -> CaseSet {
-    if may_have_cases(folder) { among(skill, local_files(disk, folder)) } else { CaseSet::default() }
+    among(skill, local_files(disk, folder))
 }
 
 /// This spares listing the files of the many skills that have none.
 fn may_have_cases(folder: &Path) -> bool {
-    [EVALS_FOLDER, "eval_queries.json"].iter().any(|name| folder.join(name).exists())
+    PLACES.iter().any(|name| folder.join(name).exists())
 }
 
 fn local_files(disk: &LocalSource, folder: &Path) -> Result<FileSet> {

@@ -32,7 +32,7 @@ pub fn is_path_character(character: char) -> bool {
 /// The first such word that starts at `from` or later. Its variable may start as early as `taken`, where the last
 /// reference ended, since a variable's default may have slashes of its own.
 pub fn next_word(text: &str, from: usize, taken: usize) -> Option<PathWord> {
-    let slash = from + text[from..].find('/')?;
+    let slash = from + memchr::memchr(b'/', &text.as_bytes()[from..])?;
     let start = from + text[from..slash].trim_end_matches(is_path_character).len();
     let end = text.len() - text[slash..].trim_start_matches(is_path_character).len();
     let variable = variable_before(text, slash).filter(|(_, span)| span.start >= taken);

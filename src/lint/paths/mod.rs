@@ -13,7 +13,7 @@ use crate::format::marketplace::MANIFESTS;
 use crate::format::references::{self, Start, TextPlace};
 use crate::format::skill::discover::EntryKind;
 use crate::format::template::{Tag, TagKind};
-use crate::format::{FileTree, InputType, SKILL_MD, SkillForm};
+use crate::format::{FileTree, InputType, SKILL_MD};
 
 /// More likeness than this makes a file worth proposing.
 const LIKENESS: f64 = 0.85;
@@ -24,8 +24,8 @@ struct PathChecker<'a> {
     linted: &'a LintedSkill<'a>,
     /// The folder that its paths start from. Like the others here, it starts from the repository's root.
     folder: RelPath,
-    /// Its files, from that folder, in order. They spare most questions to the disk.
-    files: Vec<RelPath>,
+    /// They spare most questions to the disk.
+    files: &'a [RelPath],
     /// The folders beside it.
     neighbours: OnceCell<Vec<RelPath>>,
     plugin: OnceCell<RelPath>,
@@ -42,7 +42,7 @@ struct CheckedText<'a> {
 pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, disk) = (linted.skill, linted.disk);
     let Some(folder) = disk.root.relative(&linted.folder) else { return };
-    let files = if skill.form == SkillForm::Folder { files_of(linted, &folder) } else { vec![] };
+    let files = &linted.listing.files;
     let checker = PathChecker { linted, folder, files, neighbours: OnceCell::new(), plugin: OnceCell::new() };
     let main = CheckedText {
         source: &skill.body.source,
@@ -76,28 +76,6 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
             Err(error) => found.push(Location::path(&*file).blame(error)),
         }
     }
-}
-
-/// Without links, dot files and what other tools fill, and without the skills below one at a repository's root.
-fn files_of(linted: &LintedSkill, skill: &RelPath) -> Vec<RelPath> {
-    let (mut files, mut folders, mut visited) = (vec![], vec![RelPath::default()], 0);
-    while let Some(folder) = folders.pop().filter(|_| visited < limits::FOLDER_FILES) {
-        for entry in std::fs::read_dir(folder.under(&linted.folder)).into_iter().flatten().flatten() {
-            visited += 1;
-            let name = entry.file_name();
-            let name = name.to_str().filter(|name| !name.starts_with('.') && *name != "node_modules");
-            let (Some(Ok(path)), Ok(kind)) = (name.map(|name| folder.child(name)), entry.file_type()) else {
-                continue;
-            };
-            if kind.is_file() {
-                files.push(path);
-            } else if kind.is_dir() && !(skill.is_root() && linted.disk.has_skill_md(&path)) {
-                folders.push(path);
-            }
-        }
-    }
-    files.sort_unstable();
-    files
 }
 
 impl CheckedText<'_> {
