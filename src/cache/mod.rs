@@ -4,22 +4,24 @@
 //! v1/skills/KEY/files/…    one path of one commit of one repository
 //! v1/skills/KEY/manifest   each file's digest, mode and path; its own digest is what ai.lock pins
 //! v1/skills/KEY/stamps     stat data that spares hashing those files again
-//! v1/needs/KEY             what that skill names beyond its folder
-//! v1/tips/KEY               where a ref last pointed, for `--offline`
+//! v1/needs/KEY             what the skills of one commit name beyond their folders
+//! v1/tips/KEY              where a ref last pointed, for `--offline`
 //! v1/stamps/KEY            stat data of one project's synced copies
 //! v1/answers/KEY           a model's or an agent's answer in a test
 //! v1/tmp/…                 work in progress
 //! v1/lock                  shared by the commands that use the cache, so that `prune` can wait for them
 //! ```
 
+mod needs;
 mod snapshot;
 
 pub use snapshot::Snapshot;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
@@ -69,11 +71,15 @@ pub struct Pruned {
 }
 
 #[derive(Clone, Debug)]
-pub struct Cache(PathBuf);
+pub struct Cache {
+    root: PathBuf,
+    /// The files of `needs` that have been read, by their keys.
+    needs: Arc<Mutex<HashMap<String, needs::NeedsOfCommit>>>,
+}
 
 impl Cache {
     pub fn new(folder: &Path) -> Self {
-        Self(folder.join("v1"))
+        Self { root: folder.join("v1"), needs: Arc::default() }
     }
 
     /// Names the snapshot of `source` in `commit`, with what it carries from `outside`.
@@ -84,7 +90,11 @@ impl Cache {
     }
 
     fn folder(&self, name: &str) -> Result<PathBuf> {
-        let folder = self.0.join(name);
+        let folder = self.root.join(name);
+        // To make a folder that is there would hold up every thread that works beside it.
+        if folder.is_dir() {
+            return Ok(folder);
+        }
         let mut builder = fs::DirBuilder::new();
         // Private repositories' files lie here.
         #[cfg(unix)]
@@ -97,7 +107,7 @@ impl Cache {
 
     /// The snapshot under `key`, with its files not yet checked.
     pub fn snapshot(&self, key: &str) -> Option<Snapshot> {
-        let folder = self.0.join("skills").join(key);
+        let folder = self.root.join("skills").join(key);
         let file = File::open(folder.join("manifest")).ok()?;
         let metadata = file.metadata().ok()?;
         if age(&metadata) > DAY {
@@ -141,7 +151,7 @@ impl Cache {
 
     /// Where [`Cache::keep`] puts `text`.
     pub fn place_of(&self, text: &str) -> PathBuf {
-        self.0.join("skills").join(digest::key(&[text])).join("files").join(SKILL_MD)
+        self.root.join("skills").join(digest::key(&[text])).join("files").join(SKILL_MD)
     }
 
     /// Stores a rendered skill, for agents that are given a path to read.
@@ -163,7 +173,7 @@ impl Cache {
 
     /// The file whose lock keeps `prune` and the other commands apart.
     pub fn usage_lock(&self) -> Result<File> {
-        let path = self.0.join("lock");
+        let path = self.root.join("lock");
         match File::open(&path) {
             Ok(file) => Ok(file),
             Err(_) => self.folder("").and_then(|_| File::create(&path).doing("create", &path)),
@@ -175,7 +185,7 @@ impl Cache {
     }
 
     pub fn last_tip(&self, repo: &Repo, reference: &GitRef) -> Option<Commit> {
-        Commit::parse(&fs::read_to_string(self.0.join("tips").join(Self::tip_key(repo, reference))).ok()?)
+        Commit::parse(&fs::read_to_string(self.root.join("tips").join(Self::tip_key(repo, reference))).ok()?)
             .ok()
     }
 
@@ -185,24 +195,9 @@ impl Cache {
         }
     }
 
-    /// Another version of navyk may read other needs in the same text.
-    fn needs_key(source: &GitPath, commit: &Commit) -> String {
-        digest::key(&[env!("CARGO_PKG_VERSION"), source.repo.identity(), commit, &source.path])
-    }
-
-    pub fn needs(&self, source: &GitPath, commit: &Commit) -> Option<Vec<u8>> {
-        fs::read(self.0.join("needs").join(Self::needs_key(source, commit))).ok()
-    }
-
-    pub fn note_needs(&self, source: &GitPath, commit: &Commit, json: &[u8]) {
-        if let Ok(folder) = self.folder("needs") {
-            let _ = fs::write(folder.join(Self::needs_key(source, commit)), json);
-        }
-    }
-
     /// The answer that was kept under `key`, unless it has been damaged.
     pub fn answer(&self, key: &str) -> Option<String> {
-        let kept = fs::read_to_string(self.0.join("answers").join(key)).ok()?;
+        let kept = fs::read_to_string(self.root.join("answers").join(key)).ok()?;
         let (check, answer) = kept.split_once('\n')?;
         (check == digest::key(&[key, answer])).then(|| answer.to_owned())
     }
@@ -223,17 +218,17 @@ impl Cache {
     /// Removes what has been unused for `unused`, apart from what belongs to the `pins`.
     pub fn prune(&self, unused: Duration, pins: &[&Pin], options: &Options) -> Result<Pruned> {
         let keys = |pin: &&Pin| {
-            [Self::key(&pin.source, &pin.commit, &pin.outside), Self::needs_key(&pin.source, &pin.commit)]
+            [Self::key(&pin.source, &pin.commit, &pin.outside), needs::key(&pin.source.repo, &pin.commit)]
         };
         let kept: HashSet<String> = pins.iter().flat_map(keys).collect();
         // A full disk may have no room for the lock's file, and then nothing is at work here either.
-        let lock = if self.0.exists() { self.usage_lock().ok() } else { None };
+        let lock = if self.root.exists() { self.usage_lock().ok() } else { None };
         if let Some(file) = &lock {
             file_lock::acquire(file, File::try_lock, "another navyk that is using the cache", options)?;
         }
         let mut pruned = Pruned::default();
         for name in ["skills", "needs", "tips", "stamps", "answers", "tmp"] {
-            let folder = self.0.join(name);
+            let folder = self.root.join(name);
             // No command is running, so what lies in `tmp` was left by one that was killed.
             let limit = if name == "tmp" { Duration::ZERO } else { unused };
             for entry in crate::common::fs::entries(&folder)? {

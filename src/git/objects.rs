@@ -1,5 +1,6 @@
 //! Reads the commits, trees and blobs that have been fetched.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
@@ -14,9 +15,6 @@ use crate::format::Commit;
 /// The folders of packs in a scratch repository: git's own, and one that git does not see.
 pub const FETCHED: &str = "objects";
 pub const RELAYED: &str = "relayed";
-
-/// In entries.
-const LARGE_TREE: usize = 32;
 
 fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::environment(format!("cannot read what git fetched: {cause}"))
@@ -44,21 +42,24 @@ pub struct TreeEntry {
 pub struct ObjectStore {
     pub(super) folder: PathBuf,
     pub(super) unpacked: Vec<Arc<UnpackedBlobs>>,
-    /// libgit2 reads a large tree anew each time, and the folder of a thousand skills is asked for each of them.
-    large_trees: Arc<Mutex<HashMap<Oid, Arc<[TreeEntry]>>>>,
+    /// What has been read is kept, since each of a thousand skills asks for the same commit and folders.
+    trees: Arc<Mutex<HashMap<Oid, Arc<[TreeEntry]>>>>,
+    commits: Arc<Mutex<HashMap<Commit, CommitFacts>>>,
+}
+
+#[derive(Clone, Copy)]
+struct CommitFacts {
+    tree: Oid,
+    time: i64,
 }
 
 impl ObjectStore {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, unpacked: vec![], large_trees: Arc::default() }
+        Self { folder, unpacked: vec![], trees: Arc::default(), commits: Arc::default() }
     }
 
     pub fn open(&self) -> Result<ObjectReader> {
-        let database = Odb::new().map_err(unreadable)?;
-        for name in [FETCHED, RELAYED] {
-            database.add_disk_alternate(&self.folder.join(name).to_string_lossy()).map_err(unreadable)?;
-        }
-        Ok(ObjectReader { packs: Repository::from_odb(database).map_err(unreadable)?, store: self.clone() })
+        Ok(ObjectReader { packs: OnceCell::new(), store: self.clone() })
     }
 
     /// The bytes that have been fetched.
@@ -86,13 +87,36 @@ impl ObjectStore {
 
 /// A reader of objects. It reads no git configuration.
 pub struct ObjectReader {
-    packs: Repository,
+    /// Opened at the first need, since most readers find everything in `store`.
+    packs: OnceCell<Repository>,
     store: ObjectStore,
 }
 
 impl ObjectReader {
+    fn packs(&self) -> Result<&Repository, git2::Error> {
+        if let Some(packs) = self.packs.get() {
+            return Ok(packs);
+        }
+        let database = Odb::new()?;
+        for name in [FETCHED, RELAYED] {
+            database.add_disk_alternate(&self.store.folder.join(name).to_string_lossy())?;
+        }
+        Repository::from_odb(database).map(|packs| self.packs.get_or_init(|| packs))
+    }
+
+    fn facts(&self, commit: &Commit) -> Result<CommitFacts> {
+        let mut known = locked(&self.store.commits);
+        if let Some(facts) = known.get(commit) {
+            return Ok(*facts);
+        }
+        let found = self.peeled(commit)?;
+        let facts = CommitFacts { tree: found.tree_id(), time: found.time().seconds() };
+        known.insert(commit.clone(), facts);
+        Ok(facts)
+    }
+
     fn peeled(&self, id: &str) -> Result<git2::Commit<'_>> {
-        let object = self.packs.find_object_by_prefix(id, None);
+        let object = self.packs().and_then(|packs| packs.find_object_by_prefix(id, None));
         object.and_then(|object| object.peel_to_commit()).map_err(unreadable)
     }
 
@@ -103,23 +127,23 @@ impl ObjectReader {
 
     /// When it was committed, in seconds since 1970.
     pub fn time(&self, commit: &Commit) -> Option<i64> {
-        Some(self.peeled(commit).ok()?.time().seconds())
+        Some(self.facts(commit).ok()?.time)
     }
 
     pub(super) fn time_and_parents(&self, commit: &Commit) -> Option<(i64, Vec<Commit>)> {
-        let found = self.packs.find_commit(commit.parse().ok()?).ok()?;
+        let found = self.packs().ok()?.find_commit(commit.parse().ok()?).ok()?;
         let parents = found.parent_ids().filter_map(|id| Commit::parse(&id.to_string()).ok());
         Some((found.time().seconds(), parents.collect()))
     }
 
     pub(super) fn root(&self, commit: &Commit) -> Result<Oid> {
-        let root = self.peeled(commit)?.tree_id();
+        let root = self.facts(commit)?.tree;
         self.tree(root).map(|_| root)
     }
 
     /// Sorted by name.
     pub(super) fn tree(&self, id: Oid) -> Result<Arc<[TreeEntry]>> {
-        let mut known = locked(&self.store.large_trees);
+        let mut known = locked(&self.store.trees);
         if let Some(entries) = known.get(&id) {
             return Ok(entries.clone());
         }
@@ -128,13 +152,16 @@ impl ObjectReader {
             id: entry.id(),
             mode: entry.filemode(),
         };
-        let mut entries: Vec<TreeEntry> =
-            self.packs.find_tree(id).map_err(unreadable)?.iter().map(entry).collect();
+        let mut entries: Vec<TreeEntry> = self
+            .packs()
+            .and_then(|packs| packs.find_tree(id))
+            .map_err(unreadable)?
+            .iter()
+            .map(entry)
+            .collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         let entries = Arc::<[TreeEntry]>::from(entries);
-        if entries.len() >= LARGE_TREE {
-            known.insert(id, entries.clone());
-        }
+        known.insert(id, entries.clone());
         Ok(entries)
     }
 
@@ -143,7 +170,7 @@ impl ObjectReader {
     }
 
     pub fn size(&self, blob: &Blob) -> Result<usize> {
-        let packed = || self.packs.odb()?.read_header(blob.id).map(|(size, _)| size);
+        let packed = || self.packs()?.odb()?.read_header(blob.id).map(|(size, _)| size);
         self.unpacked_size(blob.id).map_or_else(packed, Ok).map_err(unreadable)
     }
 
@@ -151,12 +178,15 @@ impl ObjectReader {
         if let Some(bytes) = self.store.unpacked.iter().find_map(|unpacked| unpacked.read(blob.id)) {
             return Ok(with(&bytes.map_err(unreadable)?));
         }
-        let database = self.packs.odb().map_err(unreadable)?;
+        let database = self.packs().and_then(Repository::odb).map_err(unreadable)?;
         Ok(with(database.read(blob.id).map_err(unreadable)?.data()))
     }
 
     pub(super) fn has(&self, id: Oid) -> bool {
         self.unpacked_size(id).is_some()
-            || self.packs.odb().is_ok_and(|database| database.exists_ext(id, OdbLookupFlags::NO_REFRESH))
+            || self
+                .packs()
+                .and_then(Repository::odb)
+                .is_ok_and(|database| database.exists_ext(id, OdbLookupFlags::NO_REFRESH))
     }
 }

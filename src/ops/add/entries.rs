@@ -1,30 +1,51 @@
 //! Enters checked skills into a transaction, beside what the project already has.
 
+use std::collections::HashMap;
+
 use super::AddedSkill;
 use super::check::CheckedSkill;
 use super::listing::SourceListing;
-use crate::common::{Network, Result, Rule, SkillName, fold};
-use crate::config::{AiEntry, EntrySource, GitPath, Pin};
+use crate::common::{Network, RelPath, Result, Rule, SkillName, fold};
+use crate::config::{EntrySource, GitPath, Pin};
 use crate::format::{Edit, Key, Node, SkillPath};
 use crate::ops::list::InputView;
 use crate::ops::transaction::Transaction;
 use crate::resolve::precedence::{self, Rank};
-use crate::resolve::{FailedSkill, SkillSummary};
+use crate::resolve::{FailedSkill, Resolver, SkillSummary};
 use crate::source::{FetchRequest, Origin, VerifyScope, bundled};
 
 const TAKEN: &str = "import it under another name with `--as NAME`, or remove the other";
 const ONE_CHANGE: &str = "change the name or the ref, not both";
 
 pub struct EntryAdder<'a> {
-    pub transaction: &'a mut Transaction,
-    pub listing: &'a SourceListing,
-    /// What the project has, and what has been entered so far.
-    pub summaries: Vec<SkillSummary>,
+    transaction: &'a mut Transaction,
+    listing: &'a SourceListing,
+    /// What the project has, and what has been entered so far, by the folded name.
+    summaries: HashMap<String, Vec<SkillSummary>>,
+    /// The name that the entry at each index goes by.
+    entry_names: HashMap<usize, SkillName>,
+    /// The indices of the entries that import each path, from whatever repository.
+    imports: HashMap<RelPath, Vec<usize>>,
     /// The entries to append.
     pub new: Vec<EntrySource>,
 }
 
-impl EntryAdder<'_> {
+impl<'a> EntryAdder<'a> {
+    pub fn new(transaction: &'a mut Transaction, listing: &'a SourceListing) -> Result<Self> {
+        let (summaries, entry_names, imports) = Default::default();
+        let mut adder = Self { transaction, listing, summaries, entry_names, imports, new: vec![] };
+        for summary in Resolver::new(&adder.transaction.project)?.summaries() {
+            adder.entry_names.extend(summary.entry.map(|at| (at, summary.name.clone())));
+            adder.summaries.entry(summary.folded.clone()).or_default().push(summary);
+        }
+        for (at, entry) in adder.transaction.project.settings.ai.entries.iter().enumerate() {
+            if let EntrySource::Git(source) = &entry.source {
+                adder.imports.entry(source.path.clone()).or_default().push(at);
+            }
+        }
+        Ok(adder)
+    }
+
     /// The inner error concerns this skill alone. A needed skill that the project has already gives `None`.
     pub fn enter(
         &mut self,
@@ -35,13 +56,12 @@ impl EntryAdder<'_> {
         let (source, entry) = (&self.listing.source, self.listing.source.entry(&located));
         let (existing, described) = (self.existing_entry(&located, &entry), source.describe(&located));
         if reason.is_some()
-            && (existing.is_some() || self.summaries.iter().any(|known| known.described == described))
+            && (existing.is_some()
+                || self.summaries.values().flatten().any(|known| known.described == described))
         {
             return Ok(Ok(None));
         }
-        let old_summary =
-            existing.and_then(|at| self.summaries.iter().find(|summary| summary.entry == Some(at)));
-        let old_name = old_summary.map(|summary| summary.name.clone());
+        let old_name = existing.and_then(|at| self.entry_names.get(&at)).cloned();
         // An entry is named after its path alone, so `x.md` is `x` even where it is a folder.
         let by_path =
             SkillPath::at(located.path.clone()).map_or(located.name.clone(), |by_path| by_path.name);
@@ -90,7 +110,7 @@ impl EntryAdder<'_> {
         };
         if existing.is_none() {
             self.new.push(entry);
-            self.summaries.push(summary);
+            self.summaries.entry(summary.folded.clone()).or_default().push(summary);
         }
         Ok(Ok(Some(added)))
     }
@@ -120,14 +140,20 @@ impl EntryAdder<'_> {
 
     /// The index of the entry that ai.yaml has for this skill already, in whatever version.
     fn existing_entry(&self, located: &SkillPath, new: &EntrySource) -> Option<usize> {
-        let is_same = |entry: &AiEntry| match (&entry.source, new) {
+        let entries = &self.transaction.project.settings.ai.entries;
+        let is_same = |at: &usize| match (&entries[*at].source, new) {
             (EntrySource::Git(old), EntrySource::Git(new)) => old.is_same_place(new),
             (EntrySource::Name(name), _) => {
                 *name == located.name && self.listing.source.origin() < Origin::Import
             }
             (old, new) => old == new,
         };
-        self.transaction.project.settings.ai.entries.iter().position(is_same)
+        match new {
+            EntrySource::Git(new) if self.listing.source.origin() == Origin::Import => {
+                self.imports.get(&new.path)?.iter().copied().find(is_same)
+            }
+            _ => (0..entries.len()).find(is_same),
+        }
     }
 
     /// Whether the user has asked for another ref than the entry at `at` has.
@@ -156,11 +182,9 @@ impl EntryAdder<'_> {
     /// Which skill of `new`'s name would win, if there is another. The error is a tie.
     fn rivalry(&self, new: &SkillSummary) -> Result<Option<String>, String> {
         let is_rival = |summary: &&SkillSummary| {
-            summary.folded == new.folded
-                && (summary.entry.is_none() || summary.entry != new.entry)
-                && summary.described != new.described
+            (summary.entry.is_none() || summary.entry != new.entry) && summary.described != new.described
         };
-        let Some(rival) = self.summaries.iter().find(is_rival) else {
+        let Some(rival) = self.summaries.get(&new.folded).into_iter().flatten().find(is_rival) else {
             let hidden = bundled::named(&new.name).filter(|_| new.rank.origin >= Origin::Import);
             return Ok(hidden.map(|bundled| format!("it hides the {} skill", bundled.origin)));
         };

@@ -249,8 +249,7 @@ fn enter_all(
     }
     checked.iter_mut().for_each(|skill| drop(skill.declared.take_if(|declared| claims[declared] > 1)));
 
-    let summaries = Resolver::new(&transaction.project)?.summaries();
-    let (mut adder, mut skills) = (EntryAdder { summaries, new: vec![], transaction, listing }, vec![]);
+    let (mut adder, mut skills) = (EntryAdder::new(transaction, listing)?, vec![]);
     for skill in checked {
         let is_asked = skill.reason.is_none();
         match adder.enter(skill, rename.filter(|_| is_asked))? {

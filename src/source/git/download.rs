@@ -1,6 +1,6 @@
 //! Gets what is wanted of one repository into the cache.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::fetcher::{Download, FetchRequest, VerifyScope, cached, cached_needs};
@@ -23,6 +23,8 @@ struct Job<'a> {
     commit: Commit,
     /// What is fetched with the skill's own files.
     outside: Arc<Outside>,
+    /// Shared by the jobs of one commit.
+    neighbours: Arc<Neighbours>,
 }
 
 impl Job<'_> {
@@ -112,7 +114,7 @@ fn look_up<'a, U>(
     in_cache: impl Fn(&FetchRequest, &Commit) -> Option<U>,
 ) -> Vec<Progress<Job<'a>, U>> {
     let (mut trees, mut noted) = (BTreeMap::new(), HashSet::new());
-    let mut neighbours = BTreeMap::<Commit, Neighbours>::new();
+    let mut neighbours = BTreeMap::<Commit, Arc<Neighbours>>::new();
     let mut start = |request: &'a FetchRequest| {
         let source = &request.source;
         let commit = match &request.commit {
@@ -133,6 +135,7 @@ fn look_up<'a, U>(
             || Arc::new(Outside { carried: needs::licences(neighbours, tree, &source.path), mending: None });
         Ok(Progress::Pending(Job {
             outside: request.outside.clone().unwrap_or_else(licences),
+            neighbours: neighbours.clone(),
             request,
             commit,
         }))
@@ -148,20 +151,11 @@ fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Ve
     };
     finish(jobs.iter().map(known).collect(), |jobs| {
         let listings = remote.files(&jobs.iter().map(|job| job.place()).collect::<Vec<_>>());
-        let neighbours: HashMap<_, _> = jobs.iter().map(|job| (&job.commit, Neighbours::default())).collect();
         let read = |objects: &ObjectStore, job: &Job, own: &Result<SkillBlobs>| {
             let own = own.as_ref().map_err(|error| job.blame(error.clone()))?;
             let tree = CommitTree::new(objects, &job.commit)?;
-            let needs = needs::read(&neighbours[&job.commit], &tree, &job.request.source.path, own)?;
-            let needs = SkillNeeds { committed: tree.objects().time(&job.commit), ..needs };
-            if needs.is_complete() {
-                cache.note_needs(
-                    &job.request.source,
-                    &job.commit,
-                    &serde_json::to_vec(&needs).unwrap_or_default(),
-                );
-            }
-            Ok(needs)
+            let needs = needs::read(&job.neighbours, &tree, &job.request.source.path, own)?;
+            Ok(SkillNeeds { committed: tree.objects().time(&job.commit), ..needs })
         };
         let (objects, work) = (remote.store(), jobs.iter().zip(&listings));
         let mut results =
@@ -179,6 +173,10 @@ fn read_needs<'j>(cache: &Cache, remote: &mut Remote, jobs: &'j [Job<'j>]) -> Ve
                 }
             }
         }
+        cache.note_needs(jobs.iter().zip(&results).filter_map(|(job, needs)| {
+            let needs = needs.as_ref().ok().filter(|needs| needs.is_complete())?;
+            Some((&job.request.source, &job.commit, serde_json::to_string(needs).ok()?))
+        }));
         results
     })
 }
@@ -234,7 +232,7 @@ fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()
 }
 
 fn store(cache: &Cache, objects: &ObjectStore, job: &Job, blobs: &[Blob]) -> Result<Download> {
-    let Job { request, commit, outside } = job.clone();
+    let Job { request, commit, outside, .. } = job.clone();
     let sizes = objects
         .open()
         .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;

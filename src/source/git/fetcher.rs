@@ -103,27 +103,30 @@ pub struct Fetcher {
     remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
     /// What [`Fetcher::prefetch`] got, until it is asked for.
     prefetched: Mutex<HashMap<FetchRequest, Result<Download>>>,
-    /// Keeps `cache prune` waiting from the first use of the cache on. It comes last, to outlive the scratch copies.
-    cache_lock: Mutex<Option<File>>,
+    /// From its first use on, with the lock that keeps `cache prune` waiting. It comes last, to outlive the scratch
+    /// copies.
+    cache: Mutex<Option<(Cache, Option<File>)>>,
 }
 
 impl Fetcher {
     pub fn new(options: Options, checkout: Arc<Checkout>) -> Self {
-        let (remotes, prefetched, cache_lock) = Default::default();
-        Self { options, checkout, remotes, prefetched, cache_lock }
+        let (remotes, prefetched, cache) = Default::default();
+        Self { options, checkout, remotes, prefetched, cache }
     }
 
     pub fn cache(&self) -> Result<Cache> {
-        let cache = Cache::new(self.options.cache_folder()?);
-        let mut held = locked(&self.cache_lock);
-        // A cache that cannot be written cannot be pruned either.
-        if held.is_none()
-            && let Ok(file) =
-                cache.usage_lock().inspect_err(|error| log::debug!("the cache stays unlocked: {error}"))
-        {
-            file_lock::acquire(&file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
-            *held = Some(file);
+        let mut slot = locked(&self.cache);
+        if let Some((cache, _)) = &*slot {
+            return Ok(cache.clone());
         }
+        let cache = Cache::new(self.options.cache_folder()?);
+        // A cache that cannot be written cannot be pruned either.
+        let lock =
+            cache.usage_lock().inspect_err(|error| log::debug!("the cache stays unlocked: {error}")).ok();
+        if let Some(file) = &lock {
+            file_lock::acquire(file, File::try_lock_shared, "`navyk cache prune`", &self.options)?;
+        }
+        *slot = Some((cache.clone(), lock));
         Ok(cache)
     }
 
@@ -149,7 +152,7 @@ impl Fetcher {
     /// Ends every connection, deletes the scratch copies, and lets go of the cache.
     pub fn close(&self) {
         locked(&self.remotes).clear();
-        locked(&self.cache_lock).take();
+        locked(&self.cache).take();
     }
 
     fn may_fetch(&self, request: &FetchRequest, network: Network) -> bool {
@@ -269,7 +272,7 @@ pub(super) fn cached_needs(cache: &Cache, source: &GitPath, commit: &Commit) -> 
     if *source.path == *FOLDER {
         return Some(SkillNeeds::default());
     }
-    serde_json::from_slice(&cache.needs(source, commit)?).ok()
+    serde_json::from_str(&cache.needs(source, commit)?).ok()
 }
 
 pub(super) fn cached(
