@@ -42,6 +42,8 @@ pub struct TreeEntry {
 pub struct ObjectStore {
     pub(super) folder: PathBuf,
     pub(super) unpacked: Vec<Arc<UnpackedBlobs>>,
+    /// Whether `git fetch` has run. Until then every blob is among the `unpacked`.
+    pub(super) has_packed_blobs: bool,
     /// What has been read is kept, since each of a thousand skills asks for the same commit and folders.
     trees: Arc<Mutex<HashMap<Oid, Arc<[TreeEntry]>>>>,
     commits: Arc<Mutex<HashMap<Commit, CommitFacts>>>,
@@ -55,7 +57,13 @@ struct CommitFacts {
 
 impl ObjectStore {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, unpacked: vec![], trees: Arc::default(), commits: Arc::default() }
+        Self {
+            folder,
+            unpacked: vec![],
+            has_packed_blobs: false,
+            trees: Arc::default(),
+            commits: Arc::default(),
+        }
     }
 
     pub fn open(&self) -> Result<ObjectReader> {
@@ -183,10 +191,8 @@ impl ObjectReader {
     }
 
     pub(super) fn has(&self, id: Oid) -> bool {
+        let is_packed = |database: Odb| database.exists_ext(id, OdbLookupFlags::NO_REFRESH);
         self.unpacked_size(id).is_some()
-            || self
-                .packs()
-                .and_then(Repository::odb)
-                .is_ok_and(|database| database.exists_ext(id, OdbLookupFlags::NO_REFRESH))
+            || (self.store.has_packed_blobs && self.packs().and_then(Repository::odb).is_ok_and(is_packed))
     }
 }

@@ -154,6 +154,7 @@ impl RemoteTransport {
         if self.is_whole {
             return Ok(false);
         }
+        self.store.has_packed_blobs = true;
         let mut fetched = self.run(&line(&self.without_filter_if_refused(options)), wanted);
         if let Err(failure) = &fetched
             && failure.kind == GitErrorKind::BrokeOff

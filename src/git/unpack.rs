@@ -13,7 +13,7 @@ use std::thread;
 
 use flate2::bufread::ZlibDecoder;
 use git2::Oid;
-use sha1::{Digest, Sha1};
+
 use tempfile::NamedTempFile;
 
 use crate::common::limits;
@@ -199,11 +199,12 @@ fn name(
     Ok(blobs)
 }
 
-/// libgit2's hash also looks for forged collisions, at five times the cost. Here those gain nothing, since the lock
-/// pins the SHA-256 of whatever has arrived.
+/// Like git, it refuses a forged collision.
 fn blob_id(content: &[u8]) -> io::Result<Oid> {
-    let hash = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content);
-    Oid::from_bytes(&hash.finalize()).map_err(io::Error::other)
+    let mut hasher = sha1dc::Hasher::new();
+    hasher.update(format!("blob {}\0", content.len()).as_bytes());
+    hasher.update(content);
+    Oid::from_bytes(hasher.finalize().map_err(io::Error::other)?.as_ref()).map_err(io::Error::other)
 }
 
 /// What `delta` makes of `base`, and the space for it.
