@@ -94,6 +94,12 @@ pub fn is_binary(start: &[u8]) -> bool {
     memchr::memchr(0, &start[..start.len().min(8000)]).is_some()
 }
 
+/// Whether it is a text that has both CRLF and LF.
+pub fn has_mixed_line_ends(bytes: &[u8]) -> bool {
+    let crlf = if is_binary(bytes) { 0 } else { memchr::memmem::find_iter(bytes, b"\r\n").count() };
+    crlf > 0 && crlf < memchr::memchr_iter(b'\n', bytes).count()
+}
+
 impl TryFrom<&str> for Digest {
     type Error = &'static str;
 
@@ -210,7 +216,9 @@ mod tests {
             let expected = Digest::of(whole.replace("\r\n", "\n").as_bytes());
             let chunks = first.as_bytes().chain(second.as_bytes());
             proptest::prop_assert_eq!(Digest::of_reader(chunks, true).unwrap(), expected);
-            proptest::prop_assert_eq!(Digest::of_each_spelling(whole.as_bytes())[1], expected);
+            let [as_is, lf, crlf] = Digest::of_each_spelling(whole.as_bytes());
+            proptest::prop_assert_eq!(lf, expected);
+            proptest::prop_assert_eq!(has_mixed_line_ends(whole.as_bytes()), as_is != lf && as_is != crlf);
         }
     }
 }

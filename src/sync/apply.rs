@@ -1,4 +1,4 @@
-//! Carries out a folder's plan so that it can be killed at any moment.
+//! Carries out the folders' plans so that it can be killed at any moment.
 //!
 //! The record that the folder is moving to is written first, as pending. Until it replaces the old one,
 //! a file that matches either is navyk's, so the next sync finishes the job.
@@ -15,19 +15,35 @@ use crate::config::RECORD;
 use crate::config::record::PENDING;
 use crate::source::FileContent;
 
-pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Result<()> {
-    let folder = &plan.agent_folder.real;
-    for SkillPlan { name, writes, removals, is_held, .. } in &plan.skills {
-        let (label, writes, removals) = (&plan.agent_folder.label, writes.len(), removals.len());
-        log::debug!("{label}/{name}: write {writes}, remove {removals}, held: {is_held}");
+pub fn apply(plans: &[FolderPlan], digests: &DigestCache, writer: &WriteLock) -> Result<()> {
+    let mut changing = vec![];
+    for plan in plans {
+        for SkillPlan { name, writes, removals, is_held, .. } in &plan.skills {
+            let (label, writes, removals) = (&plan.agent_folder.label, writes.len(), removals.len());
+            log::debug!("{label}/{name}: write {writes}, remove {removals}, held: {is_held}");
+        }
+        writer.sweep(staging_place(plan));
+        writer.sweep(&plan.agent_folder.real);
+        if plan.is_unsettled || plan.changes().next().is_some() {
+            changing.push(plan);
+        }
     }
-    // Some agents load even dot folders among their skills, so files are staged beside that folder.
-    let beside = folder.parent().unwrap_or(folder);
-    writer.sweep(beside);
-    writer.sweep(folder);
-    if !plan.is_unsettled && plan.changes().next().is_none() {
-        return Ok(());
+    parallel::map(changing.clone(), |plan| fill(plan, digests)).into_iter().collect::<Result<()>>()?;
+    for plan in changing.into_iter().filter(|plan| plan.skills.iter().all(|skill| skill.after.is_none())) {
+        let folder = &plan.agent_folder.real;
+        crate::common::fs::remove(&folder.join(RECORD))?;
+        let _ = fs::remove_dir(folder).and_then(|()| fs::remove_dir(staging_place(plan)));
     }
+    Ok(())
+}
+
+/// Some agents load even dot folders among their skills, so files are staged beside that folder.
+fn staging_place(plan: &FolderPlan) -> &Path {
+    plan.agent_folder.real.parent().unwrap_or(&plan.agent_folder.real)
+}
+
+fn fill(plan: &FolderPlan, digests: &DigestCache) -> Result<()> {
+    let (folder, beside) = (&plan.agent_folder.real, staging_place(plan));
     let (record, pending) = (folder.join(RECORD), folder.join(PENDING));
     if plan.is_unsettled {
         plan.write_record(&record, |skill| &skill.before)?;
@@ -43,12 +59,7 @@ pub fn apply(plan: &FolderPlan, digests: &DigestCache, writer: &WriteLock) -> Re
     };
     parallel::map(work, write).into_iter().collect::<Result<()>>()?;
     drop(staging);
-    fs::rename(&pending, &record).doing("write", &record)?;
-    if plan.skills.iter().all(|skill| skill.after.is_none()) {
-        crate::common::fs::remove(&record)?;
-        let _ = fs::remove_dir(folder).and_then(|()| fs::remove_dir(beside));
-    }
-    Ok(())
+    fs::rename(&pending, &record).doing("write", &record)
 }
 
 /// Fails if the file `path` of a copy, which is at `place`, is not the one that the plan was made for.

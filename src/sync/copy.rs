@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use super::header;
 use super::local_links::{self, OutsideFiles};
 use crate::common::{
-    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
-    limits, words,
+    Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, digest, escape,
+    fs, limits, words,
 };
 use crate::config::record::RecordedSkill;
 use crate::format::skill::carried::carried_path;
@@ -84,9 +84,9 @@ impl CopyFile {
     /// which every checkout of it leads back to.
     pub fn record_digest(&self) -> Digest {
         let even_out = || {
-            let bytes = self.bytes().filter(|bytes| memchr::memmem::find(bytes, b"\r\n").is_some())?;
-            let [as_is, lf, crlf] = Digest::of_each_spelling(&bytes);
-            (as_is != crlf).then_some(lf)
+            let bytes = self.bytes().filter(|bytes| digest::has_mixed_line_ends(bytes))?;
+            let [_, lf, _] = Digest::of_each_spelling(&bytes);
+            Some(lf)
         };
         *self.record_digest.get_or_init(|| even_out().unwrap_or(self.entry.digest))
     }

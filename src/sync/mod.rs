@@ -197,7 +197,7 @@ impl SyncPlan {
 
     /// Writes the copies, and asks git nothing.
     pub fn write(&self, writer: &WriteLock) -> Result<()> {
-        self.folders.iter().try_for_each(|folder| apply::apply(folder, &self.digests, writer))
+        apply::apply(&self.folders, &self.digests, writer)
     }
 
     /// How many skills the folders should hold.
