@@ -2,7 +2,7 @@
 
 use clap::{Args, Command, CommandFactory, ValueEnum};
 
-use super::{Cli, output};
+use super::{Cli, help, output};
 use crate::common::{Error, Result};
 
 #[derive(Args)]
@@ -45,7 +45,7 @@ fn pages(parent: &Command, width: usize) -> Vec<(String, String)> {
 
 impl Man {
     pub fn run(self) -> Result<()> {
-        let mut top = Cli::command().term_width(100);
+        let mut top = help::grouped(Cli::command()).term_width(100);
         top.build();
         let codes = EXIT_CODES.iter().enumerate();
         match self.format {

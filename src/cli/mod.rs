@@ -11,6 +11,7 @@ mod edit;
 mod export;
 mod fleet;
 mod hand_over;
+mod help;
 mod lint;
 mod list;
 mod manual;
@@ -34,7 +35,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::common::{ErrorKind, Network, Options, Result, Scope};
 use crate::project::Project;
@@ -86,17 +87,17 @@ struct GlobalArgs {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Render a skill with its inputs, and print the prompt or hand it to an agent or a model
+    /// Print a skill's prompt, or hand it to an agent or a model
     Run(run::Run),
     /// List the available skills and where they come from
     List(list::List),
     /// Show a skill's inputs, settings and text
     Show(list::Show),
-    /// Find skills to add, in the catalog, the sources in use or the public index
+    /// Find skills in the catalog, your sources or the public index
     Search(search::Search),
     /// Import skills from the catalog or a git repository
     Add(add::Add),
-    /// Take over the skills that lie in the agents' folders, with their versions and edits
+    /// Take over installed skills, with their versions and edits
     Adopt(adopt::Adopt),
     /// Remove skills from ai.yaml, the lock and the agents' folders
     Remove(edit::Remove),
@@ -155,7 +156,7 @@ enum Command {
     /// Find or trim the cache
     #[command(subcommand, after_help = "Example:\n  navyk cache prune")]
     Cache(sync::Cache),
-    /// Print a shell's completion script, which also completes skills, inputs and choices
+    /// Print a shell's script that completes commands, skills and inputs
     Completions(complete::Completions),
     /// Print the manual page
     Man(manual::Man),
@@ -204,10 +205,14 @@ impl GlobalArgs {
     }
 }
 
+fn parse() -> Result<Cli, clap::Error> {
+    Cli::from_arg_matches_mut(&mut help::grouped(Cli::command()).try_get_matches()?)
+}
+
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     complete::answer_if_asked();
-    let Cli { command, mut global } = match Cli::try_parse() {
+    let Cli { command, mut global } = match parse() {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
