@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use crate::generate;
+use serde_json::{Map, json};
+
 use crate::measure::{command, commands, heading};
 use crate::support::{AI, CONFIG, Forge, LOCK, Repo};
+use crate::{generate, interfaces};
 
 /// The rows that both tables have. `url` is where a project's `skill-0` comes from.
 fn rows(apps: &[Repo], url: impl Fn(&Repo) -> String) {
@@ -33,7 +35,30 @@ pub fn many_skills() {
     command("`add --all`, cold cache", &apps, |app| format!("add {} --all", url(app)), reset);
     apps.iter().for_each(|app| drop(app.ok(&format!("add {} --all", url(app)))));
     rows(&apps, url);
+    command("`add --list`", &apps, |app| format!("add {} --list", url(app)), |_| {});
+    commands(&apps, &["search review+the+release"]);
+    interfaces::rows(&apps);
     reviews(&apps, url);
+    adoption(&apps, url);
+}
+
+/// Every skill is installed as `npx skills` leaves it.
+fn adoption(apps: &[Repo], url: impl Fn(&Repo) -> String) {
+    let install = |app: &Repo| {
+        generate::clear(app, &[".sourcecraft", ".claude", "../cache"]);
+        let (upstream, mut skills) = (app.folder("../up"), Map::new());
+        for path in upstream.git(&["ls-files"]).lines() {
+            app.write(&format!(".claude/{path}"), upstream.read(path));
+            if let Some(folder) = path.strip_suffix("/SKILL.md") {
+                let entry = json!({"source": url(app), "sourceType": "git", "skillPath": path});
+                skills.insert(folder.replace("skills/", ""), entry);
+            }
+        }
+        app.write("skills-lock.json", json!({"version": 1, "skills": skills}).to_string());
+        app.write(CONFIG, "agents: [claude]\n");
+    };
+    command("`adopt`, cold cache", apps, |_| "adopt".to_owned(), install);
+    assert!(apps.iter().all(|app| app.read(LOCK).contains("name: skill-7\n")));
 }
 
 /// The rows of `audit`, `diff` and `patch`, beside the check that they are held against.
@@ -49,8 +74,10 @@ fn reviews(apps: &[Repo], url: impl Fn(&Repo) -> String) {
             upstream.write(path, upstream.read(path) + "\nOne more line.\n");
         }
         upstream.commit();
-        app.ok("update --stat");
     }
+    let undo = |app: &Repo| drop(app.git(&["checkout", "-q", "."]));
+    command("`update`, every skill changed", apps, |_| "update --stat".to_owned(), undo);
+    apps.iter().for_each(|app| drop(app.ok("update --stat")));
     command("`diff`, every skill changed", apps, |_| "diff".to_owned(), |_| {});
     let copy = ".claude/skills/skill-0/SKILL.md";
     let edit = |app: &Repo| {

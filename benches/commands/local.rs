@@ -1,13 +1,10 @@
-//! Projects of many local skills, through the command, the MCP server and the library.
+//! Projects of many local skills.
 
-use std::io::{BufRead, BufReader, Write};
+use serde_json::json;
 
-use navyk::{Arguments, Options, Project, Reach};
-use serde_json::{Value, json};
-
-use crate::generate;
-use crate::measure::{command, commands, heading, medians, milliseconds, row, timed};
+use crate::measure::{command, commands, heading};
 use crate::support::{CONFIG, Repo};
+use crate::{generate, interfaces};
 
 const SKILLS: &str = ".sourcecraft/skills";
 
@@ -15,36 +12,6 @@ pub fn project(skills: usize) -> Repo {
     let app = Repo::project();
     generate::skills(&app, SKILLS, skills, 1, 200);
     app
-}
-
-/// One call to a server that is running.
-fn mcp(label: &str, apps: &[Repo], method: &str, mut params: Value) {
-    params["_meta"] = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
-    let cell = |app: &Repo| {
-        let mut server = app.command(&["mcp"]).spawn().unwrap();
-        let (mut answers, mut id) = (BufReader::new(server.stdout.take().unwrap()).lines(), 0);
-        let ask = |_| {
-            id += 1;
-            let request =
-                format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
-            timed(|| {
-                server.stdin.as_ref().unwrap().write_all(request.as_bytes()).unwrap();
-                assert!(answers.next().unwrap().unwrap().contains("\"result\""));
-            })
-        };
-        let time = medians(1, ask)[0];
-        server.wait().unwrap();
-        milliseconds(time)
-    };
-    row(&format!("MCP `{label}`"), apps.iter().map(cell));
-}
-
-fn library(method: &str, apps: &[Repo], work: impl Fn(&Project)) {
-    let time = |app: &Repo| timed(|| work(&Project::open(&app.path, Options::from_env().unwrap()).unwrap()));
-    row(
-        &format!("library `open` and `{method}`"),
-        apps.iter().map(|app| milliseconds(medians(1, |_| time(app))[0])),
-    );
 }
 
 /// Gives each of the first 1,000 skills a routing case, made of the words of its description.
@@ -88,17 +55,31 @@ pub fn run() {
     };
     command("`convert`", &apps, |_| "convert extra".to_owned(), one_file);
     command("`new`", &apps, |_| "new extra".to_owned(), |app| app.delete(&format!("{SKILLS}/extra")));
-    commands(&apps, &["init", "cache prune", "schema", "completions bash", "man"]);
-    for (tool, arguments) in
-        [("render_skill", json!({"name": "skill-7"})), ("find_skills", json!({"task": "review the release"}))]
-    {
-        mcp(tool, &apps, "tools/call", json!({"name": tool, "arguments": arguments}));
-    }
-    mcp("prompts/list", &apps, "prompts/list", json!({}));
-    library("render", &apps, |project| drop(project.render("skill-7", &Arguments::default()).unwrap()));
-    library("resolve", &apps, |project| drop(project.resolve(Reach::Available).unwrap()));
-    library("lint", &apps, |project| drop(project.lint().unwrap()));
+    command("`disable`", &apps, |_| "disable skill-7".to_owned(), |app| drop(app.navyk("enable skill-7")));
+    command("`enable`", &apps, |_| "enable skill-7".to_owned(), |app| drop(app.navyk("disable skill-7")));
+    let export = |_: &Repo| "export pack".to_owned();
+    command("`export` into an empty folder", &apps, export, |app| generate::clear(app, &["pack"]));
+    apps.iter().for_each(|app| drop(app.ok(&export(app))));
+    commands(
+        &apps,
+        &["export pack --check", "init", "trust", "cache prune", "schema", "completions bash", "man"],
+    );
+    interfaces::rows(&apps);
     apps.iter().zip(sizes).for_each(|(app, skills)| routing_cases(app, skills));
     command("`test`, a routing case for each of up to 1,000 skills", &apps, |_| "test".to_owned(), |_| {});
     commands(&apps, &["test skill-7"]);
+    users_own(sizes);
+}
+
+/// As many skills in a user's own set, seen from an empty project.
+fn users_own(sizes: [usize; 3]) {
+    let apps = sizes.map(|skills| {
+        let app = Repo::project();
+        generate::skills(&app, "../home/.config/navyk/skills", skills, 1, 200);
+        app.ok("sync -g --agent claude");
+        app
+    });
+    for line in ["sync -g", "list", "run skill-7"] {
+        command(&format!("`{line}`, with the skills in the user's set"), &apps, |_| line.to_owned(), |_| {});
+    }
 }

@@ -8,6 +8,7 @@ mod adopt;
 mod chart;
 mod generate;
 mod imports;
+mod interfaces;
 mod local;
 mod measure;
 mod peers;

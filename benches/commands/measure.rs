@@ -13,7 +13,7 @@ pub const NAVYK: &str = env!("CARGO_BIN_EXE_navyk");
 /// each, and the first turn only warms the caches.
 pub fn medians(count: usize, mut time: impl FnMut(usize) -> Duration) -> Vec<f64> {
     let (begun, mut turns) = (Instant::now(), vec![]);
-    while turns.len() < 6 || (turns.len() < 200 && begun.elapsed().as_secs() < count as u64) {
+    while turns.len() < 4 || (turns.len() < 200 && begun.elapsed().as_secs() < count as u64) {
         turns.push((0..count).map(&mut time).collect::<Vec<_>>());
     }
     let median = |at: usize| {
