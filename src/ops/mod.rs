@@ -11,7 +11,7 @@ mod hand_over;
 mod lint;
 mod list;
 mod named_settings;
-mod patch;
+pub(crate) mod patch;
 mod pins;
 mod pointed;
 mod register;

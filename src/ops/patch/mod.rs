@@ -2,7 +2,7 @@
 
 pub(super) mod after_merge;
 mod copy_edits;
-mod unrender;
+pub mod unrender;
 
 use serde::Serialize;
 

@@ -3,7 +3,7 @@
 //! Git merges by lines, so two branches that each add a skill clash though they touch different things. Here the
 //! same versions are merged by skill and by key.
 
-mod comments;
+pub mod comments;
 mod copies;
 mod lock;
 mod settings;

@@ -5,9 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::cache::Cache;
-use crate::common::{Diagnostic, RelPath, SkillName, SpannedText, TextFile, escape};
+use crate::common::{
+    Diagnostic, Options, RelPath, SkillName, SpannedText, TextFile, conflict_markers, escape,
+};
 use crate::config::foreign::{ForeignSource, LockFormat, apm, gh};
 use crate::config::{AiFile, Lock, NavykFile, OwnershipRecord};
+use crate::format::cases::{self, CaseKind};
 use crate::format::marketplace::Marketplace;
 use crate::format::references::{Reference, TextPlace, mend};
 use crate::format::skill::carried::carried_path;
@@ -20,6 +23,9 @@ use crate::format::{
 };
 use crate::git::packets;
 use crate::git::unpack::UnpackedBlobs;
+use crate::ops::patch::unrender::unrender;
+use crate::project::Project;
+use crate::project::git_merge::comments;
 use crate::select::skill_call::SkillCall;
 use crate::source::patch::FileChanges;
 
@@ -274,104 +280,45 @@ pub fn versions(text: &str) {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::testing::generators::{seeded, tag_soup, yaml_soup};
-
-    #[test]
-    fn what_the_fuzzer_found() {
-        [
-            "a /",
-            "https://host/my-token=/a",
-            "refs/heads/refs/tags/a",
-            "git.sourcecraft.dev/-a/b",
-            "https://git.sourcecraft.dev/a/.git.git",
-        ]
-        .into_iter()
-        .for_each(sources);
-        let name = "\u{344}".repeat(127);
-        record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{}}}}}}}}"#));
-    }
-
-    proptest::proptest! {
-        #![proptest_config(seeded(1000))]
-
-        #[test]
-        fn any_skill_file(text in yaml_soup()) {
-            front_matter(&text);
-            front_matter(&format!("---\n{text}\n---\n{text}"));
-        }
-
-        #[test]
-        fn any_body(text in tag_soup()) {
-            tags(&text);
-        }
-
-        #[test]
-        fn any_source(text in r"(https://|ssh://|file://|github:|tag:|refs/|heads/|\.git|\.\.|SKILL\.md|[a1/:@.%\\ -]){0,12}") {
-            sources(&text);
-        }
-
-        #[test]
-        fn any_line(text in "~x( |\"|=|a|a=|ж|\n|\u{3000}){0,16}") {
-            line(&text);
-        }
-
-        #[test]
-        fn any_settings_or_lock(start in "(|skills:\n- |skills:\n- source: |version: 1\nskills:\n- )", text in yaml_soup()) {
-            settings(&(start.clone() + &text));
-            lock(&(start + &text));
-        }
-
-        #[test]
-        fn any_markdown(text in r#"(\.\./|pack/skills/s/|\$\{CLAUDE_PLUGIN_ROOT|\{baseDir|:-|\]\(|---\n|%0a|%2e|[a/}"`!<>*@_. \né]){0,24}"#) {
-            references(&text);
-        }
-
-        #[test]
-        fn any_marketplace(kind in "github|url|git-subdir|local|npm", word in r"(\.\.|\.git|https://|[a/.:@-]){0,6}") {
-            let remote = serde_json::json!({"source": kind, "repo": word, "url": word, "path": word, "ref": word});
-            let plugins = serde_json::json!([{"source": remote, "skills": word}, {"source": word}, word]);
-            marketplace(&serde_json::json!({"plugins": plugins, "metadata": {"pluginRoot": word}}).to_string());
-        }
-
-        #[test]
-        fn any_foreign_lock(word in r"(\.\.|\.git|https://|github\.com/|a/b|u:p@|[a/.:@-]){0,6}", sound in 0..4usize) {
-            let [repo, reference, path] = [(1, "a/b"), (2, "c"), (3, "d")].map(|(at, usual)| if at == sound { &word } else { usual });
-            let npx = serde_json::json!({"source": repo, "sourceType": "git", "ref": reference, "skillPath": path});
-            let kasetto = serde_json::json!({"source": format!("https://h/{repo}"), "source_revision": format!("ref:{reference}")});
-            let apm = serde_json::json!({"repo_url": repo, "resolved_ref": reference, "virtual_path": path});
-            let skills = serde_json::json!({&word: npx, format!("s::{path}"): kasetto});
-            foreign_locks(&serde_json::json!({"skills": skills, "dependencies": [apm]}).to_string());
-            let notes = serde_json::json!({"github-repo": repo, "github-ref": reference, "github-path": path, "github-tree-sha": word});
-            foreign_copy(&format!("---\nmetadata: {notes}\n---\n{word}"));
-        }
-
-        #[test]
-        fn any_pack_or_answer(text in "(000[0-9]|\\x01|\\x02|\\x33x\\x01|f|ERR ){0,12}") {
-            pack(text.as_bytes());
-            packets(text.as_bytes());
-        }
-
-        #[test]
-        fn any_patch(
-            head in r"(diff --git a/a b/(a|b|\.\./b)\n(new mode 100755\n|new file mode 100644\n|rename from a\nrename to (b|a/b|\.git/b|\.|)\n)?)?",
-            names in r#"--- (a/a|a/a|/dev/null|a/|"a/\\377")\n\+\+\+ (b/a|b/a|b/ж|/dev/null|/a|b/\.\./a|b/)\n"#,
-            hunks in r"(@@ -(1|1|0,0|18446744073709551615) \+(1|1|0,0|1,2|18446744073709551615) @@\n(-a\n| a\n)?(\+b\n|\+\r\n|\\ No newline at end of file\n|ж){0,2}){1,2}",
-        ) {
-            patch(&(head + &names + &hunks));
-        }
-
-        #[test]
-        fn any_range_or_tag(range in r"([01.x* ^~<>=v-]| - |\|\||900719925474099){0,8}", tag in r"(a-|ж@|v|)([01.-]|\.1|18446744073709551615){1,4}") {
-            versions(&format!("{range}\n{tag}"));
-        }
-
-        #[test]
-        fn any_record(name in r"[a./\\]{0,3}", path in r"(a|/|\.|\.git|\\\\){0,5}") {
-            let digest = crate::common::digest::Digest::of(b"");
-            record(&format!(r#"{{"version": 1, "skills": {{"{name}": {{"files": {{"{path}": "{digest}"}}}}}}}}"#));
+/// A file of test cases, in navyk's own format and in the public ones.
+pub fn cases(text: &str) {
+    let file = file(text);
+    for (cases, problems) in [cases::read_own(&file), cases::read_public(&file)] {
+        assert_placed(&problems);
+        for case in cases {
+            assert!(file.text.get(case.location.span).is_some());
+            if let CaseKind::Eval(eval) = case.kind {
+                assert!(eval.size() > 0);
+                eval.files.iter().for_each(|(path, _)| assert_inside(path));
+            }
         }
     }
 }
+
+/// A skill, a file that it may include, and a reference file, with a form feed between them. Lint reads all three.
+pub fn linted_skill(text: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let skill = folder.path().join(".sourcecraft/skills/s");
+    std::fs::create_dir_all(skill.join("references")).unwrap();
+    for (path, text) in [SKILL_MD, "a.md", "references/a.md"].into_iter().zip(text.split('\x0c')) {
+        std::fs::write(skill.join(path), text).unwrap();
+    }
+    assert_placed(&Project::open(folder.path(), Options::from_env().unwrap()).unwrap().lint().unwrap());
+}
+
+/// Three versions of a text, with a form feed between them. A side that changes nothing leaves the other as it is.
+pub fn merges(text: &str) {
+    let mut parts = text.split('\x0c');
+    let [ancestor, ours, theirs] = [(); 3].map(|()| parts.next().unwrap_or_default());
+    let ancestors = conflict_markers::sides(ancestor);
+    assert!(ancestor.contains("<<<<<<<") || ancestors == [ancestor; 2]);
+    assert!(conflict_markers::first(ancestor).is_none_or(|line| ancestor[line].starts_with('<')));
+    let merged = comments::merge(ours, &ancestors, theirs);
+    let meaning = |text| edit::tree(text).map(|root| yaml::flow(&root));
+    assert!(meaning(ours).is_none() || meaning(&merged) == meaning(ours));
+    assert!(unrender(ancestor, ancestor, ours, ours).unwrap().lines().eq(ancestor.lines()));
+    let _ = unrender(ancestor, ancestor, ours, theirs);
+}
+
+#[cfg(test)]
+mod tests;
