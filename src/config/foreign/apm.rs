@@ -8,10 +8,25 @@ use crate::common::SkillName;
 use crate::format::skill::parse_skill_path;
 use crate::format::{Commit, Node};
 
-pub(super) fn read(root: &Node, start: &Path) -> Result<ForeignLock, String> {
+/// YAML that is cut off may still be YAML. But apm ends its last line, and by 0.35 `deployments` follows the packages.
+fn is_cut_short(root: &Node, whole: &str) -> bool {
+    let release =
+        text(root, "apm_version").unwrap_or_default().split('.').map_while(|part| part.parse::<u32>().ok());
+    let has_no_packages =
+        root.get("dependencies").is_some_and(|list| list.is_list() && list.items().is_empty());
+    let may_end_here = whole.ends_with('\n') && release.lt([0, 35]);
+    root.get("lockfile_version").is_some()
+        && root.entry("deployments").is_none()
+        && !has_no_packages
+        && !may_end_here
+}
+
+pub(super) fn read(root: &Node, whole: &str, start: &Path) -> Result<ForeignLock, String> {
     let packages = &root.entry("dependencies").ok_or("it has no `dependencies`")?.value;
     if !packages.is_list() && !packages.is_null() {
         return Err("`dependencies` is not a list".to_owned());
+    } else if is_cut_short(root, whole) {
+        return Err("it is cut short within `dependencies`".to_owned());
     }
     let has_servers = root.get("mcp_servers").is_some_and(|servers| !servers.items().is_empty());
     let mut lock = ForeignLock { entries: vec![], has_more: has_servers };

@@ -11,6 +11,10 @@ pub fn read(root: &Node, start: &Path) -> Result<ForeignLock, String> {
     if !skills.is_map() && !skills.is_null() {
         return Err("`skills` is not a mapping".to_owned());
     }
+    // YAML that is cut off may still be YAML. This version always ends with `assets`.
+    if text(root, "version") == Some("3") && root.entry("assets").is_none() {
+        return Err("it is cut short: `assets` does not follow its skills".to_owned());
+    }
     let has_more = root.get("assets").is_some_and(|assets| !assets.entries().is_empty());
     let mut lock = ForeignLock { entries: vec![], has_more };
     for entry in skills.entries() {

@@ -90,7 +90,7 @@ impl LockFormat {
         let root = || yaml::parse(file).map(|document| document.root).map_err(|found| found.message.clone());
         match self {
             Self::Npx => npx::read(&file.text, start),
-            Self::Apm => apm::read(&root()?, start),
+            Self::Apm => apm::read(&root()?, &file.text, start),
             Self::Kasetto => kasetto::read(&root()?, start),
         }
     }

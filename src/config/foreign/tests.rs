@@ -74,3 +74,35 @@ fn a_lock_that_lists_hooks_or_servers_has_more_than_skills() {
     assert!(!has_more(LockFormat::Kasetto, "skills: {}\nassets: {}\n"));
     assert!(has_more(LockFormat::Kasetto, "skills: {}\nassets: {m: {kind: mcp}}\n"));
 }
+
+#[test]
+fn a_lock_that_is_cut_anywhere_is_refused_or_has_every_source() {
+    let npx = |name| format!(r#""{name}": {{"source": "a/b", "sourceType": "github", "ref": "v1"}}"#);
+    let apm = |name| {
+        format!(
+            "- repo_url: a/b\n  resolved_ref: v1\n  deployed_files:\n  - .claude/skills/{name}/SKILL.md\n"
+        )
+    };
+    let kasetto = |name| {
+        format!(
+            "  u::{name}:\n    skill: {name}\n    source: https://h.test/a/b\n    source_revision: ref:v1\n"
+        )
+    };
+    let apm_head = "lockfile_version: '1'\napm_version: 0.35.0\ndependencies:\n";
+    for (format, whole) in [
+        (LockFormat::Npx, format!("{{\"skills\": {{\n{},\n{}\n}}}}\n", npx("one"), npx("two"))),
+        (LockFormat::Apm, format!("{apm_head}{}{}deployments:\n- kind: x\n", apm("one"), apm("two"))),
+        (
+            LockFormat::Kasetto,
+            format!("version: 3\nskills:\n{}{}assets: {{}}\n", kasetto("one"), kasetto("two")),
+        ),
+    ] {
+        let expected = entries(format, &whole);
+        assert_eq!(expected.len(), 2);
+        for cut in (0..whole.len()).map(|length| &whole[..length]) {
+            if let Ok(read) = format.read(&TextFile::new("lock", cut.to_owned()), Path::new("/app")) {
+                assert_eq!(format!("{:?}", read.entries), format!("{expected:?}"), "{cut}");
+            }
+        }
+    }
+}

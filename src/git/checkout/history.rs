@@ -43,6 +43,15 @@ impl Checkout {
         Ok(String::from_utf8_lossy(&answer).lines().filter_map(|line| Commit::parse(line).ok()).collect())
     }
 
+    /// When `path` was last changed in a commit, in seconds since 1970.
+    pub fn last_committed(&self, path: &RelPath) -> Option<i64> {
+        let path = self.path_from_top(path);
+        let command =
+            ["--literal-pathspecs", "rev-list", "--timestamp", "--max-count=1", "HEAD", "--", &path];
+        let answer = self.repository()?.run(&command, "").ok()?;
+        String::from_utf8_lossy(&answer).split(' ').next()?.parse().ok()
+    }
+
     /// The files that match the glob `pattern`, and that git tracks or would track.
     pub fn files_matching(&self, pattern: &str) -> Result<Vec<RelPath>> {
         let Some(repository) = self.repository() else { return Ok(vec![]) };

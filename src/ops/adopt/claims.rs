@@ -1,7 +1,8 @@
 //! Gathers what the other managers say of where each skill came from.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 
@@ -17,8 +18,16 @@ pub struct Claim {
     /// Whether git ignores that file.
     pub is_ignored: bool,
     pub folders: Vec<String>,
+    /// When it was said, at the latest, in seconds since 1970.
+    pub time: Option<i64>,
     /// `None` if it came from no git repository.
     pub source: Result<Option<ForeignSource>>,
+}
+
+impl Claim {
+    fn new(file: String, is_ignored: bool, source: Result<Option<ForeignSource>>) -> Self {
+        Self { file, is_ignored, folders: vec![], time: None, source }
+    }
 }
 
 /// Another manager's lock.
@@ -52,6 +61,14 @@ fn places(project: &Project) -> Result<Vec<(LockFormat, String, PathBuf)>> {
     Ok(places)
 }
 
+/// A checkout gives a file a new time, so its last commit may know better.
+fn written_at(project: &Project, lock: &Path) -> Option<i64> {
+    let on_disk = lock.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_secs();
+    let committed =
+        project.disk.root.relative(lock).and_then(|path| project.disk.checkout.last_committed(&path));
+    committed.into_iter().chain(on_disk.try_into().ok()).min()
+}
+
 fn damaged(what: String, why: &str) -> Error {
     Error::content(format!("{what} is damaged: {why}")).hint("correct it, or remove it to have a local skill")
 }
@@ -60,7 +77,7 @@ pub fn gather(
     project: &Project,
     installed: &BTreeMap<SkillName, InstalledSkill>,
 ) -> Result<(BTreeMap<SkillName, Claim>, Vec<OtherLock>)> {
-    let (mut claims, mut locks, mut suspected) = (BTreeMap::new(), vec![], vec![]);
+    let (mut claims, mut locks, mut unreadable) = (BTreeMap::new(), vec![], None);
     for (name, copy) in
         installed.iter().flat_map(|(name, skill)| skill.copies.iter().map(move |copy| (name, copy)))
     {
@@ -68,7 +85,7 @@ pub fn gather(
         let source = gh::source(&String::from_utf8_lossy(copy.skill_md()), project.root());
         let source = source.map_err(|why| damaged(format!("the `metadata` in {file}"), &why));
         if !matches!(source, Ok(None)) {
-            claims.insert(name.clone(), Claim { file, is_ignored: copy.is_ignored, folders: vec![], source });
+            claims.insert(name.clone(), Claim::new(file, copy.is_ignored, source));
         }
     }
     for (format, shown, path) in places(project)? {
@@ -78,9 +95,10 @@ pub fn gather(
         let is_ignored = inside.map_or(Ok(false), |inside| project.disk.is_ignored(&inside))?;
         let mut lock =
             OtherLock { path: shown.clone(), problem: None, can_go: false, names: vec![], imports: vec![] };
-        match file.clone().and_then(|file| format.read(&file, project.root())) {
+        match file.and_then(|file| format.read(&file, project.root())) {
             Ok(read) => {
                 lock.can_go = !read.has_more;
+                let time = written_at(project, &path);
                 for entry in read.entries {
                     let source = entry.source.map_err(|why| damaged(format!("its entry in {shown}"), &why));
                     lock.names.push(entry.name.clone());
@@ -89,30 +107,23 @@ pub fn gather(
                         file: shown.clone(),
                         is_ignored,
                         folders: entry.folders,
+                        time,
                         source,
                     });
                 }
             }
             Err(why) => {
-                // A skill that the file may list would lose its source for good if it were made a local one.
-                let is_named =
-                    |name: &&SkillName| file.as_ref().map_or(true, |file| has_word(&file.text, name));
-                suspected.extend(
-                    installed.keys().filter(is_named).map(|name| (name.clone(), shown.clone(), why.clone())),
-                );
+                unreadable = Some(shown);
                 lock.problem = Some(why);
             }
         }
         locks.push(lock);
     }
-    for (name, file, why) in suspected {
-        let source = Err(damaged(format!("it may be listed in {file}, which"), &why));
-        claims.entry(name).or_insert(Claim { file, is_ignored: false, folders: vec![], source });
+    // Nothing tells what stood in the part that is lost, and a skill that was made a local one would lose its source.
+    for (file, name) in unreadable.iter().flat_map(|file| installed.keys().map(move |name| (file, name))) {
+        let error = Error::content(format!("it may be listed in {file}, which is damaged"))
+            .hint("restore or correct that file; with it removed, its skills become local ones");
+        claims.entry(name.clone()).or_insert(Claim::new(file.clone(), false, Err(error)));
     }
     Ok((claims, locks))
-}
-
-fn has_word(text: &str, name: &str) -> bool {
-    text.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c))
-        .any(|word| word.eq_ignore_ascii_case(name))
 }

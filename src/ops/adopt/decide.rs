@@ -10,8 +10,6 @@ use crate::source::FileContent;
 use crate::source::git::Download;
 use crate::sync::SkillCopy;
 
-const RENAME: &str = "make them agree, or give one another name";
-
 /// What navyk needs to write a skill's copies itself.
 pub enum Adoption {
     Import {
@@ -48,10 +46,11 @@ impl Decider<'_> {
         upstream: Option<Result<Download>>,
     ) -> Result<Adoption> {
         skill.obstacle.clone().map_or(Ok(()), Err)?;
-        if self.is_navyks_own(name, skill) {
-            return Ok(Adoption::Declared);
-        } else if let Some(rival) = self.rival(name) {
-            return self.same_as_declared(name, skill, rival);
+        if let Some(rival) = self.rival(name) {
+            return self.same_as_declared(name, skill, &rival.name, &rival.described);
+        } else if let Some(unpinned) = self.synced.get(name) {
+            // An import of a whole repository has no name until it is fetched.
+            return self.same_as_declared(name, skill, name, &unpinned.files.to_string());
         } else if let Some(source) = &skill.linked_source {
             if skill.copies.iter().any(|copy| copy.is_ignored) {
                 return Err(Error::content(format!("git ignores {source}, which it is a link to"))
@@ -96,20 +95,6 @@ impl Decider<'_> {
         let files: Vec<RelPath> =
             first.shared_files().map(|(path, _)| folder.unchecked_child(path)).collect();
         self.require_same_audience(skill, &files).map(|()| Adoption::Local(reason))
-    }
-
-    /// Whether the copies are just what `sync` writes, as they are when only their record has been lost.
-    fn is_navyks_own(&self, name: &SkillName, skill: &InstalledSkill) -> bool {
-        let Some(resolved) = self.synced.get(name).filter(|_| skill.linked_source.is_none()) else {
-            return false;
-        };
-        SkillCopy::new(self.resolver, &self.synced, resolved, &DigestCache::default()).is_ok_and(|own| {
-            skill.copies.iter().flat_map(InstalledCopy::shared_files).all(|(path, file)| {
-                own.file(path)
-                    .and_then(|own| own.bytes())
-                    .is_some_and(|own| edits::is_same(&own, &file.bytes))
-            })
-        })
     }
 
     /// The inner error says why it cannot be an import.
@@ -183,17 +168,12 @@ impl Decider<'_> {
         &self,
         name: &SkillName,
         skill: &InstalledSkill,
-        rival: &SkillSummary,
+        declared_name: &SkillName,
+        described: &str,
     ) -> Result<Adoption> {
-        let differs = |copy: &InstalledCopy| {
-            Error::content(format!(
-                "{} and {} are two different skills of one name",
-                copy.shown, rival.described
-            ))
-            .hint(RENAME)
-        };
+        let differs = |copy: &InstalledCopy| namesakes(&copy.shown, described);
         let Some(first) = skill.copies.first() else { return Ok(Adoption::Declared) };
-        if rival.name != *name || skill.linked_source.is_some() {
+        if declared_name != name || skill.linked_source.is_some() {
             return Err(differs(first));
         }
         let resolved = self.resolver.one(name, Reach::Declared)?;
@@ -205,6 +185,10 @@ impl Decider<'_> {
             let files = snapshot.files().iter();
             versions.extend(files.map(|entry| (entry.clone(), FileContent::cached(snapshot, entry))));
         }
+        // The copies may be just what `sync` writes, as they are when only their record has been lost.
+        let synced = SkillCopy::new(self.resolver, &self.synced, &resolved, &DigestCache::default());
+        versions
+            .extend(synced.into_iter().flat_map(|copy| copy.files).map(|file| (file.entry, file.content)));
         let is_known = |path: &RelPath, bytes: &[u8]| {
             let mut known = versions.iter().filter(|(entry, _)| entry.path == *path);
             known.any(|(_, content)| {
@@ -222,6 +206,11 @@ impl Decider<'_> {
     }
 }
 
+fn namesakes(one: &str, other: &str) -> Error {
+    Error::content(format!("{one} and {other} are two different skills of one name"))
+        .hint("make them agree, or give one another name")
+}
+
 fn are_twins(one: &InstalledCopy, other: &InstalledCopy) -> bool {
     one.shared_files().count() == other.shared_files().count()
         && one
@@ -232,11 +221,7 @@ fn are_twins(one: &InstalledCopy, other: &InstalledCopy) -> bool {
 
 fn require_twins(copies: &[InstalledCopy]) -> Result<()> {
     match copies.windows(2).find(|pair| !are_twins(&pair[0], &pair[1])) {
-        Some([one, other]) => Err(Error::content(format!(
-            "{} and {} are two different skills of one name",
-            one.shown, other.shown
-        ))
-        .hint(RENAME)),
+        Some([one, other]) => Err(namesakes(&one.shown, &other.shown)),
         _ => Ok(()),
     }
 }

@@ -25,6 +25,7 @@ use claims::OtherLock;
 use decide::{Adoption, Decider};
 use installed::InstalledSkill;
 use rehearse::Rehearsal;
+use take_over::Handover;
 
 /// The outcome of [`adopt`].
 #[derive(Debug, Default, Serialize)]
@@ -93,15 +94,16 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
         // For a skill that has no pin, the lock is the only record of its source.
         lock.can_go &= lock.imports.iter().all(|name| transaction.lock.get(name).is_some());
     }
-    adopted.moved = take_over::leaving(&future, &planned)?;
     adopted.folders = Resolver::new(&future)?.agent_folders();
+    let handover = Handover::plan(&future, &adopted.folders, &planned)?;
+    adopted.moved = handover.leaving.iter().map(|copy| copy.shown.clone()).collect();
     if is_dry_run {
         return Ok(adopted);
     }
     if !planned.is_empty() {
         future.refuse_overlapping_folders()?;
         transaction.save()?;
-        take_over::take_over(&future, &planned)?;
+        handover.carry_out(&future)?;
     }
     drop(transaction);
     // This also finishes an `adopt` that was cut short after its last step of its own.
@@ -138,7 +140,7 @@ fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
             && resolver.check_allowed(&source.repo).is_ok()
         {
             project.refuse_if_offline("`adopt`")?;
-            sources.insert(name.clone(), source.clone());
+            sources.insert(name.clone(), (source, claim.time));
         }
     }
     let mut downloads = upstream::fetch(project, &sources, &installed);

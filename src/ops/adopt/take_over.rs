@@ -12,11 +12,10 @@ use tempfile::TempDir;
 use super::PlannedSkill;
 use super::decide::Adoption;
 use super::installed::{InstalledCopy, InstalledSkill};
-use crate::common::{Digest, Error, IoContext, RelPath, Result, fs};
+use crate::common::{Digest, Error, IoContext, RelPath, Result, SkillName, fs};
 use crate::config::record::RecordedSkill;
 use crate::config::{OwnershipRecord, RECORD};
 use crate::project::Project;
-use crate::resolve::Resolver;
 
 /// Writes the files of a local skill into the new `folder`.
 pub fn write_files(skill: &InstalledSkill, folder: &Path) -> Result<()> {
@@ -38,60 +37,57 @@ fn temporary(project: &Project) -> Result<TempDir> {
     std::fs::create_dir_all(&folder).and_then(|()| create()).doing("write in", &folder)
 }
 
-/// `future` has the settings as they have been saved.
-pub fn take_over(future: &Project, skills: &[PlannedSkill]) -> Result<()> {
-    let staging = temporary(future)?;
-    for skill in skills.iter().filter(|skill| matches!(skill.adoption, Adoption::Local(_))) {
-        let (staged, folder) =
-            (staging.path().join(&*skill.name), future.disk.root.resolve(&future.layout().skills)?);
-        write_files(&skill.installed, &staged)?;
-        let put = || std::fs::rename(&staged, folder.join(&*skill.name));
-        std::fs::create_dir_all(&folder).and_then(|()| put()).doing("write in", &folder)?;
-    }
-    let filled = filled_folders(future)?;
-    let (mut staying, mut leaving) = (BTreeMap::<&PathBuf, Vec<_>>::new(), vec![]);
-    for skill in skills {
-        skill.installed.links.iter().try_for_each(|link| {
-            fs::remove(link).or_else(|error| std::fs::remove_dir(link).map_err(|_| error))
-        })?;
-        for (copy, folder) in places(skill, &filled) {
-            match folder {
-                Some(folder) => staying.entry(folder).or_default().push((skill.name.clone(), recorded(copy))),
-                None => leaving.push(copy),
+/// Where each installed copy of some skills goes.
+pub struct Handover<'a> {
+    skills: &'a [PlannedSkill],
+    /// The copies that navyk goes on to write where they lie, by the real place of their folder.
+    staying: BTreeMap<PathBuf, Vec<(&'a SkillName, &'a InstalledCopy)>>,
+    /// The copies that are removed, since navyk writes none where they lie.
+    pub leaving: Vec<&'a InstalledCopy>,
+}
+
+impl<'a> Handover<'a> {
+    /// `filled` are the agents' folders of `future`.
+    pub fn plan(future: &Project, filled: &[String], skills: &'a [PlannedSkill]) -> Result<Self> {
+        let filled =
+            filled.iter().map(|label| future.disk.agent_folder(label)).collect::<Result<Vec<_>>>()?;
+        let mut plan = Self { skills, staying: BTreeMap::new(), leaving: vec![] };
+        for PlannedSkill { name, installed, .. } in skills {
+            for copy in installed.copies.iter().skip(usize::from(installed.linked_source.is_some())) {
+                match filled.iter().find(|folder| folder.join(&**name) == copy.real) {
+                    Some(folder) => plan.staying.entry(folder.clone()).or_default().push((name, copy)),
+                    None => plan.leaving.push(copy),
+                }
             }
         }
+        Ok(plan)
     }
-    for (folder, copies) in staying {
-        let mut record = OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default();
-        record.skills.extend(copies);
-        let mut bytes = vec![];
-        OwnershipRecord::write(&record.skills, &mut bytes).doing("write in", folder)?;
-        fs::write_atomic(&folder.join(RECORD), &bytes)?;
+
+    /// `future` has the settings as they have been saved.
+    pub fn carry_out(self, future: &Project) -> Result<()> {
+        let staging = temporary(future)?;
+        for skill in self.skills.iter().filter(|skill| matches!(skill.adoption, Adoption::Local(_))) {
+            let (staged, folder) =
+                (staging.path().join(&*skill.name), future.disk.root.resolve(&future.layout().skills)?);
+            write_files(&skill.installed, &staged)?;
+            let put = || std::fs::rename(&staged, folder.join(&*skill.name));
+            std::fs::create_dir_all(&folder).and_then(|()| put()).doing("write in", &folder)?;
+        }
+        for link in self.skills.iter().flat_map(|skill| &skill.installed.links) {
+            fs::remove(link).or_else(|error| std::fs::remove_dir(link).map_err(|_| error))?;
+        }
+        for (folder, copies) in self.staying {
+            let mut record = OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default();
+            record.skills.extend(copies.into_iter().map(|(name, copy)| (name.clone(), recorded(copy))));
+            let mut bytes = vec![];
+            OwnershipRecord::write(&record.skills, &mut bytes).doing("write in", &folder)?;
+            fs::write_atomic(&folder.join(RECORD), &bytes)?;
+        }
+        for (at, copy) in self.leaving.into_iter().enumerate() {
+            remove(future, copy, &staging.path().join(format!("{}{at}", fs::TEMP_PREFIX)))?;
+        }
+        Ok(())
     }
-    for (at, copy) in leaving.into_iter().enumerate() {
-        remove(future, copy, &staging.path().join(format!("{}{at}", fs::TEMP_PREFIX)))?;
-    }
-    Ok(())
-}
-
-/// The copies that [`take_over`] removes, since navyk writes none where they lie.
-pub fn leaving(future: &Project, skills: &[PlannedSkill]) -> Result<Vec<String>> {
-    let filled = filled_folders(future)?;
-    let copies = skills.iter().flat_map(|skill| places(skill, &filled));
-    Ok(copies.filter(|(_, folder)| folder.is_none()).map(|(copy, _)| copy.shown.clone()).collect())
-}
-
-fn filled_folders(future: &Project) -> Result<Vec<PathBuf>> {
-    Resolver::new(future)?.agent_folders().iter().map(|label| future.disk.agent_folder(label)).collect()
-}
-
-/// Each copy of `skill`, with the one of the `filled` folders in which it can stay.
-fn places<'a>(
-    skill: &'a PlannedSkill,
-    filled: &'a [PathBuf],
-) -> impl Iterator<Item = (&'a InstalledCopy, Option<&'a PathBuf>)> {
-    let copies = skill.installed.copies.iter().skip(usize::from(skill.installed.linked_source.is_some()));
-    copies.map(|copy| (copy, filled.iter().find(|folder| folder.join(&*skill.name) == copy.real)))
 }
 
 fn recorded(copy: &InstalledCopy) -> RecordedSkill {

@@ -12,21 +12,22 @@ use crate::source::git::Download;
 use crate::source::git::recover::{SoughtSkill, recover};
 use crate::source::{FetchRequest, VerifyScope};
 
-/// One result for each of `sources`, whose repositories have been allowed. Hosts are asked side by side.
+/// One result for each of `sources`, whose repositories have been allowed, and which come with the time of their lock.
+/// Hosts are asked side by side.
 pub fn fetch(
     project: &Project,
-    sources: &BTreeMap<SkillName, ForeignSource>,
+    sources: &BTreeMap<SkillName, (&ForeignSource, Option<i64>)>,
     installed: &BTreeMap<SkillName, InstalledSkill>,
 ) -> BTreeMap<SkillName, Result<Download>> {
     let mut by_repo = HashMap::<_, BTreeMap<(bool, &GitRef), Vec<SoughtSkill>>>::new();
-    for (name, source) in sources {
+    for (name, &(source, locked_at)) in sources {
         let copies = installed.get(name).into_iter().flat_map(|skill| &skill.copies);
         let copies =
             copies.map(|copy| copy.files.iter().map(|(path, file)| (path, &file.bytes[..])).collect());
         // Looking up a commit brings history without trees, and git would then not fetch that history again.
         let may_be_commit = source.reference.to_string().bytes().all(|byte| byte.is_ascii_hexdigit());
         let same_ref = by_repo.entry(&source.repo).or_default().entry((may_be_commit, &source.reference));
-        same_ref.or_default().push(SoughtSkill { name, source, copies: copies.collect() });
+        same_ref.or_default().push(SoughtSkill { name, source, copies: copies.collect(), locked_at });
     }
     let results = Mutex::new(BTreeMap::new());
     parallel::each_waiting(by_repo.into_iter().collect(), |(repo, by_ref)| {

@@ -34,15 +34,27 @@ fn each_problem_concerns_one_skill() {
 }
 
 #[test]
-fn a_damaged_lock_holds_back_only_the_skills_that_it_names() {
+fn a_damaged_lock_holds_back_every_skill_that_it_may_have_listed() {
     let app = Repo::project();
-    pack(&app);
-    install(&app, &[("a", 1)]);
+    let (_, commits) = pack(&app);
+    install(&app, &[("a", 1), ("b", 2)]);
     let sound = app.read(NPX);
-    app.write(NPX, &sound[..sound.len() - 9]).write(".agents/skills/mine/SKILL.md", skill("mine", "Mine."));
-    app.navyk("adopt").exits(1).says(&["`a` stays as it is", "skills-lock.json is damaged"]);
-    assert!(app.has(".sourcecraft/skills/mine") && !app.has(".sourcecraft/skills/a"));
-    assert!(commit_of(&app.write(NPX, sound).json("adopt"), "a").is_some());
+    app.write(".agents/skills/mine/SKILL.md", skill("mine", "Mine."));
+    let conflict = format!("<<<<<<< ours\n{sound}\n=======\n>>>>>>> theirs\n");
+    for damaged in [&sound[..40], "", "\0\0\0", &conflict] {
+        app.write(NPX, damaged).refuses("adopt", 1).says(&[
+            "skills-lock.json is damaged",
+            "`b` stays as it is: it may be listed in skills-lock.json",
+        ]);
+    }
+    // Another manager's sound lock still speaks for its own skills.
+    put(&app, ".agents/skills", "c", 3);
+    let package = format!("repo_url: acme/pack, resolved_commit: {}, skill_subset: [c]", commits[3]);
+    app.write("apm.lock.yaml", format!("dependencies: [{{{package}}}]")).navyk("adopt").exits(1);
+    assert!(app.read(AI).contains("skills/c") && !app.has(".sourcecraft/skills"));
+    let adopted = app.write(NPX, sound).json("adopt");
+    let pinned = ["a", "b", "mine"].map(|name| commit_of(&adopted, name));
+    assert_eq!(pinned, [Some(&*commits[1]), Some(&*commits[2]), None]);
 }
 
 #[test]

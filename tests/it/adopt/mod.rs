@@ -1,5 +1,6 @@
 //! `adopt`, on folders and locks as the other managers write them. `peers.rs` runs those managers themselves.
 
+mod fetching;
 mod guards;
 mod peers;
 mod pins;

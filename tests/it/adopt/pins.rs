@@ -244,27 +244,6 @@ fn a_skill_that_requires_one_of_the_projects_own_is_adopted() {
     app.ok(STRICT);
 }
 
-#[test]
-fn no_old_file_is_fetched_that_is_not_needed() {
-    let app = Repo::project();
-    let (upstream, forge) = (app.upstream("up", &[]), Forge::serve(&app));
-    // Each version has 64 kB of text that does not compress below half.
-    let noise = |version: usize| {
-        (0..1000).map(|at| hex::encode(Sha256::digest(format!("{version} {at}")))).collect::<String>()
-    };
-    let publish = |version| {
-        upstream
-            .write("skills/a/SKILL.md", text("a", version))
-            .write("skills/a/data", noise(version))
-            .commit()
-    };
-    let commits: Vec<String> = (0..8).map(publish).collect();
-    app.write(".agents/skills/a/SKILL.md", text("a", 2) + "Ours.\n").write(".agents/skills/a/data", noise(2));
-    write_lock(&app, json!({"a": {"source": forge.url("up"), "sourceType": "git"}}));
-    assert_eq!(commit_of(&app.json("adopt"), "a"), Some(&*commits[2]));
-    assert!((32_000..64_000).contains(&forge.state().bytes_sent), "{}", forge.state().bytes_sent);
-}
-
 #[cfg(unix)]
 #[test]
 fn a_users_own_skills_are_adopted_apart_from_the_repository() {

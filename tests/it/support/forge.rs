@@ -19,6 +19,8 @@ pub struct State {
     pub rounds: usize,
     pub requests: usize,
     pub bytes_sent: usize,
+    /// The ids of the objects that each fetch has asked for.
+    pub wants: Vec<Vec<String>>,
     /// Hangs up halfway through its answers to these requests.
     pub cuts: std::ops::Range<usize>,
     /// Answers 503.
@@ -88,6 +90,7 @@ fn answer(stream: &mut dyn Stream, machine: &Repo, state: &Mutex<State>) -> Opti
         let mut state = state.lock().unwrap();
         state.rounds += usize::from(request.method == "GET");
         state.requests += 1;
+        state.wants.extend(Some(wants(&request)).filter(|ids| !ids.is_empty()));
         state.clone()
     };
     thread::sleep(now.latency);
@@ -119,6 +122,16 @@ fn answer(stream: &mut dyn Stream, machine: &Repo, state: &Mutex<State>) -> Opti
         .and_then(|()| stream.flush())
         .ok()
         .filter(|()| !is_cut)
+}
+
+fn wants(request: &Request) -> Vec<String> {
+    let mut body = request.body.clone();
+    if request.header("content-encoding") == "gzip" {
+        body.clear();
+        flate2::read::GzDecoder::new(&request.body[..]).read_to_end(&mut body).unwrap();
+    }
+    let text = String::from_utf8_lossy(&body);
+    text.split("want ").skip(1).map(|rest| rest.chars().take(40).collect()).collect()
 }
 
 /// The headers and the body that git answers with.

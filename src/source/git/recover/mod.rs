@@ -1,7 +1,10 @@
 //! Finds the commit that another manager has installed a skill from.
 //!
 //! The history comes without its files. Git's ids of the installed files pick out an unedited skill's version.
-//! Old files are fetched only to tell between versions where that fails, the likeliest first.
+//! Old files are fetched only to tell between versions where that fails. A lock's hash covers a version's bytes, so
+//! one version at a time is fetched and hashed, the likeliest first.
+
+mod guess;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,10 +12,15 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::common::{Error, RelPath, Result, SkillName, limits};
 use crate::config::GitPath;
-use crate::config::foreign::{ForeignSource, VersionMark};
+use crate::config::foreign::{FolderHash, ForeignSource, VersionMark};
 use crate::format::{Commit, GitRef, SKILL_MD, skill};
 use crate::git::{Blob, BlobId, ObjectReader, Remote, SkillVersion};
 use crate::source::patch::as_text;
+use guess::Lines;
+
+/// How many versions of a skill are fetched one by one. Some hashes fit no version, and a long history must not
+/// then cost a request for each. So after these, a request is for as many as have been tried.
+const SINGLE_TRIES: usize = 8;
 
 /// An installed skill whose commit is sought.
 pub struct SoughtSkill<'a> {
@@ -20,6 +28,8 @@ pub struct SoughtSkill<'a> {
     pub source: &'a ForeignSource,
     /// The files of each of its copies. There is none if only the lock is left.
     pub copies: Vec<Vec<(&'a RelPath, &'a [u8])>>,
+    /// When its lock was written, in seconds since 1970.
+    pub locked_at: Option<i64>,
 }
 
 /// Whether some manager leaves this file out when it installs a skill, so that its absence is no edit.
@@ -43,14 +53,17 @@ pub fn recover(remote: &mut Remote, skills: &[SoughtSkill]) -> Result<Vec<Result
         remote.report("Searching history", at * 100 / skills.len());
         searches.push(Search::begin(remote, skill, &commits, &versions)?);
     }
-    // Each round is one request for all the skills, and looks at twice as many versions as the last.
-    let mut step = 1;
-    while searches.iter().any(Search::is_open) {
-        let wanted: Vec<&Blob> = searches.iter().flat_map(|search| search.next_blobs(step)).collect();
-        remote.fetch_files(&wanted, skills.len() * step)?;
+    // Each round is one request for all the skills. A version whose files are at hand is tried without any.
+    loop {
+        let turns: Vec<Vec<usize>> = searches.iter().map(Search::next_turn).collect();
+        let versions = turns.iter().map(Vec::len).sum();
+        if versions == 0 {
+            break;
+        }
+        let wanted = searches.iter().zip(&turns).flat_map(|(search, turn)| search.lacking(turn));
+        remote.fetch_files(&wanted.collect::<Vec<_>>(), versions)?;
         let objects = remote.store().open()?;
-        searches.iter_mut().for_each(|search| search.look_at_next(&objects, step));
-        step *= 2;
+        searches.iter_mut().zip(&turns).for_each(|(search, turn)| search.try_out(&objects, turn));
     }
     remote.report("Searching history", 100);
     let objects = remote.store().open()?;
@@ -70,15 +83,20 @@ struct Suspect {
     distance: (usize, usize),
     /// Whether deleting files of it would give a copy.
     has_a_copy: bool,
+    /// Its place among the skill's versions, from new to old.
+    age: usize,
+    /// Once it has been tried, the lines in which it differs from the first copy.
+    differences: Option<Lines>,
 }
 
 struct Search<'a> {
     skill: &'a SoughtSkill<'a>,
     /// The installed files, which need not be fetched.
     at_hand: HashMap<BlobId, &'a [u8]>,
-    /// The likeliest first.
+    /// The nearest first.
     suspects: Vec<Suspect>,
-    looked_at: usize,
+    /// The age of the version that was the newest when the lock was written.
+    age_at_lock: usize,
     found: Option<SkillVersion>,
 }
 
@@ -109,6 +127,28 @@ fn distance(copy: &CopyIds, files: &[Blob]) -> (usize, usize) {
     (differing + copy.len().saturating_sub(shared), dropped)
 }
 
+impl Suspect {
+    fn new(version: &SkillVersion, age: usize, files: Vec<Blob>, copies: &[CopyIds]) -> Self {
+        let distance = copies.iter().map(|copy| distance(copy, &files)).min().unwrap_or((1, 0));
+        let has_a_copy = copies.iter().any(|copy| {
+            let is_in_it =
+                |file: &&Blob| copy.get(&file.path).is_some_and(|ids| ids.contains(&file.content_id()));
+            files.iter().filter(is_in_it).count() == copy.len()
+        });
+        Self { version: version.clone(), files, distance, has_a_copy, age, differences: None }
+    }
+}
+
+/// The age of the one of `versions` that was current at `time`. A version's commit is the last that has it.
+fn age_at(time: i64, versions: &[&SkillVersion], commits: &[Commit], objects: &ObjectReader) -> usize {
+    let is_later = |commit: &&Commit| objects.time(commit) > Some(time);
+    let later: HashSet<&Commit> = commits.iter().take_while(is_later).collect();
+    let Some(current) = commits.get(later.len()) else { return 0 };
+    let is_no_older =
+        |version: &&&SkillVersion| later.contains(&version.commit) || version.commit == *current;
+    versions.iter().take_while(is_no_older).count().saturating_sub(1)
+}
+
 impl<'a> Search<'a> {
     fn begin(
         remote: &mut Remote,
@@ -131,22 +171,11 @@ impl<'a> Search<'a> {
             _ => None,
         };
         let versions = versions_of(remote, skill, &copies, of_commit.as_deref().unwrap_or(all))?;
-        let (objects, mut suspects) = (remote.store().open()?, vec![]);
-        for version in versions {
-            let Ok(files) = objects.files_of(version) else { continue };
-            let distance = copies.iter().map(|copy| distance(copy, &files)).min();
-            let has_a_copy = copies.iter().any(|copy| {
-                let is_in_it =
-                    |file: &&Blob| copy.get(&file.path).is_some_and(|ids| ids.contains(&file.content_id()));
-                files.iter().filter(is_in_it).count() == copy.len()
-            });
-            suspects.push(Suspect {
-                version: version.clone(),
-                files,
-                distance: distance.unwrap_or((1, 0)),
-                has_a_copy,
-            });
-        }
+        let objects = remote.store().open()?;
+        let suspect = |(age, version): (usize, &&SkillVersion)| {
+            Some(Suspect::new(version, age, objects.files_of(version).ok()?, &copies))
+        };
+        let mut suspects: Vec<Suspect> = versions.iter().enumerate().filter_map(suspect).collect();
         suspects.sort_by_key(|suspect| suspect.distance);
         let marked = suspects
             .iter()
@@ -163,37 +192,93 @@ impl<'a> Search<'a> {
             suspects.retain(|suspect| suspect.has_a_copy);
             found = None;
         }
-        if !matches!(mark, Some(VersionMark::Hash(_))) {
-            let least = suspects.first().map(|suspect| suspect.distance.0);
-            suspects.retain(|suspect| !copies.is_empty() && Some(suspect.distance.0) == least);
+        let mut search = Self { skill, at_hand, suspects, age_at_lock: 0, found };
+        if search.found.is_none() && search.hash().is_some() {
+            search.age_at_lock = skill.locked_at.map_or(0, |time| age_at(time, &versions, commits, &objects));
+            search.take_off_appended_lines();
+        } else if search.found.is_none() {
+            search.keep_nearest();
         }
-        Ok(Self { skill, at_hand, suspects, looked_at: 0, found })
+        Ok(search)
     }
 
-    fn is_open(&self) -> bool {
-        self.found.is_none() && self.looked_at < self.suspects.len()
+    fn hash(&self) -> Option<&'a FolderHash> {
+        if let Some(VersionMark::Hash(hash)) = &self.skill.source.version { Some(hash) } else { None }
     }
 
-    fn next(&self, step: usize) -> impl Iterator<Item = &Suspect> {
-        self.suspects.iter().skip(self.looked_at).take(if self.is_open() { step } else { 0 })
+    /// Has the old text of each file at hand to which lines were only appended.
+    fn take_off_appended_lines(&mut self) {
+        let known = self.suspects.iter().flat_map(|suspect| &suspect.files).map(Blob::content_id).collect();
+        let edited = self.at_hand.iter().filter(|(id, _)| !HashSet::contains(&known, *id));
+        let starts: Vec<_> = edited.filter_map(|(_, bytes)| guess::known_start(bytes, &known)).collect();
+        self.at_hand.extend(starts);
     }
 
-    fn next_blobs(&self, step: usize) -> impl Iterator<Item = &Blob> {
-        let files = self.next(step).flat_map(|suspect| &suspect.files);
+    /// With no hash only the text can tell, among the versions that have the most files in common with a copy.
+    fn keep_nearest(&mut self) {
+        let (copies, least) = (&self.skill.copies, self.suspects.first().map(|suspect| suspect.distance.0));
+        self.suspects.retain(|suspect| !copies.is_empty() && Some(suspect.distance.0) == least);
+        let is_compared = |file: &Blob| {
+            !is_dropped_by_installers(&file.path)
+                || copies.iter().flatten().any(|(path, _)| **path == file.path)
+        };
+        self.suspects.iter_mut().for_each(|suspect| suspect.files.retain(is_compared));
+    }
+
+    /// The places in `suspects` of those to try next. There are none when the search is over.
+    fn next_turn(&self) -> Vec<usize> {
+        let is_open = |at: &usize| self.found.is_none() && self.suspects[*at].differences.is_none();
+        let mut open: Vec<usize> = (0..self.suspects.len()).filter(is_open).collect();
+        if open.is_empty() || self.hash().is_none() {
+            return open;
+        }
+        let free: Vec<usize> =
+            open.iter().copied().filter(|&at| self.lacking(&[at]).next().is_none()).collect();
+        if !free.is_empty() {
+            return free;
+        }
+        // A skill is as old as its lock or older, unless a clock or a merge has misled.
+        open.sort_by_key(|&at| {
+            let Suspect { distance, age, .. } = self.suspects[at];
+            (distance.0, age.checked_sub(self.age_at_lock).unwrap_or_else(|| 4 * (self.age_at_lock - age)))
+        });
+        match self.suspects.len() - open.len() {
+            ..SINGLE_TRIES => vec![self.guess_by_text(open[0]).unwrap_or(open[0])],
+            tried => open.into_iter().take(tried).collect(),
+        }
+    }
+
+    /// The likeliest of the suspects that are as near as the one `at`, by the text of those that were tried.
+    fn guess_by_text(&self, at: usize) -> Option<usize> {
+        self.skill.copies.first()?;
+        let is_as_near = |other: &usize| self.suspects[*other].distance.0 == self.suspects[at].distance.0;
+        let mut equals: Vec<usize> = (0..self.suspects.len()).filter(is_as_near).collect();
+        equals.sort_by_key(|&at| self.suspects[at].age);
+        let tried: Vec<_> = equals.iter().map(|&at| self.suspects[at].differences.as_ref()).collect();
+        guess::next_version(&tried).map(|place| equals[place])
+    }
+
+    fn lacking(&self, turn: &[usize]) -> impl Iterator<Item = &Blob> {
+        let files = turn.iter().flat_map(|&at| &self.suspects[at].files);
         files.filter(|file| !self.at_hand.contains_key(&file.content_id()))
     }
 
-    fn look_at_next(&mut self, objects: &ObjectReader, step: usize) {
-        if let Some(VersionMark::Hash(hash)) = &self.skill.source.version {
-            let fits = |suspect: &&Suspect| {
-                self.read(objects, suspect).is_some_and(|files| {
-                    hash.fits(&files.iter().map(|(path, bytes)| (&***path, &bytes[..])).collect::<Vec<_>>())
-                })
-            };
-            let found = self.next(step).find(fits).map(|suspect| suspect.version.clone());
-            self.found = self.found.take().or(found);
+    fn try_out(&mut self, objects: &ObjectReader, turn: &[usize]) {
+        for &at in turn {
+            let suspect = &self.suspects[at];
+            let mut differences = Lines::new();
+            if let (Some(hash), None) = (self.hash(), &self.found)
+                && let Some(files) = self.read(objects, suspect)
+            {
+                let files = files.iter().map(|(path, bytes)| (*path, &bytes[..]));
+                if hash.fits(&files.clone().map(|(path, bytes)| (&**path, bytes)).collect::<Vec<_>>()) {
+                    self.found = Some(suspect.version.clone());
+                } else if let Some(copy) = self.skill.copies.first() {
+                    differences = &guess::lines(files) ^ &guess::lines(copy.iter().copied());
+                }
+            }
+            self.suspects[at].differences = Some(differences);
         }
-        self.looked_at += step;
     }
 
     fn read<'s>(
