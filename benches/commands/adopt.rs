@@ -35,14 +35,19 @@ fn publish(upstream: &Repo) {
     upstream.git(&["repack", "-adfq"]);
 }
 
+type Edit = fn(String) -> String;
+const AT_THE_END: Edit = |text| text + "Ours.\n";
+/// The worst case: no guess undoes two edits, and nothing in these texts tells an old version from a new one.
+const INSIDE: Edit = |text| text.replacen("\n\n", "\n\nOurs.\n\n", 2);
+
 /// Installs versions of every age as `npx skills` does, and edits the first few.
-fn install(app: &Repo, url: &str, edited: usize) {
+fn install(app: &Repo, url: &str, (edited, edit): (usize, Edit)) {
     let mut skills = Map::new();
     for number in 0..SKILLS {
         let (name, text) = (format!("skill-{number}"), text(number, number * 7 % (COMMITS / SKILLS)));
         let hash = hex::encode(Sha256::digest(format!("SKILL.md\0{}\0{text}", text.len())));
         let path = format!("skills/{name}/SKILL.md");
-        app.write(&format!(".agents/{path}"), text + if number < edited { "Ours.\n" } else { "" });
+        app.write(&format!(".agents/{path}"), if number < edited { edit(text) } else { text });
         skills.insert(
             name,
             json!({"source": url, "sourceType": "git", "skillPath": path, "computedHash": hash}),
@@ -59,11 +64,12 @@ pub fn run() {
     let add = format!("add {url} --all");
     let cases = [
         ("`add --all`", &*add, None),
-        ("`adopt`", "adopt", Some(0)),
-        ("`adopt`, 5 edited", "adopt", Some(5)),
-        ("`adopt`, all edited", "adopt", Some(SKILLS)),
+        ("`adopt`", "adopt", Some((0, AT_THE_END))),
+        ("`adopt`, 5 edited at the end", "adopt", Some((5, AT_THE_END))),
+        ("`adopt`, all edited at the end", "adopt", Some((SKILLS, AT_THE_END))),
+        ("`adopt`, all edited in two places", "adopt", Some((SKILLS, INSIDE))),
     ];
-    let mut sent = [0; 4];
+    let mut sent = [0; 5];
     let times = medians(cases.len(), |at| {
         let (_, line, edited) = cases[at];
         generate::clear(&app, &[".sourcecraft", ".agents", "skills-lock.json", "../cache"]);

@@ -40,8 +40,8 @@ pub struct NavykFile {
     pub agents: Vec<&'static Agent>,
     /// Whether `agents` is there at all. An empty list takes the copies away.
     pub has_agents: bool,
-    /// More folders to fill, for agents that navyk does not know.
-    pub folders: Vec<String>,
+    /// More folders to fill, for agents that navyk does not know. An empty list replaces a base's.
+    pub folders: Option<Vec<String>>,
     /// Whether a check fails on skills that navyk has not written.
     pub managed_only: bool,
     pub allow: Option<AllowList>,
@@ -191,7 +191,7 @@ impl NavykFile {
                 Some((source, reader.locate(&node.get("repo")?.span)))
             }),
             extends_path: extends.and_then(|node| read_extends_path(reader, node)),
-            folders: root.get("folders").map(|node| reader.texts(node, "`folders`")).unwrap_or_default(),
+            folders: root.get("folders").map(|node| reader.texts(node, "`folders`")),
             managed_only: root.get("managed_only").and_then(|node| reader.boolean(node, "`managed_only`"))
                 == Some(true),
             rename: rename.filter_map(|entry| read_rename(reader, entry, start)).collect(),

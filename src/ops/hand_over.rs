@@ -41,7 +41,14 @@ pub fn ask_model(
     });
     let task = |rendered: Rendered| ModelTask { prompt: rendered.prompt, folders: rendered.folders };
     let load_skill = |name: &str, arguments: &Arguments| run::run(&limited, name, arguments, None).map(task);
-    model::ask(&project.workplace, &task(rendered.clone()), &load_skill, options, listener)
+    model::ask(
+        &project.workplace,
+        project.options.cache_folder().ok(),
+        &task(rendered.clone()),
+        &load_skill,
+        options,
+        listener,
+    )
 }
 
 /// The answer to an agent's `event`, if its prompt starts with `~name`. This never fetches, and never writes in the

@@ -10,6 +10,7 @@ use crate::format::{Commit, Input, SavedDefault, Value};
 use crate::project::Project;
 use crate::resolve::{FailedSkill, InclusionReason, Reach, ResolvedSkill, Resolver};
 use crate::source::Origin;
+use crate::sync::Installed;
 
 /// A skill as listings show it.
 #[derive(Clone, Debug, Serialize)]
@@ -29,7 +30,7 @@ pub struct SkillView {
     pub commit: Option<Commit>,
     /// False for a catalog skill that the project has neither added nor the stack for.
     pub available: bool,
-    /// Whether `sync` copies it into agents' folders. Only a listing sets this.
+    /// Whether it is in the agents' folders. Only a listing sets this.
     pub installed: bool,
     /// The skills of the same name that it hides.
     pub shadows: Vec<String>,
@@ -124,14 +125,12 @@ pub fn list(project: &Project, reach: Reach) -> Result<Listing> {
         Ok(()) if is_stale => Some(Error::content("ai.lock lacks some imports")),
         verdict => verdict.err(),
     };
-    let has_folders = |resolver: &Resolver| !resolver.agent_folders().is_empty();
-    let (fills, user_fills) = (
-        has_folders(&resolver),
-        resolver.users_resolver().is_some_and(|user| user.is_ok_and(|user| has_folders(&user))),
-    );
+    let own = Installed::of(&resolver);
+    let users =
+        resolver.users_resolver().and_then(Result::ok).map(|user| Installed::of(&user)).unwrap_or_default();
     let view = |resolved: &Arc<ResolvedSkill>| SkillView {
         installed: resolved.reason == InclusionReason::Declared
-            && if resolved.is_users { user_fills } else { fills },
+            && if resolved.is_users { &users } else { &own }.has(resolved),
         ..SkillView::of(resolved)
     };
     let skills = resolution.skills.iter().map(view).collect();

@@ -127,6 +127,10 @@ pub fn served_skills(project: &Project) -> Result<Vec<ServedSkill>> {
 impl ServedSkill {
     fn new(resolver: &Resolver, resolution: &Resolution, resolved: &Arc<ResolvedSkill>) -> Result<Self> {
         let mut copy = SkillCopy::new(resolver, resolution, resolved, &DigestCache::default())?;
+        // Outside a repository no rule keeps a file such as `.env` from the client's model, so its name has to.
+        if copy.local_folder.is_some() && resolved.disk.checkout.top().is_none() {
+            copy.files.retain(|file| file.entry.path.parts().all(|part| !part.starts_with('.')));
+        }
         let text = fs::to_source(SKILL_MD.to_owned(), Ok(copy.read(SKILL_MD, limits::FOLDER_BYTES)?));
         let text =
             text.map_err(|found| Error::caused_by(format!("cannot serve `{}`", copy.name), vec![found]))?;

@@ -253,7 +253,7 @@ impl Transaction {
         let resolver = Resolver::new(&future)?;
         let has_agents = resolver.agents().is_some();
         if has_agents {
-            future.refuse_overlapping_folders()?;
+            future.refuse_overlapping_folders(resolver.named_folders().unwrap_or_default())?;
         }
         let resolves = scope == SyncScope::Everything || has_agents;
         let resolution = if resolves {

@@ -39,10 +39,10 @@ pub fn fill_in(project: &Project, checkout: &Checkout) -> Result<(Project, Optio
     let mut copier =
         CommittedFilesCopier { from: &project.disk.root, checkout, to: root.clone(), done: HashSet::new() };
     copier.bring(project.layout().folder.clone())?;
-    for folder in project.layout().all_agent_folders().iter().chain(&project.settings.navyk.folders) {
-        RelPath::parse(folder).into_iter().try_for_each(|folder| copier.bring(folder))?;
-    }
     let disk = Arc::new(LocalSource::in_checkout(stand_in, root, project.layout().clone()));
+    for folder in project.agent_folder_labels().into_iter().chain(disk.remembered_folders()) {
+        RelPath::parse(&folder).into_iter().try_for_each(|folder| copier.bring(folder))?;
+    }
     let files = disk.settings(project.root());
     for entry in &files.ai.entries {
         if let EntrySource::Path(path) = &entry.source {

@@ -4,9 +4,11 @@ pub mod as_committed;
 pub mod at_commit;
 pub mod git_merge;
 mod nested;
+pub mod per_project;
 pub mod trust;
 mod user;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -129,6 +131,13 @@ impl Project {
             }
         }
         places
+    }
+
+    /// Every folder in which agents may find skills, by the name that messages give it.
+    pub(crate) fn agent_folder_labels(&self) -> BTreeSet<String> {
+        let named =
+            self.settings.navyk.folders.iter().flatten().cloned().chain(self.disk.remembered_folders());
+        self.layout().all_agent_folders().into_iter().chain(named).collect()
     }
 
     /// Waits for the right to write, and cleans up after a command that was killed.

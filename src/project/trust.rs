@@ -1,47 +1,18 @@
 //! Which repositories on disk a project may read. A clone's files could name any of the user's other
 //! repositories, so that takes the user's word, which is kept outside the project.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use serde::{Deserialize, Serialize};
-
-use crate::common::{
-    Error, IoContext, Options, Result, RootFolder, Rule, SpecialCase, WriteLock, fs, limits, locked, text,
-};
+use super::per_project::{PerProjectFile, key};
+use crate::common::{Error, IoContext, Options, Result, RootFolder, Rule, SpecialCase, locked};
 use crate::format::Repo;
 use crate::git::Checkout;
 
-/// Its name in the user's settings folder.
-const FILE: &str = "trust.json";
-const VERSION: u32 = 1;
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TrustFile {
-    version: u32,
-    /// The real places of the trusted repositories, by the root of the project that may read them.
-    projects: BTreeMap<String, BTreeSet<PathBuf>>,
-}
-
-impl TrustFile {
-    fn read(path: &Path) -> Result<Self> {
-        let Some(bytes) = fs::optional(fs::read(path, limits::FILE)).doing("read", path)? else {
-            return Ok(Self { version: VERSION, projects: BTreeMap::new() });
-        };
-        let refuse = |why: String| Error::environment(format!("cannot read {}: {why}", path.display()));
-        match serde_json::from_str::<Self>(&text::decode(&bytes).unwrap_or_default()) {
-            Ok(file) if file.version == VERSION => Ok(file),
-            Ok(_) => {
-                Err(refuse("it has a format that this navyk does not know".to_owned()).hint("upgrade navyk"))
-            }
-            Err(cause) => {
-                Err(refuse(cause.to_string()).hint("correct it, or delete it and run `navyk trust`"))
-            }
-        }
-    }
-}
+/// The real places of the trusted repositories, in the user's settings folder.
+const FILE: PerProjectFile =
+    PerProjectFile { name: "trust.json", remedy: "correct it, or delete it and run `navyk trust`" };
 
 /// The user's word for one project.
 pub struct Trust {
@@ -108,8 +79,7 @@ impl Trust {
     /// What the user's settings hold for this project.
     pub fn recorded(&self) -> Result<BTreeSet<PathBuf>> {
         let Some(folder) = &self.options.settings else { return Ok(BTreeSet::new()) };
-        let mut file = TrustFile::read(&folder.join(FILE))?;
-        Ok(file.projects.remove(&*self.root.to_string_lossy()).unwrap_or_default())
+        Ok(FILE.read(folder)?.remove(&key(&self.root)).unwrap_or_default())
     }
 
     /// Adds repositories, by their real places, to the user's settings.
@@ -118,19 +88,9 @@ impl Trust {
             "set XDG_CONFIG_HOME to a folder that you can write to, or name the source in NAVYK_TRUST";
         let no_folder = || Error::environment("this machine has no folder for your settings").hint(instead);
         let folder = self.options.settings.as_ref().ok_or_else(no_folder)?;
-        let write = || {
-            let root = std::fs::create_dir_all(folder)
-                .and_then(|()| RootFolder::new(folder))
-                .doing("create", folder)?;
-            let _writer = WriteLock::acquire(&root, &self.options)?;
-            // The file may be the user's link into their dotfiles.
-            let path = real_place(&folder.join(FILE));
-            let mut file = TrustFile::read(&path)?;
-            file.projects.entry(self.root.to_string_lossy().into_owned()).or_default().extend(repositories);
-            let text =
-                serde_json::to_string_pretty(&file).map_err(std::io::Error::from).doing("write", &path)?;
-            fs::write_atomic(&path, (text + "\n").as_bytes())
-        };
-        write().map_err(|error| error.hint(instead))
+        FILE.edit(folder, &self.options, |trusted| {
+            trusted.entry(key(&self.root)).or_default().extend(repositories)
+        })
+        .map_err(|error| error.hint(instead))
     }
 }

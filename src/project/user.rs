@@ -1,17 +1,27 @@
 //! A user's own set of skills: a project whose root is their settings folder, with its copies in their home.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use super::Project;
-use crate::common::{Error, IoContext, Options, Result, RootFolder, Scope};
+use super::per_project::{Lists, PerProjectFile, key};
+use crate::common::{Error, IoContext, Options, Result, RootFolder, Scope, SkillName};
 use crate::config::{FOLDER, Home, ProjectLayout};
 use crate::git::Checkout;
 use crate::source::LocalSource;
 
+/// The user's skills that are not to answer in a project. The project's own files never name them.
+const DISABLED: PerProjectFile = PerProjectFile { name: "disabled.json", remedy: "correct it, or delete it" };
+
 fn folders(options: &Options) -> Result<(&Path, Home)> {
     let folders = options.settings.as_deref().zip(dirs::home_dir().map(Home));
     folders.ok_or_else(|| Error::environment("this machine has no folder for your settings").hint("set HOME"))
+}
+
+/// Whether the user's dotfiles lie in a repository, and what that ignores, has no bearing on them.
+pub(super) fn users_disk(root: RootFolder, layout: ProjectLayout) -> LocalSource {
+    LocalSource::in_checkout(Arc::new(Checkout::without_git(root.path())), root.with_any_link(), layout)
 }
 
 impl Project {
@@ -25,16 +35,11 @@ impl Project {
     /// If it `is_guest` in a repository, messages name its files in full.
     fn open_users(mut options: Options, is_guest: bool) -> Result<Self> {
         let (folder, home) = folders(&options)?;
-        let root = RootFolder::new(folder).doing("read", folder)?.with_any_link();
+        let root = RootFolder::new(folder).doing("read", folder)?;
         let shown_root = if is_guest { format!("{}/", home.show(folder)) } else { String::new() };
         // The user has written these files, so they may name any repository on disk.
         options.trust.extend(root.path().ancestors().last().map(Path::to_path_buf));
-        // Whether the user's dotfiles lie in a repository, and what that ignores, has no bearing on them.
-        let disk = LocalSource::in_checkout(
-            Arc::new(Checkout::without_git(root.path())),
-            root,
-            ProjectLayout::of_user(home),
-        );
+        let disk = users_disk(root, ProjectLayout::of_user(home));
         Ok(Self::at(disk.shown_at(shown_root), Options { scope: Scope::User, ..options }))
     }
 
@@ -52,11 +57,25 @@ impl Project {
         }
     }
 
+    /// The user's skills that they have disabled in this project alone.
+    pub(crate) fn users_disabled_here(&self) -> Result<BTreeSet<SkillName>> {
+        let Some(users) = self.users_set() else { return Ok(BTreeSet::new()) };
+        Ok(DISABLED.read(users.root())?.remove(&key(self.root())).unwrap_or_default())
+    }
+
+    pub(crate) fn set_users_enabled_here(&self, names: &[SkillName], is_enabled: bool) -> Result<()> {
+        DISABLED.edit(folders(&self.options)?.0, &self.options, |all: &mut Lists<SkillName>| {
+            let disabled = all.entry(key(self.root())).or_default();
+            disabled.retain(|name| !names.contains(name));
+            disabled.extend(names.iter().filter(|_| !is_enabled).cloned());
+        })
+    }
+
     /// Copies must lie neither among their own sources nor among another project's copies.
-    pub(crate) fn refuse_overlapping_folders(&self) -> Result<()> {
+    pub(crate) fn refuse_overlapping_folders(&self, named: &[String]) -> Result<()> {
         let mut sources: Vec<_> = self.skill_places().into_iter().filter(|place| !place.is_root()).collect();
         sources.push(self.layout().skills.clone());
-        for label in &self.settings.navyk.folders {
+        for label in named {
             let folder = self.disk.agent_folder(label)?;
             if let Some(source) =
                 sources.iter().find(|source| folder.starts_with(source.under(self.disk.root.path())))

@@ -147,7 +147,8 @@ impl<'a> PromptWriter<'a> {
         }
         self.tools(level, part);
         if !instructions.text.trim().is_empty() {
-            self.heading(level, "Repository instructions");
+            let is_users = resolved.disk.layout.home.is_some();
+            self.heading(level, if is_users { "User instructions" } else { "Repository instructions" });
             self.out.prose(&instructions.text);
             self.out.has_directions |= instructions.has_directions;
         }

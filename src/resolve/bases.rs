@@ -35,9 +35,11 @@ impl BaseRepository {
     }
 }
 
-/// The folders that the agents of `project` read. Its bases are read only if it sets no agents itself.
+/// The folders that the agents of `project` read. Its bases are read only if it does not say so itself.
 pub(crate) fn agent_folders(project: &Project) -> Result<Vec<String>> {
-    let has_own = project.settings.navyk.has_agents;
+    let own = &project.settings.navyk;
+    let has_own =
+        own.has_agents && (own.folders.is_some() || (own.extends.is_none() && own.extends_path.is_none()));
     Ok(if has_own { Resolver::without_bases(project) } else { Resolver::lenient(project)? }.agent_folders())
 }
 
@@ -116,17 +118,23 @@ impl<'p> Resolver<'p> {
     /// The project's agents, else those of the nearest base that sets any. `None` if it keeps no copies.
     pub(crate) fn agents(&self) -> Option<&[&'static Agent]> {
         let mut files = self.layers().rev().map(|(settings, _)| &settings.navyk);
-        let own = &self.project.settings.navyk;
         files
             .find(|file| file.has_agents)
-            .or((!own.folders.is_empty()).then_some(own))
             .map(|file| &file.agents[..])
+            .or(self.named_folders().map(|_| &[][..]))
+    }
+
+    /// The project's `folders`, else those of the nearest base that has the key. A user's set inherits none, since
+    /// a base could then write anywhere in their home.
+    pub(crate) fn named_folders(&self) -> Option<&[String]> {
+        let reach = if self.project.layout().home.is_some() { 1 } else { usize::MAX };
+        self.layers().rev().take(reach).find_map(|(settings, _)| settings.navyk.folders.as_deref())
     }
 
     pub(crate) fn agent_folders(&self) -> Vec<String> {
         self.project
             .layout()
-            .copies_for(self.agents().unwrap_or_default(), &self.project.settings.navyk.folders)
+            .copies_for(self.agents().unwrap_or_default(), self.named_folders().unwrap_or_default())
     }
 
     /// No repository can lift what its base or a project above it demands.

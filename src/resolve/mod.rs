@@ -177,12 +177,16 @@ impl<'p> Resolver<'p> {
     /// The error for a name that no skill has.
     fn why_unknown(&self, name: &str, known: &Resolution) -> Error {
         let error = Error::usage(format!("there is no skill `{}`", words::brief(name, 80)));
+        let disabled_here = match self.project.users_disabled_here() {
+            Ok(names) => names,
+            Err(damaged) => return damaged,
+        };
         if let Some(Err(broken)) = self.users_resolver() {
             return Error { diagnostics: broken.diagnostics, ..error }
                 .hint("it may be one of your own, whose settings cannot be read");
         } else if known.ignored.iter().any(|ignored| **ignored == *name) {
             return error.hint(IGNORED_SKILL);
-        } else if !self.shared.is_enabled(name) {
+        } else if !self.shared.is_enabled(name) || disabled_here.iter().any(|disabled| **disabled == *name) {
             return Error::usage(format!("`{name}` is disabled"))
                 .because(SpecialCase::Disabled)
                 .hint(format!("run `navyk enable {name}`"));

@@ -20,9 +20,12 @@ impl<'p> Resolver<'p> {
             return;
         }
         // Whatever is wrong with the user's set must not stop the repository's skills.
-        let user = match self.users_resolver() {
+        let (user, disabled) = match self
+            .users_resolver()
+            .map(|user| Ok((user?, self.project.users_disabled_here()?)))
+        {
             None => return,
-            Some(Ok(user)) => user,
+            Some(Ok(found)) => found,
             Some(Err(error)) => {
                 return out.diagnostics.extend(
                     Location::path("your own settings").explain(error).into_iter().map(Diagnostic::tolerated),
@@ -30,8 +33,10 @@ impl<'p> Resolver<'p> {
             }
         };
         let mut theirs = user.resolve(SkillQuery { reach: Reach::Declared, ..query });
-        theirs.skills.retain(|found| !is_taken(out, &found.skill.name));
-        theirs.failures.retain(|failure| !is_taken(out, &failure.name));
+        theirs
+            .skills
+            .retain(|found| !is_taken(out, &found.skill.name) && !disabled.contains(&found.skill.name));
+        theirs.failures.retain(|failure| !is_taken(out, &failure.name) && !disabled.contains(&failure.name));
         out.skills.retain(|found| {
             let name = &found.skill.name;
             let is_replaced = theirs.get(name).is_some() || theirs.failure(name).is_some();

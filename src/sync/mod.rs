@@ -5,7 +5,9 @@ mod compare;
 mod copy;
 mod header;
 mod ignored;
+mod installed;
 mod local_links;
+mod owners;
 mod plan;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ pub(crate) use copy::{CopyFile, SkillCopy};
 pub(crate) use ignored::{
     UncommittableFile, ignored_settings, ignores_agent_folders, is_personal, refuse_private_settings,
 };
+pub(crate) use installed::Installed;
 pub(crate) use plan::AgentFolder;
 pub(crate) use unmanaged::{edited_copies, is_shipped_by_agent, shared_unmanaged_skills, unmanaged_skills};
 
@@ -83,6 +86,8 @@ pub(crate) type ComparableBytes = Option<Vec<u8>>;
 #[derive(Default)]
 pub(crate) struct SyncPlan {
     folders: Vec<FolderPlan>,
+    /// The value of `folders` in the settings.
+    named_folders: Vec<String>,
     copies: Vec<Arc<SkillCopy>>,
     digests: DigestCache,
     pub conflicts: Vec<CopyConflict>,
@@ -131,7 +136,8 @@ fn local_sources(project: &Project, resolution: &Resolution) -> BTreeSet<PathBuf
 impl SyncPlan {
     pub fn new(resolver: &Resolver, resolution: &Resolution, policy: &SyncPolicy) -> Result<Self> {
         let (project, checkout) = (resolver.project, &resolver.project.disk.checkout);
-        let mut plan = Self::default();
+        let mut plan =
+            Self { named_folders: resolver.named_folders().unwrap_or_default().to_vec(), ..Self::default() };
         if !policy.is_check
             && let Ok(cache) = project.fetcher.cache()
         {
@@ -252,7 +258,12 @@ impl SyncPlan {
     /// Writes the copies, and returns those of the written files that git would leave out of a commit, and those
     /// that it would alter.
     pub fn apply(self, writer: &WriteLock, project: &Project) -> Result<[Vec<UncommittableFile>; 2]> {
-        let apply = || self.write(writer);
+        let wanted = self.folders.iter().map(|folder| &folder.agent_folder).filter(|folder| folder.is_wanted);
+        let wanted: Vec<&PathBuf> = wanted.map(|folder| &folder.real).collect();
+        owners::Owners::read(&project.disk)?.claim(&wanted, &project.options)?;
+        // A folder is remembered before it is filled, and forgotten after it is emptied.
+        let remember = || project.disk.remember_folders(&self.named_folders);
+        let apply = || remember().and_then(|()| self.write(writer)).and_then(|()| remember());
         let ask = || ignored::left_out_of_written(project, &self.folders, &self.copies);
         // Git can be asked while the files are written, unless a skill brings ignore rules of its own.
         let skills = self.folders.iter().flat_map(|folder| &folder.skills);

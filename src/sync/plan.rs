@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::compare::{CopyComparer, SyncContext};
 use super::copy::SkillCopy;
+use super::owners::Owners;
 use super::{ChangeKind, CopyChange, CopyConflict};
 use crate::common::{RelPath, Result, Rule, SkillName, fs, parallel};
 use crate::config::record::{PENDING, RecordedSkill};
@@ -32,21 +33,18 @@ impl AgentFolder {
         let may_hold_copies = |real: &Path| {
             [RECORD, PENDING].iter().any(|name| real.join(name).exists()) || (is_in_merge && real.exists())
         };
-        let mut found: Vec<Self> = vec![];
-        for label in wanted.iter().chain(&disk.layout.all_agent_folders()) {
+        let (mut found, owners): (Vec<Self>, _) = (vec![], Owners::read(disk)?);
+        for label in wanted.iter().chain(&disk.layout.all_agent_folders()).chain(&disk.remembered_folders()) {
             let is_wanted = wanted.contains(label);
             let real = match disk.agent_folder(label) {
                 Ok(real) if is_wanted || may_hold_copies(&real) => real,
                 Err(error) if is_wanted => return Err(error),
                 _ => continue,
             };
-            if found.iter().all(|known| known.real != real) {
-                found.push(Self {
-                    label: label.clone(),
-                    inside: root.relative(&real).unwrap_or_default(),
-                    real,
-                    is_wanted,
-                });
+            let inside = root.relative(&real).unwrap_or_default();
+            let folder = Self { label: label.clone(), inside, real, is_wanted };
+            if found.iter().all(|known| known.real != folder.real) && owners.allow(&folder)? {
+                found.push(folder);
             }
         }
         Ok(found)

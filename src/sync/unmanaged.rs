@@ -9,11 +9,6 @@ use crate::format::SKILL_MD;
 use crate::format::skill::front_matter;
 use crate::project::Project;
 
-/// The agents' folders, by the names that messages give them.
-fn labels(project: &Project) -> BTreeSet<String> {
-    project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone()).collect()
-}
-
 /// Whether `name` is the folder among a user's skills in which Codex keeps those that come with it.
 pub fn is_shipped_by_agent(project: &Project, name: &str) -> bool {
     project.layout().home.is_some() && name == ".system"
@@ -32,7 +27,7 @@ pub fn unmanaged_skills(project: &Project) -> Result<Vec<String>> {
         Ok(own.iter().any(|own| real.starts_with(own))
             || OwnershipRecord::load(&real.with_file_name(RECORD))?.is_some_and(is_recorded))
     };
-    for label in labels(project) {
+    for label in project.agent_folder_labels() {
         let Ok(real) = disk.agent_folder(&label) else {
             // An agent follows a link out of the project, and finds what navyk has not written.
             found.push(label);
@@ -76,7 +71,7 @@ fn is_lone_skill(file: &Path) -> bool {
 /// The skills in agents' folders further down, which some agents load while they work there. Those of nested projects
 /// are theirs to check.
 fn in_subfolders(project: &Project) -> Result<Vec<String>> {
-    let (labels, mut found) = (labels(project), vec![]);
+    let (labels, mut found) = (project.agent_folder_labels(), vec![]);
     for file in project.disk.checkout.files_matching(&format!("**/{SKILL_MD}"))? {
         let owner = |folder: RelPath| {
             labels.iter().find_map(|label| RelPath::parse(folder.strip_suffix(&format!("/{label}"))?).ok())
@@ -108,7 +103,7 @@ pub fn shared_unmanaged_skills(project: &Project) -> Result<Vec<String>> {
 /// The skills of which a copy has a file that differs from its record.
 pub fn edited_copies(project: &Project) -> Result<BTreeSet<SkillName>> {
     let mut edited = BTreeSet::new();
-    for label in labels(project) {
+    for label in project.agent_folder_labels() {
         let Ok(folder) = project.disk.agent_folder(&label) else { continue };
         for (name, skill) in OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default().skills {
             let is_edited = |(path, digest): (&RelPath, &Digest)| {

@@ -284,3 +284,13 @@ fn an_imports_mended_paths_lead_to_its_carried_files_and_its_siblings() {
     drop(client.server.stdin.take());
     assert!(client.server.wait().unwrap().success());
 }
+
+#[test]
+fn outside_a_repository_a_local_skills_hidden_files_are_not_served() {
+    let app = Repo::project().folder("../plain");
+    app.local("a", skill("a", "A.")).write(".sourcecraft/skills/a/.env", "Secret.");
+    let mut client = Client::start(app.write(".sourcecraft/skills/a/ref", "Ref."), true);
+    let mut read = |file: &str| client.ask("resources/read", json!({"uri": format!("skill://a/{file}")}));
+    assert_eq!(read("ref")["result"]["contents"][0]["text"], "Ref.");
+    assert!(read(".env")["error"].is_object());
+}

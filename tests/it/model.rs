@@ -393,3 +393,47 @@ fn a_password_in_the_endpoints_url_is_masked_like_a_key() {
     let url = app.variable("OPENAI_BASE_URL").replace("://", "://me:s3cret@");
     app.with_env("OPENAI_BASE_URL", &url).navyk("run review --model m").exits(3).says(&["Basic ***, ***"]);
 }
+
+#[test]
+fn where_no_ignore_rule_of_the_project_reaches_hidden_files_are_withheld() {
+    let machine = Repo::project();
+    let app = machine.folder("../plain");
+    app.write(".env", "Secret.").write("deep/.aws/key", "Secret.").write("open.txt", "Open.");
+    app.local("a", "A.")
+        .write(".sourcecraft/skills/a/.env", "Secret.")
+        .write(".sourcecraft/skills/a/ref", "Ref.");
+    machine.beside("plain/clone").write(".gitignore", "key").write("key", "Secret.").write("code", "Open.");
+    #[cfg(unix)]
+    app.link("alias", ".env");
+    let read = |path: &str| ("read_file", json!({"path": path}));
+    let mut asked =
+        vec![read("ref"), ("search", json!({"pattern": "Secret|Open"})), ("list_files", json!({}))];
+    asked.extend([".env", "deep/.aws/key", ".sourcecraft/skills/a/.env", "clone/key", "alias"].map(read));
+    let found = results(&app, "run a --model m", &asked);
+    assert_eq!(found[..2], ["Ref.", "clone/code:1: Open.\nopen.txt:1: Open.\n"]);
+    assert!(
+        !found[2].contains(".env") && found[3..].iter().all(|text| text.starts_with("error: ")),
+        "{found:?}"
+    );
+
+    // A user's own skill lies outside any project, and an import has nothing of theirs.
+    let own = machine.folder("../home/.config/navyk/skills/own");
+    own.write("SKILL.md", "Own.").write(".env", "Secret.").write("ref", "Ref.");
+    let found = results(&machine, "run own --model m", &[read("ref"), read(".env")]);
+    assert!(found[0] == "Ref." && found[1].starts_with("error: "), "{found:?}");
+    machine.upstream("up", &["b"]).write("skills/b/.env.example", "Example.").commit();
+    app.ok("add ../up");
+    assert_eq!(results(&app, "run b --model m", &[read(".env.example")]), ["Example."]);
+}
+
+#[test]
+fn what_git_ignores_in_a_parent_projects_skill_is_withheld() {
+    let root = Repo::project();
+    root.write(".gitignore", "token").local("a", "A.");
+    root.write(".sourcecraft/skills/a/token", "Secret.").write(".sourcecraft/skills/a/ref", "Ref.");
+    let app = root.folder("web");
+    app.write(CONFIG, "extends: {path: ..}");
+    let found =
+        results(&app, "run a --model m", &["ref", "token"].map(|path| ("read_file", json!({"path": path}))));
+    assert!(found[0] == "Ref." && found[1].starts_with("error: "), "{found:?}");
+}

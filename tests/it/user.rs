@@ -73,7 +73,6 @@ fn a_users_skills_answer_below_the_repositorys_and_never_touch_its_files() {
         assert!(!app.refuses(line, 0).out.contains("review v1"));
     }
     app.refuses("set a --instructions x", 2);
-    app.refuses("disable a", 2).says(&["add `-g`"]);
     app.delete(".claude");
     app.ok("sync");
     assert!(app.files() == alone);
@@ -158,4 +157,166 @@ fn a_strict_gate_fails_on_any_committed_skill_that_navyk_did_not_write() {
     app.ok("enable b");
     app.ok("sync --agent codex");
     assert!(app.has(".claude/skills/b/SKILL.md") && app.has(".agents/skills/b/SKILL.md"));
+}
+
+#[test]
+fn one_of_a_users_skills_is_disabled_in_one_repository_whose_files_do_not_change() {
+    let (app, home, _upstream) = machine(&["a", "b"]);
+    let other = app.beside("other");
+    app.ok("init --agent claude");
+    app.ok("add -g ../up --all --agent claude");
+    app.refuses("disable a", 0).says(&["for you alone"]);
+    app.refuses("run a", 2).says(&["`navyk enable a`"]);
+    assert!(!app.ok("list").contains("The a skill") && app.ok("run b") == "b v1\n");
+    assert!(!app.piped(&["hook"], json!({"prompt": "~a"}).to_string()).out.contains("a v1"));
+    assert!(other.ok("run a") == "a v1\n" && home.has(".claude/skills/a"));
+    app.refuses(GATE, 0);
+    app.refuses("lint --strict", 0);
+
+    // The repository's own skill of that name is not the user's to hide.
+    assert_eq!(app.local("a", skill("a", "Ours.")).ok("run a"), "Ours.\n");
+    app.delete(".sourcecraft/skills/a");
+    app.refuses("enable a", 0);
+    assert_eq!(app.ok("run a"), "a v1\n");
+
+    let sample = include_str!("../formats/disabled-1.json").replace("TOP", &app.top().display().to_string());
+    if cfg!(unix) {
+        home.write(".config/navyk/disabled.json", sample);
+        app.refuses("run b", 2).says(&["`b` is disabled"]);
+    }
+    home.write(".config/navyk/disabled.json", "{");
+    app.refuses("run a", 3).says(&["disabled.json"]);
+    app.ok("run review");
+}
+
+#[test]
+fn a_second_settings_folder_leaves_the_copies_of_the_first() {
+    let (app, home, _upstream) = machine(&["a", "b"]);
+    app.ok("add -g ../up --skill a --agent claude");
+    let second = app.with_env("XDG_CONFIG_HOME", app.top().join("second").to_str().unwrap());
+    home.write(".claude/skills/hand/SKILL.md", skill("hand", "Hand."));
+    let before = home.files();
+    for line in ["sync -g --agent claude --force", "add -g ../up --skill b --agent claude", "adopt -g"] {
+        second
+            .navyk(line)
+            .exits(1)
+            .says(&["~/.claude/skills has the copies of your settings in", "XDG_CONFIG_HOME"]);
+        assert!(home.files() == before, "{line}");
+    }
+    // Two sets can fill different folders.
+    second.ok("add -g ../up --skill b --agent codex");
+    app.ok("sync -g");
+    assert!(home.has(".claude/skills/a") && home.has(".agents/skills/b") && !home.has(".agents/skills/a"));
+
+    // Settings that have moved take their folders along.
+    std::fs::rename(home.path.join(".config"), app.top().join("moved")).unwrap();
+    let moved = app.with_env("XDG_CONFIG_HOME", app.top().join("moved").to_str().unwrap());
+    moved.ok("sync -g");
+    second.navyk("sync -g --agent claude").exits(1).says(&["moved"]);
+    app.write("../moved/navyk/navyk.yaml", "agents: []");
+    moved.ok("sync -g");
+    second.ok("sync -g --agent claude");
+    assert!(home.has(".claude/skills/b") && !home.has(".claude/skills/a"));
+}
+
+#[test]
+fn diff_compares_a_users_set_with_a_commit_of_their_dotfiles() {
+    for dotfiles in ["home", "home/.config/navyk"] {
+        let (app, home, upstream) = machine(&["a"]);
+        home.write(".config/navyk/skills/own/SKILL.md", skill("own", "Own."))
+            .write(".config/navyk/skills/own/.env", "SECRET")
+            .write(".config/navyk/more/kept/SKILL.md", skill("kept", "Kept."))
+            .write(".config/navyk/ai.yaml", "skills:\n- source: {path: more/kept}\n");
+        app.ok("add -g ../up");
+        app.refuses("diff -g", 2).says(&["navyk is in no git repository"]);
+        app.beside(dotfiles).save();
+        assert_eq!(app.json("diff -g")["skills"], json!([]));
+
+        upstream.write("skills/a/SKILL.md", skill("a", "a v2")).commit();
+        app.ok("update -g");
+        home.write(".config/navyk/skills/own/SKILL.md", skill("own", "Changed."));
+        let run = app.refuses("diff -g", 0).prints(&["-a v1", "+a v2", "-Own.", "+Changed."]);
+        assert!(!run.out.contains("SECRET") && !run.out.contains("kept"), "{}", run.out);
+    }
+}
+
+#[test]
+fn a_users_instructions_are_called_theirs() {
+    let (app, home, _upstream) = machine(&["a"]);
+    app.ok("add -g ../up --agent claude");
+    app.ok("set -g a --instructions Mine.");
+    for text in [app.ok("run a"), app.ok("run -g a"), home.read(".claude/skills/a/SKILL.md")] {
+        assert!(text.ends_with("a v1\n\n## User instructions\n\nMine.\n"), "{text}");
+    }
+}
+
+#[test]
+fn only_what_is_in_the_agents_folders_is_listed_as_installed() {
+    let (app, home, _upstream) = machine(&[]);
+    let installed = || {
+        let listed = app.json("list");
+        let skills = listed["skills"].as_array().unwrap().iter().filter(|skill| skill["installed"] == true);
+        skills.map(|skill| skill["name"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    for name in ["copied", "deleted", "private"] {
+        app.local(name, skill(name, "Text."));
+    }
+    app.write(".claude/skills/source/SKILL.md", skill("source", "Text."))
+        .write(AI, "skills:\n- source: {path: .claude/skills/source}\n");
+    app.write(".gitignore", "/.sourcecraft/skills/private").ok("sync --agent claude");
+    app.local("later", skill("later", "Text.")).write(".claude/skills/later/SKILL.md", "Another.");
+    app.delete(".claude/skills/deleted");
+    home.write(".config/navyk/skills/own/SKILL.md", skill("own", "Own."))
+        .write(".config/navyk/navyk.yaml", "agents: [codex]");
+    assert_eq!(installed(), ["copied", "source"]);
+    app.ok("sync -g");
+    assert_eq!(installed(), ["copied", "own", "source"]);
+}
+
+#[test]
+fn a_folder_that_leaves_the_list_loses_its_copies_and_nothing_else() {
+    let (app, home, _upstream) = machine(&["a"]);
+    app.write(CONFIG, "folders: [one/skills, two/skills]").ok("add ../up");
+    app.write("one/skills/hand/SKILL.md", "Hand.").local("own", skill("own", "Own.")).ok("export out");
+    let clone = app.save().cloned("clone", &[]).with_env("NAVYK_TRUST", app.top().to_str().unwrap());
+    clone.write(CONFIG, "folders: [two/skills]").refuses(GATE, 1);
+    clone.ok("sync");
+    assert!(!clone.has("one/skills/a") && clone.has("one/skills/hand") && clone.has("two/skills/a"));
+    clone.refuses(GATE, 0);
+
+    clone.write("two/skills/a/SKILL.md", "Edited.").write(CONFIG, "folders: []").navyk("sync").exits(1);
+    assert_eq!(clone.read("two/skills/a/SKILL.md"), "Edited.");
+    clone.ok("sync --force");
+    assert!(!clone.has("two") && !clone.has(".sourcecraft/.navyk-folders"));
+    assert!(files_in(&clone.path.join("out")) == files_in(&app.path.join("out")));
+
+    home.write(".config/navyk/navyk.yaml", "agents: [claude]\nfolders: [~/odd/skills]");
+    app.ok("add -g ../up");
+    assert!(home.has("odd/skills/a"));
+    home.write(".config/navyk/navyk.yaml", "agents: [claude]");
+    app.ok("sync -g");
+    assert!(!home.has("odd") && home.has(".claude/skills/a"));
+}
+
+#[test]
+fn a_repository_inherits_folders_and_a_users_set_does_not() {
+    let base = Repo::project().beside("base");
+    base.local("b", skill("b", "B.")).write(CONFIG, "folders: [odd/skills]").commit();
+    let app = base.beside("app");
+    app.ok("init --extends ../base --agent claude");
+    assert!(app.has("odd/skills/b") && app.has(".claude/skills/b"));
+    app.write("odd/skills/hand/SKILL.md", "Hand.").save();
+    app.refuses(&format!("{GATE} --strict"), 1).says(&["odd/skills/hand is not managed"]);
+    app.git(&["sparse-checkout", "set", "src"]);
+    app.ok(GATE);
+    app.git(&["sparse-checkout", "disable"]);
+
+    base.write(CONFIG, "folders: [new/skills]").commit();
+    app.navyk("update").exits(0).prints(&["+folders: [new/skills]"]);
+    assert!(app.has("new/skills/b") && !app.has("odd/skills/b"));
+    app.write(CONFIG, app.read(CONFIG) + "folders: []\n").ok("sync");
+    assert!(!app.has("new") && app.has(".claude/skills/b"));
+
+    app.ok("init -g --extends ../base --agent claude");
+    assert!(app.has("../home/.claude/skills/b") && !app.has("../home/new"));
 }

@@ -15,11 +15,8 @@ pub struct CommittedFile {
 impl Checkout {
     /// The commit that `revision` means to git.
     pub fn commit_named(&self, revision: &str) -> Result<Commit> {
-        let repository = self.repository().ok_or_else(|| {
-            Error::usage(
-                "there are no commits to compare with: the project is in no repository, or is your own set",
-            )
-        })?;
+        let repository =
+            self.repository().ok_or_else(|| Error::usage("the project is in no git repository"))?;
         let answer = repository.run(
             &["cat-file", "--batch-check=%(objectname)"],
             &format!("{}^{{commit}}\n", revision.replace('\n', " ")),
@@ -45,6 +42,8 @@ impl Checkout {
 
     /// When `path` was last changed in a commit, in seconds since 1970.
     pub fn last_committed(&self, path: &RelPath) -> Option<i64> {
+        // For a file that was never committed, git would walk the whole history.
+        self.tracked_in(path).ok()?.first()?;
         let path = self.path_from_top(path);
         let command =
             ["--literal-pathspecs", "rev-list", "--timestamp", "--max-count=1", "HEAD", "--", &path];

@@ -44,7 +44,7 @@ fn enter_import(transaction: &mut Transaction, name: &SkillName, pin: &Pin) -> R
 
 /// The agents to add, so that whoever read `folders` still finds the skills.
 fn missing_agents(resolver: &Resolver, folders: &BTreeSet<&String>) -> Vec<&'static Agent> {
-    let (layout, named) = (resolver.project.layout(), &resolver.project.settings.navyk.folders);
+    let (layout, named) = (resolver.project.layout(), resolver.named_folders().unwrap_or_default());
     let mut all = resolver.agents().unwrap_or_default().to_vec();
     let known = all.len();
     loop {

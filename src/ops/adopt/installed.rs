@@ -168,13 +168,12 @@ struct Survey<'a> {
     own: Vec<PathBuf>,
 }
 
-pub fn find(project: &Project) -> Result<BTreeMap<SkillName, InstalledSkill>> {
+/// `named` are the folders that the project or a base adds to those of the known agents.
+pub fn find(project: &Project, named: &[String]) -> Result<BTreeMap<SkillName, InstalledSkill>> {
     let own =
         project.skill_places().iter().filter_map(|place| project.disk.root.resolve(place).ok()).collect();
     let mut survey = Survey { project, folders: BTreeMap::new(), own };
-    for label in
-        project.layout().all_agent_folders().into_iter().chain(project.settings.navyk.folders.clone())
-    {
+    for label in project.layout().all_agent_folders().into_iter().chain(named.iter().cloned()) {
         match project.disk.agent_folder(&label) {
             Ok(real) => survey.folders.entry(real).or_default().push(label),
             Err(error) => {

@@ -94,14 +94,15 @@ pub fn adopt(project: &Project, is_dry_run: bool) -> Result<Adopted> {
         // For a skill that has no pin, the lock is the only record of its source.
         lock.can_go &= lock.imports.iter().all(|name| transaction.lock.get(name).is_some());
     }
-    adopted.folders = Resolver::new(&future)?.agent_folders();
+    let resolver = Resolver::new(&future)?;
+    adopted.folders = resolver.agent_folders();
     let handover = Handover::plan(&future, &adopted.folders, &planned)?;
     adopted.moved = handover.leaving.iter().map(|copy| copy.shown.clone()).collect();
     if is_dry_run {
         return Ok(adopted);
     }
     if !planned.is_empty() {
-        future.refuse_overlapping_folders()?;
+        future.refuse_overlapping_folders(resolver.named_folders().unwrap_or_default())?;
         transaction.save()?;
         handover.carry_out(&future)?;
     }
@@ -121,7 +122,7 @@ fn plan(project: &Project, adopted: &mut Adopted) -> Result<Vec<PlannedSkill>> {
         synced: resolver.all(Reach::Declared),
         resolver: &resolver,
     };
-    let mut installed = installed::find(project)?;
+    let mut installed = installed::find(project, resolver.named_folders().unwrap_or_default())?;
     let claims;
     (claims, adopted.locks) = claims::gather(project, &installed)?;
     let (known_folders, mut sources) = (project.layout().all_agent_folders(), BTreeMap::new());

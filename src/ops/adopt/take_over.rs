@@ -16,6 +16,7 @@ use crate::common::{Digest, Error, IoContext, RelPath, Result, SkillName, fs};
 use crate::config::record::RecordedSkill;
 use crate::config::{OwnershipRecord, RECORD};
 use crate::project::Project;
+use crate::sync::AgentFolder;
 
 /// Writes the files of a local skill into the new `folder`.
 pub fn write_files(skill: &InstalledSkill, folder: &Path) -> Result<()> {
@@ -49,8 +50,9 @@ pub struct Handover<'a> {
 impl<'a> Handover<'a> {
     /// `filled` are the agents' folders of `future`.
     pub fn plan(future: &Project, filled: &[String], skills: &'a [PlannedSkill]) -> Result<Self> {
-        let filled =
-            filled.iter().map(|label| future.disk.agent_folder(label)).collect::<Result<Vec<_>>>()?;
+        let folders = AgentFolder::all(&future.disk, filled)?.into_iter();
+        let filled: Vec<PathBuf> =
+            folders.filter(|folder| folder.is_wanted).map(|folder| folder.real).collect();
         let mut plan = Self { skills, staying: BTreeMap::new(), leaving: vec![] };
         for PlannedSkill { name, installed, .. } in skills {
             for copy in installed.copies.iter().skip(usize::from(installed.linked_source.is_some())) {

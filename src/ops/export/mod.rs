@@ -163,7 +163,7 @@ fn open_target(
     let top = nearest.ancestor(|folder| folder.join(".git").exists()).unwrap_or(nearest);
     let inside = top.relative(&real).ok_or_else(|| refuse("it is git's own, or its name is not portable"))?;
     let host = Project::at(LocalSource::new(top, ProjectLayout::of_repository()), project.options.clone());
-    let mut labels = project.layout().all_agent_folders();
+    let mut labels = project.agent_folder_labels();
     labels.extend(resolver.agent_folders());
     if labels.iter().any(|label| {
         [project, &host]

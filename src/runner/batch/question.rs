@@ -89,8 +89,8 @@ impl Question {
                     self.lay_out(&root)?;
                 }
                 let no_skill = |_: &str, _: &_| Err(Error::usage("no other skill can be loaded here"));
-                let task = ModelTask { prompt, folders: vec![] };
-                without_reasoning(&model::ask(&root, &task, &no_skill, &options, listener)?)?
+                let task = ModelTask { prompt, folders: vec![root.path().to_path_buf()] };
+                without_reasoning(&model::ask(&root, Some(scratch), &task, &no_skill, &options, listener)?)?
             }
             Responder::Agent(agent, time_limit) => {
                 self.lay_out(&root)?;

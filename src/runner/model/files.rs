@@ -1,4 +1,4 @@
-//! What a model may read: the project and its skills' folders, less `.git` and ignored files.
+//! What a model may read: the project and its skills' folders, less `.git`, ignored files and likely secrets.
 
 use std::fmt::Write as _;
 use std::fs::{self, File};
@@ -6,29 +6,44 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::common::{Result, RootFolder, limits, text, words};
+use crate::common::{RelPath, Result, RootFolder, limits, text, words};
 use crate::format::SKILL_MD;
 use crate::git::Checkout;
+
+struct SkillFolder {
+    root: RootFolder,
+    /// Any repository that it lies in, which need not be the project's.
+    checkout: Checkout,
+}
 
 pub struct ReadableFiles {
     project: RootFolder,
     checkout: Checkout,
     /// The real folders of the skills in use.
-    skills: Vec<RootFolder>,
+    skills: Vec<SkillFolder>,
+    /// The real place of navyk's cache, whose skills hold nothing of the user's.
+    cache: Option<PathBuf>,
     read_limit: usize,
     time_limit: Duration,
 }
 
 impl ReadableFiles {
-    pub fn new(project: RootFolder, read_limit: usize, time_limit: Duration) -> Result<Self> {
+    pub fn new(
+        project: RootFolder,
+        cache: Option<&Path>,
+        read_limit: usize,
+        time_limit: Duration,
+    ) -> Result<Self> {
         let checkout = Checkout::new(project.path());
         // No file can be read unless git says whether it is ignored.
         checkout.tracked()?;
-        Ok(Self { project, checkout, skills: vec![], read_limit, time_limit })
+        let cache = cache.and_then(|cache| dunce::canonicalize(cache).ok());
+        Ok(Self { project, checkout, skills: vec![], cache, read_limit, time_limit })
     }
 
     pub fn open_up(&mut self, folders: &[PathBuf]) {
-        self.skills.extend(folders.iter().filter_map(|folder| RootFolder::new(folder).ok()));
+        let roots = folders.iter().filter_map(|folder| RootFolder::new(folder).ok());
+        self.skills.extend(roots.map(|root| SkillFolder { checkout: Checkout::new(root.path()), root }));
     }
 
     pub fn capped(&self, mut text: String) -> String {
@@ -44,11 +59,9 @@ impl ReadableFiles {
         let (mut visible, mut in_project) = (vec![], vec![]);
         for place in places {
             match self.project.relative(&place) {
-                Some(path) => in_project.push(path),
-                None if self.skills.iter().any(|skill| skill.relative(&place).is_some()) => {
-                    visible.push(place)
-                }
-                None => {}
+                Some(path) if self.checkout.top().is_some() => in_project.push(path),
+                _ if self.is_open_without_rules(&place)? => visible.push(place),
+                _ => {}
             }
         }
         for (path, rule) in in_project.iter().zip(self.checkout.ignore_rules(&in_project)?) {
@@ -61,9 +74,25 @@ impl ReadableFiles {
         Ok(visible)
     }
 
+    /// Where the project's ignore rules do not reach, a name that starts with a dot is private, and so is what
+    /// another repository ignores. The way to a skill in use does not count.
+    fn is_open_without_rules(&self, place: &Path) -> Result<bool> {
+        let is_plain = |path: &RelPath| path.parts().all(|part| !part.starts_with('.'));
+        let in_skills = self.skills.iter().filter_map(|skill| Some((skill, skill.root.relative(place)?)));
+        if let Some((SkillFolder { root, checkout }, path)) = in_skills.min_by_key(|(_, path)| path.len()) {
+            let is_cached = self.cache.as_ref().is_some_and(|cache| root.path().starts_with(cache));
+            return Ok(is_cached
+                || (is_plain(&path)
+                    && (!checkout.ignores(&path)? || checkout.ignores(&RelPath::fixed(SKILL_MD))?)));
+        }
+        let Some(path) = self.project.relative(place).filter(is_plain) else { return Ok(false) };
+        let Some((folder, nested)) = self.checkout.nested_at(&path.parent()) else { return Ok(true) };
+        Ok(!nested.ignores(&RelPath::parse(&path[folder.len() + 1..]).unwrap_or_default())?)
+    }
+
     /// The user has pointed at a skill that git ignores as a whole. Its dot files, such as `.env`, stay hidden.
     fn is_in_ignored_skill(&self, place: &Path) -> Result<bool> {
-        for skill in &self.skills {
+        for SkillFolder { root: skill, .. } in &self.skills {
             if let Some(inside) = skill.relative(place)
                 && inside.parts().all(|part| !part.starts_with('.'))
                 && let Some(folder) = self.project.relative(skill.path()).filter(|folder| !folder.is_root())
@@ -77,9 +106,9 @@ impl ReadableFiles {
 
     /// The real place of `path`, which starts from the project's root, else from the folder of a skill in use.
     fn locate(&self, path: &str) -> Result<PathBuf, String> {
-        let in_skill = |skill: &RootFolder| {
+        let in_skill = |SkillFolder { root: skill, .. }: &SkillFolder| {
             let is_in_a_skill =
-                |real: &PathBuf| self.skills.iter().any(|skill| real.starts_with(skill.path()));
+                |real: &PathBuf| self.skills.iter().any(|skill| real.starts_with(skill.root.path()));
             dunce::canonicalize(skill.path().join(path)).ok().filter(is_in_a_skill)
         };
         let in_project = dunce::canonicalize(self.project.path().join(path)).ok();
@@ -88,7 +117,9 @@ impl ReadableFiles {
                 return Ok(real);
             }
         }
-        Err(format!("`{path}` does not exist, is ignored, or lies outside the repository and its skills"))
+        Err(format!(
+            "`{path}` does not exist, is ignored or hidden, or lies outside the repository and its skills"
+        ))
     }
 
     fn children(&self, folder: &Path) -> Result<Vec<PathBuf>, String> {

@@ -6,7 +6,7 @@ mod reply;
 mod stream;
 mod tools;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -86,14 +86,17 @@ pub struct ModelTask {
 pub type SkillLoader<'a> = &'a dyn Fn(&str, &Arguments) -> Result<ModelTask>;
 
 /// Sends `task` to the model, and serves its tool calls in `root` until it has answered. Returns that answer.
+/// Nothing is withheld of a skill that lies in `cache`.
 pub fn ask(
     root: &RootFolder,
+    cache: Option<&Path>,
     task: &ModelTask,
     load_skill: SkillLoader,
     options: &ModelOptions,
     listener: ModelListener,
 ) -> Result<String> {
-    let tools = options.tools.then(|| Tools::new(root, &task.folders, load_skill, options)).transpose()?;
+    let tools =
+        options.tools.then(|| Tools::new(root, cache, &task.folders, load_skill, options)).transpose()?;
     converse(&task.prompt, tools, options, listener).map_err(|error| {
         // Endpoints quote the credentials that they refuse.
         let hide =

@@ -1,6 +1,6 @@
 //! The tools that a model is offered. None of them changes or runs anything.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -41,11 +41,12 @@ pub struct Tools<'a> {
 impl<'a> Tools<'a> {
     pub fn new(
         root: &RootFolder,
+        cache: Option<&Path>,
         folders: &[PathBuf],
         load_skill: SkillLoader<'a>,
         options: &ModelOptions,
     ) -> Result<Self> {
-        let mut files = ReadableFiles::new(root.clone(), options.read_limit, options.tool_time)?;
+        let mut files = ReadableFiles::new(root.clone(), cache, options.read_limit, options.tool_time)?;
         files.open_up(folders);
         Ok(Self { files, load_skill })
     }

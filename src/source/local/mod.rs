@@ -2,6 +2,7 @@
 
 mod files;
 mod ignored;
+mod named_folders;
 
 pub use ignored::IgnoredSkillPolicy;
 

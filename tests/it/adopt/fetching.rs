@@ -14,8 +14,12 @@ fn long_text(name: &str, version: usize) -> String {
     skill(name, &(0..VERSIONS).map(line).collect::<Vec<_>>().join("\n"))
 }
 
-fn edited_inside(text: String) -> String {
+fn edited_once(text: String) -> String {
     text.replacen("Step 5 ", "Ours.\nStep 5 ", 1)
+}
+
+fn edited_inside(text: String) -> String {
+    edited_once(text).replacen("Step 25 ", "Ours too.\nStep 25 ", 1)
 }
 
 fn time_of(version: usize) -> usize {
@@ -88,6 +92,14 @@ fn only_the_pinned_files_are_fetched_where_nothing_is_edited_or_lines_are_append
     scene.put("b", long_text("b", 17) + "\nOurs.\nAnd more.");
     scene.lock(&[("a", Some(3)), ("b", Some(17))]);
     assert_eq!(scene.adopt(&[("a", 3), ("b", 17)]), [2]);
+}
+
+#[test]
+fn an_edit_in_one_place_is_undone_with_the_help_of_one_other_version() {
+    let scene = Scene::new();
+    scene.put("a", edited_once(long_text("a", 13)));
+    scene.lock(&[("a", Some(13))]);
+    assert_eq!(scene.adopt(&[("a", 13)]), [1, 1]);
 }
 
 #[test]

@@ -2,19 +2,31 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::{Duration, Instant};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::common::RelPath;
-use crate::git::BlobId;
 
-/// How many bytes are hashed in search of a file's old end.
-const HASHED: usize = 1 << 20;
+/// How many guesses at a file's old text are worth their hashing.
+const GUESSES: usize = 16;
 
-/// The longest start of `bytes` that is one of the `known` files, as it is when lines were only appended.
-pub fn known_start<'a>(bytes: &'a [u8], known: &HashSet<BlobId>) -> Option<(BlobId, &'a [u8])> {
-    let line_ends = (0..bytes.len()).rev().filter(|&at| bytes[at] == b'\n');
-    // The old last line may have had no line end.
-    let starts = line_ends.flat_map(|at| [&bytes[..=at], &bytes[..at]]).take(HASHED / bytes.len().max(1));
-    starts.filter_map(|start| Some((BlobId::of(start)?, start))).find(|(id, _)| known.contains(id))
+/// What the file was, if a few lines were appended to it.
+pub fn before_appending(edited: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let line_ends = (0..edited.len().saturating_sub(1)).rev().filter(|&at| edited[at] == b'\n');
+    line_ends.take(GUESSES).map(|at| edited[..=at].to_vec())
+}
+
+/// What the file was, if it was edited in one place, which is still as it was in the `other` version.
+pub fn before_one_edit<'a>(edited: &'a [u8], other: &'a [u8]) -> impl Iterator<Item = Vec<u8>> + 'a {
+    let [ours, theirs] =
+        [edited, other].map(|bytes| bytes.split_inclusive(|&byte| byte == b'\n').collect::<Vec<_>>());
+    let deadline = Instant::now() + Duration::from_secs(1);
+    let parts = capture_diff_slices_deadline(Algorithm::Myers, &ours, &theirs, Some(deadline));
+    parts.into_iter().filter(|part| part.tag() != DiffTag::Equal).take(GUESSES).map(move |part| {
+        let place = part.old_range();
+        [&ours[..place.start], &theirs[part.new_range()], &ours[place.end..]].concat().concat()
+    })
 }
 
 /// The hashes of some lines, each with its file's path.

@@ -6,6 +6,7 @@
 
 mod guess;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use similar::{ChangeTag, TextDiff};
@@ -91,8 +92,10 @@ struct Suspect {
 
 struct Search<'a> {
     skill: &'a SoughtSkill<'a>,
-    /// The installed files, which need not be fetched.
-    at_hand: HashMap<BlobId, &'a [u8]>,
+    /// The installed files and the old ones that were guessed, which need not be fetched.
+    at_hand: HashMap<BlobId, Cow<'a, [u8]>>,
+    /// The files of the first copy that no version has.
+    edited: Vec<(&'a RelPath, &'a [u8])>,
     /// The nearest first.
     suspects: Vec<Suspect>,
     /// The age of the version that was the newest when the lock was written.
@@ -159,7 +162,9 @@ impl<'a> Search<'a> {
         let (mut at_hand, mut copies) = (HashMap::new(), vec![]);
         for copy in &skill.copies {
             let ids: CopyIds = copy.iter().map(|(path, bytes)| (*path, ids_of(bytes))).collect();
-            at_hand.extend(copy.iter().filter_map(|(path, bytes)| Some((*ids[path].first()?, *bytes))));
+            at_hand.extend(
+                copy.iter().filter_map(|(path, bytes)| Some((*ids[path].first()?, Cow::Borrowed(*bytes)))),
+            );
             copies.push(ids);
         }
         // A commit that is not in the ref's history may be anyone's, so then the files have to tell.
@@ -192,10 +197,10 @@ impl<'a> Search<'a> {
             suspects.retain(|suspect| suspect.has_a_copy);
             found = None;
         }
-        let mut search = Self { skill, at_hand, suspects, age_at_lock: 0, found };
+        let mut search = Self { skill, at_hand, edited: vec![], suspects, age_at_lock: 0, found };
         if search.found.is_none() && search.hash().is_some() {
             search.age_at_lock = skill.locked_at.map_or(0, |time| age_at(time, &versions, commits, &objects));
-            search.take_off_appended_lines();
+            copies.iter().take(1).for_each(|copy| search.note_edited_files(copy));
         } else if search.found.is_none() {
             search.keep_nearest();
         }
@@ -206,12 +211,23 @@ impl<'a> Search<'a> {
         if let Some(VersionMark::Hash(hash)) = &self.skill.source.version { Some(hash) } else { None }
     }
 
-    /// Has the old text of each file at hand to which lines were only appended.
-    fn take_off_appended_lines(&mut self) {
-        let known = self.suspects.iter().flat_map(|suspect| &suspect.files).map(Blob::content_id).collect();
-        let edited = self.at_hand.iter().filter(|(id, _)| !HashSet::contains(&known, *id));
-        let starts: Vec<_> = edited.filter_map(|(_, bytes)| guess::known_start(bytes, &known)).collect();
-        self.at_hand.extend(starts);
+    fn note_edited_files(&mut self, copy: &CopyIds) {
+        let is_edited = |(path, _): &&(&RelPath, &[u8])| !copy[path].iter().any(|id| self.is_upstreams(*id));
+        self.edited = self.skill.copies.iter().take(1).flatten().filter(is_edited).copied().collect();
+        for (_, bytes) in self.edited.clone() {
+            self.keep_right_guess(guess::before_appending(bytes));
+        }
+    }
+
+    fn is_upstreams(&self, id: BlobId) -> bool {
+        self.suspects.iter().flat_map(|suspect| &suspect.files).any(|file| file.content_id() == id)
+    }
+
+    /// Git's ids tell a right guess at a file's old text, which then need not be fetched.
+    fn keep_right_guess(&mut self, guesses: impl Iterator<Item = Vec<u8>>) {
+        let mut named = guesses.filter_map(|bytes| Some((BlobId::of(&bytes)?, Cow::Owned(bytes))));
+        let right = named.find(|(id, _)| self.is_upstreams(*id));
+        self.at_hand.extend(right);
     }
 
     /// With no hash only the text can tell, among the versions that have the most files in common with a copy.
@@ -265,27 +281,23 @@ impl<'a> Search<'a> {
 
     fn try_out(&mut self, objects: &ObjectReader, turn: &[usize]) {
         for &at in turn {
-            let suspect = &self.suspects[at];
-            let mut differences = Lines::new();
-            if let (Some(hash), None) = (self.hash(), &self.found)
-                && let Some(files) = self.read(objects, suspect)
-            {
-                let files = files.iter().map(|(path, bytes)| (*path, &bytes[..]));
-                if hash.fits(&files.clone().map(|(path, bytes)| (&**path, bytes)).collect::<Vec<_>>()) {
-                    self.found = Some(suspect.version.clone());
-                } else if let Some(copy) = self.skill.copies.first() {
-                    differences = &guess::lines(files) ^ &guess::lines(copy.iter().copied());
+            self.suspects[at].differences = Some(Lines::new());
+            let (Some(hash), None) = (self.hash(), &self.found) else { continue };
+            let Some(files) = self.read(objects, &self.suspects[at]) else { continue };
+            if hash.fits(&files.iter().map(|(path, bytes)| (&**path, &bytes[..])).collect::<Vec<_>>()) {
+                self.found = Some(self.suspects[at].version.clone());
+            } else if let ([_], Some(copy)) = (turn, self.skill.copies.first()) {
+                let lines = guess::lines(files.iter().map(|(path, bytes)| (path, &bytes[..])));
+                self.suspects[at].differences = Some(&lines ^ &guess::lines(copy.iter().copied()));
+                for (path, bytes) in self.edited.clone() {
+                    let Some(other) = files.get(path) else { continue };
+                    self.keep_right_guess(guess::before_one_edit(bytes, other));
                 }
             }
-            self.suspects[at].differences = Some(differences);
         }
     }
 
-    fn read<'s>(
-        &self,
-        objects: &ObjectReader,
-        suspect: &'s Suspect,
-    ) -> Option<BTreeMap<&'s RelPath, Vec<u8>>> {
+    fn read(&self, objects: &ObjectReader, suspect: &Suspect) -> Option<BTreeMap<RelPath, Vec<u8>>> {
         let (mut files, mut total) = (BTreeMap::new(), 0);
         for file in &suspect.files {
             let at_hand = self.at_hand.get(&file.content_id());
@@ -295,7 +307,7 @@ impl<'a> Search<'a> {
             }
             let bytes =
                 at_hand.map_or_else(|| objects.read(file, <[u8]>::to_vec).ok(), |bytes| Some(bytes.to_vec()));
-            files.insert(&file.path, bytes?);
+            files.insert(file.path.clone(), bytes?);
         }
         Some(files)
     }
@@ -315,11 +327,11 @@ impl<'a> Search<'a> {
     }
 }
 
-fn changed_lines(files: &BTreeMap<&RelPath, Vec<u8>>, copy: &[(&RelPath, &[u8])]) -> usize {
+fn changed_lines(files: &BTreeMap<RelPath, Vec<u8>>, copy: &[(&RelPath, &[u8])]) -> usize {
     let copy: BTreeMap<&RelPath, &[u8]> = copy.iter().copied().collect();
     let kept = files.keys().filter(|path| !is_dropped_by_installers(path));
-    let paths: HashSet<&&RelPath> = copy.keys().chain(kept).collect();
-    let count = |path: &&RelPath| {
+    let paths: HashSet<&RelPath> = copy.keys().copied().chain(kept).collect();
+    let count = |path: &RelPath| {
         let texts = [files.get(path).map(Vec::as_slice), copy.get(path).copied()];
         let [old, new] = texts.map(|bytes| bytes.and_then(as_text).unwrap_or_default());
         let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&old, &new);
