@@ -54,7 +54,7 @@ pub fn next_version(versions: &[Option<&Lines>]) -> Option<usize> {
     // Each stretch has its score, and the place to try in it. Of equals the first wins.
     let mut stretches = vec![];
     stretches.extend((last + 1 < versions.len()).then(|| (oldest.len(), (last + versions.len()) / 2)));
-    stretches.extend((first > 0).then(|| (newest.len(), first / 2)));
+    stretches.extend((first > 0).then_some((newest.len(), first / 2)));
     for (&(start, newer), &(end, older)) in tried.iter().zip(&tried[1..]) {
         let shared = newer.intersection(older).count();
         let middle = (start + end) / 2;
