@@ -62,7 +62,7 @@ struct TreeWalk<'a> {
 
 impl CommitTree {
     pub fn new(store: &ObjectStore, commit: &Commit) -> Result<Self> {
-        let objects = store.open()?;
+        let objects = store.reader();
         Ok(Self { root: objects.root(commit)?, objects })
     }
 

@@ -37,7 +37,7 @@ pub struct TreeEntry {
     pub mode: i32,
 }
 
-/// Where the objects of a scratch repository are. Threads share this, and each opens its own reader.
+/// Where the objects of a scratch repository are. Threads share this, and each has its own reader.
 #[derive(Clone)]
 pub struct ObjectStore {
     pub(super) folder: PathBuf,
@@ -66,8 +66,8 @@ impl ObjectStore {
         }
     }
 
-    pub fn open(&self) -> Result<ObjectReader> {
-        Ok(ObjectReader { packs: OnceCell::new(), store: self.clone() })
+    pub fn reader(&self) -> ObjectReader {
+        ObjectReader { packs: OnceCell::new(), store: self.clone() }
     }
 
     /// The bytes that have been fetched.

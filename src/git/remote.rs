@@ -135,7 +135,7 @@ impl Remote {
 
     /// Fetches those of `files` that are not here yet. They belong to that many `skills`.
     pub fn fetch_files(&mut self, files: &[&Blob], skills: usize) -> Result<()> {
-        let objects = self.store().open()?;
+        let objects = self.store().reader();
         let missing: HashSet<_> = files.iter().map(|file| file.id).filter(|&id| !objects.has(id)).collect();
         if missing.is_empty() { Ok(()) } else { self.transport.fetch_blobs(&missing, skills) }
     }

@@ -220,7 +220,7 @@ impl RemoteTransport {
                 bytes.get(..40).map(|id| String::from_utf8_lossy(id).into_owned())
             }
         };
-        let commit = id.map(|id| self.store.open()?.commit(&id)).transpose()?;
+        let commit = id.map(|id| self.store.reader().commit(&id)).transpose()?;
         self.commits.extend(commit.clone());
         Ok(commit)
     }
@@ -249,7 +249,7 @@ impl RemoteTransport {
     /// The commit whose id starts with `start`. Hosts cannot look that up, so the history has to come here.
     pub fn commit_starting(&mut self, start: &str) -> Result<Option<Commit>> {
         let refs = self.refs()?;
-        self.search_history(&refs, |host| Ok(host.store.open()?.commit(start).ok()))
+        self.search_history(&refs, |host| Ok(host.store.reader().commit(start).ok()))
     }
 
     /// Whether `commit` is on a branch or tag of the host.
@@ -299,7 +299,7 @@ impl RemoteTransport {
         if self.over_session(ask)?.is_none() {
             self.fetch(&["--depth=2147483647", "--filter=blob:none"], tip)?;
         }
-        let commits = self.store.open()?.ancestry(tip);
+        let commits = self.store.reader().ancestry(tip);
         self.commits.extend(commits.iter().cloned());
         Ok(commits)
     }

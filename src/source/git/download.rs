@@ -233,16 +233,18 @@ fn check_path(tree: &CommitTree, source: &GitPath, commit: &Commit) -> Result<()
 
 fn store(cache: &Cache, objects: &ObjectStore, job: &Job, blobs: &[Blob]) -> Result<Download> {
     let Job { request, commit, outside, .. } = job.clone();
-    let sizes = objects
-        .open()
-        .and_then(|reader| blobs.iter().map(|blob| reader.size(blob)).collect::<Result<Vec<_>>>())?;
+    // The reader is closed at once, since it would keep what the others read of a pack in memory.
+    let sizes: Vec<usize> = {
+        let reader = objects.reader();
+        blobs.iter().map(|blob| reader.size(blob)).collect::<Result<_>>()?
+    };
     if sizes.iter().sum::<usize>() > limits::FOLDER_BYTES {
         return Err(limits::folder_too_large());
     }
     let builder = cache.builder()?;
     // A reader serves one thread at a time, so each share of the files gets its own.
     let write = |share: &[Blob]| {
-        let reader = objects.open()?;
+        let reader = objects.reader();
         share
             .iter()
             .map(|blob| reader.read(blob, |bytes| builder.add(&blob.path, blob.executable, bytes))?)

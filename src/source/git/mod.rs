@@ -176,7 +176,7 @@ impl Source for GitSource {
                     listing => blobs.push(listing.ok().and_then(|mut listing| listing.blobs.pop())),
                 }
             }
-            let objects = remote.store().open()?;
+            let objects = remote.store().reader();
             // A tiny repository can hold one large file thousands of times.
             let sizes = blobs.iter().flatten().map(|blob| objects.size(blob).unwrap_or(0).min(limits::FILE));
             if sizes.sum::<usize>() > limits::FOLDER_BYTES {

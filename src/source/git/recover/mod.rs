@@ -48,7 +48,7 @@ pub fn recover(remote: &mut Remote, skills: &[SoughtSkill]) -> Result<Vec<Result
         _ => remote.history(&tip.commit)?,
     };
     let paths: Option<Vec<&RelPath>> = skills.iter().map(|skill| skill.source.path.as_ref()).collect();
-    let versions = remote.store().open()?.skill_versions(&commits, paths.as_deref());
+    let versions = remote.store().reader().skill_versions(&commits, paths.as_deref());
     let mut searches = vec![];
     for (at, skill) in skills.iter().enumerate() {
         remote.report("Searching history", at * 100 / skills.len());
@@ -63,11 +63,11 @@ pub fn recover(remote: &mut Remote, skills: &[SoughtSkill]) -> Result<Vec<Result
         }
         let wanted = searches.iter().zip(&turns).flat_map(|(search, turn)| search.lacking(turn));
         remote.fetch_files(&wanted.collect::<Vec<_>>(), versions)?;
-        let objects = remote.store().open()?;
+        let objects = remote.store().reader();
         searches.iter_mut().zip(&turns).for_each(|(search, turn)| search.try_out(&objects, turn));
     }
     remote.report("Searching history", 100);
-    let objects = remote.store().open()?;
+    let objects = remote.store().reader();
     let outcome = |search: &Search| {
         let SkillVersion { commit, path, .. } = search.outcome(&objects)?;
         let repo = search.skill.source.repo.clone();
@@ -168,7 +168,7 @@ impl<'a> Search<'a> {
             copies.push(ids);
         }
         // A commit that is not in the ref's history may be anyone's, so then the files have to tell.
-        let (locked, mark) = (remote.store().open()?, skill.source.version.as_ref());
+        let (locked, mark) = (remote.store().reader(), skill.source.version.as_ref());
         let of_commit = match mark {
             Some(VersionMark::Commit(commit)) if commits.contains(commit) => {
                 Some(locked.skill_versions(std::slice::from_ref(commit), None))
@@ -176,7 +176,7 @@ impl<'a> Search<'a> {
             _ => None,
         };
         let versions = versions_of(remote, skill, &copies, of_commit.as_deref().unwrap_or(all))?;
-        let objects = remote.store().open()?;
+        let objects = remote.store().reader();
         let suspect = |(age, version): (usize, &&SkillVersion)| {
             Some(Suspect::new(version, age, objects.files_of(version).ok()?, &copies))
         };
@@ -361,7 +361,7 @@ fn versions_of<'v>(
         let newest: HashMap<&RelPath, &Blob> =
             all.iter().rev().map(|version| (&version.path, &version.main_file)).collect();
         remote.fetch_files(&newest.values().copied().collect::<Vec<_>>(), 1)?;
-        let objects = remote.store().open()?;
+        let objects = remote.store().reader();
         let declared =
             |blob| objects.read(blob, |bytes| skill::declared_name(&as_text(bytes)?)).ok().flatten();
         let namesakes = newest.into_iter().filter(|(_, blob)| declared(blob).as_ref() == Some(skill.name));
