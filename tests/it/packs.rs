@@ -199,3 +199,13 @@ fn default_host_changes_no_stored_entry() {
         .write(AI, "skills:\n- source: {repo: acme/skills, path: skills/a}\n");
     assert_eq!(app.ok("run a"), "a v1\n");
 }
+
+#[test]
+fn a_name_that_agents_refuse_is_pointed_out() {
+    let (app, upstream) = project();
+    upstream.write("Bad_Name/SKILL.md", skill("Bad_Name", "Text.")).commit();
+    app.navyk("add github:acme/skills --all").exits(0).says(&["its name has capital letters", "--as NAME"]);
+    let renamed = app.navyk("add github:acme/skills --skill Bad_Name --as good").exits(0);
+    assert!(!renamed.err.contains("its name"), "{}", renamed.err);
+    assert_eq!(copies(&app), ["good"]);
+}

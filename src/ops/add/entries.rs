@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::AddedSkill;
 use super::check::CheckedSkill;
 use super::listing::SourceListing;
+use crate::common::name::spec_violation;
 use crate::common::{Network, RelPath, Result, Rule, SkillName, fold};
 use crate::config::{EntrySource, GitPath, Pin};
 use crate::format::{Edit, Key, Node, SkillPath};
@@ -52,7 +53,7 @@ impl<'a> EntryAdder<'a> {
         checked: CheckedSkill,
         rename: Option<&SkillName>,
     ) -> Result<Result<Option<AddedSkill>, FailedSkill>> {
-        let CheckedSkill { located, mut pin, declared, inputs, capabilities, notes, reason } = checked;
+        let CheckedSkill { located, mut pin, declared, inputs, capabilities, mut notes, reason } = checked;
         let (source, entry) = (&self.listing.source, self.listing.source.entry(&located));
         let (existing, described) = (self.existing_entry(&located, &entry), source.describe(&located));
         if reason.is_some()
@@ -92,6 +93,9 @@ impl<'a> EntryAdder<'a> {
             self.rename(path, former, name)?;
         }
         pin.iter().for_each(|pin| self.lock(name, pin, existing.is_none()));
+        if let (Some(violation), Some(_)) = (spec_violation(name), &pin) {
+            notes.push(format!("its name {violation}, so some agents skip it; `--as NAME` gives it another"));
+        }
         let added = AddedSkill {
             source: match rank.origin {
                 Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
