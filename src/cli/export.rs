@@ -54,7 +54,8 @@ impl Export {
             }
             done.manifests.iter().for_each(|path| output::status("Wrote", path));
         }
-        let failed = "some skills could not be exported";
+        let failed =
+            if self.check { "the export fails its check" } else { "some skills could not be exported" };
         if let Some(error) = Error::after(failed, done.diagnostics.iter())
             .or((!done.conflicts.is_empty()).then(|| Error::content(failed)))
         {

@@ -136,6 +136,11 @@ impl Diagnostic {
         self.helps([help.into()])
     }
 
+    pub(crate) fn without_help(mut self) -> Self {
+        self.0.help.clear();
+        self
+    }
+
     pub(crate) fn helps(mut self, helps: impl IntoIterator<Item = String>) -> Self {
         self.0.help.extend(helps.into_iter().map(|help| escape::credentials(&help).into_owned()));
         self

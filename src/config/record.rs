@@ -23,6 +23,9 @@ pub struct RecordedSkill {
     /// For a bundled skill, the digest of the text that navyk shipped.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bundled: Option<Digest>,
+    /// For an export, what stands for the project that wrote it, unless that is the top of the folder's repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exporter: Option<Digest>,
     /// Whether it is the copy of a skill of this repository.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub local: bool,

@@ -6,7 +6,7 @@ pub mod fix;
 mod imports;
 mod paths;
 mod project;
-mod secrets;
+pub mod secrets;
 mod spec;
 mod tags;
 mod target;

@@ -1,4 +1,4 @@
-//! Finds access tokens by the prefixes that their issuers give them.
+//! Finds access tokens by the prefixes that their issuers give them, and files of credentials by their names.
 
 use std::sync::{Arc, LazyLock};
 
@@ -24,7 +24,14 @@ const KINDS: &[(&str, usize, &str)] = &[
     ("npm_", 36, "an npm token"),
     ("hf_", 34, "a Hugging Face token"),
     ("PRIVATE KEY-----\n", 40, "a private key"),
+    // As a string of JSON has it.
+    ("PRIVATE KEY-----\\n", 40, "a private key"),
 ];
+
+/// The files in which tools keep passwords and keys, which need have no prefix.
+const CREDENTIALS_FILES: &[&str] =
+    &[".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519"];
+const SAMPLE_WORDS: &[&str] = &["example", "sample", "template", "dist"];
 
 /// What documentation writes in place of a real token.
 const FILLERS: &[&str] = &["example", "xxxx", "your", "12345", "abcde", "00000", "placeholder", "dummy"];
@@ -32,6 +39,14 @@ const FILLERS: &[&str] = &["example", "xxxx", "your", "12345", "abcde", "00000",
 static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(KINDS.iter().map(|kind| kind.0)).ok()
 });
+
+/// Whether `name` is one of those files, or such as `.env`, `.env.local` or `prod.env`, and no sample of one.
+pub fn is_credentials_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_env = name.starts_with(".env.") || name.ends_with(".env");
+    let is_sample = name.split(['.', '-', '_']).any(|word| SAMPLE_WORDS.contains(&word));
+    (is_env && !is_sample) || CREDENTIALS_FILES.contains(&&*name)
+}
 
 pub fn check(file: &Arc<TextFile>, found: &mut Vec<Diagnostic>) {
     for hit in PREFIXES.iter().flat_map(|prefixes| prefixes.find_iter(&file.text)) {

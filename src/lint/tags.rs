@@ -90,6 +90,7 @@ impl TaggedText<'_> {
             let report = self.report(tag.span.clone(), Rule::NonportableTag, message);
             found.push(report.help("use plain `{{ name }}` tags if the skill must also run in its chat"));
         }
+        self.unknown_statements(found);
         [self.unknown_tags(found), self.placeholders(found)].concat()
     }
 
@@ -128,8 +129,11 @@ impl TaggedText<'_> {
                 }
                 Some(Keyword::For(_, list)) => Some(list),
                 Some(_) => None,
+                None if possible.brackets == Brackets::Percent => None,
                 None => possible.inner.split('|').next().map(str::trim),
             };
+            // Of `loop.depth` or `user.name`, the first part is what is unknown.
+            let name = name.and_then(|name| name.split(['.', '[']).next());
             let Some(name) = name.filter(|name| !is_ours && is_name(name) && !text[..start].ends_with('\\'))
             else {
                 continue;
@@ -138,19 +142,30 @@ impl TaggedText<'_> {
             let is_spaced = text[start + 2..].starts_with(' ');
             let looks_meant = match possible.brackets {
                 Brackets::Angle => is_spaced,
-                Brackets::Percent => continue,
-                Brackets::Curly => !self.inputs.is_empty() || (self.is_native && is_spaced),
+                // A condition on an input has a rule of its own.
+                Brackets::Percent
+                    if near == Some(name) && !matches!(possible.keyword(), Some(Keyword::For(..))) =>
+                {
+                    continue;
+                }
+                Brackets::Curly | Brackets::Percent => {
+                    !self.inputs.is_empty() || (self.is_native && is_spaced)
+                }
             };
             let is_shown = || match self.markdown.context(start) {
                 MarkdownContext::Prose => false,
                 MarkdownContext::Inline => near.is_none(),
-                MarkdownContext::Block => near.is_none() || possible.brackets == Brackets::Curly,
+                MarkdownContext::Block => near.is_none() || possible.brackets != Brackets::Angle,
             };
             if (near.is_some() || looks_meant) && found.len() <= limits::PROBLEMS && !is_shown() {
                 let (message, help) = match near {
                     Some(real) if real == name => (
                         "this is no expression of declared inputs".to_owned(),
                         "check its syntax and its other names".to_owned(),
+                    ),
+                    None if name == "loop" => (
+                        "`loop` has nothing of this name here".to_owned(),
+                        format!("inside a `for`, there are {}", words::list(template::LOOP_FACTS, "and")),
                     ),
                     Some(real) => (format!("there is no input `{name}`"), format!("did you mean `{real}`?")),
                     None => (
@@ -164,6 +179,37 @@ impl TaggedText<'_> {
             }
         }
         meant
+    }
+
+    /// Jinja's other statements. In code they are taken for a quotation, but for a `raw` that fails to guard a tag.
+    fn unknown_statements(&self, found: &mut Vec<Diagnostic>) {
+        if self.inputs.is_empty() {
+            return;
+        }
+        let (text, tags) = (self.markdown.text, &self.template.tags);
+        let statements = template::possible_tags(text).filter(|tag| tag.brackets == Brackets::Percent);
+        let mut statements = statements.filter(|tag| tag.keyword().is_none()).peekable();
+        while let Some(statement) = statements.next().filter(|_| found.len() <= limits::PROBLEMS) {
+            let (span, word) = (statement.span, statement.inner.split(' ').next().unwrap_or_default());
+            let next_tag = tags.get(tags.partition_point(|tag| tag.span.start < span.end));
+            let end = statements.peek().filter(|end| word == "raw" && end.inner == "endraw");
+            let guards_tag = next_tag.zip(end).is_some_and(|(tag, end)| tag.span.start < end.span.start);
+            let is_prose = self.markdown.context(span.start) == MarkdownContext::Prose;
+            if !is_name(word)
+                || word.starts_with("end")
+                || text[..span.start].ends_with('\\')
+                || !(is_prose || guards_tag)
+            {
+                continue;
+            }
+            let help = match word {
+                "raw" => "the tags in it are filled in; put a backslash before each to keep it as text",
+                "include" => "write `<< include \"PATH\" >>`",
+                _ => "the statements are `if` and `for`; if it is meant as text, put it in a code span",
+            };
+            let report = self.report(span, Rule::UnknownTag, format!("navyk has no statement `{word}`"));
+            found.push(report.label("this stays as text").help(help));
+        }
     }
 
     fn placeholders(&self, found: &mut Vec<Diagnostic>) -> Vec<usize> {

@@ -96,3 +96,12 @@ pub(crate) fn lfs_gap(name: &SkillName, pointers: &[RelPath], place: &Location) 
     (!pointers.is_empty())
         .then(|| place.report(Rule::IncompleteImport, message).help("navyk does not fetch from Git LFS"))
 }
+
+/// The user cannot correct the path of an import's include, and an older navyk pinned no included files.
+pub(super) fn advised_for_import(name: &SkillName, found: Diagnostic) -> Diagnostic {
+    if found.rule != Rule::MissingInclude {
+        return found;
+    }
+    let name = escape::shell_word(name);
+    found.without_help().help(format!("if its source has the file, `navyk update {name}` brings it"))
+}

@@ -155,7 +155,10 @@ impl Resolver<'_> {
             Ok(fetched) => self.mended(&name, fetched),
             Err(causes) => return Err(FailedSkill::new(name, [problems, causes].concat())),
         };
-        let ((mut skill, found), files) = (fetched.read(name.clone(), &disk), fetched.files);
+        let ((mut skill, mut found), files) = (fetched.read(name.clone(), &disk), fetched.files);
+        if files.pin().is_some() {
+            found = found.into_iter().map(|found| super::gaps::advised_for_import(&name, found)).collect();
+        }
         if let Some(overridden) = self.shared.overrides.get(&*name) {
             skill.selection.priority = overridden.priority.unwrap_or(skill.selection.priority);
             skill.description = overridden.description.clone().unwrap_or(skill.description);

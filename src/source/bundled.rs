@@ -13,8 +13,9 @@ use crate::format::{GitRef, Repo, SKILL_MD, SkillForm, SkillPath};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
+static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/shared");
 
-/// A skill in the binary. It is one SKILL.md, with no other files.
+/// A skill in the binary. It is one SKILL.md, which may include the texts of `catalog/shared`.
 #[derive(Clone, Copy, Debug)]
 pub struct Bundled {
     pub name: &'static str,
@@ -33,6 +34,11 @@ pub fn all() -> impl Iterator<Item = Bundled> {
 
 pub fn named(name: &str) -> Option<Bundled> {
     all().find(|bundled| bundled.name == name)
+}
+
+/// The text for includes at `path`, which starts from `catalog`.
+pub(super) fn shared(path: &RelPath) -> Option<&'static [u8]> {
+    Some(SHARED.get_file(path.strip_prefix("shared/")?)?.contents())
 }
 
 /// The bundled edition that stands for `source`, unless that is locked.

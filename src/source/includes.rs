@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{FetchedSkill, LocalSource, SkillFiles};
+use super::{FetchedSkill, LocalSource, SkillFiles, bundled};
 use crate::common::{Diagnostic, Error, IoContext, RelPath, Result, Rule, SkillName, TextFile, fs};
 use crate::format::skill::carried::carried_path;
 use crate::format::{SKILL_MD, Skill, SkillForm};
@@ -15,7 +15,7 @@ impl FetchedSkill {
             let place = match &self.files {
                 SkillFiles::Local { path, real, .. } => disk.root.relative(real).unwrap_or(path.clone()),
                 SkillFiles::Git { pin, .. } => pin.source.path.clone(),
-                SkillFiles::Bundled(_) => RelPath::default(),
+                SkillFiles::Bundled(bundled) => bundled.path().map(|skill| skill.path).unwrap_or_default(),
             };
             let main = if self.form == SkillForm::Folder { place.join(SKILL_MD) } else { place };
             problems.extend(skill.include(&main, &mut |path| self.included(path, &main, disk)).err());
@@ -27,7 +27,11 @@ impl FetchedSkill {
         let (pin, snapshot) = match &self.files {
             SkillFiles::Local { .. } => return disk.included(path, main),
             SkillFiles::Git { pin, snapshot, .. } => (pin, snapshot),
-            SkillFiles::Bundled(_) => return Ok(None),
+            SkillFiles::Bundled(_) => {
+                return bundled::shared(path)
+                    .map(|bytes| as_text(format!("navyk:{path}"), Ok(bytes.to_vec())))
+                    .transpose();
+            }
         };
         let place = path.below(&pin.source.path).unwrap_or_else(|| carried_path(path));
         let Some(entry) = snapshot.file(&place) else { return Ok(None) };

@@ -64,6 +64,7 @@ impl CopyComparer<'_> {
         };
         let describe = |copy: &Arc<SkillCopy>| RecordedSkill {
             bundled: copy.bundled,
+            exporter: copy.exporter,
             local: copy.local_folder.is_some(),
             files: copy.files.iter().map(|file| (file.entry.path.clone(), digest(file))).collect(),
         };

@@ -31,6 +31,8 @@ pub struct SkillCopy {
     pub has_settings: bool,
     /// The digest of a bundled skill's text.
     pub bundled: Option<Digest>,
+    /// See [`RecordedSkill::exporter`].
+    pub exporter: Option<Digest>,
     /// Where an edit to the copy belongs.
     pub edit_hint: String,
     recorded: OnceLock<Arc<RecordedSkill>>,
@@ -115,7 +117,8 @@ impl SkillCopy {
         resolved: &Arc<ResolvedSkill>,
         digests: &DigestCache,
     ) -> Result<Self> {
-        let mut copy = Self::make(resolver, resolution, resolved, digests, &OutsideFiles::Linked)?;
+        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let mut copy = Self::make(resolver, resolution, resolved, &plan, digests, &OutsideFiles::Linked)?;
         if resolved.skill.manual
             && resolver.agents().unwrap_or_default().iter().any(|agent| agent.name == "codex")
         {
@@ -129,9 +132,10 @@ impl SkillCopy {
         resolver: &Resolver,
         resolution: &Resolution,
         resolved: &Arc<ResolvedSkill>,
+        plan: &PromptPlan,
     ) -> Result<Self> {
         let (outside, disk) = (OutsideFiles::Carried(Default::default()), &resolved.disk);
-        let mut copy = Self::make(resolver, resolution, resolved, &DigestCache::default(), &outside)?;
+        let mut copy = Self::make(resolver, resolution, resolved, plan, &DigestCache::default(), &outside)?;
         if resolved.skill.manual {
             copy.keep_from_codex();
         }
@@ -166,6 +170,7 @@ impl SkillCopy {
         resolver: &Resolver,
         resolution: &Resolution,
         resolved: &Arc<ResolvedSkill>,
+        plan: &PromptPlan,
         digests: &DigestCache,
         outside: &OutsideFiles,
     ) -> Result<Self> {
@@ -179,7 +184,6 @@ impl SkillCopy {
             files.push(CopyFile { entry, content, record_digest });
         }
 
-        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
         let mut bound = plan.bind_open(name, &Default::default())?;
         for other in plan.skills().skip(1).filter(|other| other.origin() == Origin::Local) {
             if let Some(folder) = other.folder()
@@ -214,7 +218,10 @@ impl SkillCopy {
                 || !resolved.instructions.is_empty()
                 || !resolved.defaults.is_empty(),
             local_folder: skill_files.local().and(resolved.folder()).map(PathBuf::from),
-            bundled: skill_files.bundled().map(|bundled| Digest::of(bundled.bytes)),
+            bundled: skill_files.bundled().map(|_| {
+                Digest::of(skill.text_files().map(|file| &*file.text).collect::<String>().as_bytes())
+            }),
+            exporter: None,
             edit_hint: edit_hint(resolved),
         })
     }

@@ -253,10 +253,10 @@ rules! {
     /// navyk lists its value after the text, but other agents drop it. Place it with `{{ name }}`, or remove it.
     UnusedInput = "unused-input", Warning;
 
-    /// Something looks like a tag, but names no declared input.
+    /// Something looks like a tag, but names no declared input, or is a statement such as `{% set %}` or `{% raw %}`.
     ///
     /// It reaches the agent as it stands. Correct the name or declare the input. If it is meant as text, put
-    /// it in a code span.
+    /// it in a code span. A backslash keeps a real tag as text.
     UnknownTag = "unknown-tag", Warning;
 
     /// A declared input is written `{name}`, or tested in a `{% if name %}` that is not closed or names other variables.
@@ -323,7 +323,7 @@ rules! {
     /// Something looks like an access token or a private key.
     ///
     /// Skills are committed, copied and sent to models. Revoke the secret, and refer to an environment
-    /// variable instead.
+    /// variable instead. `navyk export` refuses a skill that has one in any of its files, unless this rule is off.
     Secret = "secret", Warning;
 
     /// The body has a shell line: `!` before a code span, or a code fence opened with `!`.

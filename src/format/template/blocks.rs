@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use super::turn::{LOOP_FACTS, LOOP_NAMES};
 use super::{Brackets, Expression, Keyword, PossibleTag, TagKind};
 use crate::common::{Span, limits};
 use crate::format::input::{Input, InputType};
 
 /// The blocks that a place in a text stands in.
 pub struct OpenBlocks<'a> {
-    /// The inputs, and after them the item of each open loop.
+    /// The inputs, and after them the names that each open loop brings.
     scope: Cow<'a, [Input]>,
     /// Outermost first.
     blocks: Vec<Block>,
@@ -98,15 +99,15 @@ impl<'a> OpenBlocks<'a> {
         };
         let span = possible.span.clone();
         if let (Some(TagKind::For { item, .. }), Owner::Ours) = (&kind, owner) {
-            let (name, description, span) = (item.clone(), String::new(), span.clone());
-            self.scope.to_mut().push(Input {
-                name,
+            let names = [item.as_str()].into_iter().chain(LOOP_FACTS);
+            self.scope.to_mut().extend(names.map(|name| Input {
+                name: name.to_owned(),
                 kind: InputType::String,
                 required: true,
-                description,
+                description: String::new(),
                 default: None,
-                span,
-            });
+                span: span.clone(),
+            }));
         }
         self.blocks.push(Block { word, brackets: possible.brackets, span, owner, has_else: false });
         Ok(kind)
@@ -148,7 +149,8 @@ impl<'a> OpenBlocks<'a> {
             }
             (Keyword::EndFor, _) => {
                 self.blocks.truncate(at);
-                self.scope.to_mut().pop();
+                let outer = self.scope.len().saturating_sub(LOOP_NAMES);
+                self.scope.to_mut().truncate(outer);
                 TagKind::EndFor
             }
             _ if opened == "for" => return Err("a `for` has no branches".to_owned()),

@@ -6,6 +6,7 @@ use minijinja::ErrorKind::{OutOfFuel, UnknownFilter, UnknownFunction, UnknownMet
 use minijinja::value::ValueKind;
 use minijinja::{Environment, UndefinedBehavior};
 
+use super::turn::{LOOP_NAMES, Turn};
 use crate::common::limits;
 use crate::format::input::{Input, InputType, Value, Values};
 
@@ -28,7 +29,7 @@ const ALIAS: &str = "navyk_input_";
 pub struct Expression {
     /// As written.
     pub text: String,
-    /// The indices of the inputs that it uses; never empty. Those past the inputs are the items of loops.
+    /// The indices of the inputs that it uses; never empty. Those past the inputs are the names of loops.
     pub inputs: Vec<usize>,
     /// Whether it picks one of several results, as `'a' if x else 'b'` does.
     pub has_branches: bool,
@@ -50,7 +51,7 @@ const ARITHMETIC: &[&str] = &["round", "int", "float", "abs", "default", "if", "
 
 impl Expression {
     pub fn parse(text: &str, inputs: &[Input]) -> Option<Self> {
-        if let Some(index) = inputs.iter().position(|input| input.name == text) {
+        if let Some(index) = inputs.iter().rposition(|input| input.name == text) {
             return Some(Self {
                 text: text.to_owned(),
                 inputs: vec![index],
@@ -189,13 +190,13 @@ pub struct Evaluator<'a> {
     fuel: u64,
     /// Set up by the first expression that is more than a name.
     engine: Option<(Environment<'static>, Vec<minijinja::Value>)>,
-    /// The item that each open loop is at, outermost first.
-    pub items: Vec<&'a str>,
+    /// Where each open loop is, outermost first.
+    pub turns: Vec<Turn<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
     pub fn new(inputs: &'a [Input], values: &'a Values, fuel: u64) -> Self {
-        Self { inputs, values, fuel, engine: None, items: vec![] }
+        Self { inputs, values, fuel, engine: None, turns: vec![] }
     }
 
     /// The items of the list input that `expression` names.
@@ -210,17 +211,14 @@ impl<'a> Evaluator<'a> {
         expression.inputs.iter().any(|&index| index >= self.inputs.len())
     }
 
-    /// The item that has `index` in an expression. It is empty outside its loop.
-    fn item(&self, index: usize) -> &'a str {
-        index
-            .checked_sub(self.inputs.len())
-            .and_then(|depth| self.items.get(depth))
-            .copied()
-            .unwrap_or_default()
+    /// The value of the name that has `index` in an expression, if a loop brings it.
+    fn of_loop(&self, index: usize) -> Option<minijinja::Value> {
+        let index = index.checked_sub(self.inputs.len())?;
+        Some(self.turns.get(index / LOOP_NAMES).copied().unwrap_or_default().value(index % LOOP_NAMES))
     }
 
-    fn named_item(&self, expression: &Expression) -> &'a str {
-        expression.inputs.first().map_or("", |&index| self.item(index))
+    fn named_of_loop(&self, expression: &Expression) -> minijinja::Value {
+        expression.inputs.first().and_then(|&index| self.of_loop(index)).unwrap_or_default()
     }
 
     /// The inputs that `expression` uses, each with its value.
@@ -234,7 +232,7 @@ impl<'a> Evaluator<'a> {
             return Ok(match self.operands(expression).next() {
                 Some((_, Some(value))) => value.to_string(),
                 Some((input, None)) if input.kind == InputType::Bool => false.to_string(),
-                _ => self.named_item(expression).to_owned(),
+                _ => display(&self.named_of_loop(expression)).unwrap_or_default(),
             });
         };
         display(&self.evaluate(expression, code)?).map_err(|why| ExpressionError { why, is_certain: false })
@@ -246,7 +244,7 @@ impl<'a> Evaluator<'a> {
                 Some(Value::Bool(value)) => *value,
                 Some(Value::Number(number, _)) => number.as_f64() != Some(0.0),
                 Some(value) => !value.is_empty(),
-                None => !self.named_item(expression).is_empty(),
+                None => self.named_of_loop(expression).is_true(),
             });
         };
         self.evaluate(expression, code).map(|value| value.is_true())
@@ -257,7 +255,7 @@ impl<'a> Evaluator<'a> {
             let why = "`*` goes only with numbers and text, and the filters for numbers";
             return Err(ExpressionError { why: why.to_owned(), is_certain: true });
         }
-        let items: Vec<&str> = expression.inputs.iter().map(|&index| self.item(index)).collect();
+        let of_loops: Vec<_> = expression.inputs.iter().map(|&index| self.of_loop(index)).collect();
         let (engine, known) = self.engine.get_or_insert_with(|| {
             let mut engine = ENGINE.clone();
             engine.set_fuel(Some(self.fuel));
@@ -270,10 +268,10 @@ impl<'a> Evaluator<'a> {
             engine.add_filter("d", or);
             (engine, self.inputs.iter().map(|input| data(input, self.values.get(&input.name))).collect())
         });
-        let variable = |(&index, item): (&usize, &str)| {
-            (format!("{ALIAS}{index}"), known.get(index).cloned().unwrap_or_else(|| item.into()))
+        let variable = |(&index, of_loop): (&usize, Option<minijinja::Value>)| {
+            (format!("{ALIAS}{index}"), known.get(index).cloned().or(of_loop).unwrap_or_default())
         };
-        let context = minijinja::Value::from_pairs(expression.inputs.iter().zip(items).map(variable));
+        let context = minijinja::Value::from_pairs(expression.inputs.iter().zip(of_loops).map(variable));
         let result = engine.compile_expression(code).and_then(|compiled| compiled.eval(&context));
         result.map_err(|error| ExpressionError {
             is_certain: matches!(error.kind(), UnknownFilter | UnknownTest | UnknownFunction | UnknownMethod),

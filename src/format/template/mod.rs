@@ -5,6 +5,7 @@ mod expression;
 mod output;
 mod render;
 mod scan;
+mod turn;
 mod unfilled;
 mod variables;
 
@@ -12,6 +13,7 @@ pub use expression::Expression;
 pub use output::Output;
 pub use render::UnsetInputs;
 pub use scan::{Brackets, Keyword, PossibleTag, possible_tags};
+pub use turn::LOOP_FACTS;
 pub use variables::{SkillFolder, Variable, Variables};
 
 use crate::common::{Diagnostic, Rule, Span, SpannedText};

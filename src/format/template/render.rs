@@ -1,6 +1,7 @@
 //! Fills a template's tags with values.
 
 use super::expression::{Evaluator, ExpressionError};
+use super::turn::Turn;
 use super::{Expression, Output, Tag, TagKind, Template};
 use crate::common::{Diagnostic, Rule, limits};
 use crate::format::input::{Input, InputType, Values};
@@ -26,7 +27,7 @@ struct Conditional {
 struct Loop<'a> {
     /// The index of its tag.
     start: usize,
-    rest: std::slice::Iter<'a, String>,
+    next: Turn<'a>,
     /// The text around the `for` is being written.
     is_reached: bool,
 }
@@ -117,7 +118,11 @@ impl Template {
                     if !items.is_empty() {
                         out.placed.insert(list.text.clone());
                     }
-                    loops.push(Loop { start: next - 1, rest: items.iter(), is_reached: is_writing });
+                    loops.push(Loop {
+                        start: next - 1,
+                        next: Turn { items, index: 0 },
+                        is_reached: is_writing,
+                    });
                     is_writing = take_item(&mut loops, &mut evaluator);
                 }
                 (TagKind::EndFor, _) => {
@@ -156,10 +161,13 @@ impl Template {
 
 /// Moves the innermost loop on to its next item, and says whether it has one.
 fn take_item<'a>(loops: &mut [Loop<'a>], evaluator: &mut Evaluator<'a>) -> bool {
-    evaluator.items.truncate(loops.len().saturating_sub(1));
-    let item = loops.last_mut().and_then(|open| open.rest.next());
-    evaluator.items.extend(item.map(String::as_str));
-    item.is_some()
+    evaluator.turns.truncate(loops.len().saturating_sub(1));
+    let Some(open) = loops.last_mut().filter(|open| open.next.index < open.next.items.len()) else {
+        return false;
+    };
+    evaluator.turns.push(open.next);
+    open.next.index += 1;
+    true
 }
 
 /// Writes the result of `expression`, and notes the inputs whose values it states.

@@ -116,6 +116,19 @@ fn a_loop_repeats_its_text_for_each_item() {
 }
 
 #[test]
+fn loop_says_where_the_innermost_loop_is() {
+    let given = [("items", "p,q")];
+    let text = "{% for x in items %}{{ loop.index }}/{{ loop.length }} {{ x }}{% if not loop.last %}, {% endif %}{% endfor %}";
+    assert_eq!(render(text, &given), "1/2 p, 2/2 q");
+    let text = "<< for x in items >><< for y in items >>{{ loop.index0 }}{{ loop.index * 2 }}<< endfor >> {{ loop.first }};<< endfor >>";
+    assert_eq!(render(text, &given), "0214 true;0214 false;");
+    let text = "<< for x in items >>{{ loop.depth }}<< endfor >>{{ loop.index }}";
+    assert_eq!(render(text, &[("items", "p")]), "{{ loop.depth }}{{ loop.index }}");
+    let open = render_as("<< for x in items >>{{ loop.index }}<< endfor >>", &given, UnsetInputs::Open, true);
+    assert_eq!(open.unwrap(), "[For each `x` in input `items`:][input: loop.index][End for]");
+}
+
+#[test]
 fn loops_that_repeat_too_much_are_refused() {
     let text: String = (0..40).map(|depth| format!("<< for x{depth} in items >>")).collect();
     let refusal =

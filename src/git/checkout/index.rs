@@ -11,6 +11,7 @@ pub struct TrackedFile {
     /// From the checkout's root.
     pub path: String,
     pub kind: TrackedKind,
+    pub executable: bool,
     pub state: IndexFlag,
 }
 
@@ -74,7 +75,7 @@ impl GitIndex {
                 "160000" => TrackedKind::Repository,
                 _ => TrackedKind::File,
             };
-            self.files.push(TrackedFile { path: path.clone(), kind, state });
+            self.files.push(TrackedFile { path: path.clone(), kind, executable: mode == "100755", state });
         }
         let side = ["1", "2", "3"].iter().position(|number| *number == stage)?;
         let conflict = self.conflicts.entry(path.try_into().ok()?).or_default();

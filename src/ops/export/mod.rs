@@ -1,6 +1,9 @@
 //! `export`: the project's own skills as plain folders, for people without navyk.
 
+mod exporters;
+mod leaks;
 mod manifests;
+mod modes;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,13 +11,13 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::common::{
-    Diagnostic, Error, IoContext, RelPath, Result, RootFolder, SkillName, WriteLock, parallel,
+    Diagnostic, Error, IoContext, RelPath, Result, RootFolder, Rule, SkillName, WriteLock, parallel,
 };
 use crate::config::{FOLDER, ProjectLayout};
 use crate::project::Project;
 use crate::prompt::PromptPlan;
 use crate::resolve::{FailedSkill, Reach, Resolution, ResolvedSkill, Resolver};
-use crate::source::{FileContent, LocalSource};
+use crate::source::LocalSource;
 use crate::sync::{AgentFolder, CopyChange, CopyConflict, SkillCopy, SyncMode, SyncPlan, SyncPolicy};
 
 /// The outcome of [`export`].
@@ -38,51 +41,65 @@ pub fn export(project: &Project, folder: &Path, mode: SyncMode, has_marketplace:
     let mut resolver = Resolver::new(&project)?;
     resolver.shared.overrides.values_mut().for_each(|found| found.description = None);
     let (resolution, internal) = publishable(&resolver);
-    let failed = resolution.failures.iter().filter(|failure| may_be_own(failure));
-    let mut failures: Vec<FailedSkill> = failed.cloned().collect();
-    let (own, mut copies): (Vec<_>, _) =
-        (resolution.skills.iter().filter(|resolved| is_own(resolved)).collect(), vec![]);
-    let make = |resolved: &Arc<ResolvedSkill>| {
-        let copy = SkillCopy::for_export(&resolver, &resolution, resolved)?;
-        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(&resolution))?;
-        refuse_internal(&plan, &copy, &internal).map(|()| copy)
-    };
-    for (resolved, copy) in own.iter().zip(parallel::map(own.clone(), make)) {
-        match copy {
-            Ok(copy) => copies.push(Arc::new(copy)),
-            Err(error) => failures.push(FailedSkill::of(resolved, error)),
-        }
-    }
-    let diagnostics = failures.iter().flat_map(|failure| failure.diagnostics.clone()).collect();
-    if own.is_empty() && failures.is_empty() && internal.is_empty() {
+    let (mut copies, failures) = copies(&resolver, &resolution, &internal);
+    if copies.is_empty() && failures.is_empty() && internal.is_empty() {
         return Err(
             Error::usage("the project has no skill of its own to export").hint("`navyk new NAME` makes one")
         );
     }
 
     let (host, target) = open_target(&resolver, &resolution, folder)?;
-    let is_check = mode == SyncMode::Check;
+    let (is_check, is_forced) = (mode == SyncMode::Check, mode == SyncMode::Force);
     let writer = if is_check { None } else { Some(WriteLock::begin(&host.disk.root, &project.options)?) };
     let manifests = if has_marketplace { manifests::missing(&host, &target.inside)? } else { vec![] };
+    let others = exporters::claim(&project, &host, &target, &mut copies, is_forced)?;
+    let copies: Vec<_> = copies.into_iter().map(Arc::new).collect();
+    let modes = if is_check { modes::differences(&project, &host, &target, &copies)? } else { vec![] };
     let (folder, skills) = (target.label.clone(), copies.iter().map(|copy| copy.name.clone()).collect());
-    let policy =
-        SyncPolicy { is_check, is_forced: &|_| mode == SyncMode::Force, may_go: &|_| true, earlier: &host };
-    let is_held =
-        |name: &SkillName| resolution.failures.iter().chain(&failures).any(|failure| failure.name == *name);
+    let policy = SyncPolicy { is_check, is_forced: &|_| is_forced, may_go: &|_| true, earlier: &host };
+    let is_held = |name: &SkillName| {
+        others.names.contains(name)
+            || resolution.failures.iter().chain(&failures).any(|failure| failure.name == *name)
+    };
     let plan = SyncPlan::for_folder(target, copies, &is_held, &policy)?;
     if let Some(writer) = writer {
         plan.write(&writer)?;
         manifests.iter().try_for_each(|manifest| writer.commit(std::slice::from_ref(manifest)))?;
     }
-    let manifests = manifests.into_iter().map(|manifest| manifest.path).collect();
     Ok(Exported {
         folder,
         skills,
         changes: plan.changes(),
-        manifests,
-        conflicts: plan.conflicts,
-        diagnostics,
+        manifests: manifests.into_iter().map(|manifest| manifest.path).collect(),
+        conflicts: [plan.conflicts, others.conflicts, modes].concat(),
+        diagnostics: failures.into_iter().flat_map(|failure| failure.diagnostics).collect(),
     })
+}
+
+/// The copies of the project's own skills, and those of its skills that cannot have one.
+fn copies(
+    resolver: &Resolver,
+    resolution: &Resolution,
+    internal: &[Arc<ResolvedSkill>],
+) -> (Vec<SkillCopy>, Vec<FailedSkill>) {
+    let seeks_tokens = resolver.shared.lint.get(&Rule::Secret) != Some(&None);
+    let make = |resolved: &Arc<ResolvedSkill>| {
+        let plan = PromptPlan::of(resolved.clone(), &resolver.lookup(resolution))?;
+        let copy = SkillCopy::for_export(resolver, resolution, resolved, &plan)?;
+        leaks::refuse_internal(&plan, &copy, internal)?;
+        leaks::refuse_secrets(resolved, &plan, &copy, seeks_tokens).map(|()| copy)
+    };
+    let own: Vec<_> = resolution.skills.iter().filter(|resolved| is_own(resolved)).collect();
+    let mut failures: Vec<_> =
+        resolution.failures.iter().filter(|failure| may_be_own(failure)).cloned().collect();
+    let mut copies = vec![];
+    for (resolved, copy) in own.iter().zip(parallel::map(own.clone(), make)) {
+        match copy {
+            Ok(copy) => copies.push(copy),
+            Err(error) => failures.push(FailedSkill::of(resolved, error)),
+        }
+    }
+    (copies, failures)
 }
 
 /// The skills as an importer gets them, without this repository's settings, and apart from them the internal ones.
@@ -93,30 +110,6 @@ fn publishable(resolver: &Resolver) -> (Resolution, Vec<Arc<ResolvedSkill>>) {
         (resolved.instructions, resolved.defaults) = Default::default();
     }
     (resolution, internal)
-}
-
-/// A step, a requirement, an include or a link must not bring any text of an internal skill into `copy`.
-fn refuse_internal(plan: &PromptPlan, copy: &SkillCopy, internal: &[Arc<ResolvedSkill>]) -> Result<()> {
-    let mut sources: Vec<PathBuf> = vec![];
-    for part in plan.skills() {
-        sources.extend(part.files.local().map(|(_, real)| real.to_path_buf()));
-        sources.extend(part.skill.included.iter().map(|file| part.disk.root.path().join(&*file.path)));
-    }
-    for file in &copy.files {
-        if let FileContent::File(place) = &file.content {
-            sources.push(place.path().to_path_buf());
-        }
-    }
-    let is_used = |other: &&Arc<ResolvedSkill>| {
-        other.files.local().is_some_and(|(_, real)| sources.iter().any(|source| source.starts_with(real)))
-    };
-    match internal.iter().find(is_used).map(|other| &other.skill.name) {
-        Some(name) => {
-            Err(Error::content(format!("its export would hold text of `{name}`, which is internal"))
-                .hint(format!("make `{}` internal too, or `{name}` public", copy.name)))
-        }
-        None => Ok(()),
-    }
 }
 
 fn is_own(resolved: &ResolvedSkill) -> bool {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::PatchedSkill;
 use super::unrender::unrender;
+use super::{PatchedSkill, metadata};
 use crate::common::{Digest, Error, IoContext, RelPath, Result, SkillName, escape, fs, limits};
 use crate::config::{OwnershipRecord, RECORD};
 use crate::format::SKILL_MD;
@@ -16,6 +16,8 @@ use crate::sync::{AgentFolder, CopyFile, SkillCopy};
 
 /// The commits whose settings an out-of-date copy may have been written from.
 const EARLIER_COMMITS: [&str; 3] = ["HEAD", "ORIG_HEAD", "HEAD~"];
+/// How many of a copy's committed versions are searched for the one that navyk wrote.
+const COMMITTED_VERSIONS: usize = 20;
 
 /// How the copies differ from what navyk would write now.
 pub struct CopyEdits {
@@ -163,16 +165,37 @@ impl CopyOnDisk<'_> {
         if wanted.is_some_and(|file| is_original(&file)) {
             return Ok(Some(text));
         }
-        let original = EARLIER_COMMITS.iter().find_map(|commit| {
-            let (earlier, _scratch) = at_commit::open(self.project, commit).ok()?;
-            text_of(SkillCopy::of(&earlier, self.name)?.file(path).filter(is_original)?)
-        });
         let redo = "move the file away, run `navyk sync`, and make the edit in the new copy";
-        let (original, now) = original
-            .zip(wanted.and_then(text_of))
-            .ok_or_else(|| refuse("the copy is out of date").hint(redo))?;
+        let out_of_date = || refuse("the copy is out of date").hint(redo);
+        let now = wanted.and_then(text_of).ok_or_else(out_of_date)?;
+        let (mut original, mut text) = (self.original(path, recorded, &now)?.ok_or_else(out_of_date)?, text);
+        // Navyk's keys leaving the front matter must not clash with an edit of the line above them.
+        if metadata::entry(&original) == metadata::entry(&text) {
+            [original, text] = [original, text].map(|old| metadata::replaced(&old, metadata::entry(&now)));
+        }
         let merged = merge_text(&original, [("the edit", &text), ("now", &now)])?;
         merged.map(Some).map_err(|lines| refuse("the skill has changed there too").details(lines).hint(redo))
+    }
+
+    /// The text with the digest `recorded` that navyk once wrote at `path`, where it would write `now`.
+    fn original(&self, path: &RelPath, recorded: &Digest, now: &str) -> Result<Option<String>> {
+        let is_original = |bytes: &[u8]| Digest::of_each_spelling(bytes).contains(recorded);
+        // Only git has what another version of navyk has made of the same source.
+        let (checkout, file) = (&self.project.disk.checkout, self.folder.path_of(self.name, path));
+        let commits = checkout.commits_that_changed(&file, COMMITTED_VERSIONS)?;
+        let versions: Vec<_> =
+            commits.iter().map(|commit| &**commit).chain([":0"]).map(|at| (at, &file)).collect();
+        let committed = checkout.contents(&versions)?.into_iter().flatten();
+        // Where the copies are not committed, the usual difference is that the source's front matter stayed whole.
+        let resolved = Resolver::new(self.project)?.one(self.name, Reach::Catalog)?;
+        let (source, body) = (&resolved.skill, now.split_once("\n---\n").map_or("", |(_, body)| body));
+        let with_header = format!("---\n{}---\n{body}", source.file.slice(&source.header.span)).into_bytes();
+        let remade = EARLIER_COMMITS.iter().filter_map(|commit| {
+            let (earlier, _scratch) = at_commit::open(self.project, commit).ok()?;
+            SkillCopy::of(&earlier, self.name)?.file(path)?.bytes()
+        });
+        let original = committed.chain([with_header]).chain(remade).find(|bytes| is_original(bytes));
+        Ok(original.and_then(|bytes| as_text(&bytes)))
     }
 }
 
@@ -185,9 +208,8 @@ pub fn to_source(project: &Project, skill: &PatchedSkill, edits: CopyEdits) -> R
         let (source, written) = (skill.file(&path)?, edits.written.file(&file));
         let changed = match (source, written.and_then(text_of), edited) {
             (Some(source), Some(written), Some(edited)) => {
-                let mended = resolved.files.mended_text(&file, &source.text);
-                let text =
-                    unrender(&source.text, mended.as_deref().unwrap_or(&source.text), &written, &edited.text);
+                let mend = |text: &str| resolved.files.mended_text(&file, text).unwrap_or(text.to_owned());
+                let text = edited_source(&source.text, &written, &edited.text, mend);
                 Some(PatchedFile {
                     text: text.map_err(|line| filled_in(&skill.name, &file, &line))?,
                     ..source
@@ -199,6 +221,24 @@ pub fn to_source(project: &Project, skill: &PatchedSkill, edits: CopyEdits) -> R
         changes.0.insert(path, changed);
     }
     Ok(changes)
+}
+
+/// As [`unrender`], but a `metadata` that the copy does not show as the source has it is set aside meanwhile.
+fn edited_source(
+    source: &str,
+    written: &str,
+    edited: &str,
+    mend: impl Fn(&str) -> String,
+) -> Result<String, String> {
+    let [own, shown, new] = [source, written, edited].map(metadata::entry);
+    if own == shown || own.is_empty() {
+        return unrender(source, &mend(source), written, edited);
+    }
+    let new = metadata::carry(own, shown, new).ok_or("metadata:")?;
+    // The bare key holds its place, since the other two texts then have no such line.
+    let source = metadata::replaced(source, "metadata:\n");
+    let [written, edited] = [written, edited].map(|text| metadata::replaced(text, ""));
+    Ok(metadata::replaced(&unrender(&source, &mend(&source), &written, &edited)?, &new))
 }
 
 fn filled_in(name: &SkillName, file: &RelPath, line: &str) -> Error {

@@ -2,6 +2,7 @@
 
 pub(super) mod after_merge;
 mod copy_edits;
+mod metadata;
 mod unrender;
 
 use serde::Serialize;

@@ -1,5 +1,6 @@
 //! The front matter of a copy that navyk rewrites.
 
+use super::digest;
 use crate::support::*;
 
 #[test]
@@ -39,4 +40,55 @@ fn an_edit_of_such_a_copy_is_kept_and_a_change_of_navyks_keys_is_shown() {
     app.ok("patch a --drop");
     up.write("a/SKILL.md", text(99)).commit();
     app.navyk("update").exits(0).prints(&["+  navyk: {priority: 99}"]);
+}
+
+const COPY: &str = ".claude/skills/a/SKILL.md";
+
+/// A project that has imported `a`, whose front matter ends with `metadata`.
+fn importing(metadata: &str) -> (Repo, String) {
+    let app = Repo::project();
+    let text = format!("---\nname: a\ndescription: Old.\n{metadata}---\nFirst.\n\n{{{{ x }}}}\n\nLast.\n");
+    app.upstream("up", &[]).write("a/SKILL.md", &text).commit();
+    app.ok("add ../up --agent claude");
+    (app, text)
+}
+
+#[test]
+fn an_edit_of_a_copys_metadata_joins_the_keys_that_the_copy_does_not_show() {
+    let hidden = "metadata:\n  inputs:\n    x: {default: v}\n";
+    let shown = "metadata:\n    title: T\n    inputs:\n        x: {default: v}\n";
+    let inline = "metadata: {title: T, inputs: {x: {default: v}}}\n";
+    for (metadata, old, new, expected) in [
+        (hidden, "name: a\n", "name: a\nmetadata:\n  owner: me\n", "Old.\nmetadata:\n  owner: me\n---"),
+        (hidden, "Old.\n", "Old.\nmetadata: {inputs: {y: {}}}\n", "`y`"),
+        (shown, "title: T\n", "title: T\n  owner: me\n", "  title: T\n  owner: me\n---"),
+        (shown, "title: T\n", "title: T\nlicense: MIT\n", "license: MIT\n"),
+        (shown, "metadata:\n  title: T\n", "", "Old.\n---"),
+        (inline, "title: T", "title: U", "  title: U\n---"),
+    ] {
+        let (app, _) = importing(metadata);
+        assert_has(&app.read(COPY), &[old]);
+        app.write(COPY, app.read(COPY).replace(old, new).replace("Last", "End")).ok("patch a");
+        assert_has(&app.read(COPY), &[expected]);
+        assert_eq!(app.ok("run a -i x=w"), "First.\n\nw\n\nEnd.\n");
+    }
+}
+
+#[test]
+fn an_edit_of_a_copy_that_an_older_navyk_wrote_is_kept() {
+    for is_committed in [false, true] {
+        let (app, source) = importing("metadata:\n  inputs: {x: {default: v}}\n");
+        let (new, header) = (app.read(COPY), source.split_once("First.").unwrap().0);
+        let mut old = format!("{header}{}", &new[new.find("First.").unwrap()..]);
+        if is_committed {
+            old += "Words that navyk no longer writes.\n";
+        }
+        assert_has(&app.read(RECORD), &[&digest(&new)]);
+        app.write(RECORD, app.read(RECORD).replace(&digest(&new), &digest(&old))).write(COPY, &old);
+        if is_committed {
+            app.save().write(COPY, old.replace("First", "Start")).save();
+        }
+        app.write(COPY, old.replace("Old", "New").replace("First", "Start")).ok("patch a");
+        assert_eq!(app.read(COPY), new.replace("Old", "New").replace("First", "Start"));
+    }
 }

@@ -121,3 +121,99 @@ fn outside_a_repository_no_hidden_file_is_included_or_carried() {
         .says(&["may be private"]);
     assert!(!app.has("out/a"));
 }
+
+#[test]
+fn no_file_with_a_secret_is_exported() {
+    const SKILL: &str = ".sourcecraft/skills/a";
+    let token = ["ghp", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"].join("_");
+    let key = format!("{{\"key\": \"-----BEGIN PRIVATE {}-----\\n{}\"}}", "KEY", "MIIEvQ7Bk2".repeat(7));
+    let utf16 = format!("\u{feff}$t = '{token}'").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let cases: [(&str, String, Vec<u8>); 9] = [
+        ("Go.", format!("{SKILL}/.env"), "PASSWORD=hunter2".into()),
+        ("Go.", format!("{SKILL}/deep/.env.local"), "PASSWORD=hunter2".into()),
+        ("Go.", format!("{SKILL}/account.json"), key.into()),
+        ("Go.", format!("{SKILL}/run.ps1"), utf16),
+        ("Go.", format!("{SKILL}/state.db"), [&[0, 0xff, 0], token.as_bytes()].concat()),
+        ("Go.", format!("{SKILL}/more.md"), format!("[Up](../../../guide.md) {token}").into()),
+        ("Read [it](../../../notes.txt).", "notes.txt".into(), token.clone().into()),
+        ("<< include \"notes.txt\" >>", "notes.txt".into(), token.clone().into()),
+        ("<< include \"prod.env\" >>", "prod.env".into(), "PASSWORD=hunter2".into()),
+    ];
+    for (body, path, content) in cases {
+        let app = Repo::project();
+        app.local("a", skill("a", body))
+            .local("b", skill("b", "Go."))
+            .write("guide.md", "")
+            .write(&path, content);
+        for flags in ["", "--force", "--check", "--json"] {
+            let run = app.navyk(&format!("export out {flags}")).exits(1).says(&["error[secret]", &path]);
+            let said = run.err + &run.out;
+            assert!(!said.contains(&token) && !said.contains("hunter2"), "{said}");
+            assert!(!app.has("out/a") && app.has("out/b"), "{path}");
+        }
+    }
+
+    let app = Repo::project();
+    app.local("a", skill("a", &token)).refuses("export out", 1).says(&["SKILL.md:5", "`secret: off`"]);
+    app.write(CONFIG, "lint: {secret: off}\n")
+        .write(&format!("{SKILL}/.env.example"), "PASSWORD=")
+        .ok("export out");
+    app.write(&format!("{SKILL}/.env"), "PASSWORD=hunter2").refuses("export out", 1);
+    app.write(".gitignore", ".env\n").ok("export out");
+    assert!(app.has("out/a/.env.example") && !app.has("out/a/.env"));
+}
+
+#[test]
+fn projects_that_export_to_one_folder_keep_to_their_own_skills() {
+    let pack = Repo::project().beside("pack");
+    let (outside, team) = (pack.beside("other"), pack.folder("team"));
+    outside.git(&["remote", "add", "origin", "https://example.test/acme/other.git"]);
+    let projects = [
+        (pack.clone(), "a", "export skills"),
+        (outside.clone(), "b", "export ../pack/skills"),
+        (team, "c", "export ../skills"),
+        (pack.beside("third"), "d", "export ../pack/skills"),
+    ];
+    for (project, name, export) in &projects {
+        project.local(name, skill(name, "Go.")).ok(export);
+    }
+    for (project, name, export) in &projects {
+        assert!(pack.has(&format!("skills/{name}")));
+        project.ok(&format!("{export} --check"));
+    }
+    assert!(!pack.read("skills/.navyk.json").contains("acme"));
+
+    // Another clone of a project is the same project, and a fork passes the check.
+    let clone = outside.save().cloned("clone", &[]);
+    clone.ok("export ../pack/skills --check");
+    clone.git(&["remote", "set-url", "origin", "git@example.test:acme/other"]);
+    clone.local("e", skill("e", "Go.")).delete(".sourcecraft/skills/b");
+    clone.ok("export ../pack/skills");
+    assert!(!pack.has("skills/b"));
+
+    pack.local("e", skill("e", "Mine."))
+        .refuses("export skills", 1)
+        .says(&["skills/e was exported by another"]);
+    pack.ok("export skills --force");
+    assert!(pack.read("skills/e/SKILL.md").contains("Mine.") && pack.has("skills/d"));
+}
+
+#[cfg(unix)]
+#[test]
+fn the_check_compares_the_modes_that_git_would_commit() {
+    let (app, source) = (Repo::project(), ".sourcecraft/skills/a/run.sh");
+    app.local("a", skill("a", "Go.")).write(source, "#!/bin/sh\n:\n").ok("export out");
+    app.script(source, ":");
+    app.refuses("export out --check", 1).says(&["out/a/run.sh is not executable"]);
+    app.ok("export out");
+    app.save().ok("export out --check");
+
+    // As on Windows, only the index has the modes.
+    app.git(&["config", "core.fileMode", "false"]);
+    app.delete("out/a/run.sh");
+    app.write("out/a/run.sh", app.read(source)).ok("export out --check");
+    app.git(&["add", "--chmod=-x", source]);
+    app.refuses("export out --check", 1).says(&["out/a/run.sh is executable", "--chmod=-x"]);
+    app.git(&["add", "--chmod=-x", "out/a/run.sh"]);
+    app.ok("export out --check");
+}

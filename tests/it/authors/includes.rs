@@ -1,5 +1,6 @@
 //! `<< include >>`, in local skills and in imports.
 
+use super::digest;
 use crate::support::*;
 
 #[test]
@@ -99,4 +100,19 @@ fn includes_are_read_from_an_earlier_commit_and_in_a_sparse_checkout() {
     clone.git(&["sparse-checkout", "set", ".sourcecraft"]);
     clone.ok(GATE);
     clone.navyk("run a").says(&["sparse"]);
+}
+
+#[test]
+fn a_pin_from_before_includes_is_mended_by_update() {
+    let (app, text) = (Repo::project(), skill("a", "<< include \"../../shared/tone.md\" >>"));
+    let commit =
+        app.upstream("up", &[]).write("skills/a/SKILL.md", &text).write("shared/tone.md", "Tone.").commit();
+    app.ok("add ../up --all");
+    let folder = digest(&format!("{} 644 SKILL.md\n", digest(&text)));
+    let pin = format!("{{name: a, repo: ../up, path: skills/a, commit: \"{commit}\", digest: \"{folder}\"}}");
+    app.write(LOCK, format!("version: 1\nskills: [{pin}]\n"));
+    let run = app.refuses("run a", 1).says(&["[missing-include]", "`navyk update a`"]);
+    assert!(!run.err.contains("give its path"));
+    app.ok("update a");
+    assert_eq!(app.ok("run a"), "Tone.\n");
 }

@@ -5,7 +5,14 @@ mod export;
 mod includes;
 mod paths;
 
+use sha2::{Digest, Sha256};
+
 use crate::support::*;
+
+/// The digest of `text`, for a lock or a record as an older navyk wrote it.
+fn digest(text: &str) -> String {
+    format!("sha256:{}", Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect::<String>())
+}
 
 /// The rule and the message of each of lint's findings.
 fn findings(app: &Repo, line: &str) -> Vec<String> {
@@ -153,4 +160,26 @@ fn a_bundled_text_yields_to_its_task() {
         &app.ok("run recent-activity 3 hours ago"),
         &["the period that the task names, or else since 1 week ago"],
     );
+}
+
+#[test]
+fn jinja_that_stays_text_is_reported() {
+    let app = Repo::project();
+    let with = |body: &str| typed("a", "{files: {type: list}}", &format!("{{{{ files }}}}\n\n{body}"));
+    for (body, message) in [
+        ("{% raw %}{{ other }}{% endraw %}", "no statement `raw`"),
+        ("```\n{% raw %}{{ files }}{% endraw %}\n```", "no statement `raw`"),
+        ("{% set n = 1 %}", "no statement `set`"),
+        ("{% include 'x.md' %}", "<< include"),
+        ("{{ loop.index }}", "inside a `for`"),
+        ("{% for f in files %}{{ loop.depth }}{% endfor %}", "inside a `for`"),
+        ("{% if filse %}x{% endif %}", "did you mean `files`"),
+        ("{% for f in files %}x", "no expression of declared inputs"),
+        ("{{ user.name }}", "no input `user`"),
+    ] {
+        app.local("a", with(body)).navyk("lint --strict").exits(1).prints(&["[unknown-tag]", message]);
+    }
+    let quoted =
+        "`{% raw %}` {% for f in files %}{{ loop.index }}{% endfor %}\n```\n{% set n = user.name %}\n```";
+    app.local("a", with(quoted)).ok("lint --strict");
 }
