@@ -54,6 +54,11 @@ impl Bundled {
         SkillPath::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
     }
 
+    /// Its folder in `catalog`, which its includes start from.
+    pub(super) fn folder(&self) -> RelPath {
+        RelPath::fixed(if self.origin == Origin::System { "system" } else { "skills" }).join(self.name)
+    }
+
     /// How ai.yaml names it. SourceCraft knows a catalog skill by its repository.
     pub fn to_entry(self) -> EntrySource {
         match (self.origin, SkillName::new(self.name)) {

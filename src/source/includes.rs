@@ -15,7 +15,7 @@ impl FetchedSkill {
             let place = match &self.files {
                 SkillFiles::Local { path, real, .. } => disk.root.relative(real).unwrap_or(path.clone()),
                 SkillFiles::Git { pin, .. } => pin.source.path.clone(),
-                SkillFiles::Bundled(bundled) => bundled.path().map(|skill| skill.path).unwrap_or_default(),
+                SkillFiles::Bundled(bundled) => bundled.folder(),
             };
             let main = if self.form == SkillForm::Folder { place.join(SKILL_MD) } else { place };
             problems.extend(skill.include(&main, &mut |path| self.included(path, &main, disk)).err());

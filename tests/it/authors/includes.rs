@@ -116,3 +116,15 @@ fn a_pin_from_before_includes_is_mended_by_update() {
     app.ok("update a");
     assert_eq!(app.ok("run a"), "Tone.\n");
 }
+
+#[test]
+fn bundled_skills_have_their_shared_texts_in_prompts_and_copies() {
+    let app = Repo::project();
+    let shared = include_str!("../../../catalog/shared/sourcecraft-cli.md").trim_end();
+    for name in ["ca-review", "recent-activity"] {
+        app.ok(&format!("add {name} --agent claude"));
+        assert_has(&app.ok(&format!("run {name}")), &[shared]);
+        assert_has(&app.read(&format!(".claude/skills/{name}/SKILL.md")), &[shared]);
+    }
+    app.save().ok(GATE);
+}
