@@ -23,6 +23,10 @@ static MAKES_OR_SHOWS: LazyLock<Option<Regex>> = LazyLock::new(|| {
 static SENDS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(r"(?i-u)\b(see|read|load|use|copy|template|consult)\b[^.|]{0,40}$|^\s*([-*]|[0-9]+\.)\s*[*`]*$")
 });
+static LABELS: LazyLock<Option<Regex>> = LazyLock::new(|| pattern(r"(?-u)^[^.|]*:\** `$"));
+static IN_ANOTHER_SKILL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(r"(?-u)(\w-\w+|`) skill's `?\x00|\x00`? (in|of|from) the (`[\w-]+`|\w+-[\w-]+) skill\b")
+});
 static RUNS: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(r#"(?-u)(^\s*(\$ )?|\b(python3?|node|bash|sh|run|tsx|bun|ruby|pwsh|source|cat)( -\S+)* )"?$"#)
 });
@@ -51,13 +55,16 @@ pub fn is_made_or_shown(markdown: &Markdown, path: &Span) -> bool {
     let is_command = before.trim().is_empty() && markdown.context(path.start) == MarkdownContext::Block;
     let clause = before.rsplit(". ").next().filter(|_| !before.contains("e.g.")).unwrap_or(before);
     let is_placeholder = markdown.text[path.clone()].contains("/X.");
-    (is_caption && !is_command) || is_placeholder || matches(&MAKES_OR_SHOWS, clause)
+    (is_caption && !is_command)
+        || is_placeholder
+        || (matches(&MAKES_OR_SHOWS, clause) && !is_cited(markdown, path))
 }
 
 /// Whether the text sends the agent to the file. `may_run` says whether a block of commands can mean the skill's.
 pub fn is_sent_to(markdown: &Markdown, path: &Span, may_run: bool) -> bool {
-    let (before, _) = surroundings(markdown.text, path);
+    let (before, after) = surroundings(markdown.text, path);
     match markdown.context(path.start) {
+        _ if matches(&IN_ANOTHER_SKILL, &format!("{before}\0{after}")) => false,
         MarkdownContext::Block if before.ends_with("# See ") => {
             !["markdown", "md"].contains(&markdown.language(path.start))
         }
@@ -66,7 +73,7 @@ pub fn is_sent_to(markdown: &Markdown, path: &Span, may_run: bool) -> bool {
         }
         // Many projects have a folder of that name.
         _ if markdown.text[path.clone()].trim_start_matches("./").starts_with("assets/") => {
-            matches(&SENDS, before)
+            matches(&SENDS, before) || (matches(&LABELS, before) && after.trim_end() == "`")
         }
         _ => true,
     }
@@ -77,6 +84,11 @@ pub fn is_about_skills(text: &str) -> bool {
     ["SKILL.md", "plugin.json", "hooks.json"]
         .iter()
         .any(|file| text.match_indices(file).filter(|(at, _)| !text[..*at].ends_with('/')).count() >= 5)
+}
+
+/// Whether a sentence says "See" and the bare path. A text about skills puts the paths that it only shows in code.
+pub fn is_cited(markdown: &Markdown, path: &Span) -> bool {
+    markdown.text[..path.start].ends_with("See ") && markdown.context(path.start) == MarkdownContext::Prose
 }
 
 /// Whether the text has the agent work in a repository that it clones.

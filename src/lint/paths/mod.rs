@@ -212,8 +212,10 @@ impl PathChecker<'_> {
             references::conventional_paths(words).into_iter().filter(is_missing).take(limits::PROBLEMS),
         );
         paths.truncate(limits::PROBLEMS);
-        if paths.is_empty() || intent::is_about_skills(words) {
+        if paths.is_empty() {
             return vec![];
+        } else if intent::is_about_skills(words) {
+            paths.retain(|path| intent::is_cited(markdown, path));
         } else if intent::works_in_a_clone(words) && self.files.iter().all(|file| file.parent().is_root()) {
             paths.retain(|path| !words[path.clone()].starts_with(|c: char| c.is_alphabetic() || c == '.'));
         }

@@ -27,6 +27,13 @@ fn a_file_that_the_agent_is_sent_to_has_to_be_there() {
         ("Read `references/api.md`.", "missing-file: the skill has no `references/api.md`"),
         ("见references/api.md文件", "missing-file: the skill has no `references/api.md`"),
         ("**Reference:** See `assets/a.json`", "missing-file: the skill has no `assets/a.json`"),
+        ("Output formats: See references/api.md", "missing-file: the skill has no `references/api.md`"),
+        ("Full page: `assets/a.html`", "missing-file: the skill has no `assets/a.html`"),
+        ("Read this skill's `references/api.md`.", "missing-file: the skill has no `references/api.md`"),
+        (
+            "SKILL.md, SKILL.md, SKILL.md, SKILL.md and SKILL.md are short. See references/api.md for more.",
+            "missing-file: the skill has no `references/api.md`",
+        ),
         ("```python\n# See references/api.md\n```", "missing-file: the skill has no `references/api.md`"),
         ("Run `${CLAUDE_SKILL_DIR}/go.sh`.", "missing-file: the skill has no `${CLAUDE_SKILL_DIR}/go.sh`"),
         ("Read references/{{ engine }}.md.", "missing-file: the skill has no `references/my.md`"),
@@ -53,6 +60,7 @@ fn the_users_files_and_those_to_be_made_raise_nothing() {
         "See the guide. The track lands at `assets/bgm.mp3`, and `references/X.md` is any page.",
         "A SKILL.md is short. SKILL.md, SKILL.md, SKILL.md and SKILL.md name `references/api.md`.",
         "See `references/theirs.md` of the skill `beside`.",
+        "Follow `references/a.md` in the far-away skill, and the `other` skill's `references/b.md`.",
         "<< if engine == 'pg' >>references/{{ engine }}.md<< endif >>",
         "import a from '../utils/a.js'; /home/user/x, https://example.test/home/maria/x",
     ] {
