@@ -61,7 +61,8 @@ pub fn claim(
 /// a public pack must not name a private repository.
 fn identify(project: &Project, host: &Project) -> Result<Option<Digest>> {
     let checkout = &project.disk.checkout;
-    let is_in_host = checkout.top().is_none_or(|top| top == host.root());
+    // Outside a repository the host is whichever folder exists so far, which says nothing lasting of a project.
+    let is_in_host = checkout.top() == Some(host.root());
     let name = match host.disk.root.relative(project.root()).filter(|_| is_in_host) {
         Some(inside) if inside.is_root() => return Ok(None),
         Some(inside) => inside.to_string(),

@@ -217,3 +217,12 @@ fn the_check_compares_the_modes_that_git_would_commit() {
     app.git(&["add", "--chmod=-x", "out/a/run.sh"]);
     app.ok("export out --check");
 }
+
+#[test]
+fn outside_a_repository_a_project_knows_its_own_export() {
+    let app = Repo::project();
+    app.delete(".git");
+    app.local("a", skill("a", "Old.")).ok("export new/skills");
+    app.local("a", skill("a", "New.")).ok("export new/skills");
+    assert_eq!(app.read("new/skills/a/SKILL.md"), skill("a", "New."));
+}
