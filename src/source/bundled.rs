@@ -13,8 +13,9 @@ use crate::format::{GitRef, Repo, SKILL_MD, SkillForm, SkillPath};
 
 static SYSTEM: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/system");
 static CATALOG: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/skills");
+static SHARED: Dir = include_dir!("$CARGO_MANIFEST_DIR/catalog/shared");
 
-/// A skill in the binary. It is one SKILL.md, with no other files.
+/// A skill in the binary. It is one SKILL.md, which may include the texts of `catalog/shared`.
 #[derive(Clone, Copy, Debug)]
 pub struct Bundled {
     pub name: &'static str,
@@ -35,6 +36,11 @@ pub fn named(name: &str) -> Option<Bundled> {
     all().find(|bundled| bundled.name == name)
 }
 
+/// The text for includes at `path`, which starts from `catalog`.
+pub(super) fn shared(path: &RelPath) -> Option<&'static [u8]> {
+    Some(SHARED.get_file(path.strip_prefix("shared/")?)?.contents())
+}
+
 /// The bundled edition that stands for `source`, unless that is locked.
 pub fn edition_of(source: &GitPath) -> Option<Bundled> {
     if source.reference != GitRef::Head || !source.repo.is_catalog() {
@@ -46,6 +52,11 @@ pub fn edition_of(source: &GitPath) -> Option<Bundled> {
 impl Bundled {
     pub fn path(&self) -> Option<SkillPath> {
         SkillPath::at(RelPath::fixed(SKILLS_FOLDER).join(self.name)).ok()
+    }
+
+    /// Its folder in `catalog`, which its includes start from.
+    pub(super) fn folder(&self) -> RelPath {
+        RelPath::fixed(if self.origin == Origin::System { "system" } else { "skills" }).join(self.name)
     }
 
     /// How ai.yaml names it. SourceCraft knows a catalog skill by its repository.
