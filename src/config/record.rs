@@ -45,21 +45,36 @@ impl Default for OwnershipRecord {
     }
 }
 
+/// What `parse` makes of the text of the record at `path`, if there is one.
+fn read<T>(path: &Path, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+    let refuse = |why: &str| Error::content(format!("{} {why}", path.display()));
+    match fs::optional(std::fs::symlink_metadata(path)).doing("read", path)? {
+        None => return Ok(None),
+        Some(metadata) if !metadata.is_file() => {
+            return Err(refuse("is not a regular file").hint("remove it"));
+        }
+        Some(_) => {}
+    }
+    let bytes = fs::read(path, limits::FOLDER_BYTES).doing("read", path)?;
+    parse(&text::decode(&bytes).unwrap_or_default())
+        .map(Some)
+        .map_err(|error| Error { message: refuse(&error.message).message, ..error })
+}
+
 impl OwnershipRecord {
     /// Reads the record at `path`, if there is one.
     pub fn load(path: &Path) -> Result<Option<Self>> {
-        let refuse = |why: &str| Error::content(format!("{} {why}", path.display()));
-        match fs::optional(std::fs::symlink_metadata(path)).doing("read", path)? {
-            None => return Ok(None),
-            Some(metadata) if !metadata.is_file() => {
-                return Err(refuse("is not a regular file").hint("remove it"));
-            }
-            Some(_) => {}
+        read(path, Self::parse)
+    }
+
+    /// The skills that the record at `path` lists, without their files. One that cannot be read lists none.
+    pub fn names(path: &Path) -> Vec<SkillName> {
+        #[derive(Deserialize)]
+        struct Names {
+            skills: BTreeMap<SkillName, serde::de::IgnoredAny>,
         }
-        let bytes = fs::read(path, limits::FOLDER_BYTES).doing("read", path)?;
-        Self::parse(&text::decode(&bytes).unwrap_or_default())
-            .map(Some)
-            .map_err(|error| Error { message: refuse(&error.message).message, ..error })
+        let names = read(path, |text| Ok(serde_json::from_str::<Names>(text).ok())).ok().flatten().flatten();
+        names.into_iter().flat_map(|names| names.skills.into_keys()).collect()
     }
 
     pub fn parse(text: &str) -> Result<Self> {
