@@ -3,7 +3,7 @@
 pub(super) mod after_merge;
 mod copy_edits;
 mod metadata;
-mod unrender;
+pub mod unrender;
 
 use serde::Serialize;
 
