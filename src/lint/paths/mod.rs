@@ -11,9 +11,9 @@ use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limi
 use crate::format::markdown::Markdown;
 use crate::format::marketplace::MANIFESTS;
 use crate::format::references::{self, Start, TextPlace};
-use crate::format::skill::discover::EntryKind;
+
 use crate::format::template::{Tag, TagKind};
-use crate::format::{FileTree, InputType, SKILL_MD};
+use crate::format::{InputType, SKILL_MD};
 
 /// More likeness than this makes a file worth proposing.
 const LIKENESS: f64 = 0.85;
@@ -26,8 +26,7 @@ struct PathChecker<'a> {
     folder: RelPath,
     /// They spare most questions to the disk.
     files: &'a [RelPath],
-    /// The folders beside it.
-    neighbours: OnceCell<Vec<RelPath>>,
+
     plugin: OnceCell<RelPath>,
 }
 
@@ -37,18 +36,21 @@ struct CheckedText<'a> {
     markdown: &'a Markdown<'a>,
     file: RelPath,
     is_main: bool,
+    /// The folders beside the skill whose names it has.
+    named_neighbours: OnceCell<Vec<RelPath>>,
 }
 
 pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, disk) = (linted.skill, linted.disk);
     let Some(folder) = disk.root.relative(&linted.folder) else { return };
     let files = &linted.listing.files;
-    let checker = PathChecker { linted, folder, files, neighbours: OnceCell::new(), plugin: OnceCell::new() };
+    let checker = PathChecker { linted, folder, files, plugin: OnceCell::new() };
     let main = CheckedText {
         source: &skill.body.source,
         markdown: &linted.body,
         file: checker.folder.join(SKILL_MD),
         is_main: true,
+        named_neighbours: OnceCell::new(),
     };
     found.extend(checker.problems(&main));
     found.extend(checker.missing_options(&main));
@@ -67,8 +69,14 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
         };
         let (source, markdown) =
             (&SpannedText::verbatim(&text, 0..text.text.len()), &Markdown::new(&text.text));
-        let problems =
-            checker.problems(&CheckedText { source, markdown, file: file.clone(), is_main: false });
+        let named_neighbours = OnceCell::new();
+        let problems = checker.problems(&CheckedText {
+            source,
+            markdown,
+            file: file.clone(),
+            is_main: false,
+            named_neighbours,
+        });
         // A message would quote the file, so git is asked once there is one.
         match if problems.is_empty() { Ok(true) } else { disk.is_ignored(&file) } {
             Ok(true) => {}
@@ -115,16 +123,14 @@ impl PathChecker<'_> {
 
     /// Whether `path` is a file of its plugin, or of a skill beside it that the text names.
     fn is_a_neighbours(&self, text: &CheckedText, path: &str) -> bool {
-        let neighbours = self.neighbours.get_or_init(|| {
-            let (parent, disk) = (self.folder.parent(), self.linted.disk);
-            let entries = disk.entries(&parent).unwrap_or_default().into_iter();
-            entries
-                .filter(|(_, kind)| *kind != EntryKind::File)
-                .filter_map(|(name, _)| parent.child(&name).ok())
-                .collect()
+        let neighbours = text.named_neighbours.get_or_init(|| {
+            let parent = self.folder.parent();
+            let beside = self.linted.disk.folders_in(&parent);
+            let words = text.markdown.text.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+            let named: BTreeSet<&str> = words.filter(|word| beside.contains(*word)).collect();
+            named.into_iter().filter_map(|name| parent.child(name).ok()).collect()
         });
-        let named = neighbours.iter().filter(|other| text.markdown.text.contains(other.file_name()));
-        named.chain([self.plugin()]).any(|folder| self.is_in(folder, path))
+        neighbours.iter().chain([self.plugin()]).any(|folder| self.is_in(folder, path))
     }
 
     fn problems(&self, text: &CheckedText) -> Vec<Diagnostic> {

@@ -6,7 +6,7 @@ mod named_folders;
 
 pub use ignored::IgnoredSkillPolicy;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -33,6 +33,7 @@ pub struct LocalSource {
     /// The real places of folders that hold skills, so that their links are followed once.
     parents: Mutex<HashMap<RelPath, PathBuf>>,
     signatures: Mutex<HashMap<String, bool>>,
+    subfolders: Mutex<HashMap<RelPath, Arc<HashSet<String>>>>,
     pub checkout: Arc<Checkout>,
     pub ignored_skills: IgnoredSkillPolicy,
 }
@@ -43,13 +44,14 @@ impl LocalSource {
     }
 
     pub fn in_checkout(checkout: Arc<Checkout>, root: RootFolder, layout: ProjectLayout) -> Self {
-        let (parents, signatures) = Default::default();
+        let (parents, signatures, subfolders) = Default::default();
         Self {
             root,
             layout,
             shown_root: String::new(),
             parents,
             signatures,
+            subfolders,
             checkout,
             ignored_skills: IgnoredSkillPolicy::Personal,
         }
@@ -109,6 +111,15 @@ impl LocalSource {
             real.is_some_and(|real| real.is_dir() || !signature.ends_with('/'))
         };
         *locked(&self.signatures).entry(signature.to_owned()).or_insert_with(look)
+    }
+
+    /// The names of the folders and links in `folder`. Each of the many skills there may ask for them.
+    pub fn folders_in(&self, folder: &RelPath) -> Arc<HashSet<String>> {
+        let list = |folder: &RelPath| {
+            let entries = self.entries(folder).unwrap_or_default().into_iter();
+            Arc::new(entries.filter(|(_, kind)| *kind != EntryKind::File).map(|(name, _)| name).collect())
+        };
+        locked(&self.subfolders).entry(folder.clone()).or_insert_with_key(list).clone()
     }
 
     fn real(&self, path: &RelPath) -> Result<PathBuf> {
