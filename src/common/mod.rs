@@ -14,6 +14,7 @@ pub mod limits;
 pub mod name;
 pub mod options;
 pub mod parallel;
+pub mod portable;
 pub mod rule;
 pub mod text;
 pub mod words;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::common::error::Error;
+use crate::common::portable;
 
 /// The form in which two names that a file system may take for one are equal.
 pub fn fold(text: &str) -> String {
@@ -25,13 +26,16 @@ fn check_part(part: &str) -> Result<(), String> {
     };
     let problem = if trimmed.is_empty() {
         "is no file name"
-    } else if part.contains(|c: char| c.is_control() || c == '/' || c == '\\' || (cfg!(windows) && c == ':'))
-    {
+    } else if part.contains(|c: char| c.is_control() || c == '/' || c == '\\') {
         "holds a path separator or a control character"
     } else if spells(".git") || spells("git~1") {
         "is git's own folder"
     } else if part.len() > 255 {
         "is longer than 255 bytes"
+    } else if cfg!(windows)
+        && let Some(objection) = portable::windows_objection(part)
+    {
+        objection
     } else {
         return Ok(());
     };
@@ -52,7 +56,7 @@ impl SkillName {
     }
 }
 
-/// What the Agent Skills specification has against `name`.
+/// What the Agent Skills specification, or Windows, has against `name`.
 pub fn spec_violation(name: &str) -> Option<&'static str> {
     let name: String = name.nfkc().collect();
     if name.chars().count() > 64 {
@@ -64,7 +68,7 @@ pub fn spec_violation(name: &str) -> Option<&'static str> {
     } else if name.split('-').any(str::is_empty) {
         Some("has a leading, trailing or doubled hyphen")
     } else {
-        None
+        portable::is_device(&name).then_some(portable::DEVICE)
     }
 }
 

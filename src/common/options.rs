@@ -92,9 +92,9 @@ impl Options {
             return Err(invalid("NAVYK_GIT_TIMEOUT", "a number of seconds"));
         };
         let usual = if cfg!(windows) {
-            dirs::config_dir()
+            variable("APPDATA").map(PathBuf::from).or_else(dirs::config_dir)
         } else {
-            dirs::home_dir().map(|home| home.join(".config"))
+            std::env::home_dir().map(|home| home.join(".config"))
         };
         let settings =
             variable("XDG_CONFIG_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute()).or(usual);

@@ -7,6 +7,7 @@ use crate::common::escape;
 
 const SOURCECRAFT: &str = "https://git.sourcecraft.dev";
 const CATALOG: &str = "examples/skills";
+const SHARE: &str = "it is a network share; map that to a drive letter";
 
 /// A git repository. Two are equal when they are the same host and path, however they are spelled.
 #[derive(Clone)]
@@ -27,6 +28,9 @@ impl Repo {
         let refuse = |why: &str| format!("`{}` is not a repository: {why}", escape::credentials(&shown));
         if text.starts_with('-') || text.contains(char::is_control) {
             return Err(refuse("it starts with `-` or holds a control character"));
+        }
+        if is_share(text) {
+            return Err(refuse(SHARE));
         }
         if is_path(text) {
             let address = tidy(&start.join(text)).to_string_lossy().into_owned();
@@ -84,7 +88,7 @@ impl Repo {
 
     /// The last part of the path.
     pub(crate) fn name(&self) -> &str {
-        self.identity.rsplit(['/', '\\']).next().unwrap_or_default()
+        self.identity.rsplit('/').next().unwrap_or_default()
     }
 
     /// Where it is, if it is on disk.
@@ -143,35 +147,40 @@ pub struct RepoPrefix {
 impl RepoPrefix {
     pub fn parse(text: &str, start: &Path) -> Result<Self, String> {
         let text = text.trim();
+        let written = escape::credentials(text).into_owned();
+        let refuse = |why: &str| format!("`{written}` is not the start of a repository's address: {why}");
+        if is_share(text) {
+            return Err(refuse(SHARE));
+        }
+        if is_path(text) {
+            return Ok(Self { identity: path_identity(&tidy(&start.join(text)).to_string_lossy()), written });
+        }
         let first = text.split('/').next().unwrap_or_default();
         let url = match text.strip_prefix("github:") {
             _ if text.is_empty() => return Err("an entry of `allow` is empty".to_owned()),
-            _ if is_path(text) => format!("file://{}", tidy(&start.join(text)).display()),
             Some(rest) => format!("https://github.com/{rest}"),
             None if first.contains(':') => text.to_owned(),
             None if first.contains('.') => format!("https://{text}"),
             None => format!("{SOURCECRAFT}/{text}"),
         };
-        let written = escape::credentials(text).into_owned();
-        let url = Url::split(&url)
-            .map_err(|why| format!("`{written}` is not the start of a repository's address: {why}"))?;
-        Ok(Self { written, identity: url.identity() })
+        Ok(Self { identity: Url::split(&url).map_err(refuse)?.identity(), written })
     }
 
     /// Matches whole parts of the path.
     pub fn covers(&self, repo: &Repo) -> bool {
         // A link in an allowed folder must not lead to a repository outside it.
         let real = |identity: &str| {
-            identity
-                .strip_prefix("file:")
-                .and_then(|path| dunce::canonicalize(if path.is_empty() { "/" } else { path }).ok())
+            let path = identity.strip_prefix("file:")?;
+            // An identity has no last slash, which the root of a disk needs.
+            let end = if path.is_empty() || (cfg!(windows) && path.ends_with(':')) { "/" } else { "" };
+            dunce::canonicalize(format!("{path}{end}")).ok()
         };
         if let Some(repo) = real(&repo.identity) {
             return real(&self.identity).is_some_and(|folder| repo.starts_with(folder));
         }
         repo.identity
             .strip_prefix(&self.identity)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
@@ -179,6 +188,12 @@ fn is_path(text: &str) -> bool {
     [".", ".."].contains(&text)
         || ["/", "./", "../", ".\\", "..\\"].iter().any(|start| text.starts_with(start))
         || Path::new(text).is_absolute()
+}
+
+/// Windows signs in to a share as soon as its path is looked at, which is before the user has trusted it.
+fn is_share(text: &str) -> bool {
+    let path = percent_encoding::percent_decode_str(text.strip_prefix("file://").unwrap_or(text));
+    cfg!(windows) && matches!(path.take(2).collect::<Vec<_>>()[..], [b'/' | b'\\', b'/' | b'\\' | b'?'])
 }
 
 fn is_short(text: &str) -> bool {
@@ -208,7 +223,17 @@ fn without_suffix(path: &str) -> &str {
 
 /// On disk `x` and `x.git` can be two repositories, so only the `.git` folder of a checkout is dropped.
 fn path_identity(path: &str) -> String {
+    let path = if cfg!(windows) { &with_slashes(path) } else { path };
     format!("file:{}", path.trim_end_matches('/').trim_end_matches("/.git"))
+}
+
+/// One spelling for `C:\x`, `c:/x`, and the `/C:/x` of a URL.
+fn with_slashes(path: &str) -> String {
+    let path = path.replace('\\', "/");
+    match path.strip_prefix('/').unwrap_or(&path).split_once(':') {
+        Some((drive, rest)) if drive.len() == 1 => format!("{}:{rest}", drive.to_ascii_uppercase()),
+        _ => path,
+    }
 }
 
 struct Url<'a> {
@@ -299,7 +324,7 @@ mod tests {
             ("github:acme/skills", "https://github.com/acme/skills.git"),
             ("https://git.example.test:8443/a/b/c.git", "https://git.example.test:8443/a/b/c.git"),
             ("git@example.test:a/b.git", "git@example.test:a/b.git"),
-            ("../skills", "/src/skills"),
+            ("../skills", if cfg!(windows) { r"\src\skills" } else { "/src/skills" }),
         ] {
             assert_eq!(repo(text).unwrap().address(), address);
         }
@@ -331,6 +356,27 @@ mod tests {
         );
         assert_eq!(repo("ssh://git:s3cret@example.test/a").unwrap().to_string(), "ssh://git@example.test/a");
         assert!(!repo("https://me:s3/cret@example.test/a").unwrap_err().contains("cret"));
+    }
+
+    #[test]
+    fn a_folder_is_a_prefix_whatever_its_name() {
+        let start = std::env::temp_dir().join("50%25 #1");
+        let prefix = RepoPrefix::parse("./packs", &start).unwrap();
+        assert!(prefix.covers(&Repo::parse("./packs/a", &start).unwrap()));
+        assert!(!prefix.covers(&Repo::parse("./packs-2/a", &start).unwrap()));
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_windows_folder_has_many_spellings_and_a_share_is_refused() {
+        let spellings = [r"C:\packs\a", "c:/packs/a/", r"C:\packs\a\.git", "file:///C:/packs/a"];
+        for text in spellings {
+            assert_eq!(repo(text).unwrap().folder(), Some(Path::new(r"C:\packs\a")), "{text}");
+            assert!(RepoPrefix::parse(text, Path::new("")).unwrap().covers(&repo(r"C:\packs\a\b").unwrap()));
+        }
+        for text in [r"\\host\share", "//host/share", "file:////host/share", r"\??\UNC\host\share"] {
+            assert!(repo(text).unwrap_err().contains("drive letter"), "{text}");
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::git::Checkout;
 use crate::source::LocalSource;
 
 fn folders(options: &Options) -> Result<(&Path, Home)> {
-    let folders = options.settings.as_deref().zip(dirs::home_dir().map(Home));
+    let folders = options.settings.as_deref().zip(std::env::home_dir().map(Home));
     folders.ok_or_else(|| Error::environment("this machine has no folder for your settings").hint("set HOME"))
 }
 

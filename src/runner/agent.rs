@@ -6,6 +6,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 
 use tempfile::TempDir;
 
+use super::program;
 use crate::common::{Error, ErrorKind, IoContext, Result};
 use crate::config::Agent;
 use crate::config::agents::{Headless, Launch};
@@ -13,12 +14,12 @@ use crate::config::agents::{Headless, Launch};
 /// The longest prompt that is passed as an argument. Linux allows one of 128 KiB, and Windows 32 KiB for all.
 const ARGUMENT: usize = if cfg!(windows) { 30_000 } else { 120_000 };
 
+const KEYBOARD: &str = if cfg!(windows) { "CONIN$" } else { "/dev/tty" };
+
 /// Runs `agent` in `root` until it ends.
 pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Result<()> {
     let Launch { program, interactive, headless } = agent.launch()?;
-    let mut command = Command::new(program);
-    // Some agents go by the variable rather than by their working folder.
-    command.current_dir(root).env("PWD", root);
+    let mut command = program::command(program, root);
     let (arguments, is_piped) = match (headless, is_headless) {
         (_, false) => (interactive, false),
         (Headless::Argument(arguments), true) => (arguments, false),
@@ -30,14 +31,14 @@ pub fn launch(agent: &Agent, is_headless: bool, prompt: &str, root: &Path) -> Re
         command.stdin(Stdio::piped());
     } else {
         let argument;
-        (argument, _holder) = as_argument(prompt, root)?;
+        (argument, _holder) = as_argument(&command, prompt, root)?;
         command.arg(argument);
     }
     if !is_piped && !io::stdin().is_terminal() {
         if is_headless {
             // What the pipe had is in the prompt, and the agent must not wait for one that stayed silent.
             command.stdin(Stdio::null());
-        } else if let Ok(terminal) = std::fs::File::open("/dev/tty") {
+        } else if let Ok(terminal) = std::fs::File::options().read(true).write(true).open(KEYBOARD) {
             // If the pipe gave the task, the conversation still needs the keyboard.
             command.stdin(terminal);
         }
@@ -56,10 +57,10 @@ pub(super) fn cannot_start(agent: &Agent, program: &str, cause: &io::Error) -> E
         .hint(format!("install {}, and put `{program}` on the PATH", agent.name))
 }
 
-/// The prompt itself if it can be an argument. If not, a pointer to a file in the project, where the agent
-/// may read without asking, and the folder that holds that file until dropped.
-pub(super) fn as_argument(prompt: &str, root: &Path) -> Result<(String, Option<TempDir>)> {
-    if prompt.len() <= ARGUMENT && !prompt.contains('\0') {
+/// The prompt itself if it can be an argument of `command`. If not, a pointer to a file in the project, where
+/// the agent may read without asking, and the folder that holds that file until dropped.
+pub(super) fn as_argument(command: &Command, prompt: &str, root: &Path) -> Result<(String, Option<TempDir>)> {
+    if prompt.len() <= ARGUMENT && !prompt.contains('\0') && !program::is_batch_file(command) {
         // Agents take these for an option, a file or a command, and a lone word for a subcommand.
         let is_mistakable = prompt.starts_with(['-', '@', '/', '!']) || !prompt.contains(char::is_whitespace);
         return Ok((format!("{}{prompt}", if is_mistakable { "\n" } else { "" }), None));
@@ -88,7 +89,7 @@ fn supervise(command: &mut Command, prompt: &str) -> io::Result<ExitStatus> {
     let (child, listening) = (command.spawn()?, signals.handle());
     let pid = Pid::from_child(&child);
     // A terminal sends its keys' signals to the agent as well, and a second Ctrl-C would end most agents.
-    let has_terminal = std::fs::File::open("/dev/tty").is_ok();
+    let has_terminal = std::fs::File::open(KEYBOARD).is_ok();
     std::thread::scope(|scope| {
         scope.spawn(move || {
             let forwarded =

@@ -23,8 +23,7 @@ pub fn ask(
     is_stopped: &dyn Fn() -> bool,
 ) -> Result<String> {
     let Launch { program, headless, .. } = agent.launch()?;
-    let mut command = Command::new(program);
-    command.current_dir(folder).env("PWD", folder);
+    let mut command = super::program::command(program, folder);
     // In a git hook these would point the agent at the user's repository.
     command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
     let (input, _holder) = match *headless {
@@ -33,7 +32,7 @@ pub fn ask(
             (prompt, None)
         }
         Headless::Argument(arguments) => {
-            let (argument, holder) = as_argument(prompt, folder)?;
+            let (argument, holder) = as_argument(&command, prompt, folder)?;
             command.args(arguments).arg(argument);
             ("", holder)
         }
@@ -97,6 +96,11 @@ impl Drop for RunningAgent {
         {
             use rustix::process::{Pid, Signal, kill_process_group};
             let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
+        // Behind a batch file the agent is a child of cmd.exe, and would outlive that.
+        if cfg!(windows) && matches!(self.status(), Ok(None)) {
+            let _ =
+                Command::new("taskkill").args(["/F", "/T", "/PID", &self.child.id().to_string()]).output();
         }
         let _ = self.child.kill();
         let _ = self.child.wait();

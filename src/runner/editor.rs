@@ -1,6 +1,6 @@
 //! Has the user edit a text.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -33,15 +33,27 @@ pub fn edit(name: &str, text: &str) -> Result<EditedText> {
         tempfile::Builder::new().prefix("navyk-").tempdir().doing("write in", &std::env::temp_dir())?;
     let file = folder.path().join(name);
     std::fs::write(&file, text).doing("write", &file)?;
-    // As for git, the variable is a shell command.
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    command.args(if cfg!(windows) {
-        vec!["/C".to_owned(), editor]
-    } else {
-        vec!["-c".to_owned(), format!("{editor} \"$0\"")]
-    });
-    if !command.arg(&file).status().doing("run", "the editor".as_ref())?.success() {
+    if !in_shell(&editor, &file).status().doing("run", "the editor".as_ref())?.success() {
         return Err(Error::environment("the editor has failed, so nothing was changed"));
     }
     Ok(EditedText { bytes: fs::read(&file, limits::FILE).doing("read", &file)?, folder, file })
+}
+
+/// As for git, `editor` is a shell command. The name of the `file` stays text.
+#[cfg(unix)]
+fn in_shell(editor: &str, file: &Path) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{editor} \"$0\"")]).arg(file);
+    command
+}
+
+#[cfg(windows)]
+fn in_shell(editor: &str, file: &Path) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let mut command = Command::new("cmd");
+    // cmd.exe does not understand the quoting that `arg` applies. With `/S` it drops only the outer quotes.
+    command.raw_arg(format!(r#"/D /S /C "{editor} "%NAVYK_EDITED%"""#));
+    command.env("NAVYK_EDITED", file).envs([super::program::ONLY_THE_PATH]);
+    command
 }

@@ -6,3 +6,4 @@ pub mod batch;
 pub mod editor;
 pub mod hook;
 pub mod model;
+mod program;

@@ -7,7 +7,7 @@ use super::header;
 use super::local_links::{self, OutsideFiles};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
-    limits, words,
+    limits, portable, words,
 };
 use crate::config::record::RecordedSkill;
 use crate::format::skill::carried::carried_path;
@@ -170,6 +170,10 @@ impl SkillCopy {
         outside: &OutsideFiles,
     ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
+        if portable::is_device(name) {
+            let refusal = Error::content(format!("the name `{name}` {}", portable::DEVICE));
+            return Err(refusal.hint("rename its folder, or add an import under another name, with `--as`"));
+        }
         let listed = skill_files.list(skill.form, &resolved.disk, digests)?;
         let mut files = Vec::with_capacity(listed.len());
         for (entry, content) in listed {

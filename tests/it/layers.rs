@@ -82,7 +82,7 @@ fn the_modules_of_the_lowest_layers_form_no_circle() {
 #[test]
 fn one_layer_runs_programs_one_prints_and_one_tells_sources_apart() {
     for (marker, owners) in [
-        (r"Command::new\(", &["git/", "runner/agent", "runner/editor"][..]),
+        (r"Command::new\(", &["git/", "runner/agent", "runner/editor", "runner/program"][..]),
         (r"io::std(out|err)\(\)|println!", &["cli/"]),
         (r"SkillFiles::(Git|Local|Bundled)", &["source/"]),
     ] {

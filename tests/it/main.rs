@@ -33,6 +33,7 @@ mod packs;
 mod pages;
 mod patches;
 mod pins;
+mod platforms;
 mod pre_commit;
 mod races;
 mod reading;

@@ -25,10 +25,11 @@ rules! {
     /// of the skill.
     TooLarge = "too-large", Error;
 
-    /// A path or a link leads out of the project, or into `.git`.
+    /// A path or a link leads out of the project, or into `.git`, or a file's name would not work on every system.
     ///
     /// A cloned repository must not be able to read other files of the machine into a prompt. Copy the
-    /// file into the project, or import it with `source.repo`.
+    /// file into the project, or import it with `source.repo`. Rename a file that differs from another only in
+    /// case or Unicode form, or that has the name of a Windows device, such as `aux.md`.
     UnsafePath = "unsafe-path", Error;
 
     /// A link, an include or a `source.path` leads to a file that git ignores.

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::LintedSkill;
-use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limits, words};
+use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limits, portable, words};
 use crate::format::markdown::Markdown;
 use crate::format::marketplace::MANIFESTS;
 use crate::format::references::{self, Start, TextPlace};
@@ -43,6 +43,7 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, disk) = (linted.skill, linted.disk);
     let Some(folder) = disk.root.relative(&linted.folder) else { return };
     let files = if skill.form == SkillForm::Folder { files_of(linted, &folder) } else { vec![] };
+    found.extend(portable::check_files(&files).err().map(|error| skill.location().blame(error)));
     let checker = PathChecker { linted, folder, files, neighbours: OnceCell::new(), plugin: OnceCell::new() };
     let main = CheckedText {
         source: &skill.body.source,

@@ -4,7 +4,7 @@ use std::fs::{self, DirEntry, Metadata};
 use std::path::{Path, PathBuf};
 
 use super::{IgnoredSkillPolicy, LocalSource};
-use crate::common::{Error, IoContext, RelPath, Result, Rule, limits};
+use crate::common::{Error, IoContext, RelPath, Result, Rule, limits, portable};
 use crate::config::RECORD;
 use crate::format::SKILL_MD;
 use crate::format::skill::LOWER_CASE_SKILL_MD;
@@ -32,6 +32,7 @@ impl LocalSource {
             main.into_iter().for_each(|main| main.path = RelPath::fixed(SKILL_MD));
         }
         walk.files.sort_by(|a, b| a.path.cmp(&b.path));
+        portable::check_files(walk.files.iter().map(|file| &file.path))?;
         Ok(walk.files)
     }
 

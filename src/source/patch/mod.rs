@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use super::FileContent;
 use crate::cache::{Cache, Snapshot};
-use crate::common::{Digest, Error, RelPath, Result, conflict_markers};
+use crate::common::{Digest, Error, RelPath, Result, conflict_markers, portable};
 use crate::format::FileEntry;
 
 /// A text file, with LF line ends.
@@ -81,6 +81,7 @@ impl FileChanges {
         {
             return Err(Error::content(format!("it would make {both} both a file and a folder")));
         }
+        portable::check_files(paths)?;
         super::keep(cache, files)
     }
 }

@@ -24,6 +24,10 @@ pub const LOCK: &str = ".sourcecraft/ai.lock";
 pub const RECORD: &str = ".claude/skills/.navyk.json";
 pub const GATE: &str = "sync --locked --check";
 
+/// The variables that programs get from the real machine. Windows needs all of them.
+const INHERITED: &[&str] =
+    if cfg!(windows) { &["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"] } else { &["PATH"] };
+
 const IDENTITY: [&str; 4] = ["-c", "user.name=test", "-c", "user.email=test@example.test"];
 
 /// A valid SKILL.md without inputs.
@@ -147,7 +151,12 @@ impl Repo {
         command
             .current_dir(&self.path)
             .env_clear()
-            .envs(std::env::vars().filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&&**name)));
+            .envs(std::env::vars().filter(|(name, _)| INHERITED.contains(&&*name.to_uppercase())));
+        if cfg!(windows) {
+            command
+                .env("USERPROFILE", self.top().join("home"))
+                .env("APPDATA", self.top().join("home").join(".config"));
+        }
         command
             .env("HOME", self.top().join("home"))
             .env("NAVYK_CACHE_DIR", self.cache())
