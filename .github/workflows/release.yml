@@ -7,41 +7,49 @@ on:
 permissions:
   contents: read
 
+env:
+  ADDRESS: ${{ github.server_url }}/${{ github.repository }}
+  DIST_INSTALLER: https://github.com/axodotdev/cargo-dist/releases/download/v0.34.0/cargo-dist-installer.sh
+
+defaults:
+  run:
+    shell: bash
+
 jobs:
   build:
     strategy:
       matrix:
+        # The containers have glibc 2.28, so that the Linux binaries run on older systems than the runners.
         include:
-          - {os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, binary: navyk}
-          - {os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, binary: navyk}
-          - {os: macos-latest, target: aarch64-apple-darwin, binary: navyk}
-          - {os: windows-latest, target: x86_64-pc-windows-msvc, binary: navyk.exe}
+          - {os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, container: quay.io/pypa/manylinux_2_28_x86_64}
+          - {os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, container: quay.io/pypa/manylinux_2_28_aarch64}
+          - {os: macos-latest, target: aarch64-apple-darwin}
+          - {os: windows-latest, target: x86_64-pc-windows-msvc}
     runs-on: ${{ matrix.os }}
-    defaults:
-      run:
-        shell: bash
+    container: ${{ matrix.container }}
     env:
       TARGET: ${{ matrix.target }}
-      BINARY: ${{ matrix.binary }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - run: cargo build --release --locked
-      - name: Try the binary
+      - name: Install Rust
+        if: matrix.container
         run: |
-          "target/release/$BINARY" run commit -i style=conventional
-          "target/release/$BINARY" lint --strict
-      - name: Pack it
+          curl --proto '=https' -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+      - name: Install dist and maturin
         run: |
-          mkdir navyk
-          cp "target/release/$BINARY" README.md LICENSE-APACHE LICENSE-MIT navyk/
-          "navyk/$BINARY" man > navyk/navyk.1
-          tar -czf "navyk-$TARGET.tar.gz" navyk
-      - uses: actions/upload-artifact@v4
+          curl --proto '=https' -LsSf "$DIST_INSTALLER" | sh
+          PIPX_BIN_DIR="$HOME/.cargo/bin" pipx install 'maturin==1.16.0'
+      - name: Check that the tag is the crate's version
+        run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - run: .ci/package "$ADDRESS" "$TARGET"
+      - run: .ci/try-binary "$PWD/target/$TARGET/dist/navyk"
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
-          path: navyk-${{ matrix.target }}.tar.gz
+          path: target/distrib/*.*
 
   publish:
     needs: build
@@ -49,12 +57,17 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v6
         with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          path: target/distrib
           merge-multiple: true
+      - run: curl --proto '=https' -LsSf "$DIST_INSTALLER" | sh
+      - run: .ci/package "$ADDRESS" installers
       - env:
           GH_TOKEN: ${{ github.token }}
-          GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --generate-notes ./*.tar.gz SHA256SUMS
+          rm target/distrib/*-dist-manifest.json
+          find target/distrib -maxdepth 1 -type f -exec gh release create "$GITHUB_REF_NAME" --generate-notes {} +
