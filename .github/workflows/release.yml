@@ -8,7 +8,6 @@ permissions:
   contents: read
 
 env:
-  ADDRESS: ${{ github.server_url }}/${{ github.repository }}
   DIST_INSTALLER: https://github.com/axodotdev/cargo-dist/releases/download/v0.34.0/cargo-dist-installer.sh
 
 defaults:
@@ -41,10 +40,10 @@ jobs:
       - name: Install dist and maturin
         run: |
           curl --proto '=https' -LsSf "$DIST_INSTALLER" | sh
-          PIPX_BIN_DIR="$HOME/.cargo/bin" pipx install 'maturin==1.16.0'
+          PIPX_BIN_DIR="$HOME/.cargo/bin" pipx install 'maturin==1.17.3'
       - name: Check that the tag is the crate's version
         run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - run: .ci/package "$ADDRESS" "$TARGET"
+      - run: .ci/package "$GITHUB_REPOSITORY" "$TARGET"
       - run: .ci/try-binary "$PWD/target/$TARGET/dist/navyk"
       - uses: actions/upload-artifact@v7
         with:
@@ -65,7 +64,7 @@ jobs:
           path: target/distrib
           merge-multiple: true
       - run: curl --proto '=https' -LsSf "$DIST_INSTALLER" | sh
-      - run: .ci/package "$ADDRESS" installers
+      - run: .ci/package "$GITHUB_REPOSITORY" installers
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
