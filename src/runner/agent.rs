@@ -105,6 +105,7 @@ fn supervise(command: &mut Command, prompt: &str) -> io::Result<ExitStatus> {
 #[cfg(not(unix))]
 fn supervise(command: &mut Command, prompt: &str) -> io::Result<ExitStatus> {
     // The console sends Ctrl-C to the agent too; navyk only has to outlive it.
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Default::default())?;
+    let ignored = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(false));
+    signal_hook::flag::register(signal_hook::consts::SIGINT, ignored)?;
     finish(command.spawn()?, prompt)
 }
