@@ -111,6 +111,7 @@ fn the_schema_has_the_keys_that_the_reader_takes() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "on Windows the reader also refuses names that are no file there")]
 fn the_schema_of_navyk_yaml_takes_exactly_what_the_reader_does() {
     let is_valid = validator(super::navyk_schema());
     let (documents, mut disputed) = (documents(NAVYK_PLACES), vec![]);
@@ -143,6 +144,7 @@ fn in_strings(document: &Value, is_input: bool) -> Value {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "on Windows the reader also refuses names that are no file there")]
 fn the_reader_of_ai_yaml_takes_what_the_schema_does_and_beyond_that_only_other_types_for_strings() {
     let is_valid = validator(super::ai_schema());
     let (mut all, mut disputed) = (documents(&["@", r#"{"skills": @}"#]), vec![]);

@@ -43,7 +43,6 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     let (skill, disk) = (linted.skill, linted.disk);
     let Some(folder) = disk.root.relative(&linted.folder) else { return };
     let files = if skill.form == SkillForm::Folder { files_of(linted, &folder) } else { vec![] };
-    found.extend(portable::check_files(&files).err().map(|error| skill.location().blame(error)));
     let checker = PathChecker { linted, folder, files, neighbours: OnceCell::new(), plugin: OnceCell::new() };
     let main = CheckedText {
         source: &skill.body.source,
@@ -53,6 +52,8 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     };
     found.extend(checker.problems(&main));
     found.extend(checker.missing_options(&main));
+    found
+        .extend(portable::check_files(checker.files.iter()).err().map(|error| skill.location().blame(error)));
     let is_read = |own: &&RelPath| {
         references::is_markdown(own) && !own.eq_ignore_ascii_case(SKILL_MD) && !intent::is_sample(own)
     };

@@ -28,6 +28,7 @@ fn a_bad_include_is_an_error_at_its_tag() {
         .write("open.md", "\n\n<< if x >>")
         .write("binary.md", [0xff, 0]);
     app.write("wide.md", "<< include \"leaf.md\" >>".repeat(300)).write("leaf.md", "");
+    #[cfg_attr(windows, expect(unused_mut))]
     let mut cases = vec![
         ("none.md", "missing-include", "SKILL.md:7"),
         (".env", "ignored-file", "SKILL.md:7"),

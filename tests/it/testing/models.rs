@@ -1,7 +1,5 @@
 //! Cases on a model.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use serde_json::json;
 
 use super::endpoint::{Endpoint, Reply, judged, say};
@@ -113,6 +111,7 @@ fn a_lasting_failure_stops_the_calls() {
 #[cfg(unix)]
 fn ctrl_c_keeps_what_was_finished() {
     use std::os::unix::process::ExitStatusExt;
+    use std::sync::atomic::{AtomicUsize, Ordering};
 
     let seen = AtomicUsize::new(0);
     let app = project("routing: [{query: one}, {query: two}, {query: three}]");
