@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{GlobalArgs, output, report};
-use crate::common::{Error, Result, escape, words};
+use crate::common::{Error, Result, escape, windows, words};
 
 #[derive(Args, Clone)]
 pub struct RecursiveArg {
@@ -32,7 +32,7 @@ impl RecursiveArg {
             output::status("Project", root);
             let directory: PathBuf = root.under(project.root());
             let here = std::env::current_dir().and_then(dunce::canonicalize).unwrap_or_default();
-            let shown = directory.strip_prefix(here).unwrap_or(&directory).to_string_lossy().into_owned();
+            let shown = windows::with_slashes(directory.strip_prefix(here).unwrap_or(&directory));
             output::advise_with(&if shown.is_empty() {
                 shown
             } else {

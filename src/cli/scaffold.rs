@@ -6,7 +6,7 @@ use clap::Args;
 use clap_complete::ArgValueCandidates;
 
 use super::{GlobalArgs, ask, output};
-use crate::common::{RelPath, Result, escape, fs};
+use crate::common::{RelPath, Result, escape, fs, windows};
 use crate::config::Agent;
 use crate::ops::{self, AddOptions, InitOptions};
 use crate::project::Project;
@@ -109,7 +109,7 @@ impl New {
             &[ops::new_skill(&global.project()?, &self.name, folder.as_deref(), self.triggers)?],
         )?;
         let target =
-            self.folder.map_or(self.name.clone(), |folder| folder.join(&self.name).display().to_string());
+            self.folder.map_or(self.name.clone(), |folder| windows::with_slashes(&folder.join(&self.name)));
         output::note(&format!("edit it, then try `navyk run {}`", escape::shell_word(&target)));
         Ok(())
     }

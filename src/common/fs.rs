@@ -13,6 +13,7 @@ use crate::common::limits;
 use crate::common::name::RelPath;
 use crate::common::rule::Rule;
 use crate::common::text::{self, TextFile};
+use crate::common::windows;
 
 /// The start of the name of every temporary file in a project.
 pub const TEMP_PREFIX: &str = ".navyk-tmp";
@@ -146,7 +147,7 @@ impl RootFolder {
 
     /// `path` as messages show it.
     pub fn show(&self, path: &Path) -> String {
-        self.relative(path).map_or_else(|| path.display().to_string(), |inside| inside.to_string())
+        self.relative(path).map_or_else(|| windows::with_slashes(path), |inside| inside.to_string())
     }
 
     /// Where the link at `path` leads, which need not exist yet.

@@ -17,6 +17,7 @@ pub mod parallel;
 pub mod portable;
 pub mod rule;
 pub mod text;
+pub mod windows;
 pub mod words;
 pub mod write_lock;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::common::error::Error;
-use crate::common::portable;
+use crate::common::windows;
 
 /// The form in which two names that a file system may take for one are equal.
 pub fn fold(text: &str) -> String {
@@ -33,7 +33,7 @@ fn check_part(part: &str) -> Result<(), String> {
     } else if part.len() > 255 {
         "is longer than 255 bytes"
     } else if cfg!(windows)
-        && let Some(objection) = portable::windows_objection(part)
+        && let Some(objection) = windows::objection(part)
     {
         objection
     } else {
@@ -68,7 +68,7 @@ pub fn spec_violation(name: &str) -> Option<&'static str> {
     } else if name.split('-').any(str::is_empty) {
         Some("has a leading, trailing or doubled hyphen")
     } else {
-        portable::is_device(&name).then_some(portable::DEVICE)
+        windows::is_device(&name).then_some(windows::DEVICE)
     }
 }
 

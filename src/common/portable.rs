@@ -1,33 +1,11 @@
-//! Names that another system cannot hold. A team shares its pins and its copies, whatever machine made them.
+//! Refuses files that another system cannot hold. A team shares its pins and its copies, whatever machine made them.
 
 use std::collections::HashMap;
 
 use crate::common::error::{Error, Result};
 use crate::common::name::{RelPath, fold};
 use crate::common::rule::Rule;
-
-pub const DEVICE: &str = "is reserved for a device on Windows";
-
-/// Whether Windows takes the name for a device, which it does in any case and with any extension.
-pub fn is_device(name: &str) -> bool {
-    let stem = name.split('.').next().unwrap_or_default().trim_end_matches(' ');
-    let Some((start, rest)) = stem.split_at_checked(3) else { return false };
-    let is_among = |word: &str, words: &[&str]| words.iter().any(|known| word.eq_ignore_ascii_case(known));
-    let is_port = is_among(rest, &["1", "2", "3", "4", "5", "6", "7", "8", "9", "¹", "²", "³"]);
-    is_among(stem, &["con", "prn", "aux", "nul", "conin$", "conout$"])
-        || (is_port && is_among(start, &["com", "lpt"]))
-}
-
-/// Why Windows cannot have a file of this name.
-pub fn windows_objection(name: &str) -> Option<&'static str> {
-    if name.contains(['<', '>', ':', '"', '|', '?', '*']) {
-        Some("holds one of `<>:\"|?*`, which Windows does not allow")
-    } else if name.ends_with(['.', ' ']) {
-        Some("ends in a dot or a space, which Windows does not allow")
-    } else {
-        is_device(name).then_some(DEVICE)
-    }
-}
+use crate::common::windows::{DEVICE, is_device};
 
 /// Refuses the `files` of one skill if a desktop would merge two of them, or take one for a device.
 pub fn check_files<'a>(files: impl IntoIterator<Item = &'a RelPath>) -> Result<()> {
@@ -57,19 +35,6 @@ pub fn check_files<'a>(files: impl IntoIterator<Item = &'a RelPath>) -> Result<(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn windows_objects_to_devices_and_to_some_characters() {
-        for name in
-            ["aux", "NUL", "con.tar.gz", "prn .txt", "Com1", "lpt².md", "CONIN$", "a:b", "a?", "a.", "a "]
-        {
-            assert!(windows_objection(name).is_some(), "{name}");
-            assert_eq!(RelPath::parse(name).is_err(), cfg!(windows), "{name}");
-        }
-        for name in ["auxiliary", "com", "com10", "con-1", ".aux", "my.aux", "жж", "a b"] {
-            assert_eq!(windows_objection(name), None, "{name}");
-        }
-    }
 
     #[test]
     fn files_and_folders_must_differ_in_more_than_case_and_form() {

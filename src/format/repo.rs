@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-use crate::common::escape;
+use crate::common::{escape, windows};
 
 const SOURCECRAFT: &str = "https://git.sourcecraft.dev";
 const CATALOG: &str = "examples/skills";
@@ -190,10 +190,9 @@ fn is_path(text: &str) -> bool {
         || Path::new(text).is_absolute()
 }
 
-/// Windows signs in to a share as soon as its path is looked at, which is before the user has trusted it.
 fn is_share(text: &str) -> bool {
     let path = percent_encoding::percent_decode_str(text.strip_prefix("file://").unwrap_or(text));
-    cfg!(windows) && matches!(path.take(2).collect::<Vec<_>>()[..], [b'/' | b'\\', b'/' | b'\\' | b'?'])
+    windows::is_share(&path.decode_utf8_lossy())
 }
 
 fn is_short(text: &str) -> bool {
@@ -223,12 +222,12 @@ fn without_suffix(path: &str) -> &str {
 
 /// On disk `x` and `x.git` can be two repositories, so only the `.git` folder of a checkout is dropped.
 fn path_identity(path: &str) -> String {
-    let path = if cfg!(windows) { &with_slashes(path) } else { path };
+    let path = if cfg!(windows) { &in_windows_spelling(path) } else { path };
     format!("file:{}", path.trim_end_matches('/').trim_end_matches("/.git"))
 }
 
 /// One spelling for `C:\x`, `c:/x`, and the `/C:/x` of a URL.
-fn with_slashes(path: &str) -> String {
+fn in_windows_spelling(path: &str) -> String {
     let path = path.replace('\\', "/");
     match path.strip_prefix('/').unwrap_or(&path).split_once(':') {
         Some((drive, rest)) if drive.len() == 1 => format!("{}:{rest}", drive.to_ascii_uppercase()),

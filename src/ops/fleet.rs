@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::UpdateOptions;
 use crate::common::{
-    Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel,
+    Diagnostic, Digest, Error, ErrorKind, IoContext, Location, Network, Result, SkillName, parallel, windows,
 };
 use crate::common::{Options, Scope};
 use crate::config::{EntrySource, FOLDER, GitPath, Lock, Pin, SettingsFiles};
@@ -168,7 +168,7 @@ fn find_checkouts(
     let folder = start.join(shown);
     if folder.join(FOLDER).is_dir() {
         let name = shown.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(shown);
-        found.insert(dunce::canonicalize(&folder).doing("read", &folder)?, name.display().to_string());
+        found.insert(dunce::canonicalize(&folder).doing("read", &folder)?, windows::with_slashes(name));
     }
     // A checkout's nested projects are looked for as far below its top.
     let depth = if folder.join(".git").exists() { 0 } else { depth };

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::common::{Error, Result, RootFolder, fs};
+use crate::common::{Error, Result, RootFolder, fs, windows};
 use crate::config::ProjectLayout;
 use crate::format::skill::parse_skill_path;
 use crate::project::Project;
@@ -33,7 +33,7 @@ pub fn pointed_at(project: Project, start: &Path, typed: &str) -> Result<(Projec
     let above = || real.ancestor(|folder| Some(folder) == real.path().ancestors().nth(levels));
     let root = if is_ours { project.disk.root.clone() } else { top.or_else(above).unwrap_or(real.clone()) };
     let path = root.relative(real.path()).ok_or_else(|| Error::usage(format!("{typed} is no skill")))?;
-    let shown_root = if is_ours { String::new() } else { format!("{}/", root.path().display()) };
+    let shown_root = if is_ours { String::new() } else { format!("{}/", windows::with_slashes(root.path())) };
     let disk = LocalSource::new(root, ProjectLayout::of_repository())
         .shown_at(shown_root)
         .with_ignored_skills(IgnoredSkillPolicy::Shown);

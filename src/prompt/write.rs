@@ -1,7 +1,7 @@
 //! Writes the text of a prompt.
 
 use super::{BoundValues, PartRole, PromptPart, PromptPlan, stopped};
-use crate::common::{Diagnostic, Error, Result, SpannedText, limits};
+use crate::common::{Diagnostic, Error, Result, SpannedText, limits, windows};
 use crate::format::template::{Output, SkillFolder, UnsetInputs, Variables};
 use crate::format::{Input, Template, Values};
 
@@ -201,7 +201,7 @@ impl<'a> PromptWriter<'a> {
         match (self.audience, &part.role) {
             (Audience::Copy, PartRole::Main) => None,
             (Audience::Copy, _) => Some(SkillFolder::Beside(part.resolved.skill.name.to_string())),
-            _ => part.resolved.folder().map(|folder| SkillFolder::At(folder.display().to_string())),
+            _ => part.resolved.folder().map(|folder| SkillFolder::At(windows::with_slashes(folder))),
         }
     }
 

@@ -7,7 +7,7 @@ use super::header;
 use super::local_links::{self, OutsideFiles};
 use crate::common::{
     Digest, DigestCache, Error, IoContext, Network, RelPath, Result, RootFolder, SkillName, escape, fs,
-    limits, portable, words,
+    limits, windows, words,
 };
 use crate::config::record::RecordedSkill;
 use crate::format::skill::carried::carried_path;
@@ -170,8 +170,8 @@ impl SkillCopy {
         outside: &OutsideFiles,
     ) -> Result<Self> {
         let (skill, name, skill_files) = (&resolved.skill, &resolved.skill.name, &resolved.files);
-        if portable::is_device(name) {
-            let refusal = Error::content(format!("the name `{name}` {}", portable::DEVICE));
+        if windows::is_device(name) {
+            let refusal = Error::content(format!("the name `{name}` {}", windows::DEVICE));
             return Err(refusal.hint("rename its folder, or add an import under another name, with `--as`"));
         }
         let listed = skill_files.list(skill.form, &resolved.disk, digests)?;

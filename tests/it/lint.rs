@@ -344,7 +344,7 @@ fn any_files_and_folders_can_be_checked() {
     assert_eq!(problems(&app, "draft/ai.yaml"), ["invalid-value draft/ai.yaml:1:9"]);
     assert_eq!(
         problems(&app.beside("other"), "../app/pack"),
-        [format!("missing-front-matter {}:1:1", app.path.join("pack/a/SKILL.md").display())]
+        [format!("missing-front-matter {}:1:1", slashed(&app.path.join("pack/a/SKILL.md")))]
     );
     assert_eq!(problems(&app, ".sourcecraft"), problems(&app, ""));
     for line in ["lint none", "lint draft"] {

@@ -15,7 +15,7 @@ fn a_clone_reads_nothing_from_the_users_other_repositories() {
     let private = app.top().join("private");
     // The cache has the text, from a project that may read it.
     app.beside("other").ok("add ../private --path notes.md");
-    let encoded = format!("file://{}/priv%61te", app.top().display());
+    let encoded = file_url(&app.top().join("priv%61te"));
     app.write("gitfile", format!("gitdir: {}/.git\n", private.display()));
     #[cfg(unix)]
     app.link("link", "../private");
@@ -67,7 +67,7 @@ fn a_base_from_a_host_can_never_name_one() {
     let app = Repo::project();
     let (private, base, forge) =
         (app.upstream("private", &["a"]), app.upstream("base", &[]), Forge::serve(&app));
-    for repo in [private.path.display().to_string(), format!("file://{}", private.path.display())] {
+    for repo in [private.path.display().to_string(), file_url(&private.path)] {
         base.write(AI, format!("skills:\n- source: {{repo: '{repo}', path: skills/a}}\n")).commit();
         app.write(CONFIG, format!("extends: {{repo: '{}'}}", forge.url("base")));
         app.refuses("run a", 1).says(&["the base has to use a URL"]);

@@ -19,7 +19,7 @@ fn the_prompt_has_its_sections_in_order() {
     app.write(".sourcecraft/skills/notes/style.md", "x");
     app.write(AI, "skills:\n- source: {name: notes}\n  settings:\n    instructions: Mention {{ count }} fixes.\n    inputs: {count: 007}\n");
     let prompt = app.ok("run notes 1.10 -i breaking=yes -i labels=a,b -i labels=c --task Go");
-    insta::assert_snapshot!(prompt.replace(app.path.to_str().unwrap(), "APP").replace('\\', "/"), @r"
+    insta::assert_snapshot!(prompt.replace(&slashed(&app.path), "APP"), @r"
     Notes for 1.10, to users.
     Lead with upgrades.
 

@@ -29,7 +29,7 @@ fn the_settings_folder_alone_restores_the_same_bytes_in_another_home() {
         .iter()
         .for_each(|(path, bytes)| _ = other.write(&format!("dots/navyk/{path}"), bytes));
     let there = app
-        .with_env("HOME", other.path.to_str().unwrap())
+        .with_env(if cfg!(windows) { "USERPROFILE" } else { "HOME" }, other.path.to_str().unwrap())
         .with_env("XDG_CONFIG_HOME", other.path.join("dots").to_str().unwrap());
     there.drop_cache();
     there.with_env("CLAUDE_CONFIG_DIR", other.path.join("moved").to_str().unwrap()).ok("sync -g --locked");

@@ -8,7 +8,7 @@ const FOLDERS: &str = "${CLAUDE_SKILL_DIR}/a $CLAUDE_SKILL_DIR/b {baseDir}/c";
 
 fn filled(app: &Repo, name: &str) -> String {
     let folder = dunce::canonicalize(app.path.join(".sourcecraft/skills").join(name)).unwrap();
-    format!("{0}/a {0}/b {0}/c", folder.display())
+    format!("{0}/a {0}/b {0}/c", slashed(&folder))
 }
 
 #[test]

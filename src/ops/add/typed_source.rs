@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::AddOptions;
-use crate::common::{Error, RelPath, Result, RootFolder, fs, words};
+use crate::common::{Error, RelPath, Result, RootFolder, fs, windows, words};
 use crate::config::navyk::DefaultHost;
 use crate::format::skill::parse_skill_path;
 use crate::format::web_address::{RefAndPath, split_remote};
@@ -85,7 +85,7 @@ fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dy
         )));
     };
     let written = if is_absolute || project.layout().home.is_some() {
-        top.path().display().to_string()
+        windows::with_slashes(top.path())
     } else {
         relative(root.path(), top.path())
     };
@@ -95,8 +95,23 @@ fn on_disk(project: &Project, place: &Path, is_absolute: bool) -> Result<(Arc<dy
 /// The way from the folder `from` to `to`, starting with `./` or `../`.
 pub fn relative(from: &Path, to: &Path) -> String {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        // No such way leads to another drive.
+        return windows::with_slashes(to);
+    }
     let up = from.iter().count() - shared;
     let down = to.iter().skip(shared).map(|part| part.to_string_lossy());
     let start = if up == 0 { vec![".".into()] } else { vec!["..".into(); up] };
     start.into_iter().chain(down).collect::<Vec<_>>().join("/")
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_on_another_drive_is_named_in_full() {
+        assert_eq!(relative(Path::new(r"C:\app"), Path::new(r"D:\packs\a")), "D:/packs/a");
+        assert_eq!(relative(Path::new(r"C:\app"), Path::new(r"C:\packs\a")), "../packs/a");
+    }
 }

@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::common::{Result, RootFolder, limits, text, words};
+use crate::common::{Result, RootFolder, limits, text, windows, words};
 use crate::format::SKILL_MD;
 use crate::git::Checkout;
 
@@ -77,6 +77,9 @@ impl ReadableFiles {
 
     /// The real place of `path`, which starts from the project's root, else from the folder of a skill in use.
     fn locate(&self, path: &str) -> Result<PathBuf, String> {
+        if windows::is_share(path) {
+            return Err(format!("`{path}` may lie on another machine; start from the repository's root"));
+        }
         let in_skill = |skill: &RootFolder| {
             let is_in_a_skill =
                 |real: &PathBuf| self.skills.iter().any(|skill| real.starts_with(skill.path()));
@@ -96,8 +99,8 @@ impl ReadableFiles {
         self.visible(entries.map(|entry| entry.path()).collect()).map_err(|error| error.to_string())
     }
 
-    fn shown<'p>(&self, place: &'p Path) -> std::path::Display<'p> {
-        place.strip_prefix(self.project.path()).unwrap_or(place).display()
+    fn shown(&self, place: &Path) -> String {
+        windows::with_slashes(place.strip_prefix(self.project.path()).unwrap_or(place))
     }
 
     pub fn read(&self, path: &str, offset: u64) -> Result<String, String> {

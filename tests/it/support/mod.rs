@@ -271,13 +271,23 @@ impl Repo {
     }
 }
 
+/// `path` as navyk writes it into a prompt or a command, on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_str().unwrap().replace('\\', "/")
+}
+
+/// The `file://` address of `path`.
+pub fn file_url(path: &Path) -> String {
+    format!("file:///{}", slashed(path).trim_start_matches('/'))
+}
+
 pub fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = ignore::WalkBuilder::new(folder)
         .standard_filters(false)
         .filter_entry(|entry| entry.file_name() != ".git")
         .build();
     let files = entries.flatten().filter(|entry| entry.file_type().unwrap().is_file());
-    let relative = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
+    let relative = |path: &Path| slashed(path.strip_prefix(folder).unwrap());
     files.map(|entry| (relative(entry.path()), fs::read(entry.path()).unwrap())).collect()
 }
 
