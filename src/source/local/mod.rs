@@ -143,17 +143,9 @@ impl LocalSource {
             let path = folder.child(&format!("{name}{extension}")).ok()?;
             let kind = kind_of(fs::symlink_metadata(path.under(self.root.path())).ok()?.file_type());
             discover::identify(self, &path, kind)
-                .filter(|skill| *skill.name == *name && self.is_spelled(&path))
+                .filter(|skill| *skill.name == *name && is_spelled(&path.under(self.root.path())))
         };
         extensions.filter_map(probe).collect()
-    }
-
-    /// False where the file system found `path` only by ignoring its case.
-    fn is_spelled(&self, path: &RelPath) -> bool {
-        let place = path.under(self.root.path());
-        cfg!(target_os = "linux")
-            || place.is_symlink()
-            || dunce::canonicalize(&place).is_ok_and(|real| real.ends_with(path.file_name()))
     }
 
     /// The skill that `source.path` names.
@@ -263,6 +255,13 @@ impl Source for LocalSource {
     }
 }
 
+/// False where the file system found `place` only by ignoring its case.
+fn is_spelled(place: &Path) -> bool {
+    cfg!(target_os = "linux")
+        || place.is_symlink()
+        || dunce::canonicalize(place).is_ok_and(|real| real.file_name() == place.file_name())
+}
+
 fn kind_of(kind: fs::FileType) -> EntryKind {
     match kind {
         _ if kind.is_dir() => EntryKind::Folder,
@@ -280,7 +279,9 @@ impl FileTree for LocalSource {
     }
 
     fn entry_kind(&self, folder: &RelPath, name: &str) -> Option<EntryKind> {
-        Some(kind_of(fs::symlink_metadata(folder.under(self.root.path()).join(name)).ok()?.file_type()))
+        let place = folder.under(self.root.path()).join(name);
+        let kind = kind_of(fs::symlink_metadata(&place).ok()?.file_type());
+        is_spelled(&place).then_some(kind)
     }
 
     fn is_skills_folder(&self, folder: &RelPath) -> bool {
