@@ -133,6 +133,10 @@ pub struct DigestCache {
 
 impl DigestCache {
     pub fn load(path: PathBuf) -> Self {
+        // Windows shows no time of the last change, so a file that got its old time back would pass for unchanged.
+        if cfg!(windows) {
+            return Self::default();
+        }
         let bytes = fs::read(&path).unwrap_or_default();
         let entries = bytes.chunks_exact(40).filter_map(|entry| {
             let (stamp, digest) = entry.split_first_chunk()?;
