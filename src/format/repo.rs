@@ -170,16 +170,15 @@ impl RepoPrefix {
     pub fn covers(&self, repo: &Repo) -> bool {
         // A link in an allowed folder must not lead to a repository outside it.
         let real = |identity: &str| {
-            let path = identity.strip_prefix("file:")?;
-            // An identity has no last slash, which the root of a disk needs.
-            let end = if path.is_empty() || (cfg!(windows) && path.ends_with(':')) { "/" } else { "" };
-            dunce::canonicalize(format!("{path}{end}")).ok()
+            identity
+                .strip_prefix("file:")
+                .and_then(|path| dunce::canonicalize(if path.is_empty() { "/" } else { path }).ok())
         };
         if let Some(repo) = real(&repo.identity) {
             return real(&self.identity).is_some_and(|folder| repo.starts_with(folder));
         }
         repo.identity
-            .strip_prefix(&self.identity)
+            .strip_prefix(self.identity.trim_end_matches('/'))
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
@@ -223,7 +222,9 @@ fn without_suffix(path: &str) -> &str {
 /// On disk `x` and `x.git` can be two repositories, so only the `.git` folder of a checkout is dropped.
 fn path_identity(path: &str) -> String {
     let path = if cfg!(windows) { &in_windows_spelling(path) } else { path };
-    format!("file:{}", path.trim_end_matches('/').trim_end_matches("/.git"))
+    let path = path.trim_end_matches('/').trim_end_matches("/.git");
+    // `C:` alone would be the working folder, and not the root of the drive.
+    format!("file:{path}{}", if cfg!(windows) && path.ends_with(':') { "/" } else { "" })
 }
 
 /// One spelling for `C:\x`, `c:/x`, and the `/C:/x` of a URL.
