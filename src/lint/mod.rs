@@ -7,7 +7,7 @@ mod imports;
 mod listing;
 mod paths;
 mod project;
-mod secrets;
+pub mod secrets;
 mod spec;
 mod tags;
 mod target;
