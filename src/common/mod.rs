@@ -14,8 +14,10 @@ pub mod limits;
 pub mod name;
 pub mod options;
 pub mod parallel;
+pub mod portable;
 pub mod rule;
 pub mod text;
+pub mod windows;
 pub mod words;
 pub mod write_lock;
 

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::LintedSkill;
-use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limits, words};
+use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limits, portable, words};
 use crate::format::markdown::Markdown;
 use crate::format::marketplace::MANIFESTS;
 use crate::format::references::{self, Start, TextPlace};
@@ -54,6 +54,8 @@ pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
     };
     found.extend(checker.problems(&main));
     found.extend(checker.missing_options(&main));
+    found
+        .extend(portable::check_files(checker.files.iter()).err().map(|error| skill.location().blame(error)));
     let is_read = |own: &&RelPath| {
         references::is_markdown(own) && !own.eq_ignore_ascii_case(SKILL_MD) && !intent::is_sample(own)
     };

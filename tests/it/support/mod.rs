@@ -24,6 +24,10 @@ pub const LOCK: &str = ".sourcecraft/ai.lock";
 pub const RECORD: &str = ".claude/skills/.navyk.json";
 pub const GATE: &str = "sync --locked --check";
 
+/// The variables that programs get from the real machine. Windows needs all of them.
+const INHERITED: &[&str] =
+    if cfg!(windows) { &["PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"] } else { &["PATH"] };
+
 const IDENTITY: [&str; 4] = ["-c", "user.name=test", "-c", "user.email=test@example.test"];
 
 /// A valid SKILL.md without inputs.
@@ -147,7 +151,12 @@ impl Repo {
         command
             .current_dir(&self.path)
             .env_clear()
-            .envs(std::env::vars().filter(|(name, _)| ["PATH", "SYSTEMROOT"].contains(&&**name)));
+            .envs(std::env::vars().filter(|(name, _)| INHERITED.contains(&&*name.to_uppercase())));
+        if cfg!(windows) {
+            command
+                .env("USERPROFILE", self.top().join("home"))
+                .env("APPDATA", self.top().join("home").join(".config"));
+        }
         command
             .env("HOME", self.top().join("home"))
             .env("NAVYK_CACHE_DIR", self.cache())
@@ -262,13 +271,23 @@ impl Repo {
     }
 }
 
+/// `path` as navyk writes it into a prompt or a command, on every system.
+pub fn slashed(path: &Path) -> String {
+    path.to_str().unwrap().replace('\\', "/")
+}
+
+/// The `file://` address of `path`.
+pub fn file_url(path: &Path) -> String {
+    format!("file:///{}", slashed(path).trim_start_matches('/'))
+}
+
 pub fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     let entries = ignore::WalkBuilder::new(folder)
         .standard_filters(false)
         .filter_entry(|entry| entry.file_name() != ".git")
         .build();
     let files = entries.flatten().filter(|entry| entry.file_type().unwrap().is_file());
-    let relative = |path: &Path| path.strip_prefix(folder).unwrap().to_str().unwrap().replace('\\', "/");
+    let relative = |path: &Path| slashed(path.strip_prefix(folder).unwrap());
     files.map(|entry| (relative(entry.path()), fs::read(entry.path()).unwrap())).collect()
 }
 
