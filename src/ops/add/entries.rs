@@ -93,14 +93,9 @@ impl<'a> EntryAdder<'a> {
             self.rename(path, former, name)?;
         }
         pin.iter().for_each(|pin| self.lock(name, pin, existing.is_none()));
-        if let (Some(violation), Some(_)) = (spec_violation(name), &pin) {
-            notes.push(format!("its name {violation}, so some agents skip it; `--as NAME` gives it another"));
-        }
+        notes.extend(pin.as_ref().and(name_warning(name)));
         let added = AddedSkill {
-            source: match rank.origin {
-                Origin::System | Origin::Catalog => format!("navyk's {} skills", rank.origin),
-                Origin::Import | Origin::Local | Origin::User => summary.described.clone(),
-            },
+            source: source_in_words(&summary),
             outside: pin.as_ref().map(|pin| pin.outside.carried.clone()).unwrap_or_default(),
             commit: pin.map(|pin| pin.commit),
             is_new: existing.is_none() || moves || is_renamed,
@@ -219,4 +214,16 @@ impl<'a> EntryAdder<'a> {
         }
         Ok(new.clone())
     }
+}
+
+fn source_in_words(skill: &SkillSummary) -> String {
+    match skill.rank.origin {
+        Origin::System | Origin::Catalog => format!("navyk's {} skills", skill.rank.origin),
+        Origin::Import | Origin::Local | Origin::User => skill.described.clone(),
+    }
+}
+
+/// Lint is silent about an import's name, which only its authors can mend.
+fn name_warning(name: &SkillName) -> Option<String> {
+    Some(format!("its name {}, so some agents skip it; `--as NAME` gives it another", spec_violation(name)?))
 }
