@@ -3,7 +3,7 @@
 use git2::Oid;
 
 use super::objects::{Blob, ObjectReader, ObjectStore};
-use crate::common::{Error, ErrorKind, RelPath, Result, Rule, limits, portable};
+use crate::common::{Error, ErrorKind, RelPath, Result, Rule, limits};
 use crate::format::skill::LOWER_CASE_SKILL_MD;
 use crate::format::skill::carried::carried_path;
 use crate::format::skill::discover::EntryKind;
@@ -183,7 +183,7 @@ impl CommitTree {
         for blob in &mut walk.found.blobs[walk.found.own..] {
             blob.path = carried_path(&blob.path);
         }
-        portable::check_files(walk.found.blobs.iter().map(|blob| &blob.path))?;
+
         Ok(walk.found)
     }
 

@@ -115,3 +115,27 @@ mod batch_files {
         assert_has(&app.ok("run a"), &["More."]);
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_pin_that_has_such_files_already_opens_with_any_cache() {
+    use sha2::{Digest, Sha256};
+    let app = Repo::project();
+    let upstream = app.upstream("up", &["a"]);
+    let commit = upstream.write("skills/a/aux.md", "Notes.\n").commit();
+    let digest = |text: String| format!("sha256:{}", hex::encode(Sha256::digest(text)));
+    let line = |file: &str| format!("{} 644 {file}\n", digest(upstream.read(&format!("skills/a/{file}"))));
+    let digest = digest(line("SKILL.md") + &line("aux.md"));
+    let pin = format!("{{name: a, repo: ../up, path: skills/a, commit: '{commit}', digest: '{digest}'}}");
+    app.write(AI, "skills:\n- source: {repo: ../up, path: skills/a}\n").write(CONFIG, "agents: [claude]");
+    app.write(LOCK, format!("version: 1\nskills:\n- {pin}\n")).ok("sync --locked");
+    assert_eq!(app.read(".claude/skills/a/aux.md"), "Notes.\n");
+    // The cache has that version now, and a new pin of it is refused all the same.
+    app.beside("other").refuses("add ../up --skill a", 1).says(&["`aux.md` is reserved", "a fork"]);
+
+    upstream.git(&["mv", "skills/a/aux.md", "skills/a/notes.md"]);
+    upstream.commit();
+    app.drop_cache();
+    let updated = app.ok("update");
+    assert!(updated.contains("aux.md") && !updated.contains("SKILL.md"), "{updated}");
+}

@@ -9,7 +9,7 @@ use super::needs::SkillNeeds;
 use crate::cache::{Cache, Snapshot};
 use crate::common::{
     Diagnostic, Digest, Error, Network, Options, RelPath, Result, SpecialCase, TextFile, file_lock, fs,
-    limits, locked, parallel,
+    limits, locked, parallel, portable,
 };
 use crate::config::{FOLDER, GitPath, Outside, Pin, ProjectLayout, SettingsFiles};
 use crate::format::{Commit, FileEntry, GitRef, Repo, SKILL_MD, SkillForm};
@@ -181,7 +181,12 @@ impl Fetcher {
     ) -> Vec<Result<Download>> {
         let in_cache =
             |cache: &Cache, request: &FetchRequest, commit: &Commit| cached(cache, request, commit, verify);
-        self.gather(requests, network, in_cache, download::fetch)
+        let downloads = self.gather(requests, network, in_cache, download::fetch);
+        requests
+            .iter()
+            .zip(downloads)
+            .map(|(request, download)| refuse_unportable(request, download?))
+            .collect()
     }
 
     /// What each of `requests` needs beyond its folder, in order.
@@ -259,6 +264,17 @@ impl Fetcher {
         // An equal request may have spelled the repository in another way.
         Ok(Download { pin: Pin { source: request.source, ..download.pin }, ..download })
     }
+}
+
+/// Only a new pin is refused, so that a project keeps whatever it has.
+fn refuse_unportable(request: &FetchRequest, download: Download) -> Result<Download> {
+    if request.digest.is_none() {
+        portable::check_files(download.snapshot.files().iter().map(|file| &file.path)).map_err(|error| {
+            let message = format!("cannot import {}: {}", request.source, error.message);
+            Error { message, ..error }.hint("import a version or a fork in which it is renamed")
+        })?;
+    }
+    Ok(download)
 }
 
 fn not_cached(what: &impl std::fmt::Display) -> Error {
