@@ -1,6 +1,7 @@
 //! Checks a project, or any files and folders of skills, with the readers and the resolver that `run` uses.
 
 mod content;
+mod files;
 pub mod fix;
 
 mod imports;
@@ -55,7 +56,7 @@ impl<'a> LintedSkill<'a> {
     fn check(&self) -> Vec<Diagnostic> {
         let mut found = vec![];
         spec::check(self, &mut found);
-        paths::check(self, &mut found);
+        files::check(self, &mut found);
         tags::check(self, &mut found);
         content::check(self, &mut found);
         if self.listing.may_have_cases {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use crate::common::{Diagnostic, Rule, TextFile, limits};
+use crate::common::{Diagnostic, Location, Rule, TextFile, limits};
 
 /// A prefix, the least number of characters after it, and what it starts.
 const KINDS: &[(&str, usize, &str)] = &[
@@ -29,8 +29,17 @@ const KINDS: &[(&str, usize, &str)] = &[
 ];
 
 /// The files in which tools keep passwords and keys, which need have no prefix.
-const CREDENTIALS_FILES: &[&str] =
-    &[".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", "id_rsa", "id_ecdsa", "id_ed25519"];
+const CREDENTIALS_FILES: &[&str] = &[
+    ".dev.vars",
+    ".netrc",
+    "_netrc",
+    ".pgpass",
+    ".pypirc",
+    ".git-credentials",
+    "id_rsa",
+    "id_ecdsa",
+    "id_ed25519",
+];
 const SAMPLE_WORDS: &[&str] = &["example", "sample", "template", "dist"];
 
 /// What documentation writes in place of a real token.
@@ -43,9 +52,18 @@ static PREFIXES: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
 /// Whether `name` is one of those files, or such as `.env`, `.env.local` or `prod.env`, and no sample of one.
 pub fn is_credentials_file(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let is_env = name.starts_with(".env.") || name.ends_with(".env");
+    let is_env =
+        name.strip_prefix(".env").is_some_and(|rest| rest == "rc" || !rest.starts_with(char::is_alphabetic))
+            || name.ends_with(".env");
     let is_sample = name.split(['.', '-', '_']).any(|word| SAMPLE_WORDS.contains(&word));
     (is_env && !is_sample) || CREDENTIALS_FILES.contains(&&*name)
+}
+
+/// The problem with such a file, which messages call `shown`.
+pub fn credentials_file(shown: String) -> Diagnostic {
+    let report =
+        Location::path(shown).report(Rule::Secret, "a file of this name is where credentials are kept");
+    report.help("move it away or have git ignore it; a sample's name can end in `.example`")
 }
 
 pub fn check(file: &Arc<TextFile>, found: &mut Vec<Diagnostic>) {

@@ -5,9 +5,10 @@ mod intent;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::LintedSkill;
-use crate::common::{Diagnostic, Location, RelPath, Rule, Span, SpannedText, limits, portable, words};
+use crate::common::{Diagnostic, RelPath, Rule, Span, SpannedText, TextFile, limits, words};
 use crate::format::markdown::Markdown;
 use crate::format::marketplace::MANIFESTS;
 use crate::format::references::{self, Start, TextPlace};
@@ -20,7 +21,7 @@ const LIKENESS: f64 = 0.85;
 /// Proposals cost a comparison with each file, so a text gets only this many.
 const PROPOSALS: usize = 50;
 
-struct PathChecker<'a> {
+pub struct PathChecker<'a> {
     linted: &'a LintedSkill<'a>,
     /// The folder that its paths start from. Like the others here, it starts from the repository's root.
     folder: RelPath,
@@ -40,51 +41,35 @@ struct CheckedText<'a> {
     named_neighbours: OnceCell<Vec<RelPath>>,
 }
 
-pub fn check(linted: &LintedSkill, found: &mut Vec<Diagnostic>) {
-    let (skill, disk) = (linted.skill, linted.disk);
-    let Some(folder) = disk.root.relative(&linted.folder) else { return };
-    let files = &linted.listing.files;
-    let checker = PathChecker { linted, folder, files, plugin: OnceCell::new() };
-    let main = CheckedText {
-        source: &skill.body.source,
-        markdown: &linted.body,
-        file: checker.folder.join(SKILL_MD),
-        is_main: true,
-        named_neighbours: OnceCell::new(),
-    };
-    found.extend(checker.problems(&main));
-    found.extend(checker.missing_options(&main));
-    found
-        .extend(portable::check_files(checker.files.iter()).err().map(|error| skill.location().blame(error)));
-    let is_read = |own: &&RelPath| {
-        references::is_markdown(own) && !own.eq_ignore_ascii_case(SKILL_MD) && !intent::is_sample(own)
-    };
-    for own in checker.files.iter().filter(is_read) {
-        let file = checker.folder.unchecked_child(own);
-        let text = match crate::common::fs::read_source(&own.under(&linted.folder), file.to_string()) {
-            Ok(Some(text)) if skill.included.iter().all(|included| included.path != text.path) => text,
-            Err(problem) if problem.rule == Rule::Unavailable => {
-                found.push(problem);
-                continue;
-            }
-            _ => continue,
+impl<'a> PathChecker<'a> {
+    /// `folder` is the skill's, from the repository's root.
+    pub fn new(linted: &'a LintedSkill, folder: RelPath) -> Self {
+        Self { linted, folder, files: &linted.listing.files, plugin: OnceCell::new() }
+    }
+
+    pub fn check_body(&self) -> Vec<Diagnostic> {
+        let main = CheckedText {
+            source: &self.linted.skill.body.source,
+            markdown: &self.linted.body,
+            file: self.folder.join(SKILL_MD),
+            is_main: true,
+            named_neighbours: OnceCell::new(),
         };
-        let (source, markdown) =
-            (&SpannedText::verbatim(&text, 0..text.text.len()), &Markdown::new(&text.text));
-        let named_neighbours = OnceCell::new();
-        let problems = checker.problems(&CheckedText {
-            source,
-            markdown,
-            file: file.clone(),
-            is_main: false,
-            named_neighbours,
-        });
-        // A message would quote the file, so git is asked once there is one.
-        match if problems.is_empty() { Ok(true) } else { disk.is_ignored(&file) } {
-            Ok(true) => {}
-            Ok(false) => found.extend(problems),
-            Err(error) => found.push(Location::path(&*file).blame(error)),
+        [self.problems(&main), self.missing_options(&main)].concat()
+    }
+
+    /// Checks the `text` of the skill's file `own`, if that is one which an agent follows.
+    pub fn check_file(&self, own: &RelPath, text: &Arc<TextFile>) -> Vec<Diagnostic> {
+        if !references::is_markdown(own) || intent::is_sample(own) {
+            return vec![];
         }
+        self.problems(&CheckedText {
+            source: &SpannedText::verbatim(text, 0..text.text.len()),
+            markdown: &Markdown::new(&text.text),
+            file: self.folder.unchecked_child(own),
+            is_main: false,
+            named_neighbours: OnceCell::new(),
+        })
     }
 }
 

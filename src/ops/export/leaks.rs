@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::common::{Diagnostic, Error, IoContext, Location, Result, Rule, Severity, TextFile, limits};
+use crate::common::{Diagnostic, Error, IoContext, Result, Severity, TextFile, limits};
 use crate::format::SKILL_MD;
 use crate::lint::secrets;
 use crate::prompt::PromptPlan;
@@ -52,11 +52,7 @@ pub fn refuse_secrets(
     let (root, mut found) = (&resolved.disk.root, vec![]);
     for source in sources(plan, copy) {
         if secrets::is_credentials_file(&source.file_name().unwrap_or_default().to_string_lossy()) {
-            let report = Location::path(root.show(&source))
-                .report(Rule::Secret, "a file of this name is where credentials are kept");
-            found.push(
-                report.help("move it away or have git ignore it; a sample's name can end in `.example`"),
-            );
+            found.push(secrets::credentials_file(root.show(&source)));
         }
     }
     if seeks_tokens {

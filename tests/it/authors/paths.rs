@@ -79,3 +79,18 @@ fn reference_files_are_read_unless_git_ignores_them() {
     let run = app.navyk("lint skills");
     assert_has(&(run.out + &run.err), &["references/guide.md:3:1", "did you mean `../scripts/fill.py`?"]);
 }
+
+#[test]
+fn secrets_are_sought_in_every_text_file_that_git_does_not_ignore() {
+    let token = format!("T=ghp_{}", "aB3dE5fG7hI9".repeat(3));
+    let in_text = ["scripts/a.sh", "references/pg.md", "assets/settings.json"].map(|file| (file, &*token));
+    let by_name = [".env", ".envrc", ".env~", "scripts/.env_local"].map(|file| (file, "A=b"));
+    for (file, text) in in_text.into_iter().chain(by_name) {
+        let (app, path) = (pack(""), format!("skills/a/{file}"));
+        app.write("skills/a/.env.example", "A=")
+            .write("skills/a/.environment", "")
+            .ok("lint --strict skills");
+        app.write(&path, text).refuses("lint --strict skills", 1).prints(&["[secret]", &path]);
+        app.write(".gitignore", &path).ok("lint --strict skills");
+    }
+}
