@@ -111,7 +111,8 @@ fn passed_over(left_out: &[LeftOut], notes: &[String]) {
 fn announce(skill: &AddedSkill) {
     let commit = skill.commit.as_ref().map(|commit| format!(" at {}", commit.short())).unwrap_or_default();
     if !skill.is_new {
-        return output::status("Present", &format!("{}{commit}", skill.name));
+        output::status("Present", &format!("{}{commit}", skill.name));
+        return skill.notes.iter().for_each(|line| output::status("", line));
     }
     output::status("Added", &format!("{} from {}{commit}", skill.name, skill.source));
     let mut lines = Vec::from_iter(skill.reason.iter().map(|reason| format!("because {reason}")));

@@ -123,8 +123,9 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
-        let (file, synced) = ops::convert(&global.project()?, &self.name)?;
-        super::scaffold::created(global, &[file]).map(|()| super::sync::aftermath(&synced))
+        let project = global.project()?;
+        let (file, synced) = ops::convert(&project, &self.name)?;
+        super::scaffold::created(global, &project, &file).map(|()| super::sync::aftermath(&synced))
     }
 }
 

@@ -17,7 +17,7 @@ use crate::project::Project;
 )]
 pub struct Init {
     /// Fill this agent's folder on every sync
-    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", num_args = 1.., value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), value_delimiter = ',')]
     agents: Vec<&'static Agent>,
     /// Inherit this repository's skills and settings
     #[arg(long, value_name = "SOURCE")]
@@ -48,9 +48,9 @@ pub struct New {
     triggers: bool,
 }
 
-pub fn created(global: &GlobalArgs, files: &[RelPath]) -> Result<()> {
-    files.iter().for_each(|file| output::status("Created", file));
-    if global.json { output::json(&serde_json::json!({"created": files})) } else { Ok(()) }
+pub fn created(global: &GlobalArgs, project: &Project, file: &RelPath) -> Result<()> {
+    output::status("Created", &project.show(file));
+    if global.json { output::json(&serde_json::json!({"created": [file]})) } else { Ok(()) }
 }
 
 /// Asks whether to take the agents that the project shows signs of. With nobody to ask, it only names them.
@@ -104,10 +104,8 @@ impl Init {
 impl New {
     pub fn run(self, global: &GlobalArgs) -> Result<()> {
         let folder = self.folder.as_ref().map(|folder| fs::from(&global.directory, folder));
-        created(
-            global,
-            &[ops::new_skill(&global.project()?, &self.name, folder.as_deref(), self.triggers)?],
-        )?;
+        let project = global.project()?;
+        created(global, &project, &ops::new_skill(&project, &self.name, folder.as_deref(), self.triggers)?)?;
         let target =
             self.folder.map_or(self.name.clone(), |folder| windows::with_slashes(&folder.join(&self.name)));
         output::note(&format!("edit it, then try `navyk run {}`", escape::shell_word(&target)));

@@ -18,7 +18,7 @@ pub const NO_AGENTS: &str = "no agents are set, so no folder is filled; run `nav
 #[command(after_help = "Examples:\n  navyk sync --agent claude --agent codex\n  navyk sync --locked --check")]
 pub struct Sync {
     /// Also fill this agent's folder, from now on
-    #[arg(long = "agent", value_name = "AGENT", value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), value_delimiter = ',')]
+    #[arg(long = "agent", value_name = "AGENT", num_args = 1.., value_parser = Agent::named, add = ArgValueCandidates::new(super::complete::agents), value_delimiter = ',')]
     agents: Vec<&'static Agent>,
     /// Write nothing, and exit with 1 if anything is out of date
     #[arg(long, conflicts_with = "force")]

@@ -101,9 +101,8 @@ fn parse(reader: &mut Reader) -> Node {
     let file: &Arc<TextFile> = reader.file;
     if let Some(marker) = conflict_markers::first(&file.text) {
         let found = file.report(&marker, Rule::MergeConflict, format!("{} has a merge conflict", file.path));
-        reader
-            .problems
-            .push(found.help("run `navyk sync`; if the markers have been committed, settle them by hand"));
+        let help = "run `navyk sync` in the project that has this file; if the markers have been committed, settle them by hand";
+        reader.problems.push(found.help(help));
         return Node::default();
     }
     let mut document = yaml::parse(file).unwrap_or_else(|found| {

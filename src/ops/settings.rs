@@ -116,12 +116,13 @@ fn not_declared(resolver: &Resolver, name: &str, declared: &[Option<SkillName>])
     let hint = match resolver.known().get(name).map(|resolved| &resolved.files) {
         Some(skill_files) => match skill_files.local() {
             _ if skill_files.is_inherited() => format!("it is inherited; {disable}"),
-            Some((path, _)) => format!("it is a local skill: delete {path}, then run `navyk sync`"),
+            Some((path, _)) => {
+                format!("it is a local skill: delete {}, then run `navyk sync`", resolver.project.show(path))
+            }
 
             _ => format!("it is bundled with navyk; {disable}"),
         },
-        None => words::did_you_mean(name, declared.iter().flatten().map(|name| &**name))
-            .unwrap_or_else(|| "`navyk list` shows what there is".to_owned()),
+        None => resolver.hint_for_unknown(name, declared.iter().flatten().map(|name| &**name)),
     };
     Error::usage(format!("ai.yaml has no entry for `{name}`")).hint(hint)
 }

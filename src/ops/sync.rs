@@ -94,13 +94,17 @@ pub fn cache_dir(project: &Project) -> Result<PathBuf> {
     project.options.cache_folder().map(PathBuf::from)
 }
 
-/// Removes what has not been used for `days`, apart from what `project` and the user have locked. `None` removes everything.
+/// Removes what has not been used for `days`, apart from what `project`, those within it and the user have locked.
+/// `None` removes everything.
 pub fn cache_prune(project: &Project, days: Option<u32>) -> Result<Pruned> {
     let lock = days.map(|_| project.settings.sound_lock()).transpose()?;
-    let users = lock.and(project.users_set()).and_then(|users| users.settings.lock.as_ref().ok());
+    let roots = if days.is_some() { project.nested_roots()? } else { vec![] };
+    let nested: Vec<Project> =
+        roots.iter().filter(|root| !root.is_root()).filter_map(|root| project.beside(root).ok()).collect();
+    let others = lock.and(project.users_set()).into_iter().chain(&nested);
     let pins = lock
         .into_iter()
-        .chain(users)
+        .chain(others.filter_map(|other| other.settings.lock.as_ref().ok()))
         .flat_map(|lock| lock.skills.iter().map(|(_, pin)| pin).chain(&lock.bases));
     let kept: Vec<_> = pins.collect();
     Cache::new(project.options.cache_folder()?).prune(DAY * days.unwrap_or(0), &kept, &project.options)

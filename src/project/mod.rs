@@ -112,6 +112,20 @@ impl Project {
         project
     }
 
+    /// The same with them.
+    pub(crate) fn with_users_set(&self) -> Self {
+        let mut project = self.clone();
+        if project.options.scope == Scope::Repository {
+            project.options.scope = Scope::RepositoryAndUser;
+        }
+        project
+    }
+
+    /// Its file `path`, for a user who has to find it. Their own set lies elsewhere than where they work.
+    pub(crate) fn show(&self, path: &RelPath) -> String {
+        self.layout().home.as_ref().map_or(path.to_string(), |home| home.show(&path.under(self.root())))
+    }
+
     pub(crate) fn pointing_at(mut self, disk: Arc<LocalSource>, skill: SkillPath) -> Self {
         self.pointed.push((disk, skill));
         self

@@ -4,7 +4,7 @@ use super::Resolver;
 use crate::common::{
     Diagnostic, Location, Network, RelPath, Result, Rule, Severity, SkillName, escape, fold, words,
 };
-use crate::config::{GitPath, Pin};
+use crate::config::{AiEntry, EntrySource, GitPath, Pin};
 use crate::format::skill::carried;
 use crate::source::{FetchRequest, SkillNeeds};
 
@@ -46,7 +46,14 @@ impl Resolver<'_> {
             let gap = report(
                 "names files by their place in its source, and its pin does not provide for that".to_owned(),
             );
-            gaps.push(gap.help(format!("`navyk update {}` brings them", escape::shell_word(name))));
+            let update = format!("`navyk update {}`", escape::shell_word(name));
+            let own = &self.project.settings.ai.entries;
+            let is_own =
+                |entry: &AiEntry| matches!(&entry.source, EntrySource::Git(git) if *git == pin.source);
+            gaps.push(gap.help(match own.iter().any(is_own) {
+                true => format!("{update} brings them"),
+                false => format!("{update} in the base brings them, and then `navyk update --base` here"),
+            }));
         }
         for (paths, verb) in
             [(needs.outside.skills().to_vec(), "names files of"), (Vec::from_iter(needs.called), "calls")]

@@ -208,6 +208,6 @@ impl<'p> Resolver<'p> {
             ));
         }
         let names = known.names().chain(self.shared.routes.keys().map(String::as_str));
-        error.hint(words::did_you_mean(name, names).unwrap_or("`navyk list` shows what there is".to_owned()))
+        error.hint(self.hint_for_unknown(name, names))
     }
 }

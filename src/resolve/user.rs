@@ -3,11 +3,25 @@
 use std::sync::Arc;
 
 use super::{InclusionReason, Reach, Resolution, ResolvedSkill, Resolver, SkillQuery};
-use crate::common::{Diagnostic, Location, Result, Rule};
+use crate::common::{Diagnostic, Location, Result, Rule, words};
 
 impl<'p> Resolver<'p> {
     pub(crate) fn users_resolver(&self) -> Option<Result<Resolver<'p>>> {
         self.project.users_set().map(Resolver::new)
+    }
+
+    /// What to say of a `name` that the project lacks: a near one, or that it is the user's own.
+    pub(crate) fn hint_for_unknown<'n>(
+        &self,
+        name: &str,
+        known: impl Iterator<Item = &'n str> + Clone,
+    ) -> String {
+        let with_users = self.project.with_users_set();
+        let users = with_users.users_set().and_then(|users| Resolver::new(users).ok());
+        if users.is_some_and(|users| users.summaries().iter().any(|summary| *summary.name == *name)) {
+            return "it is one of your own skills; add `-g`".to_owned();
+        }
+        words::did_you_mean(name, known).unwrap_or("`navyk list` shows what there is".to_owned())
     }
 
     /// Adds the user's skills to `out`, which has the repository's answer to `query`.

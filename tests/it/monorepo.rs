@@ -169,3 +169,11 @@ fn test_goes_through_the_projects_that_have_cases_and_writes_one_document() {
         &["<failure", "name=\"broken/navyk\"", "file=\"services/web/.sourcecraft/tests/a.yaml\""],
     );
 }
+
+#[test]
+fn pruning_the_cache_at_the_top_keeps_the_pins_of_nested_projects() {
+    let (top, web, _) = monorepo();
+    web.ok("add ../../../up --skill b");
+    top.ok("cache prune --days 0");
+    top.ok("sync --recursive --offline --locked --check");
+}

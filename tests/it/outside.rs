@@ -287,6 +287,10 @@ fn a_pin_of_the_first_lock_keeps_its_files_until_it_is_updated() {
     app.refuses("sync", 0);
     assert_eq!(files_of_copy(&app), ["SKILL.md"]);
     app.navyk("lint").exits(0).prints(&["`navyk update tidy` brings them"]);
+    app.save();
+    let heir = app.beside("heir");
+    heir.ok(&format!("init --extends {}", app.path.display()));
+    heir.navyk("lint").exits(0).prints(&["`navyk update tidy` in the base brings them"]);
     app.ok("update");
     assert_has(&app.read(LOCK), &["version: 2\n"]);
     assert_reaches(&app, "Guide.");

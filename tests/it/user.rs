@@ -320,3 +320,17 @@ fn a_repository_inherits_folders_and_a_users_set_does_not() {
     app.ok("init -g --extends ../base --agent claude");
     assert!(app.has("../home/.claude/skills/b") && !app.has("../home/new"));
 }
+
+#[test]
+fn messages_about_a_users_skill_lead_to_it() {
+    let (app, _, _) = machine(&["a"]);
+    app.ok("init --agent claude codex");
+    app.ok("add -g ../up --skill a");
+    for line in ["update a", "patch a", "set a --instructions Brief.", "remove a"] {
+        app.refuses(line, 2).says(&["one of your own skills; add `-g`"]);
+    }
+    app.navyk("new -g own").exits(0).says(&["~/.config/navyk/skills/own/SKILL.md"]);
+    app.refuses("remove -g own", 2).says(&["delete ~/.config/navyk/skills/own"]);
+    app.ok("disable -g a");
+    app.navyk("add -g ../up --skill a").exits(0).says(&["it is disabled"]);
+}

@@ -21,7 +21,9 @@ use super::list::InputView;
 use super::sync_report::SyncReport;
 use super::test::{self, Rerouted};
 use super::transaction::{self, SyncScope, Transaction};
-use crate::common::{Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, name, parallel, words};
+use crate::common::{
+    Diagnostic, Error, Network, RelPath, Result, Rule, SkillName, escape, name, parallel, words,
+};
 use crate::config::{Agent, EntrySource};
 use crate::format::versions::VersionRange;
 use crate::format::{Capabilities, Commit, Repo};
@@ -262,8 +264,14 @@ fn enter_all(
     transaction.add_entries(&new).map(|()| skills)
 }
 
+/// Adds to each of `skills` what will keep it from working.
 fn name_gaps(future: &Project, skills: &mut [AddedSkill]) -> Result<()> {
     let (resolver, lock) = (Resolver::new(future)?, future.settings.sound_lock()?);
+    for skill in skills.iter_mut().filter(|skill| !resolver.shared.is_enabled(&skill.name)) {
+        skill
+            .notes
+            .push(format!("it is disabled; `navyk enable {}` ends that", escape::shell_word(&skill.name)));
+    }
     for skill in skills.iter_mut().filter(|skill| skill.is_new && skill.commit.is_some()) {
         skill.gaps = lock.get(&skill.name).map(|pin| resolver.gaps_of(&skill.name, pin)).unwrap_or_default();
     }

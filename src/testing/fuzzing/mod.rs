@@ -308,7 +308,8 @@ pub fn linted_skill(text: &str) {
 
 /// Three versions of a text, with a form feed between them. A side that changes nothing leaves the other as it is.
 pub fn merges(text: &str) {
-    let mut parts = text.split('\x0c');
+    let file = file(text);
+    let mut parts = file.text.split('\x0c');
     let [ancestor, ours, theirs] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let ancestors = conflict_markers::sides(ancestor);
     assert!(ancestor.contains("<<<<<<<") || ancestors == [ancestor; 2]);
