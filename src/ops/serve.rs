@@ -1,6 +1,7 @@
 //! What an agent may ask for by itself, as over MCP. Nothing here pins or writes.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
@@ -92,10 +93,13 @@ pub fn signatures(project: &Project) -> Result<Vec<SkillSignature>> {
 
 /// A number that changes whenever an agent would be served something else.
 pub fn fingerprint(project: &Project) -> Result<u64> {
-    let mut hasher = DefaultHasher::new();
+    let (mut hasher, mut hashed) = (DefaultHasher::new(), HashSet::new());
     for resolved in &Resolver::new(project)?.all(Reach::Available).skills {
         (&resolved.skill.name, &resolved.skill.file.text).hash(&mut hasher);
-        resolved.entries.iter().for_each(|entry| entry.file.text.hash(&mut hasher));
+        // Thousands of entries may stand in one file.
+        for entry in resolved.entries.iter().filter(|entry| hashed.insert(Arc::as_ptr(&entry.file))) {
+            entry.file.text.hash(&mut hasher);
+        }
     }
     // A locked import that is not cached yet has no text to go by.
     for (_, pin) in project.settings.lock.iter().flat_map(|lock| &lock.skills) {
