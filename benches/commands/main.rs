@@ -33,6 +33,7 @@ fn against_peers() {
 }
 
 fn main() {
+    std::fs::copy(env!("CARGO_BIN_EXE_navyk"), measure::NAVYK).unwrap();
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let parts: [(&str, fn()); 5] = [
         ("peers", against_peers),

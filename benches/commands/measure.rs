@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use crate::support::Repo;
 
-pub const NAVYK: &str = env!("CARGO_BIN_EXE_navyk");
+/// A copy, as an install makes one. On Linux the file that the linker has just written starts more slowly.
+pub const NAVYK: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/navyk");
 
 /// For each of `count` contestants, the median milliseconds that `time` returns. They take turns for about a second
 /// each, and the first turn only warms the caches.

@@ -81,9 +81,7 @@ impl<'a> Handover<'a> {
         for (folder, copies) in self.staying {
             let mut record = OwnershipRecord::load(&folder.join(RECORD))?.unwrap_or_default();
             record.skills.extend(copies.into_iter().map(|(name, copy)| (name.clone(), recorded(copy))));
-            let mut bytes = vec![];
-            OwnershipRecord::write(&record.skills, &mut bytes).doing("write in", &folder)?;
-            fs::write_atomic(&folder.join(RECORD), &bytes)?;
+            fs::write_atomic_with(&folder.join(RECORD), |file| OwnershipRecord::write(&record.skills, file))?;
         }
         for (at, copy) in self.leaving.into_iter().enumerate() {
             remove(future, copy, &staging.path().join(format!("{}{at}", fs::TEMP_PREFIX)))?;
